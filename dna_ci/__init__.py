@@ -1,0 +1,1 @@
+"""A pull request gate for AI agents."""

@@ -1,0 +1,51 @@
+"""A composed prompt, and where each part of it came from."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """The characters `start:end` of a prompt. A span never runs past the end of a line."""
+
+    start: int
+    end: int
+    path: str
+    line: int
+    # False for what a layout adds or a value that no file spells out, such as a default. The
+    # path and line are then those of the document that called for it.
+    written: bool = True
+
+
+@dataclass(frozen=True)
+class Prompt:
+    name: str  # The agent's, or the path of a plain prompt file.
+    text: str
+    # Most runs only check the text, so the sources are traced when first asked for.
+    trace: Callable[[], tuple[Span, ...]] = field(compare=False, repr=False)
+
+    @cached_property
+    def spans(self) -> tuple[Span, ...]:
+        """In order, and covering the whole text."""
+        return self.trace()
+
+    def span_at(self, offset: int) -> Span:
+        """The span that holds a character of a prompt that is not empty."""
+        return self.spans[max(bisect_right(self.spans, offset, key=lambda s: s.start) - 1, 0)]
+
+
+def plain_prompt(path: str, text: str) -> Prompt:
+    """A file's text as a prompt."""
+
+    def trace() -> tuple[Span, ...]:
+        spans, start = [], 0
+        for number, line in enumerate(text.split("\n"), 1):
+            end = min(start + len(line) + 1, len(text))
+            if end > start:
+                spans.append(Span(start, end, path, number))
+            start = end
+        return tuple(spans)
+
+    return Prompt(path, text, trace)

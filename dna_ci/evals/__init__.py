@@ -1,0 +1,1 @@
+"""Prompts to results: checks, targets, sampling and the reply cache."""

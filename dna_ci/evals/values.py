@@ -1,0 +1,68 @@
+"""What goes into running a case, and what comes out."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Status = Literal["passed", "failed", "error", "skipped", "unaffected"]
+BROKEN = ("failed", "error")
+
+Check = Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """One case or dataset item, with everything that decides its result."""
+
+    scope: str
+    case: str
+    spec: Mapping[str, Any]  # `checks`, `input`, `expected`, `expected_facts`, ...
+    target: Mapping[str, Any]  # As written: the case's, else the suite's.
+    prompt: str | None  # The composed prompt or the file's text; None if the target has neither.
+    error: str | None = None  # Why there is no prompt, when the target names one.
+    end_user: Mapping[str, str] | None = None
+    kernel: Callable[[], object] = field(default=object, compare=False)  # For Python targets.
+
+    @property
+    def target_type(self) -> str:
+        return str(self.target.get("type") or "prompt")
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """What a target gave back."""
+
+    text: str
+    ending: Literal["complete", "refused", "cut_off"] = "complete"
+    tool_calls: tuple[Mapping[str, Any], ...] = ()  # Each is {"name": ..., "arguments": ...}.
+    latency: float = 0.0  # Seconds.
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class CheckResult:
+    type: str
+    passed: bool
+    score: float  # From 0 to 1.
+    value: str | int | float | None = None
+    detail: str | None = None  # The reason. A text check gives one only when it fails.
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    status: Status
+    checks: tuple[CheckResult, ...] = ()  # In the order of the job's checks.
+    error: str | None = None
+    unanswered: bool = False  # An error that says nothing about the agent, such as a timeout.
+    reply: Reply | None = None
+    cost: float | None = None  # US dollars, when the model has a price.
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    calls: int = 0
+    cached: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None

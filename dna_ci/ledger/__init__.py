@@ -1,0 +1,1 @@
+"""Runs, published versions and audit entries, kept on a git branch."""

@@ -1,0 +1,1 @@
+"""What each command does, as calls to the layers below, in order."""

@@ -1,0 +1,1 @@
+"""A commit or a folder, as a `Tree` of files."""

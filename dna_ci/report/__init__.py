@@ -1,0 +1,1 @@
+"""A `Report` as text, in each format. Touches no disk, network or environment."""

@@ -1,0 +1,1 @@
+"""Bytes to documents and diagnostics. Touches no disk, network or environment."""

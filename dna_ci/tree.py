@@ -1,0 +1,137 @@
+"""The files of one commit or folder, behind one interface.
+
+Paths use `/` and are relative to the repository root, which is `""`. Links are followed here and
+never by the operating system, so nothing outside the source's own listing can be reached.
+"""
+
+from collections.abc import Mapping
+from typing import Literal, Protocol
+
+from dna_ci import limits
+from dna_ci.errors import Invalid
+
+# "absent" is listed by git but not there to read: a submodule that was not checked out.
+EntryKind = Literal["file", "folder", "link", "absent"]
+
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
+
+
+class Unreadable(Invalid):
+    """A path that gives no bytes. `code` is the diagnostic code for it."""
+
+    def __init__(self, code: str, message: str, hint: str) -> None:
+        super().__init__(message, hint)
+        self.code = code
+
+
+class Source(Protocol):
+    """Raw access. `Tree` passes only paths that `entries` listed and that hold no link."""
+
+    def entries(self, folder: str) -> Mapping[str, EntryKind]:
+        """What lies directly in a folder."""
+
+    def read(self, path: str) -> bytes:
+        """A file's bytes or a link's target. More than `limits.FILE_BYTES` may be cut off."""
+
+    def bases(self) -> list[str]:
+        """Every folder named `.dna`, sorted."""
+
+
+class Tree:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._listings: dict[str, Mapping[str, EntryKind]] = {}
+        self._found: dict[str, tuple[str, EntryKind | None]] = {"": ("", "folder")}
+        self._files: dict[str, bytes] = {}
+
+    def bases(self) -> list[str]:
+        return self._source.bases()
+
+    def resolve(self, path: str) -> str:
+        """The path with links, `.` and `..` resolved, whether or not it exists."""
+        return self._find(path)[0]
+
+    def kind(self, path: str) -> EntryKind | None:
+        """What a path leads to; None when that is nothing, or is outside the repository."""
+        try:
+            return self._find(path)[1]
+        except Unreadable:
+            return None
+
+    def entries(self, folder: str) -> Mapping[str, EntryKind]:
+        """What lies directly in a folder, sorted by name; empty for anything but a folder."""
+        return self._listing(self.resolve(folder)) if self.kind(folder) == "folder" else {}
+
+    def read(self, path: str) -> bytes:
+        real, kind = self._find(path)
+        if kind != "file":
+            hint = "correct the path or the link, and make sure that git tracks the file"
+            raise Unreadable("missing-file", f"{path} is not a file in the repository", hint)
+        if real not in self._files:
+            self._files[real] = _checked(path, self._source.read(real))
+        return self._files[real]
+
+    def _listing(self, real: str) -> Mapping[str, EntryKind]:
+        if real not in self._listings:
+            self._listings[real] = dict(sorted(self._source.entries(real).items()))
+        return self._listings[real]
+
+    def _find(self, path: str, hops: int = 0) -> tuple[str, EntryKind | None]:
+        if path not in self._found:
+            if path.startswith("/"):
+                raise _outside(path)
+            folder, _, name = path.rpartition("/")
+            if folder in self._found:
+                self._found[path] = self._step(self._found[folder], name, hops)
+            else:
+                self._found[folder] = self._walk(folder, hops)
+                return self._find(path, hops)
+        return self._found[path]
+
+    def _walk(self, path: str, hops: int) -> tuple[str, EntryKind | None]:
+        place = self._found[""]
+        for name in path.split("/"):
+            place = self._step(place, name, hops)
+        return place
+
+    def _step(
+        self, place: tuple[str, EntryKind | None], name: str, hops: int
+    ) -> tuple[str, EntryKind | None]:
+        folder, folder_kind = place
+        if name in ("", "."):
+            return place
+        if name == "..":
+            if not folder:
+                raise _outside(name)
+            return self._find(folder.rpartition("/")[0], hops)
+        path = join(folder, name)
+        kind = self._listing(folder).get(name) if folder_kind == "folder" else None
+        return self._follow(folder, path, hops) if kind == "link" else (path, kind)
+
+    def _follow(self, folder: str, link: str, hops: int) -> tuple[str, EntryKind | None]:
+        if hops >= limits.LINK_HOPS:
+            hint = "point the link at a file or folder"
+            raise Unreadable("missing-file", f"the link {link} leads in a circle", hint)
+        target = self._source.read(link).decode(errors="replace")
+        if target.startswith("/"):
+            raise _outside(link)
+        return self._find(join(folder, target), hops + 1)
+
+
+def join(*parts: str) -> str:
+    return "/".join(part for part in parts if part)
+
+
+def _outside(path: str) -> Unreadable:
+    hint = "use a relative path or link to a file inside the repository"
+    return Unreadable("outside-repository", f"{path} leads outside the repository", hint)
+
+
+def _checked(path: str, data: bytes) -> bytes:
+    if len(data) > limits.FILE_BYTES:
+        message = f"{path} is larger than {limits.FILE_BYTES // 2**20} MiB"
+        raise Unreadable("too-large", message, "split the file, or move it out of the scope")
+    if data.startswith(_LFS_POINTER):
+        message = f"{path} is a Git LFS pointer, not the file's content"
+        raise Unreadable("lfs-pointer", message, "store the file in git itself")
+    return data

@@ -1,0 +1,1 @@
+"""Base and head results to one `Report`. Touches no disk, network or environment."""

@@ -1,0 +1,221 @@
+"""The Report: every fact that a run found. Its fields are the keys of the JSON report.
+
+Text is held whole. Renderers cut it short, after secrets have been removed.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from dna_ci.diagnostics import Diagnostic
+from dna_ci.evals.values import Status, Usage
+
+FORMAT = 1
+
+Change = Literal["regression", "improvement", "unchanged", "added", "removed"]
+# Where a case's baseline came from: replayed at the base, a pin, the ledger, or nowhere.
+BaselineKind = Literal["base", "pin", "ledger", "none"]
+FailOn = Literal["regression", "new-failure", "failure", "weakened", "warning", "none"]
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    sha: str | None = None
+    ref: str | None = None  # A name for people, such as the branch.
+
+
+@dataclass(frozen=True, slots=True)
+class DiffLine:
+    op: Literal[" ", "-", "+"]
+    text: str
+    unguarded: bool = False  # Changed text that no case would miss.
+
+
+@dataclass(frozen=True, slots=True)
+class Hunk:
+    """One change to a prompt. It stands once in a report, however many prompts it reaches."""
+
+    path: str
+    line: int
+    lines: tuple[DiffLine, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class PromptChange:
+    scope: str
+    base_dir: str
+    agent: str  # Or the path of a plain prompt file.
+    tenant: str | None
+    change: Literal["changed", "added", "removed"]
+    sources: tuple[str, ...]
+    size_before: int
+    size_after: int
+    hunks: tuple[int, ...] = ()  # Positions in `Report.hunks`.
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """The place in the sources that made a check fail."""
+
+    nearest: str | None = None  # The line of today's prompt that comes closest to the check.
+    path: str | None = None
+    line: int | None = None
+    hunk: int | None = None  # A position in `Report.hunks`.
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A check that failed."""
+
+    type: str
+    value: str | int | float | None
+    detail: str
+    line: int  # In the case's file.
+    new: bool = True  # False when the same check failed in the baseline too.
+    cause: Cause | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """How often a live case passed on each side."""
+
+    base_passed: int
+    base_total: int
+    head_passed: int
+    head_total: int
+    noisy: bool = False
+    first_round: tuple[bool, bool] | None = None  # Whether base and head passed; for `merge`.
+
+
+@dataclass(frozen=True, slots=True)
+class CaseReport:
+    case: str
+    status: Status  # A removed case is "skipped": it did not run.
+    baseline_status: Status | None
+    change: Change
+    baseline: BaselineKind = "base"
+    path: str = ""
+    line: int = 1
+    target_type: str = "prompt"
+    agent: str | None = None
+    failures: tuple[Failure, ...] = ()
+    error: str | None = None
+    unanswered: bool = False  # The target or judge gave no answer, so the case decides nothing.
+    output: str | None = None  # A live target's reply, when the case did not pass.
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Drop:
+    """A live suite that got worse as a whole."""
+
+    base_passed: int
+    head_passed: int
+    samples: int  # On each side.
+    p_value: float
+
+
+@dataclass(frozen=True, slots=True)
+class SuiteReport:
+    scope: str
+    base_dir: str
+    suite: str
+    cases: tuple[CaseReport, ...]
+    drop: Drop | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Weakened:
+    scope: str
+    case: str  # Or the experiment's name.
+    how: Literal["removed", "skipped", "relaxed"]
+    detail: str | None = None  # How the base's version fails on the new prompts, if it does.
+    kind: Literal["case", "experiment"] = "case"
+    path: str = ""
+    line: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    scope: str
+    experiment: str
+    metric: str
+    threshold: float
+    value: float | None
+    passed: bool | None  # None: items that could not be run might change the outcome.
+    bound: Literal["at least", "at most"] = "at least"
+    evaluator: str | None = None
+    base_value: float | None = None
+    interval: tuple[float, float] | None = None  # 95% confidence, for a rate.
+    defined_by: Literal["trusted", "change"] = "trusted"
+    items: int = 0
+    drafts: int = 0
+    failed_items: tuple[str, ...] = ()
+    reason: str | None = None  # Why the gate is undecided, or cannot pass.
+    path: str = ""
+    line: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Override:
+    user: str
+    reason: str
+    sha: str
+    url: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """A sentence for the reader. It may quote documents, so renderers treat it as untrusted."""
+
+    # "notice" is worth a comment on a green run. "invalid" and "undecided" set the verdict.
+    level: Literal["info", "notice", "invalid", "undecided"]
+    message: str
+    hint: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A paragraph or rule of a prompt."""
+
+    text: str
+    path: str
+    line: int
+    guarded: bool
+
+
+@dataclass(frozen=True, slots=True)
+class PromptCoverage:
+    scope: str
+    base_dir: str
+    agent: str  # Or the path of a plain prompt file.
+    tenant: str | None
+    cases: int
+    passages: tuple[Passage, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Shard:
+    index: int  # From 1.
+    count: int
+    plan: str  # A hash of what all the legs share, so that a leg of another run is refused.
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    head: Commit = field(default_factory=Commit)
+    base: Commit = field(default_factory=Commit)
+    trusted: Commit = field(default_factory=Commit)
+    fail_on: tuple[FailOn, ...] = ("regression",)
+    scopes: tuple[str, ...] = ()  # Those that were validated.
+    diagnostics: tuple[Diagnostic, ...] = ()
+    suites: tuple[SuiteReport, ...] = ()
+    weakened: tuple[Weakened, ...] = ()
+    prompts: tuple[PromptChange, ...] = ()
+    hunks: tuple[Hunk, ...] = ()
+    gates: tuple[Gate, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    notes: tuple[Note, ...] = ()
+    override: Override | None = None
+    coverage: tuple[PromptCoverage, ...] = ()  # Only when an HTML report is asked for.
+    shard: Shard | None = None
+    reproduce: str = "dna-ci check"
