@@ -1,0 +1,1 @@
+"""Targets and judges that cost time or money."""

@@ -1,0 +1,54 @@
+"""One case now, against the same case in its baseline."""
+
+from dataclasses import dataclass
+
+from dna_ci.evals.runs import change_between
+from dna_ci.evals.values import Job, Result, Status
+from dna_ci.verdict.values import BaselineKind, Change, Drop, Evidence
+
+
+@dataclass(frozen=True, slots=True)
+class Recorded:
+    """A result from a pin or the ledger, which cannot be run again."""
+
+    status: Status
+    passed: int = 0  # Out of `total` samples. A pin holds one.
+    total: int = 1
+    failed_checks: frozenset[tuple[str, str]] = frozenset()  # Each is (type, str(value)).
+
+
+@dataclass(frozen=True, slots=True)
+class Pairing:
+    head: Job
+    before: Job | Recorded | None  # None when the baseline does not hold the case.
+    baseline: BaselineKind
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    result: Result
+    baseline_status: Status | None
+    change: Change
+    baseline: BaselineKind
+    failed_before: frozenset[tuple[str, str]] = frozenset()
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Settled:
+    """The live cases of one suite, in the order given. None is a case of another shard."""
+
+    cases: tuple[Judged | None, ...]
+    drop: Drop | None = None
+
+
+def recorded(result: Result) -> Recorded:
+    failed = frozenset((row.type, str(row.value)) for row in result.checks if not row.passed)
+    return Recorded(result.status, int(result.status == "passed"), 1, failed)
+
+
+def judge(result: Result, before: Recorded | None, baseline: BaselineKind) -> Judged:
+    """The verdict on a case that gives the same result each time it runs."""
+    status = before.status if before else None
+    failed = before.failed_checks if before else frozenset()
+    return Judged(result, status, change_between(status, result.status), baseline, failed)
