@@ -1,0 +1,38 @@
+"""Hashes of what decides a result."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from dna_ci.evals.values import Job
+
+# These only say where the prompt comes from, and the prompt itself is hashed.
+_PROMPT_SOURCE = ("agent", "scope", "tenant", "path")
+
+
+def fingerprint(job: Job) -> str:
+    """Equal for two jobs that make the same request and hold its reply to the same checks."""
+    criteria = [job.spec.get(key) for key in ("checks", "expected", "expected_facts")]
+    return digest([_request(job), criteria])
+
+
+def request_fingerprint(job: Job) -> str:
+    """Equal for two jobs that are given the same reply."""
+    return digest(_request(job))
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(_ordered(value), default=str).encode()).hexdigest()
+
+
+def _request(job: Job) -> list[object]:
+    target = {key: value for key, value in job.target.items() if key not in _PROMPT_SOURCE}
+    return [job.prompt, job.error, job.spec.get("input"), target, job.end_user]
+
+
+def _ordered(value: Any) -> Any:
+    """`sort_keys` would fail on YAML's keys of mixed types."""
+    if isinstance(value, Mapping):
+        return {str(key): _ordered(value[key]) for key in sorted(value, key=str)}
+    return [_ordered(item) for item in value] if isinstance(value, list | tuple) else value
