@@ -1,5 +1,3 @@
-import sys
+from dna_ci.cli.main import start
 
-from dna_ci.cli.main import main
-
-sys.exit(main())
+start()

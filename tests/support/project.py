@@ -107,7 +107,7 @@ class Project:
         out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in "oe")
         with (
             chdir(self.path / cwd),
-            mock.patch.dict(os.environ, env or {}),
+            mock.patch.dict(os.environ, {"DNA_CI_DEBUG": "1", **(env or {})}),
             redirect_stdout(out),
             redirect_stderr(err),
         ):

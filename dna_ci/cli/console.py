@@ -1,0 +1,97 @@
+"""Everything that the command line writes passes through here, to lose its secrets first."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, TextIO
+
+from dna_ci.diagnostics import Diagnostic
+from dna_ci.redaction import Redactor
+from dna_ci.report.plain import format_diagnostic, inert
+
+if TYPE_CHECKING:
+    from dna_ci.pipeline.context import Context
+
+_redact = Redactor()
+
+
+def start() -> None:
+    """Learn the secrets of the environment that a command is about to run in."""
+    global _redact
+    _redact = Redactor.from_env(os.environ)
+
+
+def open_context(args: Namespace, *, stored_runs: bool = False) -> "Context":
+    from dna_ci.cli.options import settings
+    from dna_ci.pipeline.context import Context
+
+    return Context(settings(args), os.environ, _redact, _progress, stored_runs=stored_runs)
+
+
+def colour() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    on_terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    return on_terminal or bool(os.environ.get("FORCE_COLOR"))
+
+
+def out(text: str) -> None:
+    """Print lines. In colour, the renderer has already made its own input inert."""
+    text = _redact(text)
+    safe = "\x1b[".join(map(inert, text.split("\x1b["))) if colour() else inert(text)
+    _write(sys.stdout, _line(safe))
+
+
+def err(text: str) -> None:
+    _write(sys.stderr, _line(inert(_redact(text))))
+
+
+def warn(diagnostics: Iterable[Diagnostic]) -> None:
+    for found in diagnostics:
+        err(format_diagnostic(found))
+
+
+def exact(text: str) -> None:
+    """Print a prompt as it is, for programs to read."""
+    _write(sys.stdout, text)
+
+
+def commands(lines: Iterable[str]) -> None:
+    """Print our own workflow commands. Runners read stderr too, and stdout may be JSON."""
+    _write(sys.stderr, "".join(f"{_redact(line)}\n" for line in lines))
+
+
+def to_json(value: object) -> str:
+    import json
+
+    text = json.dumps(value, indent=2, ensure_ascii=False, default=str)
+    # The same value to a JSON reader, but no longer a workflow command.
+    return _redact(text).replace("##[", "##\\u005b") + "\n"
+
+
+def out_json(value: object) -> None:
+    _write(sys.stdout, to_json(value))
+
+
+def write_file(path: str, text: str) -> None:
+    from dna_ci.files import write_text
+
+    write_text(path, _redact(text))
+
+
+def _progress(done: int, total: int) -> None:
+    from dna_ci.cli.progress import show
+
+    show(done, total)
+
+
+def _line(text: str) -> str:
+    return text if text.endswith("\n") or not text else text + "\n"
+
+
+def _write(stream: TextIO, text: str) -> None:
+    # Bytes, so that neither the locale nor Windows' line endings change what we print.
+    stream.flush()
+    stream.buffer.write(text.encode(errors="backslashreplace"))
+    stream.buffer.flush()

@@ -1,0 +1,161 @@
+"""Finds the command, runs it, and turns whatever ends it into an exit code."""
+
+import gc
+import os
+import signal
+import sys
+from argparse import ArgumentParser, HelpFormatter, Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
+from typing import NoReturn
+
+from dna_ci.cli import console
+from dna_ci.diagnostics import did_you_mean
+from dna_ci.errors import DnaCiError, Exit, Invalid
+from dna_ci.version import __version__
+
+# Each command's module, which has `configure(parser)` and `run(args)`, and its line of help.
+COMMANDS = {
+    "check": ("check", "The gate: validate, run the suites, compare with the base, report."),
+    "validate": ("validate", "Report every problem in the documents."),
+    "prompt": ("prompt", "Print an agent's composed prompt, exactly."),
+    "diff": ("diff", "Show how each prompt changed, and which line did it."),
+    "coverage": ("coverage", "Show which paragraphs and rules no case guards."),
+    "init": ("init", "Write starter cases and a workflow."),
+    "schema": ("schema", "Print the JSON Schema of a Kind."),
+    "eval run": ("eval_run", "Run one suite."),
+    "eval list": ("eval_list", "List a scope's suites, saved runs and pins."),
+    "eval show": ("eval_show", "Show a saved run."),
+    "eval pin": ("eval_pin", "Pin a saved run as its suite's baseline."),
+    "eval gate": ("gate", "Pass or fail an experiment against its gate."),
+    "experiment run": ("experiment", "Run an experiment and show its scores."),
+    "dataset add": ("dataset", "Add an item to a dataset."),
+    "dataset draft": ("dataset", "Have a model draft items from the agent's prompt."),
+    "dataset review": ("dataset", "List the drafts that wait for a person."),
+    "dataset approve": ("dataset", "Approve drafts."),
+    "dataset reject": ("dataset", "Reject drafts."),
+    "agent publish": ("agent", "Publish an agent's version through its quality bar."),
+    "agent evidence": ("agent", "Show which version is live, and why."),
+    "deploy": ("deploy", "Publish each changed agent through its quality bar."),
+    "override": ("override", "Verify and record an override comment, and re-run the check."),
+    "audit": ("audit", "Show or verify the audit log."),
+    "dashboard": ("dashboard", "Write a static site of runs, experiments, versions and audit."),
+    "merge": ("merge", "Join the reports of shards into one verdict."),
+    "comment": ("comment", "Post a saved report from a privileged job."),
+}
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Invalid(message, f"see `{self.prog} --help`")
+
+
+def start() -> NoReturn:
+    """The `dna-ci` program."""
+    # A run builds many small objects and few cycles, so frequent collections only cost time.
+    gc.set_threshold(200_000, 50, 100)
+    code = main()
+    gc.freeze()
+    sys.exit(code)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    console.start()
+    try:
+        with _interruptible():
+            return int(_dispatch(list(sys.argv[1:] if argv is None else argv)))
+    except DnaCiError as error:
+        console.err(f"error: {error.message}" + (f"\n  hint: {error.hint}" if error.hint else ""))
+        return int(error.exit_code)
+    except KeyboardInterrupt:
+        console.err("error: interrupted, so nothing was decided")
+    except BrokenPipeError:
+        # The reader has gone, and Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        _report_crash(error)
+    return int(Exit.UNDECIDED)
+
+
+def find_command(words: Sequence[str]) -> tuple[str, list[str]]:
+    """The command that the words start with, and the words after it."""
+    for size in (2, 1):
+        if len(words) >= size and (name := " ".join(words[:size])) in COMMANDS:
+            return name, list(words[size:])
+    group = [name for name in COMMANDS if name.split()[0] in words[:1]]
+    typed = " ".join(words[: 2 if group else 1])
+    listed = f"use one of: {', '.join(group)}" if group else "see `dna-ci --help`"
+    hint = listed if group else did_you_mean(typed, COMMANDS, listed)
+    raise Invalid(f"{typed!r} is not a command", hint)
+
+
+def parser_for(command: str) -> ArgumentParser:
+    module, summary = COMMANDS[command]
+    parser = _Parser(
+        prog=f"dna-ci {command}",
+        description=summary,
+        allow_abbrev=False,
+        # Left to find the width itself, argparse imports shutil and three compression modules.
+        formatter_class=lambda prog: HelpFormatter(prog, max_help_position=32, width=100),
+    )
+    loaded = import_module(f"dna_ci.cli.{module}")
+    parser.set_defaults(command=command, run=loaded.run)
+    loaded.configure(parser)
+    return parser
+
+
+def _dispatch(words: list[str]) -> int:
+    if words == ["--version"]:
+        console.out(f"dna-ci {__version__}")
+        return Exit.PASS
+    if not words:
+        console.err(_overview(""))
+        return Exit.INVALID
+    prefix = " ".join([*words[:-1], ""])
+    if words[-1] in ("-h", "--help") and any(name.startswith(prefix) for name in COMMANDS):
+        console.out(_overview(prefix))
+        return Exit.PASS
+    command, rest = find_command(words)
+    try:
+        args = parser_for(command).parse_intermixed_args(rest)
+    except SystemExit:  # After --help.
+        return Exit.PASS
+    _trust_certificates(args)
+    return int(args.run(args))
+
+
+def _overview(prefix: str) -> str:
+    rows = [f"  {name:17}{text}" for name, (_, text) in COMMANDS.items() if name.startswith(prefix)]
+    usage = "usage: dna-ci COMMAND [OPTIONS] | dna-ci COMMAND --help | dna-ci --version"
+    return "\n".join([usage, "", *rows])
+
+
+def _trust_certificates(args: Namespace) -> None:
+    if bundle := getattr(args, "ca_bundle", None):
+        if not os.path.isfile(bundle):
+            raise Invalid(f"--ca-bundle: {bundle} is not a file", "give the path of a PEM file")
+        os.environ["REQUESTS_CA_BUNDLE"] = os.environ["GIT_SSL_CAINFO"] = os.path.abspath(bundle)
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """A cancelled job gets SIGTERM, which should end it as cleanly as Ctrl-C does."""
+    with ExitStack() as restore:
+        with suppress(ValueError):  # Only the main thread may handle signals.
+            previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            restore.callback(signal.signal, signal.SIGTERM, previous)
+        yield
+
+
+def _report_crash(error: Exception) -> None:
+    import traceback
+
+    if os.environ.get("DNA_CI_DEBUG") or os.environ.get("RUNNER_DEBUG"):
+        console.err(traceback.format_exc())
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    console.err(
+        f"error: dna-ci crashed at {os.path.basename(place.filename)}:{place.lineno} "
+        f"({type(error).__name__}: {error})\n"
+        "  hint: this is a fault in dna-ci; please report it with the output of DNA_CI_DEBUG=1"
+    )

@@ -1,0 +1,191 @@
+"""Each option, defined once: the parsers and the action's inputs are built from this table."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from dna_ci.evals.live.options import LiveOptions
+from dna_ci.pipeline.settings import Settings
+
+FAIL_ON = ("regression", "new-failure", "failure", "weakened", "warning", "none")
+_LIVE = LiveOptions()
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    name: str  # With underscores, as the action's input is named.
+    help: str
+    metavar: str | None = None
+    kind: Literal["value", "flag", "repeat"] = "value"
+    default: object = None
+    parse: Callable[[str], object] = str
+    choices: tuple[str, ...] | None = None
+    dest: str | None = None  # Its name in `Settings` or `LiveOptions`, where that differs.
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+
+def _fail_on(text: str) -> tuple[str, ...]:
+    words = text.lower().replace(",", " ").split()
+    if not words or not set(words) <= set(FAIL_ON):
+        raise ArgumentTypeError(f"{text!r} is not a list of {', '.join(FAIL_ON)}")
+    if "none" not in words:
+        return tuple(dict.fromkeys(["regression", *words]))
+    if set(words) != {"none"}:
+        raise ArgumentTypeError("'none' cannot be combined with other words")
+    return ("none",)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        raise ArgumentTypeError(f"{text!r} is not I/N with I from 1 to N, such as 2/4")
+    return int(index), int(count)
+
+
+def number(kind: Callable[[str], float], low: float, high: float = 1e12) -> Callable[[str], float]:
+    """A parser for a number within bounds."""
+
+    def parse(text: str) -> float:
+        try:
+            if low <= kind(text) <= high:
+                return kind(text)
+        except ValueError:
+            pass
+        noun = "a whole number" if kind is int else "a number"
+        bounds = f"from {low} to {high}" if high < 1e12 else f"of at least {low}"
+        raise ArgumentTypeError(f"{text!r} is not {noun} {bounds}")
+
+    return parse
+
+
+_ALL = (
+    Option("path", "Where the scopes are. Default: $DNA_BASE_DIR, else every .dna folder.", "DIR"),
+    Option("scope", "Only this scope.", "S", "repeat", dest="scopes"),
+    Option("suite", "Only this suite.", "S", "repeat", dest="suites"),
+    Option(
+        "base",
+        "What the change is measured against. Default: from the event, else the merge base.",
+        "REF",
+    ),
+    Option("default_branch", "The branch to trust, when it cannot be discovered.", "NAME"),
+    Option("baseline", "auto, pinned, none, or the name of a pin.", "MODE", default="auto"),
+    Option(
+        "fail_on",
+        "What blocks besides regressions: new-failure, failure, weakened, warning. Or none.",
+        "LIST",
+        default="regression",
+        parse=_fail_on,
+    ),
+    Option(
+        "comment",
+        "When to comment on the pull request.",
+        default="on-change",
+        choices=("always", "on-change", "never"),
+    ),
+    Option("comment_key", "Gives this job a comment of its own.", "K"),
+    Option("comment_author", "The login that the token comments as, if it cannot tell.", "LOGIN"),
+    Option("json", "Print JSON on stdout.", kind="flag"),
+    Option("report", "Write the JSON report to a file.", "FILE"),
+    Option("junit", "Write JUnit XML to a file.", "FILE"),
+    Option("html", "Write the HTML report to a file.", "FILE"),
+    Option("record", "On the default branch, add the run to the ledger.", kind="flag"),
+    Option(
+        "target",
+        "Register a live target: TYPE=python:MODULE:NAME, TYPE=command:CMD or TYPE=URL.",
+        "TYPE=WHERE",
+        "repeat",
+        dest="targets",
+    ),
+    Option(
+        "target_header",
+        "Send a URL target a header whose value is in an environment variable.",
+        "TYPE=HEADER:VARIABLE",
+        "repeat",
+        dest="target_headers",
+    ),
+    Option("offline", "Skip live cases, and say so.", kind="flag"),
+    Option("dry_run", "Print the calls that a run would make, and make none.", kind="flag"),
+    Option(
+        "concurrency", "Calls at once.", "N", default=_LIVE.concurrency, parse=number(int, 1, 1024)
+    ),
+    Option(
+        "timeout",
+        "The time limit for one call.",
+        "SECONDS",
+        default=_LIVE.timeout,
+        parse=number(float, 0.01, 86400),
+    ),
+    Option(
+        "max_calls",
+        "Stop after this many calls.",
+        "N",
+        default=_LIVE.max_calls,
+        parse=number(int, 0),
+    ),
+    Option("max_cost", "Stop after spending this much.", "USD", parse=number(float, 0)),
+    Option(
+        "price",
+        "A model's price in US dollars per million tokens.",
+        "MODEL=IN/OUT",
+        "repeat",
+        dest="prices",
+    ),
+    Option("cache", "The reply cache. Default: the user's cache folder.", "DIR"),
+    Option("no_cache", "Neither read nor write cached replies.", kind="flag"),
+    Option("shard", "Run one leg of a matrix, for `dna-ci merge`.", "I/N", parse=_shard),
+    Option("ca_bundle", "A PEM file of the certificates to trust, for HTTP and git.", "FILE"),
+)
+OPTIONS = {option.name: option for option in _ALL}
+
+WHERE = ("path", "scope")
+LIVE = (
+    *("target", "target_header", "offline", "dry_run", "concurrency", "timeout"),
+    *("max_calls", "max_cost", "price", "cache", "no_cache", "ca_bundle"),
+)
+OUTPUT = ("comment", "comment_key", "comment_author", "json", "report", "junit", "html")
+CHECK = tuple(OPTIONS)
+
+
+def add(parser: ArgumentParser, *names: str) -> None:
+    for name in dict.fromkeys(names):
+        option = OPTIONS[name]
+        parser.add_argument(option.flag, dest=option.dest or name, **_arguments(option))
+
+
+def add_one_scope(parser: ArgumentParser) -> None:
+    """For commands that work in a single scope: `context.view(args.scope)`."""
+    add(parser, "path")
+    text = "Default: $DNA_SCOPE_DEFAULT, else the first scope by name."
+    parser.add_argument("--scope", metavar="S", help=text)
+
+
+def settings(args: Namespace) -> Settings:
+    given = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in vars(args).items()
+        if value is not None
+    }
+
+    def part(kind: type) -> dict[str, Any]:
+        return {field.name: given[field.name] for field in fields(kind) if field.name in given}
+
+    return Settings(**{**part(Settings), "live": LiveOptions(**part(LiveOptions))})
+
+
+def _arguments(option: Option) -> dict[str, Any]:
+    if option.kind == "flag":
+        return {"action": "store_true", "help": option.help}
+    if option.kind == "repeat":
+        return {"action": "append", "metavar": option.metavar, "help": f"{option.help} Repeatable."}
+    default = "" if option.default is None else f" Default: {option.default}."
+    return {
+        "metavar": option.metavar,
+        "type": option.parse,
+        "choices": option.choices,
+        "default": option.default,
+        "help": option.help + default,
+    }

@@ -1,0 +1,32 @@
+"""Untrusted text in a terminal or a CI log."""
+
+import re
+
+from dna_ci.diagnostics import Diagnostic
+
+# Control and bidi characters, line separators other than LF, and lone surrogates.
+_HIDDEN = {
+    code: ascii(chr(code))[1:-1]
+    for code in (
+        *range(0x09),
+        *range(0x0B, 0x20),
+        *range(0x7F, 0xA0),
+        *range(0x2028, 0x202F),
+        *range(0x2066, 0x206A),
+    )
+}
+
+
+def inert(text: str) -> str:
+    """The text with nothing left in it that a terminal or a runner would obey."""
+    if not text.replace("\n", "").isprintable():
+        text = text.translate(_HIDDEN).encode(errors="backslashreplace").decode()
+    if "::" in text:
+        text = re.sub(r"(?m)^([^\S\n]*)::", r"\1\\::", text)
+    # Runners obey the older form anywhere in a line.
+    return text.replace("##[", "##\\[")
+
+
+def format_diagnostic(found: Diagnostic) -> str:
+    first = f"{found.path}:{found.line}: {found.severity}[{found.code}]: {found.message}"
+    return inert(f"{first}\n  hint: {found.hint}" if found.hint else first)
