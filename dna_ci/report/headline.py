@@ -1,0 +1,193 @@
+"""The first line of every report: the verdict, its cause, and what must not go unnoticed."""
+
+from collections.abc import Iterator, Sequence
+
+from dna_ci.errors import Exit
+from dna_ci.report.plain import inert
+from dna_ci.report.tally import Tally, is_live
+from dna_ci.report.text import Text, clip, count, join, name, names, plain, prose
+from dna_ci.verdict.decide import Finding, blocks, new_diagnostics
+from dna_ci.verdict.values import Report
+
+# A clause of the first line, and the exit code that its fact calls for.
+Clause = tuple[Exit, Text]
+
+_NAMED = 3
+_OPENING = {
+    Exit.REGRESSION: "blocked by ",
+    Exit.GATE_BREACH: "blocked by ",
+    Exit.INVALID: "invalid: ",
+    Exit.UNDECIDED: "undecided: ",
+}
+
+
+def headline(report: Report) -> str:
+    return inert(plain(first_line(Tally(report))))
+
+
+def has_news(report: Report) -> bool:
+    """Whether there is more to say than that all is as it was."""
+    return is_news(Tally(report))
+
+
+def is_news(tally: Tally) -> bool:
+    report = tally.report
+    return bool(
+        tally.code != Exit.PASS
+        or any(_facts(tally))
+        or report.prompts
+        or report.gates
+        or tally.improved
+        or any(note.level == "notice" for note in report.notes)
+    )
+
+
+def tone(tally: Tally) -> str:
+    """One of "good", "warn" and "bad": the colour or icon beside the first line."""
+    if tally.code == Exit.PASS:
+        return "warn" if any(_facts(tally)) else "good"
+    return "warn" if overridden(tally) or tally.code == Exit.UNDECIDED else "bad"
+
+
+def overridden(tally: Tally) -> bool:
+    return bool(tally.report.override) and tally.code not in (Exit.PASS, Exit.INVALID)
+
+
+def first_line(tally: Tally) -> Text:
+    report, facts = tally.report, list(_facts(tally))
+    causes = join(" and ", (text for code, text in facts if code == tally.code != Exit.PASS))
+    others = [text for code, text in facts if code != tally.code or code == Exit.PASS]
+    if tally.code == Exit.PASS:
+        opening: Text = ("passed", *_checked(tally))
+        others += _good_news(tally)
+    elif report.override and overridden(tally):
+        opening = ("passed on an override by ", name(report.override.user), " of ", *causes)
+    else:
+        opening = (_OPENING[tally.code], *causes)
+    shard = f" (shard {report.shard.index} of {report.shard.count})" if report.shard else ""
+    return (f"DNA{shard}: ", *join("; ", [opening, *others, *_gaps(tally)]))
+
+
+def _facts(tally: Tally) -> Iterator[Clause]:
+    yield from _document_facts(tally.report)
+    yield from _gate_facts(tally.report)
+    yield from _case_facts(tally)
+    yield from _weakened_facts(tally.report)
+
+
+def _blocking(when: bool) -> Exit:
+    return Exit.REGRESSION if when else Exit.PASS
+
+
+def _document_facts(report: Report) -> Iterator[Clause]:
+    if errors := new_diagnostics(report, "error"):
+        yield Exit.INVALID, (count(len(errors), "new error"), " in the documents")
+    for level, code in (("invalid", Exit.INVALID), ("undecided", Exit.UNDECIDED)):
+        if said := [note.message for note in report.notes if note.level == level]:
+            more = f" (and {len(said) - 1:,} more)" if said[1:] else ""
+            yield code, (prose(clip(said[0].partition("\n")[0].rstrip("."), 160)), more)
+    if warnings := new_diagnostics(report, "warning"):
+        yield _blocking("warning" in report.fail_on), (count(len(warnings), "new warning"),)
+
+
+def _gate_facts(report: Report) -> Iterator[Clause]:
+    for passed, code, noun in (
+        (False, Exit.GATE_BREACH, "missed gate"),
+        (None, Exit.UNDECIDED, "undecided gate"),
+    ):
+        # Both definitions of an edited gate are run, but it is still one gate.
+        gates = {
+            (gate.scope, gate.experiment, gate.metric, gate.evaluator): gate.experiment
+            for gate in report.gates
+            if gate.passed is passed
+        }
+        if gates:
+            yield code, (count(len(gates), noun), *_named(list(gates.values())))
+
+
+def _case_facts(tally: Tally) -> Iterator[Clause]:
+    report = tally.report
+    regressions = _blocking(blocks(report, "regression"))
+    if found := tally.of("regression"):
+        scopes = list(dict.fromkeys(finding.suite.scope for finding in found))
+        waived = "" if regressions else " (not blocking)"
+        yield regressions, (count(len(found), "regression"), " in ", *names(scopes, _NAMED), waived)
+    if tally.drops:
+        suites = [suite.suite for suite in tally.drops]
+        yield regressions, (count(len(suites), "suite-wide drop"), *_named(suites))
+    if found := tally.of("no-baseline"):
+        yield regressions, (count(len(found), "failing case"), " with no baseline", *_cases(found))
+    if found := tally.of("new-failure"):
+        code = _blocking(blocks(report, "new-failure"))
+        yield code, (count(len(found), "new failing case"), *_cases(found))
+    if (found := tally.of("old-failure")) and blocks(report, "old-failure"):
+        yield Exit.REGRESSION, (count(len(found), "old failure"), *_cases(found))
+    elif tally.worse:
+        text = count(len(tally.worse), "old failure")
+        yield Exit.PASS, (text, " now failing more checks", *_cases(tally.worse))
+    if found := tally.of("unanswered"):
+        yield Exit.UNDECIDED, (count(len(found), "case"), " with no answer")
+
+
+def _weakened_facts(report: Report) -> Iterator[Clause]:
+    for kind in ("case", "experiment"):
+        if found := [weak.case for weak in report.weakened if weak.kind == kind]:
+            code = _blocking("weakened" in report.fail_on)
+            yield code, (count(len(found), f"weakened {kind}"), *_named(found))
+
+
+def _named(found: Sequence[str]) -> Text:
+    return (" (", *names([clip(text, 80) for text in dict.fromkeys(found)], _NAMED), ")")
+
+
+def _cases(found: Sequence[Finding]) -> Text:
+    return _named([finding.case.case for finding in found])
+
+
+def _checked(tally: Tally) -> Text:
+    """What a pass rests on."""
+    checked = []
+    if tally.ran:
+        passed = "" if len(tally.passed) == tally.ran else f"{len(tally.passed):,} of "
+        checked.append(passed + count(tally.ran, "case"))
+    if tally.report.gates:
+        checked.append(count(len(tally.report.gates), "gate"))
+    if checked:
+        return (", ", " and ".join(checked))
+    return (
+        () if tally.unaffected or tally.report.shard else (" on validation alone, as no case ran",)
+    )
+
+
+def _good_news(tally: Tally) -> Iterator[Text]:
+    """Said on a pass only: beside a cause, it would be in the way."""
+    if same := len(tally.of("old-failure")) - len(tally.worse):
+        yield (count(same, "old failure"),)
+    if noisy := tally.of("noise"):
+        yield (count(len(noisy), "noisy case"),)
+    if tally.improved:
+        yield (count(len(tally.improved), "improvement"),)
+    if tally.report.prompts:
+        yield (count(len(tally.report.prompts), "prompt"), " changed")
+
+
+def _gaps(tally: Tally) -> Iterator[Text]:
+    """What was not checked."""
+    report = tally.report
+    if tally.unaffected:
+        yield (count(len(tally.unaffected), "live case"), " unaffected")
+    if tally.skipped:
+        live = all(is_live(found.case) for found in tally.skipped)
+        yield (count(len(tally.skipped), "live case" if live else "case"), " skipped")
+    bare = sum(found.case.baseline == "none" for found in tally.passed)
+    if bare and not tally.of("no-baseline"):
+        yield ("no baseline" if bare == tally.ran else f"no baseline for {count(bare, 'case')}",)
+    if (
+        tally.code == Exit.PASS
+        and (tally.ran or tally.unaffected or report.gates)
+        and not report.shard
+    ):
+        tested = {suite.scope for suite in report.suites if suite.cases}
+        tested |= {gate.scope for gate in report.gates} | {"_lib"}
+        if untested := [scope for scope in report.scopes if scope not in tested]:
+            yield (*names(untested, _NAMED), " on validation alone")

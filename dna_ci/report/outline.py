@@ -1,0 +1,227 @@
+"""What a report says and in which order. The terminal, the comment and the page all show this."""
+
+from collections.abc import Iterator, Sequence
+
+from dna_ci.diagnostics import Diagnostic
+from dna_ci.errors import Exit
+from dna_ci.report import sentences, tables
+from dna_ci.report.changes import Changes
+from dna_ci.report.headline import is_news, overridden
+from dna_ci.report.tally import Tally, is_live, new_checks
+from dna_ci.report.text import (
+    Block,
+    Entry,
+    Line,
+    Section,
+    Span,
+    Text,
+    count,
+    join,
+    name,
+    names,
+    prose,
+)
+from dna_ci.verdict.decide import Finding, blocks
+from dna_ci.verdict.values import Cause, Commit, Report
+
+# A reader takes in about this many findings. The rest of a long list is folded.
+_OPEN = 10
+_OPEN_CAUSES = 5
+_OPEN_PER_CAUSE = 3
+
+
+def sections(tally: Tally) -> list[Section]:
+    return [section for section in _sections(tally) if section.size]
+
+
+def _sections(tally: Tally) -> Iterator[Section]:
+    report, changes = tally.report, Changes(tally.report)
+    yield _override(tally)
+    yield _notes(report, "", ("invalid", "undecided"))
+    new = sorted((d for d in report.diagnostics if d.new), key=lambda d: d.severity != "error")
+    yield _diagnostics("New in the documents", new[:_OPEN], folded=False)
+    yield _diagnostics(count(len(new) - _OPEN, "more diagnostic"), new[_OPEN:], folded=True)
+    gates = list(tables.gate_sections(report.gates, sentences.base_name(report)))
+    breach = tally.code == Exit.GATE_BREACH
+    yield from gates if breach else ()
+    groups = _open_groups(tally.of("regression"))
+    yield from _regressions(tally, groups, changes)
+    yield from _other_findings(tally)
+    yield from () if breach else gates
+    yield _notes(report, "Notes", ("notice", "info"))
+    suites = list(tables.suite_sections(report)) if is_news(tally) else []
+    yield from suites[:1]
+    shown = {position for position in groups if position is not None}
+    yield from changes.sections(shown, folded=tally.code != Exit.PASS and len(report.hunks) > 2)
+    yield from _background(tally)
+    yield from suites[1:]
+
+
+def _override(tally: Tally) -> Section:
+    override = tally.report.override
+    if not (override and overridden(tally)):
+        return Section("", (), 0)
+    verdict = tally.code.name.lower().replace("_", " ")
+    said: Text = (
+        *(Span("subject", override.user), f" overrode exit {tally.code:d} ({verdict}) for "),
+        *(name(override.sha[:7]), ": ", Span("quote", override.reason)),
+        *((" · ", Span("link", override.url)) if override.url else ()),
+    )
+    return Section("", [[Line(said, 0)]], 1)
+
+
+def _notes(report: Report, title: str, levels: tuple[str, ...]) -> Section:
+    notes = [note for note in dict.fromkeys(report.notes) if note.level in levels]
+    return Section(title, map(sentences.note_lines, notes), len(notes))
+
+
+def _diagnostics(title: str, found: Sequence[Diagnostic], *, folded: bool) -> Section:
+    return Section(title, map(sentences.diagnostic_lines, found), len(found), folded)
+
+
+def _cause(found: Finding) -> Cause:
+    causes = [failure.cause for failure in sentences.ranked(found.case) if failure.cause]
+    return min(causes, key=lambda cause: cause.hunk is None, default=Cause())
+
+
+def _open_groups(regressions: Sequence[Finding]) -> dict[int | None, list[Finding]]:
+    """The regressions by the hunk that caused them, for the hunks that broke most."""
+    groups: dict[int | None, list[Finding]] = {}
+    for found in regressions:
+        groups.setdefault(_cause(found).hunk, []).append(found)
+    # Those with no known cause go last, or they would seem to share the next group's.
+    ranked = sorted(groups.items(), key=lambda group: (group[0] is None, -len(group[1])))
+    return dict(ranked if len(regressions) <= _OPEN else ranked[:_OPEN_CAUSES])
+
+
+def _regressions(
+    tally: Tally, groups: dict[int | None, list[Finding]], changes: Changes
+) -> Iterator[Section]:
+    every = tally.of("regression")
+    each = _OPEN if len(every) <= _OPEN or list(groups) == [None] else _OPEN_PER_CAUSE
+    entries: list[Entry] = []
+    for position, group in groups.items():
+        entries += [_case(tally, found, position) for found in group[:each]]
+        if position is not None:
+            more = f"These and {len(group) - each:,} more are caused by " if group[each:] else ""
+            entries.append(changes.hunk(position, more or "Caused by "))
+    alone = tally.code == Exit.REGRESSION and not any(d.new for d in tally.report.diagnostics)
+    yield Section("" if alone else "Regressions", entries, len(entries))
+    shown = {id(found) for group in groups.values() for found in group[:each]}
+    rest = [found for found in every if id(found) not in shown]
+    yield _cases(tally, count(len(rest), "more regression"), rest, folded=True)
+
+
+def _case(tally: Tally, found: Finding, hunk_below: int | None = None) -> list[Block]:
+    report, case, cause = tally.report, found.case, _cause(found)
+    scope = found.suite.scope if tally.many_scopes else None
+    lines: list[Block] = [*sentences.case_lines(report, case, scope)]
+    beside = report.hunks[hunk_below].lines if hunk_below is not None else ()
+    source: Text = (Span("place", cause.path, cause.line or 0),) if cause.path else ()
+    if cause.nearest and not any(line.op == "+" and cause.nearest in line.text for line in beside):
+        lines.append(Line(("nearest text now: ", Span("quote", cause.nearest)), 2))
+    if source and hunk_below is None:
+        lines.append(Line(("see " if cause.hunk is None else "caused by ", *source), 2))
+    if case.output is not None and case.status != "passed":
+        lines.append(Line(("reply: ", Span("quote", case.output)), 2))
+    return lines
+
+
+def _cases(tally: Tally, title: str, found: Sequence[Finding], *, folded: bool) -> Section:
+    return Section(title, (_case(tally, finding) for finding in found), len(found), folded)
+
+
+def _open_cases(tally: Tally, title: str, found: Sequence[Finding]) -> Iterator[Section]:
+    yield _cases(tally, title, found[:_OPEN], folded=False)
+    yield _cases(tally, f"{len(found) - _OPEN:,} more like these", found[_OPEN:], folded=True)
+
+
+def _other_findings(tally: Tally) -> Iterator[Section]:
+    report = tally.report
+    drops = [[Line(sentences.drop_text(report, s.suite, s.drop))] for s in tally.drops if s.drop]
+    yield Section("", drops, len(drops))
+    title = "No baseline to compare with, so every failure counts"
+    yield from _open_cases(tally, title, tally.of("no-baseline"))
+    yield _unanswered(tally.of("unanswered"))
+    yield from _open_cases(tally, "New cases that fail", tally.of("new-failure"))
+    weakened = [
+        [Line((*sentences.weakened_text(weak), *sentences.place(path, weak.line)))]
+        for weak in report.weakened
+        for path in ["" if weak.how == "removed" else weak.path]
+    ]
+    yield Section("Weakened", weakened[:_OPEN], len(weakened[:_OPEN]))
+    rest = weakened[_OPEN:]
+    yield Section(f"{len(rest):,} more weakened", rest, len(rest), True)
+    if blocks(report, "old-failure"):
+        yield from _open_cases(tally, "Old failures", tally.of("old-failure"))
+    else:
+        yield from _open_cases(tally, "Old failures that got worse", tally.worse)
+
+
+def _unanswered(found: Sequence[Finding]) -> Section:
+    """One outage is one finding, however many cases it stopped."""
+    by_error: dict[str, list[str]] = {}
+    for finding in found:
+        by_error.setdefault(finding.case.error or "no answer", []).append(finding.case.case)
+    entries = ([Line((*names(cases, _OPEN), ": ", prose(why)))] for why, cases in by_error.items())
+    return Section("No answer, so these decide nothing", entries, len(by_error))
+
+
+def _background(tally: Tally) -> Iterator[Section]:
+    """What is true, but asks nothing of the reader."""
+    report = tally.report
+    yield _cases(tally, count(len(tally.improved), "improvement"), tally.improved, folded=True)
+    steadied = (f for f in tally.passed if f.case.evidence and f.case.evidence.noisy)
+    noisy = [*tally.of("noise"), *steadied]
+    title = f"{count(len(noisy), 'noisy case')}, with too little evidence of a change"
+    yield _cases(tally, title, noisy, folded=True)
+    if not blocks(report, "old-failure"):
+        old = [found for found in tally.of("old-failure") if not new_checks(found.case)]
+        yield _cases(tally, f"{count(len(old), 'old failure')}, not blocking", old, folded=True)
+    known = [found for found in report.diagnostics if not found.new]
+    yield _diagnostics(f"{count(len(known), 'old diagnostic')}, not blocking", known, folded=True)
+
+
+def override_command(tally: Tally) -> str | None:
+    """The comment that would lift the block, when one can."""
+    report = tally.report
+    if tally.code in (Exit.PASS, Exit.INVALID) or report.override or not report.head.sha:
+        return None
+    return f"/dna-ci override {report.head.sha} REASON"
+
+
+def footer(tally: Tally) -> Text:
+    """What was compared and what it cost."""
+    report = tally.report
+    commits = _commit(report.head) if report.head.sha else ("the working folder",)
+    if report.base.sha:
+        commits += (" against ", *_commit(report.base))
+    trusted: Text = ()
+    if report.trusted.sha and report.trusted.sha != report.base.sha:
+        trusted = ("pins and gates from ", *_commit(report.trusted))
+    return join(" · ", [commits, trusted, _usage(report)])
+
+
+def reproduce(report: Report) -> Text:
+    return ("reproduce: ", name(report.reproduce))
+
+
+def _commit(commit: Commit) -> Text:
+    short = (commit.sha or "")[:7]
+    if not commit.ref or commit.ref in (commit.sha, short):
+        return (name(short),)
+    return (name(commit.ref), " at ", name(short))
+
+
+def _usage(report: Report) -> Text:
+    used = report.usage
+    live = any(is_live(case) for suite in report.suites for case in suite.cases)
+    if not (used.calls or used.cached or report.gates or live):
+        return ()
+    calls = count(used.calls, "call") + (
+        f" and {used.cached:,} from the cache" if used.cached else ""
+    )
+    tokens = f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out"
+    if used.cost is None:
+        return (f"{calls}, {tokens}, {'cost unknown' if used.calls else 'no cost'}",)
+    return (f"{calls}, {tokens}, ${used.cost:,.{2 if used.cost >= 1 else 4}f}",)

@@ -1,0 +1,157 @@
+"""The words for one case, diagnostic, gate or note. Every format uses these."""
+
+from dna_ci.diagnostics import Diagnostic
+from dna_ci.report.tally import is_live, new_checks
+from dna_ci.report.text import Line, Span, Text, count, join, name, prose
+from dna_ci.verdict.decide import standing
+from dna_ci.verdict.values import CaseReport, Drop, Failure, Gate, Note, Report, Weakened
+
+_CHECKS_SHOWN = 5
+_RECORDED = {"pin": " in the pinned run", "ledger": " in the last recorded run"}
+_HOW = {"removed": "was removed", "skipped": "is now skipped", "relaxed": "was relaxed"}
+
+
+def base_name(report: Report) -> str | Span:
+    text = report.base.ref or (report.base.sha or "")[:7]
+    return name(text) if text else "the base"
+
+
+def place(path: str, line: int) -> Text:
+    return (" (", Span("file", path, line), ")") if path else ()
+
+
+def outcome(report: Report, case: CaseReport) -> Text:
+    """How a case fared against its baseline. It follows the case's name."""
+    kind, seen = standing(case), case.evidence
+    before = (
+        (_RECORDED[case.baseline],) if case.baseline in _RECORDED else (" on ", base_name(report))
+    )
+    fails = "cannot run" if case.status == "error" else "fails"
+    if kind == "unanswered":
+        return ("got no answer",)
+    if seen and seen.base_total:
+        there = f"passed {seen.base_passed}/{seen.base_total}"
+        return (there, *before, f", {seen.head_passed}/{seen.head_total} here")
+    if kind == "old-failure" and new_checks(case):
+        more = Span("warn", f"now fails {count(new_checks(case), 'more check')}")
+        return ("already failed", *before, " and ", more)
+    if kind == "old-failure":
+        return (f"{fails}, as", *before)
+    if kind == "regression":
+        return ("passed", *before, f" and now {fails}")
+    if case.change == "improvement":
+        return ("failed", *before, " and now passes")
+    return (f"is new and {fails}" if kind == "new-failure" else fails,)
+
+
+def reason(case: CaseReport, failure: Failure) -> Text:
+    """Why one check failed."""
+    subject = (
+        "the reply" if is_live(case) else "the file" if case.target_type == "file" else "the prompt"
+    )
+    value = Span("quote", str(failure.value))
+    changed = failure.cause is not None and failure.cause.hunk is not None and not is_live(case)
+    if failure.type == "contains":
+        return (subject, " no longer contains " if changed else " does not contain ", value)
+    if failure.type == "not_contains":
+        return (subject, " now contains" if changed else " contains", " the forbidden ", value)
+    if failure.type == "regex":
+        return (subject, " no longer matches " if changed else " does not match ", value)
+    return (name(failure.type), ": ", prose(failure.detail))
+
+
+def ranked(case: CaseReport) -> list[Failure]:
+    """A case's failed checks, with those that this change broke first."""
+    return sorted(case.failures, key=lambda failure: not failure.new)
+
+
+def reasons(case: CaseReport) -> list[tuple[Text, int]]:
+    """Everything that went wrong, each with its line in the case's file."""
+    found = [(reason(case, failure), failure.line) for failure in ranked(case)]
+    return [((prose(case.error),), case.line), *found] if case.error else found
+
+
+def case_lines(report: Report, case: CaseReport, scope: str | None = None) -> list[Line]:
+    opening = (Span("subject", case.case), *((" in ", name(scope)) if scope else ()), " ")
+    opening += outcome(report, case)
+    why = [(*text, *place(case.path, line)) for text, line in reasons(case)]
+    if len(why) == 1:
+        return [Line((*opening, ": ", *why[0]))]
+    if len(why) > _CHECKS_SHOWN + 1:
+        why[_CHECKS_SHOWN:] = [(f"and {len(why) - _CHECKS_SHOWN:,} more checks",)]
+    return [Line((*opening, ":" if why else "")), *(Line(text, 2) for text in why)]
+
+
+def case_summary(report: Report, case: CaseReport) -> Text:
+    """One sentence, for formats that show the case's name and file apart."""
+    why = join("; ", [text for text, _ in reasons(case)[:_CHECKS_SHOWN]])
+    return join(": ", [(name(case.case), " ", *outcome(report, case)), why])
+
+
+def drop_text(report: Report, suite: str, drop: Drop) -> Text:
+    return (
+        *("Suite ", Span("subject", suite), " got worse as a whole: "),
+        *(f"{drop.base_passed:,}/{drop.samples:,} samples passed on ", base_name(report)),
+        f", {drop.head_passed:,}/{drop.samples:,} here (p = {drop.p_value:.2g})",
+    )
+
+
+def weakened_text(weak: Weakened) -> Text:
+    kind = "Experiment " if weak.kind == "experiment" else ""
+    what = (kind, Span("subject", weak.case), " in ", name(weak.scope), " ", _HOW[weak.how])
+    if not weak.detail:
+        return what
+    return (
+        *what,
+        "; as it was, it would fail: " if weak.kind == "case" else ": ",
+        prose(weak.detail),
+    )
+
+
+def diagnostic_lines(found: Diagnostic) -> list[Line]:
+    severity = Span("bad" if found.severity == "error" else "warn", found.severity)
+    where = Span("place", found.path, found.line)
+    said = (where, ": ", severity, "[", name(found.code), "]: ", prose(found.message))
+    return [Line(said), *_hint(found.hint)]
+
+
+def note_lines(note: Note) -> list[Line]:
+    return [Line((prose(note.message),)), *_hint(note.hint)]
+
+
+def _hint(hint: str | None) -> list[Line]:
+    return [Line(("hint: ", prose(hint)), 2)] if hint else []
+
+
+def measure(gate: Gate, value: float | None) -> str:
+    """A value of the gate's metric, in its unit."""
+    if value is None:
+        return "–"
+    # Rounding must not make a miss look like the threshold itself.
+    digits = 3 if value == gate.threshold or f"{value:.3g}" != f"{gate.threshold:.3g}" else 8
+    scale, form = {"pass_rate": (100, "{}%"), "p95_latency": (1, "{} s"), "cost": (1, "${}")}.get(
+        gate.metric, (1, "{}")
+    )
+    return form.format(f"{float(f'{value * scale:.{digits}g}'):.10g}")
+
+
+def gate_metric(gate: Gate) -> Text:
+    return (name(gate.metric), *((" of ", name(gate.evaluator)) if gate.evaluator else ()))
+
+
+def gate_need(gate: Gate) -> str:
+    return f"{gate.bound} {measure(gate, gate.threshold)}"
+
+
+def gate_definition(gate: Gate) -> str:
+    return " as this change defines it" if gate.defined_by == "change" else ""
+
+
+def gate_summary(gate: Gate) -> Text:
+    state = {True: "met its gate", False: "missed its gate", None: "left its gate undecided"}
+    value = "unknown" if gate.value is None else measure(gate, gate.value)
+    return (
+        *(Span("subject", gate.experiment), f" {state[gate.passed]}{gate_definition(gate)}: "),
+        *(*gate_metric(gate), f" is {value} and must be {gate_need(gate)}"),
+        *(("; ", prose(gate.reason)) if gate.reason else ()),
+    )

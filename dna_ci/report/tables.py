@@ -1,0 +1,116 @@
+"""The suites and the gates, before and after."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from dna_ci.evals.values import BROKEN, Status
+from dna_ci.report import sentences
+from dna_ci.report.text import Entry, Line, Row, Section, Span, Text, count, name, names
+from dna_ci.verdict.values import Gate, Report, SuiteReport
+
+_FEW_SUITES = 5
+_ITEMS_NAMED = 10
+_COLUMNS = ("Regressed", "Fixed", "Added", "Removed", "Not run")
+_RESULTS = {
+    True: Span("good", "met"),
+    False: Span("bad", "missed"),
+    None: Span("warn", "undecided"),
+}
+
+
+def suite_sections(report: Report) -> Iterator[Section]:
+    """Suites in which something moved stay open. The rest are folded, unless they are few."""
+    counted = [(suite, _counts(suite)) for suite in report.suites if suite.cases]
+    moved = [pair for pair in counted if pair[0].drop or any(pair[1][:-1])]
+    still = [pair for pair in counted if not (pair[0].drop or any(pair[1][:-1]))]
+    if moved and len(counted) <= _FEW_SUITES:
+        moved, still = moved + still, []
+    yield _suite_table(report, "", moved, folded=False)
+    yield _suite_table(report, f"{count(len(still), 'suite')} with no change", still, folded=True)
+
+
+def _counts(suite: SuiteReport) -> tuple[int, ...]:
+    """In the order of `_COLUMNS`."""
+    changes = Counter(case.change for case in suite.cases if case.baseline != "none")
+    idle = sum(
+        case.unanswered or (case.status in ("skipped", "unaffected") and case.change != "removed")
+        for case in suite.cases
+    )
+    return (
+        changes["regression"],
+        changes["improvement"],
+        changes["added"],
+        changes["removed"],
+        idle,
+    )
+
+
+def _suite_table(
+    report: Report, title: str, counted: list[tuple[SuiteReport, tuple[int, ...]]], *, folded: bool
+) -> Section:
+    used = [at for at in range(len(_COLUMNS)) if any(counts[at] for _, counts in counted)]
+    replayed = all(case.baseline == "base" for suite, _ in counted for case in suite.cases)
+    before = sentences.base_name(report) if replayed and report.base.ref else "Baseline"
+    # The same scope can stand in several folders of a monorepo.
+    scopes = {(suite.scope, suite.base_dir) for suite in report.suites}
+    repeated = len(scopes) > len({scope for scope, _ in scopes})
+
+    def row(suite: SuiteReport, counts: tuple[int, ...]) -> Entry:
+        label = f"{suite.base_dir}/" * repeated + f"{suite.scope}/{suite.suite}"
+        was = _rate([case.baseline_status for case in suite.cases if case.status != "unaffected"])
+        now = _rate([case.status for case in suite.cases])
+        here = Span("bad", now) if counts[0] or suite.drop else now
+        numbers = ((f"{counts[at]:,}" if counts[at] else "–",) for at in used)
+        return [Row(((name(label),), (was,), (here,), *numbers))]
+
+    columns = (("Suite",), (before,), ("Here",), *((_COLUMNS[at],) for at in used))
+    return Section(title, (row(*pair) for pair in counted), len(counted), folded, columns)
+
+
+def _rate(statuses: Sequence[Status | None]) -> str:
+    passed = statuses.count("passed")
+    ran = passed + sum(map(statuses.count, BROKEN))
+    return f"{passed:,}/{ran:,}" if ran else "–"
+
+
+def gate_sections(gates: Sequence[Gate], before: str | Span) -> Iterator[Section]:
+    """A table of every gate, then the reason for each that was not met."""
+    gates = sorted(gates, key=lambda gate: (gate.passed is not False, gate.passed is True))
+    compared = any(gate.base_value is not None for gate in gates)
+    # Where the change edits a gate, both of its definitions are run.
+    edited = {(gate.scope, gate.experiment) for gate in gates if gate.defined_by == "change"}
+
+    def row(gate: Gate) -> Entry:
+        trusted = " as merged" if (gate.scope, gate.experiment) in edited else ""
+        cells: tuple[Text, ...] = (
+            (name(gate.experiment), sentences.gate_definition(gate) or trusted),
+            sentences.gate_metric(gate),
+            *([(sentences.measure(gate, gate.base_value),)] if compared else []),
+            (sentences.measure(gate, gate.value), _interval(gate)),
+            (sentences.gate_need(gate),),
+            (
+                f"{gate.items:,}",
+                f" (+{count(gate.drafts, 'draft')} waiting)" if gate.drafts else "",
+            ),
+            (_RESULTS[gate.passed],),
+        )
+        return [Row(cells)]
+
+    labels = ("Experiment", "Metric", *[before] * compared, "Here", "Needs", "Items", "Gate")
+    unmet = [gate for gate in gates if not gate.passed]
+    yield Section("Gates", map(row, gates), len(gates), columns=tuple((label,) for label in labels))
+    yield Section("", map(_unmet, unmet), len(unmet))
+
+
+def _interval(gate: Gate) -> str:
+    if gate.interval is None:
+        return ""
+    low, high = (sentences.measure(gate, round(end, 2)) for end in gate.interval)
+    return f" (95% CI {low.rstrip('%')}–{high})"
+
+
+def _unmet(gate: Gate) -> Entry:
+    lines = [Line((*sentences.gate_summary(gate), *sentences.place(gate.path, gate.line)))]
+    if gate.failed_items:
+        lines.append(Line(("failed: ", *names(gate.failed_items, _ITEMS_NAMED)), 2))
+    return lines

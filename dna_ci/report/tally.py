@@ -1,0 +1,44 @@
+"""A Report's cases, sorted once into the groups that every format speaks of."""
+
+from dna_ci.verdict.decide import Finding, Standing, exit_before_override, findings, standing
+from dna_ci.verdict.values import CaseReport, Report
+
+OFFLINE_TARGETS = ("prompt", "file")
+
+
+class Tally:
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.code = exit_before_override(report)
+        present = {standing(case) for suite in report.suites for case in suite.cases}
+        self._found = {kind: findings(report, kind) for kind in present}
+        fine = self.of("fine")
+        self.passed = [found for found in fine if found.case.status == "passed"]
+        self.improved = [found for found in self.passed if found.case.change == "improvement"]
+        self.unaffected = [found for found in fine if found.case.status == "unaffected"]
+        self.skipped = [found for found in fine if is_skipped(found.case)]
+        self.worse = [found for found in self.of("old-failure") if new_checks(found.case)]
+        self.ran = len(self.passed) + sum(len(self.of(kind)) for kind in present - {"fine"})
+        self.drops = [suite for suite in report.suites if suite.drop]
+        self.many_scopes = len({(suite.base_dir, suite.scope) for suite in report.suites}) > 1
+
+    def of(self, kind: Standing) -> list[Finding]:
+        return self._found.get(kind, [])
+
+
+def is_skipped(case: CaseReport) -> bool:
+    """A removed case has the same status, but no longer has a file."""
+    return case.status == "skipped" and (case.change != "removed" or is_live(case))
+
+
+def is_live(case: CaseReport) -> bool:
+    return (
+        case.target_type not in OFFLINE_TARGETS
+        or bool(case.evidence)
+        or case.status == "unaffected"
+    )
+
+
+def new_checks(case: CaseReport) -> int:
+    """How many of a case's failed checks did not fail in its baseline."""
+    return sum(failure.new for failure in case.failures)
