@@ -33,10 +33,11 @@ class Changes:
             for position in prompt.hunks:
                 self._reached.setdefault(position, []).append(prompt)
 
-    def hunk(self, position: int, opening: str = "") -> list[Block]:
+    def hunk(self, position: int, opening: str = "", at: int | None = None) -> list[Block]:
+        """`at` is a line of the source that matters more than the hunk's first."""
         hunk = self._report.hunks[position]
         reached = self._who(self._reached.get(position, []))
-        caption: Text = (opening, Span("place", hunk.path, hunk.line))
+        caption: Text = (opening, Span("place", hunk.path, at or hunk.line))
         if reached:
             caption += (", which reaches " if opening else " reaches ", *reached)
         if unguarded := sum(line.unguarded for line in hunk.lines):

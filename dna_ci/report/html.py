@@ -64,8 +64,9 @@ def _cases(report: Report) -> str:
     )
     filters = (
         '<div class="filters">'
-        '<input id="search" type="search" aria-label="Filter cases" placeholder="Filter by any text">'
-        f'<select id="result" aria-label="Result"><option value="">all results</option>{options}</select>'
+        '<input id="search" type="search" aria-label="Filter cases" placeholder="Filter by text">'
+        '<select id="result" aria-label="Result">'
+        f'<option value="">all results</option>{options}</select>'
         '<output id="shown" class="muted"></output></div>'
     )
     rows = (_row(report, *found) for found in cases)
@@ -107,14 +108,17 @@ def _prompt(prompt: PromptCoverage, *, opened: bool) -> str:
         f'<meter value="{guarded}" max="{total or 1}"></meter>'
         f"{guarded:,} of {count(total, 'passage')} guarded by {count(prompt.cases, 'case')}"
     )
-    files = (_file(list(run)) for _, run in groupby(prompt.passages, lambda passage: passage.path))
-    return f'<details class="card"{" open" * opened}><summary>{summary}</summary>{"".join(files)}</details>'
+    runs = groupby(prompt.passages, lambda passage: passage.path)
+    body = f"<summary>{summary}</summary>" + "".join(_file(list(run)) for _, run in runs)
+    return f'<details class="card"{" open" * opened}>{body}</details>'
 
 
 def _file(passages: Sequence[Passage]) -> str:
     source = inline((Span("place", passages[0].path, passages[0].line),))
-    return f'<div class="source">{source}</div>' + "".join(
-        f'<div class="passage {state}" title="{state}, line {passage.line}">{page.escape(passage.text)}</div>'
-        for passage in passages
-        for state in ["guarded" if passage.guarded else "unguarded"]
-    )
+    return f'<div class="source">{source}</div>' + "".join(map(_passage, passages))
+
+
+def _passage(passage: Passage) -> str:
+    state = "guarded" if passage.guarded else "unguarded"
+    title = f"{state}, line {passage.line}"
+    return f'<div class="passage {state}" title="{title}">{page.escape(passage.text)}</div>'

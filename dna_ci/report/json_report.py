@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
 from dna_ci import limits
 from dna_ci.diagnostics import Diagnostic
@@ -15,6 +15,7 @@ from dna_ci.errors import Invalid
 from dna_ci.verdict.decide import exit_code
 from dna_ci.verdict.values import FORMAT, PromptChange, Report, SuiteReport
 
+T = TypeVar("T")
 Reader = Callable[[Any], Any]
 
 _HINT = "give a file that `dna-ci check --report FILE` wrote, with the same version of dna-ci"
@@ -63,14 +64,24 @@ def from_json(data: bytes) -> Report:
     if not isinstance(stored, dict) or not _same(stored.get("format"), FORMAT):
         raise Invalid(f"the file is not a dna-ci report of format {FORMAT}", _HINT)
     try:
-        report: Report = _reader(Report)(stored)
+        report = decode(Report, stored)
         _check_references(report)
         for key, derived in _outcome(report).items():
             if not _same(stored.get(key), derived):
-                raise _Malformed(f"must be {derived!r}, which is what its facts give", key)
-    except _Malformed as error:
-        raise Invalid(f"the report's {'.'.join(error.keys)} {error.fault}", _HINT) from None
+                raise Invalid(f"{key} must be {derived!r}, which is what its facts give")
+    except Invalid as error:
+        raise Invalid(f"the report's {error.message}", _HINT) from None
     return report
+
+
+def decode(kind: type[T], stored: object) -> T:
+    """The reverse of `encode`, for untrusted data. Raises Invalid with the key at fault."""
+    hint: Any = kind
+    try:
+        value: T = _reader(hint)(stored)
+    except _Malformed as error:
+        raise Invalid(f"{'.'.join(error.keys) or 'the value'} {error.fault}") from None
+    return value
 
 
 class _Malformed(Exception):
@@ -132,14 +143,14 @@ def _check_references(report: Report) -> None:
     }
     for key, (text, pattern) in shaped.items():
         if text is not None and not re.fullmatch(pattern, text, re.ASCII):
-            raise _Malformed("is not a commit" if pattern is _SHA else "is not a web address", key)
+            raise Invalid(f"{key} is not a {'commit' if pattern is _SHA else 'web address'}")
     failures = (f for suite in report.suites for case in suite.cases for f in case.failures)
     positions = [f.cause.hunk for f in failures if f.cause and f.cause.hunk is not None]
     positions += [position for prompt in report.prompts for position in prompt.hunks]
     if max(positions, default=-1) >= len(report.hunks):
-        raise _Malformed(f"has no entry {max(positions)}", "hunks")
+        raise Invalid(f"hunks has no entry {max(positions)}")
     if report.shard and not 1 <= report.shard.index <= report.shard.count:
-        raise _Malformed("must be from 1 to the number of shards", "shard", "index")
+        raise Invalid("shard.index must be from 1 to the number of shards")
 
 
 @cache

@@ -88,7 +88,7 @@ class _Draft:
         parts = [body, _LEFT_OUT.format(left_out) if left_out else ""]
         if section.folded:
             parts = [f"<details><summary>{section.title}</summary>", *parts, "</details>"]
-        elif section.title:
+        elif section.title and not section.columns:
             parts.insert(0, f"**{section.title}**")
         return _GAP.join(filter(None, parts))
 

@@ -1,8 +1,9 @@
 """What a report says and in which order. The terminal, the comment and the page all show this."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
 
-from dna_ci.diagnostics import Diagnostic
 from dna_ci.errors import Exit
 from dna_ci.report import sentences, tables
 from dna_ci.report.changes import Changes
@@ -22,7 +23,9 @@ from dna_ci.report.text import (
     prose,
 )
 from dna_ci.verdict.decide import Finding, blocks
-from dna_ci.verdict.values import Cause, Commit, Report
+from dna_ci.verdict.values import Cause, Commit, Report, Weakened
+
+T = TypeVar("T")
 
 # A reader takes in about this many findings. The rest of a long list is folded.
 _OPEN = 10
@@ -39,8 +42,7 @@ def _sections(tally: Tally) -> Iterator[Section]:
     yield _override(tally)
     yield _notes(report, "", ("invalid", "undecided"))
     new = sorted((d for d in report.diagnostics if d.new), key=lambda d: d.severity != "error")
-    yield _diagnostics("New in the documents", new[:_OPEN], folded=False)
-    yield _diagnostics(count(len(new) - _OPEN, "more diagnostic"), new[_OPEN:], folded=True)
+    yield from _open("New in the documents", new, sentences.diagnostic_lines)
     gates = list(tables.gate_sections(report.gates, sentences.base_name(report)))
     breach = tally.code == Exit.GATE_BREACH
     yield from gates if breach else ()
@@ -75,8 +77,14 @@ def _notes(report: Report, title: str, levels: tuple[str, ...]) -> Section:
     return Section(title, map(sentences.note_lines, notes), len(notes))
 
 
-def _diagnostics(title: str, found: Sequence[Diagnostic], *, folded: bool) -> Section:
-    return Section(title, map(sentences.diagnostic_lines, found), len(found), folded)
+def _open(title: str, items: Sequence[T], entry: Callable[[T], Entry]) -> Iterator[Section]:
+    first, rest = items[:_OPEN], items[_OPEN:]
+    yield Section(title, map(entry, first), len(first))
+    yield _folded(f"{len(rest):,} more like these", rest, entry)
+
+
+def _folded(title: str, items: Sequence[T], entry: Callable[[T], Entry]) -> Section:
+    return Section(title, map(entry, items), len(items), folded=True)
 
 
 def _cause(found: Finding) -> Cause:
@@ -104,12 +112,14 @@ def _regressions(
         entries += [_case(tally, found, position) for found in group[:each]]
         if position is not None:
             more = f"These and {len(group) - each:,} more are caused by " if group[each:] else ""
-            entries.append(changes.hunk(position, more or "Caused by "))
+            first = _cause(group[0])
+            line = first.line if first.path == tally.report.hunks[position].path else None
+            entries.append(changes.hunk(position, more or "Caused by ", line))
     alone = tally.code == Exit.REGRESSION and not any(d.new for d in tally.report.diagnostics)
     yield Section("" if alone else "Regressions", entries, len(entries))
     shown = {id(found) for group in groups.values() for found in group[:each]}
     rest = [found for found in every if id(found) not in shown]
-    yield _cases(tally, count(len(rest), "more regression"), rest, folded=True)
+    yield _folded(count(len(rest), "more regression"), rest, partial(_case, tally))
 
 
 def _case(tally: Tally, found: Finding, hunk_below: int | None = None) -> list[Block]:
@@ -127,59 +137,50 @@ def _case(tally: Tally, found: Finding, hunk_below: int | None = None) -> list[B
     return lines
 
 
-def _cases(tally: Tally, title: str, found: Sequence[Finding], *, folded: bool) -> Section:
-    return Section(title, (_case(tally, finding) for finding in found), len(found), folded)
-
-
-def _open_cases(tally: Tally, title: str, found: Sequence[Finding]) -> Iterator[Section]:
-    yield _cases(tally, title, found[:_OPEN], folded=False)
-    yield _cases(tally, f"{len(found) - _OPEN:,} more like these", found[_OPEN:], folded=True)
-
-
 def _other_findings(tally: Tally) -> Iterator[Section]:
-    report = tally.report
-    drops = [[Line(sentences.drop_text(report, s.suite, s.drop))] for s in tally.drops if s.drop]
-    yield Section("", drops, len(drops))
+    report, case = tally.report, partial(_case, tally)
+    drops = [sentences.drop_text(report, s.suite, s.drop) for s in report.suites if s.drop]
+    yield from _open("Suite-wide drops", drops, lambda text: [Line(text)])
     title = "No baseline to compare with, so every failure counts"
-    yield from _open_cases(tally, title, tally.of("no-baseline"))
-    yield _unanswered(tally.of("unanswered"))
-    yield from _open_cases(tally, "New cases that fail", tally.of("new-failure"))
-    weakened = [
-        [Line((*sentences.weakened_text(weak), *sentences.place(path, weak.line)))]
-        for weak in report.weakened
-        for path in ["" if weak.how == "removed" else weak.path]
-    ]
-    yield Section("Weakened", weakened[:_OPEN], len(weakened[:_OPEN]))
-    rest = weakened[_OPEN:]
-    yield Section(f"{len(rest):,} more weakened", rest, len(rest), True)
+    yield from _open(title, tally.of("no-baseline"), case)
+    outages = _outages(tally.of("unanswered"))
+    yield from _open("No answer, so these decide nothing", outages, lambda text: [Line(text)])
+    yield from _open("New cases that fail", tally.of("new-failure"), case)
+    yield from _open("Weakened", report.weakened, _weakened)
     if blocks(report, "old-failure"):
-        yield from _open_cases(tally, "Old failures", tally.of("old-failure"))
+        yield from _open("Old failures", tally.of("old-failure"), case)
     else:
-        yield from _open_cases(tally, "Old failures that got worse", tally.worse)
+        yield from _open("Old failures that got worse", tally.worse, case)
 
 
-def _unanswered(found: Sequence[Finding]) -> Section:
+def _outages(unanswered: Sequence[Finding]) -> list[Text]:
     """One outage is one finding, however many cases it stopped."""
     by_error: dict[str, list[str]] = {}
-    for finding in found:
-        by_error.setdefault(finding.case.error or "no answer", []).append(finding.case.case)
-    entries = ([Line((*names(cases, _OPEN), ": ", prose(why)))] for why, cases in by_error.items())
-    return Section("No answer, so these decide nothing", entries, len(by_error))
+    for found in unanswered:
+        by_error.setdefault(found.case.error or "no answer", []).append(found.case.case)
+    return [(*names(cases, _OPEN), ": ", prose(why)) for why, cases in by_error.items()]
+
+
+def _weakened(weak: Weakened) -> Entry:
+    # A link to a removed file would lead nowhere.
+    place = () if weak.how == "removed" else sentences.place(weak.path, weak.line)
+    return [Line((*sentences.weakened_text(weak), *place))]
 
 
 def _background(tally: Tally) -> Iterator[Section]:
     """What is true, but asks nothing of the reader."""
-    report = tally.report
-    yield _cases(tally, count(len(tally.improved), "improvement"), tally.improved, folded=True)
+    report, case = tally.report, partial(_case, tally)
+    yield _folded(count(len(tally.improved), "improvement"), tally.improved, case)
     steadied = (f for f in tally.passed if f.case.evidence and f.case.evidence.noisy)
     noisy = [*tally.of("noise"), *steadied]
     title = f"{count(len(noisy), 'noisy case')}, with too little evidence of a change"
-    yield _cases(tally, title, noisy, folded=True)
+    yield _folded(title, noisy, case)
     if not blocks(report, "old-failure"):
         old = [found for found in tally.of("old-failure") if not new_checks(found.case)]
-        yield _cases(tally, f"{count(len(old), 'old failure')}, not blocking", old, folded=True)
+        yield _folded(f"{count(len(old), 'old failure')}, not blocking", old, case)
     known = [found for found in report.diagnostics if not found.new]
-    yield _diagnostics(f"{count(len(known), 'old diagnostic')}, not blocking", known, folded=True)
+    title = f"{count(len(known), 'old diagnostic')}, not blocking"
+    yield _folded(title, known, sentences.diagnostic_lines)
 
 
 def override_command(tally: Tally) -> str | None:

@@ -67,7 +67,8 @@ def ranked(case: CaseReport) -> list[Failure]:
 
 def reasons(case: CaseReport) -> list[tuple[Text, int]]:
     """Everything that went wrong, each with its line in the case's file."""
-    found = [(reason(case, failure), failure.line) for failure in ranked(case)]
+    again = ", as before" if new_checks(case) else ""
+    found = [((*reason(case, f), "" if f.new else again), f.line) for f in ranked(case)]
     return [((prose(case.error),), case.line), *found] if case.error else found
 
 

@@ -10,6 +10,7 @@ from dna_ci.verdict.values import Gate, Report, SuiteReport
 
 _FEW_SUITES = 5
 _ITEMS_NAMED = 10
+_TRUSTED = " as the default branch defines it"
 _COLUMNS = ("Regressed", "Fixed", "Added", "Removed", "Not run")
 _RESULTS = {
     True: Span("good", "met"),
@@ -25,7 +26,7 @@ def suite_sections(report: Report) -> Iterator[Section]:
     still = [pair for pair in counted if not (pair[0].drop or any(pair[1][:-1]))]
     if moved and len(counted) <= _FEW_SUITES:
         moved, still = moved + still, []
-    yield _suite_table(report, "", moved, folded=False)
+    yield _suite_table(report, "Suites", moved, folded=False)
     yield _suite_table(report, f"{count(len(still), 'suite')} with no change", still, folded=True)
 
 
@@ -81,7 +82,7 @@ def gate_sections(gates: Sequence[Gate], before: str | Span) -> Iterator[Section
     edited = {(gate.scope, gate.experiment) for gate in gates if gate.defined_by == "change"}
 
     def row(gate: Gate) -> Entry:
-        trusted = " as merged" if (gate.scope, gate.experiment) in edited else ""
+        trusted = _TRUSTED if (gate.scope, gate.experiment) in edited else ""
         cells: tuple[Text, ...] = (
             (name(gate.experiment), sentences.gate_definition(gate) or trusted),
             sentences.gate_metric(gate),
