@@ -1,0 +1,108 @@
+"""Which branch is the default, and where a branch stands."""
+
+from dna_ci.errors import Undecided
+from dna_ci.forge.client import ApiError, GitHub
+from dna_ci.forge.event import Event, dig
+from dna_ci.read.git import is_ref_name
+from dna_ci.read.repository import Repository
+from dna_ci.verdict.values import Note
+
+_USUAL = ("main", "master", "trunk", "develop")
+_FIRST_COMMIT = "--grep-reflog=^commit (initial)"
+
+
+class Branches:
+    """A job asks the remote, which the change cannot edit. A laptop asks only as a last resort."""
+
+    def __init__(self, repository: Repository, event: Event | None, notes: list[Note]) -> None:
+        self._repository = repository
+        self._event = event
+        self._notes = notes
+        self._remote = repository.remote
+        self._asked: dict[str, str | None] = {}
+        self._read_refs()
+
+    def default(self, github: GitHub | None) -> str | None:
+        if self._event:
+            name = self._event.text("repository", "default_branch") or _from_api(github)
+            if name := name or self._ask_default():
+                return name
+        if self._tracking_head in self._tracking:
+            return self._tracking_head
+        usual = [name for name in _USUAL if name in self._tracking]
+        plain = len(usual) == 1 and self._remote and not self._remote.is_local
+        if not plain and not self._event and (name := self._ask_default()):
+            return name
+        return self._guess(usual)
+
+    def tip(self, name: str) -> str | None:
+        """Where a branch stands; None when there is no such branch."""
+        known = self._tracking.get(name) or self._local.get(name)
+        if not self._remote or not is_ref_name(name) or (known and not self._event):
+            return known
+        if name not in self._asked:
+            ref = f"refs/heads/{name}"
+            try:
+                self._asked[name] = self._repository.objects.advertised(ref).tips.get(ref) or known
+            except Undecided as error:
+                if not known:
+                    raise
+                message = f"Used this clone's own {name}, which may be behind: {error.message}"
+                self._notes.append(Note("info", message, error.hint))
+                self._asked[name] = known
+        return self._asked[name]
+
+    def _read_refs(self) -> None:
+        self._local: dict[str, str] = {}
+        self._tracking: dict[str, str] = {}
+        self._tracking_head = ""
+        if self._remote and not self._remote.name:
+            return  # This clone is of a fork, whose branches say nothing about ours.
+        prefix = f"refs/remotes/{self._remote.name if self._remote else 'origin'}/"
+        listing = "--format=%(refname) %(objectname) %(symref)"
+        lines = self._repository.git.text("for-each-ref", listing, "refs/heads/", prefix)
+        for ref, sha, *target in (line.split() for line in lines.split("\n") if line):
+            if ref == prefix + "HEAD":
+                self._tracking_head = "".join(target).removeprefix(prefix)
+            elif ref.startswith(prefix):
+                self._tracking[ref.removeprefix(prefix)] = sha
+            else:
+                self._local[ref.removeprefix("refs/heads/")] = sha
+
+    def _ask_default(self) -> str | None:
+        if not self._remote:
+            return None
+        try:
+            advertised = self._repository.objects.advertised("HEAD")
+        except Undecided:
+            if any(name in self._tracking or name in self._local for name in _USUAL):
+                return None
+            raise
+        if advertised.default_branch:
+            self._asked[advertised.default_branch] = advertised.tips.get("HEAD")
+        return advertised.default_branch
+
+    def _guess(self, usual: list[str]) -> str | None:
+        configured = dict(self._repository.settings).get("init.defaultbranch", "")
+        local = [name for name in (configured, *_USUAL) if name in self._local]
+        name = next(iter(usual or local), None) or self._first_branch()
+        if name and self._remote:
+            message = f"Took {name} for the default branch, since nothing says which it is."
+            self._notes.append(Note("info", message, "if it is not, pass --default-branch"))
+        return name
+
+    def _first_branch(self) -> str | None:
+        """The branch on which this repository's first commit was made, if it was made here."""
+        log = self._repository.git.ask("log", "-g", "--branches", _FIRST_COMMIT, "--format=%gd")
+        names = {line.rpartition("@{")[0] for line in (log or "").split()}
+        return names.pop() if len(names) == 1 else None
+
+
+def _from_api(github: GitHub | None) -> str | None:
+    if not (github and github.repository):
+        return None
+    try:
+        name = dig(github.request("GET", github.repo()), "default_branch")
+    except ApiError:
+        return None  # Git can tell too.
+    return name if isinstance(name, str) else None

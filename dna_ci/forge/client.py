@@ -1,0 +1,206 @@
+"""GitHub's REST API, and the forges that imitate it."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from dna_ci.errors import Undecided
+from dna_ci.forge.event import dig
+from dna_ci.read.remote import server_url
+
+if TYPE_CHECKING:
+    import requests
+
+_T = TypeVar("_T")
+
+_ATTEMPTS = 3
+_FIRST_PAUSE = 0.5
+_LONGEST_WAIT = 61.0
+_SECONDARY_WAIT = 60.0  # What GitHub asks for when it names no time.
+_TIMEOUT = (10, 30)
+_MAX_PAGES = 200
+
+
+class ApiError(Undecided):
+    """`status` is 0 when there was no answer. `wait` is set when it is worth asking again."""
+
+    def __init__(self, message: str, status: int = 0, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.wait = wait
+
+
+class RateLimited(ApiError):
+    """Comes as 403 or 429, and says nothing about the token's permissions."""
+
+
+class GitHub:
+    """Paths start with `/`. `repository` is "owner/name", or empty if the environment has none."""
+
+    def __init__(self, api_url: str, token: str, repository: str, graphql_url: str = "") -> None:
+        self.api_url = api_url.rstrip("/")
+        self.repository = repository
+        self._graphql_url = graphql_url
+        self._token = token
+
+    def repo(self, path: str = "") -> str:
+        """A path below our repository: `repo("/pulls/1")`."""
+        return f"/repos/{self.repository}{path}"
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        *,
+        params: Mapping[str, str] | None = None,
+        already_done: Callable[[], Any] | None = None,
+    ) -> Any:
+        """The answer's JSON, or ApiError.
+
+        A POST that failed may have been carried out all the same. It is sent again only if
+        `already_done` is given and finds nothing; what it finds is returned instead.
+        """
+
+        def send() -> Any:
+            return _json(self._send(method, self.api_url + path, body, params))
+
+        if method == "POST":
+            return _retried(send, (lambda: already_done() or send()) if already_done else None)
+        return _retried(send, send)
+
+    def paged(self, path: str, params: Mapping[str, str] | None = None) -> Iterator[Any]:
+        """Every item of a list. Only `Link` says whether there is more: Gitea ignores `page`."""
+        url, query = self.api_url + path, {"per_page": "100", **(params or {})}
+        for _ in range(_MAX_PAGES):
+            response = self._get(url, query)
+            if not isinstance(items := _json(response), list):
+                raise ApiError(f"GET {path} did not answer with a list")
+            yield from items
+            if "next" not in response.links:
+                return
+            url, query = response.links["next"]["url"], {}
+            if _origin(url) != _origin(self.api_url):
+                raise ApiError(f"the next page of {path} is on another host than {self.api_url}")
+        raise ApiError(f"{path} has more than {_MAX_PAGES} pages")
+
+    def viewer(self) -> str | None:
+        """The token's login by GraphQL, which unlike `GET /user` also answers to an app."""
+        if not self._graphql_url:
+            return None
+        answer = _json(self._send("POST", self._graphql_url, {"query": "{viewer{login}}"}, None))
+        login = dig(answer, "data", "viewer", "login")
+        return login if isinstance(login, str) else None
+
+    def close(self) -> None:
+        if "_session" in vars(self):
+            self._session.close()
+
+    @cached_property
+    def _session(self) -> "requests.Session":
+        from dna_ci.net import open_session
+
+        session = open_session()
+        session.headers["Authorization"] = f"Bearer {self._token}"
+        session.headers["Accept"] = "application/vnd.github+json"
+        session.headers["X-GitHub-Api-Version"] = "2022-11-28"
+        return session
+
+    def _get(self, url: str, params: Mapping[str, str]) -> "requests.Response":
+        def send() -> "requests.Response":
+            return self._send("GET", url, None, params)
+
+        return _retried(send, send)
+
+    def _send(
+        self, method: str, url: str, body: object, params: Mapping[str, str] | None
+    ) -> "requests.Response":
+        what = f"{method} {url.removeprefix(self.api_url).partition('?')[0]}"
+        # A renamed repository redirects. requests would turn a redirected POST into a GET.
+        for _ in range(_ATTEMPTS):
+            response = self._exchange(what, method, url, body, params)
+            if not (response.next and _origin(str(response.next.url)) == _origin(url)):
+                break
+            url, params = str(response.next.url), None
+        if response.status_code >= 300:
+            raise _refusal(what, response)
+        return response
+
+    def _exchange(
+        self, what: str, method: str, url: str, body: object, params: Mapping[str, str] | None
+    ) -> "requests.Response":
+        import requests
+
+        try:
+            return self._session.request(
+                method, url, json=body, params=params, timeout=_TIMEOUT, allow_redirects=False
+            )
+        except requests.exceptions.SSLError as error:
+            advice = "a private CA needs --ca-bundle"
+            raise ApiError(f"{what}: no trusted connection ({advice}): {error}") from None
+        except requests.exceptions.InvalidHeader:
+            raise ApiError("the token holds characters that no token has") from None
+        except OSError as error:
+            reason = type(error).__name__
+            raise ApiError(f"{what}: no answer from {self.api_url} ({reason})", wait=0) from None
+
+
+def connect(env: Mapping[str, str], token: str | None) -> GitHub | None:
+    """None without a token. Nothing is sent until the first request."""
+    if not (token := (token or "").strip()):
+        return None
+    api_url = (env.get("GITHUB_API_URL") or _api_of(server_url(env))).rstrip("/")
+    graphql_url = env.get("GITHUB_GRAPHQL_URL") or ""
+    if _origin(graphql_url) != _origin(api_url):
+        graphql_url = "" if api_url.endswith("/v1") else api_url.removesuffix("/v3") + "/graphql"
+    return GitHub(api_url, token, env.get("GITHUB_REPOSITORY", ""), graphql_url)
+
+
+def _api_of(server: str) -> str:
+    if server.endswith(("//github.com", ".ghe.com")):
+        return server.replace("//", "//api.", 1)
+    return server + "/api/v3"
+
+
+def _retried(first: Callable[[], _T], again: Callable[[], _T] | None) -> _T:
+    send = first
+    for attempt in range(_ATTEMPTS - 1):
+        try:
+            return send()
+        except ApiError as error:
+            if not again or error.wait is None or error.wait > _LONGEST_WAIT:
+                raise
+            time.sleep(max(error.wait, _FIRST_PAUSE * 2**attempt))
+            send = again
+    return send()
+
+
+def _refusal(what: str, response: "requests.Response") -> ApiError:
+    from dna_ci.net import retry_after
+
+    status, headers = response.status_code, response.headers
+    try:
+        reason = str(dig(response.json(), "message") or response.reason)
+    except ValueError:
+        reason = response.reason
+    message, wait = f"{what}: {status} {reason}", retry_after(headers)
+    spent = headers.get("x-ratelimit-remaining") == "0"
+    limited = spent or wait is not None or "rate limit" in reason.lower()
+    if status == 429 or (status == 403 and limited):
+        reset = headers.get("x-ratelimit-reset", "")
+        if wait is None:
+            wait = int(reset) - time.time() if spent and reset.isdecimal() else _SECONDARY_WAIT
+        return RateLimited(message, status, wait)
+    return ApiError(message, status, (wait or 0) if status >= 500 else None)
+
+
+def _json(response: "requests.Response") -> Any:
+    try:
+        return response.json() if response.content else None
+    except ValueError:
+        raise ApiError(f"{response.url} did not answer with JSON", response.status_code) from None
+
+
+def _origin(url: str) -> list[str]:
+    return url.lower().split("/")[:3]

@@ -1,0 +1,173 @@
+"""The one place that starts git."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from dna_ci.errors import Undecided
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+Config = Iterable[tuple[str, str]]
+
+TIMEOUT_SECONDS = 300.0
+# A hook that starts us sets these, and they would point every call at the hook's repository.
+_INHERITED = (
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_INDEX_FILE",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_WORK_TREE",
+)
+_UNATTENDED = {
+    "GCM_INTERACTIVE": "never",
+    "GIT_ASKPASS": "",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+    "SSH_ASKPASS_REQUIRE": "never",
+}
+
+
+class GitFailed(Undecided):
+    """Git exited with an error. `reason` is what it said, on one line."""
+
+    def __init__(self, command: str, reason: str) -> None:
+        super().__init__(f"git {command} failed: {reason}")
+        self.reason = reason
+
+
+class Git:
+    """Git in one folder. `config` travels in the environment, which other users cannot read."""
+
+    def __init__(self, folder: str, env: Mapping[str, str], config: Config = ()) -> None:
+        self.folder = folder
+        self._env = {name: value for name, value in env.items() if name not in _INHERITED}
+        self._env.update(_UNATTENDED)
+        self._config = [
+            ("safe.directory", folder.replace(os.sep, "/")),
+            ("core.fsmonitor", ""),
+            ("core.hooksPath", os.devnull),
+            ("gc.auto", "0"),
+            ("maintenance.auto", "false"),
+            *config,
+        ]
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        config: Config = (),
+        env: Mapping[str, str] | None = None,
+        timeout: float = TIMEOUT_SECONDS,
+    ) -> bytes:
+        from subprocess import TimeoutExpired
+
+        with self._start(args, config, env or {}) as process:
+            try:
+                out, err = process.communicate(stdin, timeout)
+            except TimeoutExpired:
+                raise Undecided(f"git {args[0]} gave no answer in {timeout:g} seconds") from None
+            finally:
+                _stop(process)
+        if process.returncode:
+            raise GitFailed(args[0], " ".join(decode(err).split()))
+        return out
+
+    def text(self, *args: str) -> str:
+        return decode(self.run(*args)).strip()
+
+    def ask(self, *args: str) -> str | None:
+        """The answer of a command whose failure means "there is none"."""
+        try:
+            return self.text(*args)
+        except GitFailed:
+            return None
+
+    def bounded(self, limit: int, *args: str) -> bytes:
+        """The output of a command that a stranger's repository could make endless."""
+        with self._start(args, (), {}) as process:
+            assert process.stdout and process.stderr
+            try:
+                out = process.stdout.read(limit)
+                if len(out) == limit:
+                    raise Undecided(f"git {args[0]} listed more than {limit // 2**20} MiB")
+                err = process.stderr.read()
+                process.wait()
+            finally:
+                _stop(process)
+        if process.returncode:
+            raise GitFailed(args[0], " ".join(decode(err).split()))
+        return out
+
+    def settings(self) -> list[tuple[str, str]]:
+        """The configuration in force, in order, with its includes followed."""
+        records = decode(self.run("config", "--list", "-z")).split("\0")[:-1]
+        pairs = (record.partition("\n") for record in records)
+        return [(key, value if has_value else "true") for key, has_value, value in pairs]
+
+    def _start(self, args: Iterable[str], config: Config, env: Mapping[str, str]) -> "Popen[bytes]":
+        from subprocess import PIPE, Popen
+
+        full = {**self._env, **env}
+        count = int(full.get("GIT_CONFIG_COUNT") or 0)
+        for key, value in (*self._config, *config):
+            full[f"GIT_CONFIG_KEY_{count}"], full[f"GIT_CONFIG_VALUE_{count}"] = key, value
+            count += 1
+        full["GIT_CONFIG_COUNT"] = str(count)
+        command = [_program(full), "-C", self.folder, *args]
+        # In a session of its own, ssh has no terminal to prompt on.
+        return Popen(
+            command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=full, start_new_session=True
+        )
+
+
+def decode(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+def is_sha(text: str) -> bool:
+    """Whether text is a full SHA-1 or SHA-256 id. Forges write "no commit" as zeros."""
+    return len(text) in (40, 64) and not text.strip("0123456789abcdef") and bool(text.strip("0"))
+
+
+def is_ref_name(text: str) -> bool:
+    """Whether text can only be taken for a name, never for an option, refspec or pattern."""
+    return (
+        text.isprintable()
+        and len(text) < 1024
+        and text[:1] not in ("", "-", "+", "/")
+        and ".." not in text
+        and "@{" not in text
+        and not set(text) & set(" ~^:?*[\\")
+    )
+
+
+def _program(env: Mapping[str, str]) -> str:
+    # Left to itself, Windows looks in the working directory first, which is a stranger's checkout.
+    name = "git.exe" if os.name == "nt" else "git"
+    for folder in os.get_exec_path(env):
+        path = os.path.join(folder, name)
+        if os.path.isabs(path) and os.path.isfile(path):
+            return path
+    raise Undecided("git is not on the PATH", "install git 2.38 or newer")
+
+
+def _stop(process: "Popen[bytes]") -> None:
+    """End a git that is still running, with the transport helpers that it started."""
+    if process.poll() is not None:
+        return
+    if hasattr(os, "killpg"):
+        from signal import SIGKILL
+
+        os.killpg(process.pid, SIGKILL)
+    else:
+        process.kill()

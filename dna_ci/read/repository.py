@@ -1,0 +1,101 @@
+"""The user's git repository, which is only ever read."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dna_ci.read.folder import Folder
+from dna_ci.read.git import Git
+from dna_ci.tree import Tree
+
+if TYPE_CHECKING:
+    from dna_ci.read.objects import Objects
+    from dna_ci.read.remote import Remote
+    from dna_ci.read.scratch import Scratch
+
+
+class Repository:
+    """Opening one starts no process. `named_base` only tells which files to read in bulk."""
+
+    def __init__(self, root: str, env: Mapping[str, str], named_base: str | None = None) -> None:
+        self.root = root
+        self.env = env
+        self.named_base = named_base
+        self.git = Git(root, env)
+        self.disk = Folder(root)
+        self._trees: dict[str, Tree] = {}
+        self._scratches: list[Scratch] = []
+        self._nested: dict[str, Repository] = {}
+
+    @cached_property
+    def settings(self) -> list[tuple[str, str]]:
+        return self.git.settings()
+
+    @cached_property
+    def remote(self) -> "Remote | None":
+        from dna_ci.read.remote import find_remote
+
+        return find_remote(self.root, self.settings, self.env)
+
+    @cached_property
+    def objects(self) -> "Objects":
+        from dna_ci.read.objects import Objects
+
+        scratch = self.scratch()
+        scratch.borrow(os.path.join(self.root, self.git.text("rev-parse", "--git-common-dir")))
+        return Objects(scratch)
+
+    def fetch_from(self, url: str) -> None:
+        """Use another remote than the clone's own from now on."""
+        from dna_ci.read.remote import authenticated
+
+        self.remote = authenticated("", url, self.settings, self.env)
+        vars(self).pop("objects", None)
+
+    def scratch(self) -> "Scratch":
+        """A new, empty bare repository whose `origin` is our remote. It lasts until `close`."""
+        from dna_ci.read.scratch import Scratch
+
+        object_format = dict(self.settings).get("extensions.objectformat", "sha1")
+        self._scratches.append(Scratch(self.remote, self.env, object_format))
+        return self._scratches[-1]
+
+    def commit(self, revision: str) -> str | None:
+        """The commit that a name stands for in this clone."""
+        return self.git.ask("rev-parse", "-q", "--verify", "--end-of-options", revision + "^0")
+
+    def branch(self) -> str | None:
+        """The branch that is checked out."""
+        ref = self.git.ask("symbolic-ref", "-q", "HEAD")
+        return ref and ref.removeprefix("refs/heads/")
+
+    def tree(self, sha: str) -> Tree:
+        from dna_ci.read.commit import CommitFiles
+
+        if sha not in self._trees:
+            files = CommitFiles(self.objects, sha, self.disk, self._objects_at, self.named_base)
+            self._trees[sha] = Tree(files)
+        return self._trees[sha]
+
+    def nested(self, path: str) -> "Repository | None":
+        """The submodule or other clone that is checked out at a path."""
+        folder = os.path.join(self.root, path)
+        if path not in self._nested and self.disk.has_folder(path) and is_root(folder):
+            self._nested[path] = Repository(folder, self.env)
+        return self._nested.get(path)
+
+    def close(self) -> None:
+        for scratch in self._scratches:
+            scratch.close()
+        for nested in self._nested.values():
+            nested.close()
+
+    def _objects_at(self, path: str) -> "Objects | None":
+        nested = self.nested(path)
+        return nested.objects if nested else None
+
+
+def is_root(folder: str) -> bool:
+    marker = os.path.join(folder, ".git")
+    return os.path.isfile(os.path.join(marker, "HEAD")) or os.path.isfile(marker)
