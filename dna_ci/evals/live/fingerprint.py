@@ -8,12 +8,12 @@ from typing import Any
 from dna_ci.evals.values import Job
 
 # These only say where the prompt comes from, and the prompt itself is hashed.
-_PROMPT_SOURCE = ("agent", "scope", "tenant", "path")
+_PROMPT_SOURCE = ("agent", "scope", "tenant", "path", "vars")
 
 
 def fingerprint(job: Job) -> str:
     """Equal for two jobs that make the same request and hold its reply to the same checks."""
-    criteria = [job.spec.get(key) for key in ("checks", "expected", "expected_facts")]
+    criteria = [job.spec.get(key) for key in ("checks", "expected", "expected_facts", "context")]
     return digest([_request(job), criteria])
 
 

@@ -1,0 +1,131 @@
+"""What each model API answers, as a Reply."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+from dna_ci import limits
+from dna_ci.errors import Undecided
+from dna_ci.evals.values import Reply
+from dna_ci.redaction import Redactor
+
+_ENDINGS: dict[str, Literal["refused", "cut_off"]] = {
+    "content_filter": "refused",
+    "refusal": "refused",
+    "length": "cut_off",
+    "max_tokens": "cut_off",
+    "model_context_window_exceeded": "cut_off",
+    "pause_turn": "cut_off",
+}
+_ANTHROPIC_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+class Empty(Undecided):
+    """A response that was paid for, and holds no answer."""
+
+    def __init__(self, reply: Reply) -> None:
+        super().__init__("the model's reply has no content")
+        self.reply = reply
+
+
+def too_large(who: str) -> Undecided:
+    return Undecided(f"the reply of {who} is larger than {limits.REPLY_BYTES // 2**20} MiB")
+
+
+def read(provider: str, text: str) -> Reply:
+    """Raises ValueError for a body of another shape, and Empty for one with no content."""
+    try:
+        reply, has_text = (_anthropic if provider == "anthropic" else _openai)(json.loads(text))
+    except (LookupError, TypeError, AttributeError, RecursionError, OverflowError) as error:
+        raise ValueError(error) from None
+    if reply.ending == "complete" and not has_text and not reply.tool_calls:
+        raise Empty(reply)
+    return reply
+
+
+def from_text(text: str) -> Reply:
+    """A registered target's answer. If it is a JSON object with `tool_calls`, those are read."""
+    try:
+        return Reply(text, tool_calls=_tool_calls(json.loads(text)["tool_calls"]))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return Reply(text)
+
+
+def redacted(reply: Reply, redact: Redactor) -> Reply:
+    # Half a surrogate pair is legal in JSON, and cannot be written to any file.
+    text = reply.text.encode(errors="replace").decode()
+    calls = _redacted_value(list(reply.tool_calls), redact)
+    clean = redact(text)
+    leaked = clean != text or json.dumps(calls) != json.dumps(reply.tool_calls)
+    return replace(reply, text=clean, tool_calls=tuple(calls), leaked=leaked)
+
+
+def _redacted_value(value: Any, redact: Redactor) -> Any:
+    if isinstance(value, dict):
+        return {redact(key): _redacted_value(item, redact) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_redacted_value(item, redact) for item in value]
+    return redact(value) if isinstance(value, str) else value
+
+
+def _openai(body: Any) -> tuple[Reply, bool]:
+    choice, usage = body["choices"][0], body.get("usage") or {}
+    message = choice["message"]
+    content, refusal = message.get("content"), message.get("refusal")
+    text = _joined(content) if isinstance(content, list) else content or ""
+    # Some compatible servers leave the model's reasoning in front of its answer.
+    if text.lstrip().startswith("<think>"):
+        text = text.partition("</think>")[2].lstrip()
+    reply = Reply(
+        str(refusal or text),
+        "refused" if refusal else _ENDINGS.get(choice.get("finish_reason"), "complete"),
+        _tool_calls(message.get("tool_calls") or ()),
+        input_tokens=_tokens(usage, "prompt_tokens"),
+        output_tokens=_tokens(usage, "completion_tokens"),
+    )
+    return reply, content is not None
+
+
+def _anthropic(body: Any) -> tuple[Reply, bool]:
+    blocks, usage = body["content"] or [], body.get("usage") or {}
+    reply = Reply(
+        _joined(blocks),
+        _ENDINGS.get(body.get("stop_reason"), "complete"),
+        _tool_calls(block for block in blocks if block["type"] == "tool_use"),
+        input_tokens=_tokens(usage, *_ANTHROPIC_INPUT),
+        output_tokens=_tokens(usage, "output_tokens"),
+    )
+    return reply, any(block["type"] == "text" for block in blocks)
+
+
+def _joined(blocks: Iterable[Mapping[str, Any]]) -> str:
+    return "".join(block["text"] for block in blocks if block["type"] == "text")
+
+
+def _tool_calls(calls: Iterable[Mapping[str, Any]]) -> tuple[dict[str, Any], ...]:
+    bare = (call.get("function", call) for call in calls)
+    return tuple({"name": str(call["name"]), "arguments": _arguments(call)} for call in bare)
+
+
+def _arguments(call: Mapping[str, Any]) -> Any:
+    """Arguments that are not JSON stay text, which no check for arguments will match."""
+    given = call.get("arguments", call.get("input")) or {}
+    try:
+        value = json.loads(given) if isinstance(given, str) else given
+    except ValueError:
+        return given
+    _refuse_depth(value)
+    return value
+
+
+def _refuse_depth(value: Any, depth: int = 0) -> None:
+    if depth > limits.YAML_DEPTH:
+        raise ValueError("the arguments nest too deeply")
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _refuse_depth(item, depth + 1)
+
+
+def _tokens(usage: Mapping[str, Any], *names: str) -> int:
+    return sum(max(0, int(usage.get(name) or 0)) for name in names)
