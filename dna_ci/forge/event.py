@@ -57,13 +57,21 @@ class Event:
         return pull or self.text("workflow_run", "head_repository", "full_name")
 
     @property
+    def is_from_fork(self) -> bool:
+        """Whether the job has a fork's read-only token."""
+        return self.name == "pull_request" and self.head_repository not in ("", self.repository)
+
+    @property
     def repository_url(self) -> str:
         return f"{self.server_url}/{self.repository}"
 
     @property
     def run_url(self) -> str | None:
-        known = self.repository and self.run_id
-        return f"{self.repository_url}/actions/runs/{self.run_id}" if known else None
+        """The run whose summary has the full report: this one, or the one that started it."""
+        run_id = self.get("workflow_run", "id") or self.run_id
+        return (
+            f"{self.repository_url}/actions/runs/{run_id}" if self.repository and run_id else None
+        )
 
 
 def read_event(env: Mapping[str, str]) -> Event | None:

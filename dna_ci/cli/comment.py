@@ -1,0 +1,73 @@
+"""`dna-ci comment`: post a report that a job without a write token saved. It may be forged."""
+
+import os
+import re
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+
+from dna_ci import limits
+from dna_ci.cli import console, options
+from dna_ci.errors import Exit, Invalid
+from dna_ci.forge.publish import post
+from dna_ci.forge.pulls import find_pull, tested_commit
+from dna_ci.report.headline import headline
+from dna_ci.report.json_report import from_json, redacted
+from dna_ci.verdict.values import Report
+
+_HARMLESS_COMMAND = r"dna-ci check( --(scope|suite|base|baseline|fail-on|path) [\w./,-]+)*"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("saved", metavar="REPORT", help="A file that `check --report` wrote.")
+    options.add(parser, "comment", "comment_key", "comment_author", "ca_bundle")
+
+
+def run(args: Namespace) -> int:
+    """Exits 0 whatever the verdict: the job that made the report is the required check."""
+    report = from_json(_read(args.saved))
+    with console.open_context(args) as context:
+        event, github = context.event, context.github
+        if not (event and github and github.repository):
+            message = "`comment` needs GITHUB_EVENT_NAME, GITHUB_REPOSITORY and GITHUB_TOKEN"
+            raise Invalid(message, "run it in a workflow, with `pull-requests: write`")
+        head = tested_commit(event)
+        report = redacted(_vetted(report, head), context.redactor)
+        console.out(headline(report))
+        if args.comment == "never":
+            return Exit.PASS
+        warnings = [f"no comment was posted: no open pull request ends in {head[:7]}"]
+        if number := find_pull(github, event, report.base.ref):
+            warnings = post(
+                report,
+                event,
+                github,
+                number,
+                head=head,
+                always=args.comment == "always",
+                key=args.comment_key,
+                author=args.comment_author,
+            )
+    for warning in warnings:
+        console.err(f"warning: {warning}")
+    return Exit.PASS
+
+
+def _read(path: str) -> bytes:
+    hint = "download the artifact that holds the file from `dna-ci check --report FILE`"
+    if not os.path.isfile(path):
+        raise Invalid(f"the report {path} is not a file", hint)
+    try:
+        with open(path, "rb") as file:
+            return file.read(limits.REPORT_BYTES + 1)
+    except OSError as error:
+        raise Invalid(f"the report {path} cannot be read: {error.strerror}", hint) from None
+
+
+def _vetted(report: Report, head: str) -> Report:
+    if report.head.sha not in (None, head):
+        message = f"the report is about {report.head.sha:.7}, but the run tested {head[:7]}"
+        raise Invalid(message, "download the artifact of the run that started this job")
+    # A maintainer may paste this into a shell.
+    harmless = re.fullmatch(_HARMLESS_COMMAND, report.reproduce, re.ASCII)
+    reproduce = report.reproduce if harmless else Report().reproduce
+    return replace(report, head=replace(report.head, sha=head), reproduce=reproduce)

@@ -1,0 +1,133 @@
+"""A report as the job summary, step outputs and a comment. None of them can change the verdict."""
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from dna_ci.forge.client import ApiError, GitHub
+from dna_ci.forge.event import Event
+from dna_ci.verdict.decide import exit_code, findings
+from dna_ci.verdict.values import Report
+
+if TYPE_CHECKING:
+    from dna_ci.report.markdown import Links
+
+# Past 1 MiB the runner drops the whole summary, and masking a secret can make it longer.
+SUMMARY_BYTES = 1_000_000
+
+
+def publish(
+    report: Report,
+    *,
+    env: Mapping[str, str],
+    event: Event | None,
+    github: GitHub | None,
+    comment: str,
+    comment_key: str | None,
+    comment_author: str | None,
+    report_path: str | None,
+) -> list[str]:
+    """Returns warnings. The report must have been redacted."""
+    code = exit_code(report)
+    outputs = {
+        "verdict": code.name.lower(),
+        "exit_code": str(code.value),
+        "regressions": str(len(findings(report, "regression"))),
+        "report_path": report_path or "",
+    }
+    # These go first: they need no token, so they survive a refused comment.
+    warnings = write_outputs(env, outputs) + _summarise(report, env, event)
+    if event and event.pull_number and comment != "never":
+        warnings += post(
+            report,
+            event,
+            github,
+            event.pull_number,
+            head=event.head_sha,
+            always=comment == "always",
+            key=comment_key,
+            author=comment_author,
+        )
+    return warnings
+
+
+def post(
+    report: Report,
+    event: Event,
+    github: GitHub | None,
+    number: int,
+    *,
+    head: str | None,
+    always: bool,
+    key: str | None,
+    author: str | None,
+) -> list[str]:
+    """Bring our comment up to date, unless the pull request has moved on from `head`."""
+    from dna_ci.forge.comment import Comment, explain
+    from dna_ci.report.headline import has_news
+    from dna_ci.report.markdown import render
+
+    create = always or has_news(report)
+    if not (github and github.repository):
+        needed = "GITHUB_REPOSITORY" if github else "GITHUB_TOKEN, with `pull-requests: write`"
+        return [f"no comment was posted: set {needed}"] if create else []
+    links = _links(report, event)
+    try:
+        return Comment(github, number, key, author).write(
+            lambda budget: render(report, links, budget=budget), head, create=create
+        )
+    except ApiError as error:
+        return [explain(error, from_fork=event.is_from_fork)]
+
+
+def write_outputs(env: Mapping[str, str], values: Mapping[str, object]) -> list[str]:
+    """Returns warnings."""
+    lines = []
+    for name, value in values.items():
+        if str(value).isprintable():
+            lines.append(f"{name}={value}\n")
+        else:
+            # A line break in a plain value would start another output.
+            delimiter = os.urandom(16).hex()
+            lines.append(f"{name}<<{delimiter}\n{value}\n{delimiter}\n")
+    return _append(env, "GITHUB_OUTPUT", "".join(lines))
+
+
+def write_summary(env: Mapping[str, str], text: str) -> list[str]:
+    """Returns warnings."""
+    if _room(env) < len(text.encode(errors="replace")):
+        return ["the job summary is full, so this part was left out"]
+    return _append(env, "GITHUB_STEP_SUMMARY", text)
+
+
+def _summarise(report: Report, env: Mapping[str, str], event: Event | None) -> list[str]:
+    if not env.get("GITHUB_STEP_SUMMARY"):
+        return []
+    from dna_ci.report.markdown import render
+
+    return write_summary(env, render(report, _links(report, event), budget=_room(env) - 1) + "\n")
+
+
+def _room(env: Mapping[str, str]) -> int:
+    """The limit is on the step's whole file, which other commands may have written to."""
+    path = env.get("GITHUB_STEP_SUMMARY", "")
+    return SUMMARY_BYTES - (os.path.getsize(path) if os.path.isfile(path) else 0)
+
+
+def _links(report: Report, event: Event | None) -> "Links":
+    from dna_ci.report.markdown import Links
+
+    if not (event and event.repository):
+        return Links()
+    blob_url = report.head.sha and f"{event.repository_url}/blob/{report.head.sha}"
+    return Links(blob_url, event.run_url)
+
+
+def _append(env: Mapping[str, str], variable: str, text: str) -> list[str]:
+    if path := env.get(variable):
+        try:
+            with open(path, "ab") as file:
+                file.write(text.encode(errors="replace"))
+        except OSError as error:
+            return [f"cannot write to {variable} ({path}): {error.strerror}"]
+    return []
