@@ -11,6 +11,7 @@ from dna_ci.redaction import Redactor
 from dna_ci.report.plain import format_diagnostic, inert
 
 if TYPE_CHECKING:
+    from dna_ci.evals.live.session import Session
     from dna_ci.pipeline.context import Context
 
 _redact = Redactor()
@@ -26,7 +27,7 @@ def open_context(args: Namespace, *, stored_runs: bool = False) -> "Context":
     from dna_ci.cli.options import settings
     from dna_ci.pipeline.context import Context
 
-    return Context(settings(args), os.environ, _redact, _progress, stored_runs=stored_runs)
+    return Context(settings(args), os.environ, _redact, sys.stderr, stored_runs=stored_runs)
 
 
 def colour() -> bool:
@@ -47,6 +48,25 @@ def err(text: str) -> None:
     _write(sys.stderr, _line(inert(_redact(text))))
 
 
+def problem(message: str, hint: str | None, level: str = "error") -> None:
+    err(f"{level}: {message}" + (f"\n  hint: {hint}" if hint else ""))
+
+
+def tell_usage(session: "Session") -> None:
+    """For commands whose stdout has no place for what the live calls met and cost."""
+    from dna_ci.report.sentences import usage
+    from dna_ci.report.text import plain
+
+    for _, message, hint in session.notes:
+        problem(message, hint, "note")
+    if session.usage.calls or session.usage.cached:
+        err(plain(usage(session.usage)))
+
+
+def redact(text: str) -> str:
+    return _redact(text)
+
+
 def warn(diagnostics: Iterable[Diagnostic]) -> None:
     for found in diagnostics:
         err(format_diagnostic(found))
@@ -57,9 +77,10 @@ def exact(text: str) -> None:
     _write(sys.stdout, text)
 
 
-def commands(lines: Iterable[str]) -> None:
-    """Print our own workflow commands. Runners read stderr too, and stdout may be JSON."""
-    _write(sys.stderr, "".join(f"{_redact(line)}\n" for line in lines))
+def commands(lines: Iterable[str], *, on_stderr: bool = False) -> None:
+    """Print our own workflow commands. Runners read stderr too, for when stdout is JSON."""
+    text = "".join(f"{_redact(line)}\n" for line in lines)
+    _write(sys.stderr if on_stderr else sys.stdout, text)
 
 
 def to_json(value: object) -> str:
@@ -78,12 +99,6 @@ def write_file(path: str, text: str) -> None:
     from dna_ci.files import write_text
 
     write_text(path, _redact(text))
-
-
-def _progress(done: int, total: int) -> None:
-    from dna_ci.cli.progress import show
-
-    show(done, total)
 
 
 def _line(text: str) -> str:

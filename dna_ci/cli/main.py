@@ -66,7 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with _interruptible():
             return int(_dispatch(list(sys.argv[1:] if argv is None else argv)))
     except DnaCiError as error:
-        console.err(f"error: {error.message}" + (f"\n  hint: {error.hint}" if error.hint else ""))
+        console.problem(error.message, error.hint)
         return int(error.exit_code)
     except KeyboardInterrupt:
         console.err("error: interrupted, so nothing was decided")

@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
-from dna_ci.evals.values import BROKEN, CheckResult, Result
+from dna_ci.evals.values import BROKEN, Change, CheckResult, Result
 
 API_VERSION = "github.com/ruinosus/dna/eval/v1"
 EXCERPT_CHARS = 200
 
-Change = Literal["regression", "improvement", "unchanged", "added", "removed"]
 _LISTS: dict[Change, str] = {
     "regression": "regressions",
     "improvement": "improvements",

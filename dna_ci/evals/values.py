@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Status = Literal["passed", "failed", "error", "skipped", "unaffected"]
+Change = Literal["regression", "improvement", "unchanged", "added", "removed"]
 BROKEN = ("failed", "error")
 
 Check = Mapping[str, Any]
@@ -38,6 +39,7 @@ class Reply:
     latency: float = 0.0  # Seconds.
     input_tokens: int = 0
     output_tokens: int = 0
+    leaked: bool = False  # A secret of the environment was removed from it.
 
 
 @dataclass(frozen=True, slots=True)

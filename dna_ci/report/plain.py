@@ -4,7 +4,7 @@ import re
 
 from dna_ci.diagnostics import Diagnostic
 
-# Control and bidi characters, line separators other than LF, and lone surrogates.
+# Control and bidi characters, line separators other than LF, and what XML cannot hold.
 _HIDDEN = {
     code: ascii(chr(code))[1:-1]
     for code in (
@@ -13,6 +13,7 @@ _HIDDEN = {
         *range(0x7F, 0xA0),
         *range(0x2028, 0x202F),
         *range(0x2066, 0x206A),
+        *(0x061C, 0x200E, 0x200F, 0xFFFE, 0xFFFF),
     )
 }
 

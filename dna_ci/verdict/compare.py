@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from dna_ci.evals.runs import change_between
-from dna_ci.evals.values import Job, Result, Status
-from dna_ci.verdict.values import BaselineKind, Change, Drop, Evidence
+from dna_ci.evals.values import Change, Job, Result, Status
+from dna_ci.verdict.values import BaselineKind, Drop, Evidence
 
 
 @dataclass(frozen=True, slots=True)

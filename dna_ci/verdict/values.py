@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from dna_ci.diagnostics import Diagnostic
-from dna_ci.evals.values import Status, Usage
+from dna_ci.evals.values import Change, Status, Usage
 
 FORMAT = 1
 
-Change = Literal["regression", "improvement", "unchanged", "added", "removed"]
 # Where a case's baseline came from: replayed at the base, a pin, the ledger, or nowhere.
 BaselineKind = Literal["base", "pin", "ledger", "none"]
 FailOn = Literal["regression", "new-failure", "failure", "weakened", "warning", "none"]

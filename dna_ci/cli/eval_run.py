@@ -1,0 +1,89 @@
+"""`dna-ci eval run`."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+from typing import Any
+
+from dna_ci.cli import console, options
+from dna_ci.cli.eval_scope import open_view
+from dna_ci.errors import Exit
+from dna_ci.evals.runs import compare
+from dna_ci.pipeline import eval_run
+from dna_ci.pipeline.context import Context
+from dna_ci.pipeline.diagnose import diagnose
+from dna_ci.pipeline.view import ScopeView
+from dna_ci.report.eval_text import comparison_lines, run_lines
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("suite", metavar="SUITE")
+    options.add_one_scope(parser)
+    parser.add_argument("--save", action="store_true", help="Keep the result as an EvalRun.")
+    text = "Compare with this pin, and fail only on a regression."
+    parser.add_argument("--baseline", dest="pin", metavar="NAME", help=text)
+    options.add(parser, "json", *options.LIVE)
+
+
+def run(args: Namespace) -> int:
+    with console.open_context(args, stored_runs=True) as context:
+        view = open_view(context, args)
+        outcome = _run(context, view, args)
+        console.warn(diagnose(view))
+        if context.session_opened:
+            console.tell_usage(context.session)
+        if args.json:
+            console.out_json(outcome)
+        else:
+            console.out(_text(view.name, outcome))
+        return Exit.INVALID if eval_run.blocking(view) else _exit_code(outcome, args)
+
+
+def _run(context: Context, view: ScopeView, args: Namespace) -> dict[str, Any]:
+    suite = eval_run.find_suite(view, args.suite)
+    # Before the run, so that a mistyped pin costs no model call.
+    pinned = eval_run.pinned_run(view, args.pin, suite.name) if args.pin else None
+    runners = eval_run.Runners(
+        context.settings.live.registered,
+        lambda jobs: [samples[0] for samples in context.session.run(jobs)],
+        context.redactor,
+    )
+    result = eval_run.run_suite(view, suite, runners, every_case=pinned is not None)
+    save = args.save and not args.dry_run
+    if save:
+        from dna_ci.pipeline.saving import save_run
+
+        result = save_run(context.workspace.root, view, result, context.redactor)
+    outcome = {"run": result, "saved": save}
+    if pinned:
+        outcome["baseline"] = {"name": args.pin, "run_name": pinned.name}
+        outcome["compare"] = compare(result["spec"], pinned.spec)
+    return outcome
+
+
+def _text(scope: str, outcome: Mapping[str, Any]) -> str:
+    result = outcome["run"]
+    lines = [f"suite: {result['spec']['suite']} (scope {scope})", *run_lines(result["spec"])]
+    if outcome["saved"]:
+        lines.append(f"saved: EvalRun/{result['metadata']['name']}")
+    if pin := outcome.get("baseline"):
+        lines += comparison_lines(pin["name"], pin["run_name"], outcome["compare"])
+    return "\n".join(lines)
+
+
+def _exit_code(outcome: Mapping[str, Any], args: Namespace) -> Exit:
+    spec = outcome["run"]["spec"]
+    if spec["total"] == spec["skipped"] and not args.dry_run:
+        console.err(f"error: no case of suite {spec['suite']!r} ran\n  hint: add or unskip one")
+        return Exit.INVALID
+    if "compare" not in outcome:
+        return Exit.REGRESSION if spec["failed"] or spec["errored"] else Exit.PASS
+    compared = outcome["compare"]
+    failing = {row["case"] for row in spec["results"] if row["status"] in ("failed", "error")}
+    unseen = {
+        "fail, and the baseline does not hold them": sorted(failing & set(compared["added"])),
+        "are in the baseline but did not run": compared["removed"],
+    }
+    for what, cases in unseen.items():
+        if cases:
+            console.err(f"warning: these cases {what}: {', '.join(cases)}")
+    return Exit.REGRESSION if compared["has_regressions"] else Exit.PASS

@@ -1,0 +1,29 @@
+"""`dna-ci prompt`."""
+
+from argparse import ArgumentParser, Namespace
+
+from dna_ci.cli import console, options
+from dna_ci.errors import Exit
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("agent", metavar="AGENT", nargs="?", help="Default: the default agent.")
+    options.add_one_scope(parser)
+    parser.add_argument("--tenant", metavar="T", help="Apply this tenant's overlay.")
+    parser.add_argument("--live", action="store_true", help="Print the published prompt.")
+    options.add(parser, "ca_bundle")
+
+
+def run(args: Namespace) -> int:
+    with console.open_context(args) as context:
+        view = context.view(args.scope)
+        if args.live:
+            from dna_ci.pipeline.publishing import live_prompt
+
+            console.exact(live_prompt(context, view, args.agent, args.tenant))
+            return Exit.PASS
+        console.warn(view.composer.diagnostics(view.name))
+        if args.tenant and args.tenant not in view.base.tenants(view.name):
+            console.err(f"warning: tenant {args.tenant!r} has no overlay in scope {view.name!r}")
+        console.exact(view.prompt(args.agent, args.tenant).text)
+    return Exit.PASS

@@ -1,0 +1,80 @@
+"""Holds a reply to a job's checks."""
+
+from collections.abc import Callable, Collection
+
+from dna_ci.errors import DnaCiError, Undecided
+from dna_ci.evals import evaluators
+from dna_ci.evals.patterns import SlowPattern
+from dna_ci.evals.text_checks import REGEX_CHECKS, TEXT_CHECKS, ignores_case, run_text_check
+from dna_ci.evals.values import Check, CheckResult, Job, Reply, Result
+
+OFFLINE_TARGETS = ("prompt", "file")
+BUILT_IN_TARGETS = (*OFFLINE_TARGETS, "llm")
+# After this many slow patterns no more are tried, or a thousand of them would take half an hour.
+_MOST_SLOW = 2
+
+
+def is_live(job: Job, registered: Collection[str]) -> bool:
+    """Whether running the job takes a model or the user's own code."""
+    if job.target_type not in OFFLINE_TARGETS or job.target_type in registered:
+        return True
+    return any(map(evaluators.needs_model, job.spec["checks"]))
+
+
+def score(
+    job: Job,
+    reply: Reply,
+    judge: evaluators.Judge | None = None,
+    text_check: Callable[[Check, str], CheckResult] = run_text_check,
+) -> Result:
+    try:
+        checks = tuple(
+            text_check(check, reply.text)
+            if check["type"] in TEXT_CHECKS
+            else evaluators.evaluate(check, job, reply, judge)
+            for check in job.spec["checks"]
+        )
+    except DnaCiError as error:
+        unanswered = isinstance(error, Undecided)
+        return Result("error", error=error.message, unanswered=unanswered, reply=reply)
+    passed = bool(checks) and all(check.passed for check in checks)
+    return Result("passed" if passed else "failed", checks, reply=reply)
+
+
+def run_offline(
+    job: Job, text_check: Callable[[Check, str], CheckResult] = run_text_check
+) -> Result:
+    if job.prompt is None:
+        return Result("error", error=f"target raised: {job.error}")
+    return score(job, Reply(job.prompt), text_check=text_check)
+
+
+class OfflineRunner:
+    """Runs offline jobs, holding each distinct check to each distinct prompt once."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[object, ...], CheckResult | SlowPattern] = {}
+        self.slow: dict[str, SlowPattern] = {}  # By pattern.
+
+    def run(self, job: Job) -> Result:
+        return run_offline(job, self._check)
+
+    def _check(self, check: Check, text: str) -> CheckResult:
+        key = (check["type"], check.get("value"), ignores_case(check), text)
+        known = self._known.get(key)
+        if known is None:
+            known = self._known[key] = self._attempt(check, text)
+        if isinstance(known, SlowPattern):
+            raise known
+        return known
+
+    def _attempt(self, check: Check, text: str) -> CheckResult | SlowPattern:
+        if len(self.slow) >= _MOST_SLOW and check["type"] in REGEX_CHECKS:
+            raise Undecided("the pattern was not tried, since others ran out of time")
+        pattern = str(check.get("value"))
+        if pattern in self.slow and check["type"] in REGEX_CHECKS:
+            return self.slow[pattern]
+        try:
+            return run_text_check(check, text)
+        except SlowPattern as error:
+            return self.slow.setdefault(pattern, error)

@@ -1,0 +1,177 @@
+"""The gate: validate, run, compare, and gather it all in one Report."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from dna_ci.diagnostics import Diagnostic, did_you_mean
+from dna_ci.errors import DnaCiError, Exit, Invalid, Undecided
+from dna_ci.evals.cases import Suite
+from dna_ci.pipeline.baselines import ScopeChange
+from dna_ci.pipeline.context import Context
+from dna_ci.pipeline.diagnose import diagnose, diagnose_all, has_quality_kinds, runs_suites
+from dna_ci.pipeline.explain import explain
+from dna_ci.pipeline.reproduce import command_line
+from dna_ci.pipeline.suites import run_suites
+from dna_ci.pipeline.validate import loadable, note_of
+from dna_ci.pipeline.view import ScopeView
+from dna_ci.pipeline.weakening import ran_at_base, removed_with, weakened_in
+from dna_ci.verdict.decide import exit_code
+from dna_ci.verdict.values import Note, Report
+
+
+def check(context: Context) -> Report:
+    """A step that fails becomes a note in the report, which keeps what was found before it."""
+    report = Report(fail_on=context.settings.fail_on, reproduce=command_line(context.settings))
+    for step in (_find_commits, _run_cases, explain, _run_gates):
+        try:
+            report = step(report, context)
+        except DnaCiError as error:
+            report = _noted(report, note_of(error))
+            break
+    for step in (_add_usage, _name_shard, _record, _override):
+        try:
+            report = step(report, context)
+        except DnaCiError as error:
+            report = _noted(report, note_of(error))
+    return report
+
+
+def _find_commits(report: Report, context: Context) -> Report:
+    commits = context.commits
+    return replace(
+        report, head=commits.head, base=commits.base, trusted=commits.trusted, notes=commits.notes
+    )
+
+
+def _run_cases(report: Report, context: Context) -> Report:
+    views, unloaded = loadable(context.head.select(context.settings.scopes))
+    changes = [ScopeChange(context, view) for view in views]
+    running = [change for change in changes if runs_suites(change.head)]
+    try:
+        suites = run_suites(context, [*_chosen_suites(running, context, complete=not unloaded)])
+    except DnaCiError as error:
+        # The documents' own faults are still worth reporting, and may be the cause.
+        return _noted(_validated(report, changes), *unloaded, note_of(error))
+    weakened = [found for change in running for found in weakened_in(change, suites)]
+    gone = _deleted_scopes(context)
+    weakened += [found for base in gone for found in removed_with(base, context.settings.suites)]
+    report = replace(_validated(report, changes), suites=tuple(suites), weakened=tuple(weakened))
+    notes = [note for change in changes for note in change.notes]
+    bases = [*gone, *(change.base for change in running if change.base)]
+    return _noted(report, *unloaded, *notes, *_emptied(report, bases, context))
+
+
+def _chosen_suites(
+    changes: Sequence[ScopeChange], context: Context, *, complete: bool
+) -> Iterator[tuple[ScopeChange, Suite]]:
+    wanted = context.settings.suites
+    known = {name for change in changes for name in change.head.suites}
+    for name in wanted if complete else ():
+        if name not in known:
+            hint = did_you_mean(name, known, "see `dna-ci eval list`")
+            raise Invalid(f"nothing to check: no suite named {name!r}", hint)
+    if complete and context.settings.baseline not in ("auto", "pinned", "none"):
+        _require_pin(changes, context.settings.baseline, wanted or known)
+    for change in changes:
+        for name, suite in change.head.suites.items():
+            if not wanted or name in wanted:
+                yield change, suite
+
+
+def _require_pin(
+    changes: Sequence[ScopeChange], name: str, suites: Sequence[str] | set[str]
+) -> None:
+    views = [view for change in changes for view in (change.trusted, change.head) if view]
+    pins = [pin for view in views for pin in view.records("EvalBaseline").values()]
+    named = [pin.spec["suite"] for pin in pins if pin.name == name]
+    if not named:
+        known = ["auto", "pinned", "none", *(pin.name for pin in pins)]
+        hint = did_you_mean(name, known, "use auto, pinned, none or the name of an EvalBaseline")
+        raise Invalid(f"no baseline named {name!r}", hint)
+    if not any(suite in suites for suite in named):
+        message = f"baseline {name!r} is of suite {named[0]!r}, which is not being run"
+        raise Invalid(message, "name a pin of a suite that runs, or use `--baseline pinned`")
+
+
+def _validated(report: Report, changes: Sequence[ScopeChange]) -> Report:
+    found = diagnose_all(change.head for change in changes)
+    old = Counter(map(_identity, _base_diagnostics(changes))) if found else Counter()
+    marked = []
+    for diagnostic in found:
+        # Counted, so that one old fault cannot excuse a second one like it.
+        marked.append(replace(diagnostic, new=old[_identity(diagnostic)] <= 0))
+        old[_identity(diagnostic)] -= 1
+    scopes = tuple(change.head.name for change in changes)
+    return replace(report, scopes=scopes, diagnostics=tuple(marked))
+
+
+def _base_diagnostics(changes: Sequence[ScopeChange]) -> set[Diagnostic]:
+    found: set[Diagnostic] = set()
+    for change in changes:
+        with suppress(Undecided):
+            found.update(diagnose(change.base) if change.base else ())
+    return found
+
+
+def _identity(diagnostic: Diagnostic) -> tuple[str, str, str]:
+    return diagnostic.code, diagnostic.document, diagnostic.subject
+
+
+def _deleted_scopes(context: Context) -> list[ScopeView]:
+    named = context.settings.scopes
+    views = context.base.scopes.values() if context.base and not named else ()
+    return [view for view in views if runs_suites(view) and not context.head.counterpart(view)]
+
+
+def _emptied(report: Report, bases: Sequence[ScopeView], context: Context) -> list[Note]:
+    lost = sum(found.how != "relaxed" for found in report.weakened)
+    if not lost or lost < sum(len(ran_at_base(base, context.settings.suites)) for base in bases):
+        return []
+    message = "nothing to check: every case that ran at the base is gone or skipped"
+    return [Note("invalid", message, "keep at least one of them until its successors are merged")]
+
+
+def _run_gates(report: Report, context: Context) -> Report:
+    sides = (context.head, context.trusted)
+    if not any(has_quality_kinds(view) for side in sides if side for view in side.scopes.values()):
+        return report
+    from dna_ci.pipeline.gates import add_gates
+
+    return add_gates(report, context)
+
+
+def _add_usage(report: Report, context: Context) -> Report:
+    if not context.session_opened:
+        return report
+    notes = [Note(*note) for note in context.session.notes]
+    return _noted(replace(report, usage=context.session.usage), *notes)
+
+
+def _name_shard(report: Report, context: Context) -> Report:
+    if not context.settings.live.shard:
+        return report
+    from dna_ci.pipeline.merge import shard_of
+
+    return replace(report, shard=shard_of(report, context))
+
+
+def _record(report: Report, context: Context) -> Report:
+    if not (context.settings.record and report.scopes):
+        return report
+    from dna_ci.pipeline.history import record
+
+    return record(report, context)
+
+
+def _override(report: Report, context: Context) -> Report:
+    if exit_code(report) in (Exit.PASS, Exit.INVALID) or context.event is None:
+        return report
+    from dna_ci.pipeline.overrides import apply_override
+
+    return apply_override(report, context)
+
+
+def _noted(report: Report, *notes: Note) -> Report:
+    return replace(report, notes=tuple(dict.fromkeys((*report.notes, *notes))))

@@ -1,0 +1,149 @@
+"""What one command works with. Each part is opened when it is first needed."""
+
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING, Self, TextIO
+
+from dna_ci.errors import Invalid
+from dna_ci.evals.scoring import OfflineRunner
+from dna_ci.pipeline.settings import Settings
+from dna_ci.pipeline.snapshot import Snapshot
+from dna_ci.pipeline.view import LIBRARY, ScopeView
+from dna_ci.read.workspace import Workspace, open_workspace
+from dna_ci.redaction import Redactor
+from dna_ci.scope.parser import Parser
+from dna_ci.tree import Tree
+
+if TYPE_CHECKING:
+    from dna_ci.evals.live.session import Session
+    from dna_ci.forge.client import GitHub
+    from dna_ci.forge.commits import Commits
+    from dna_ci.forge.event import Event
+    from dna_ci.ledger.store import Ledger
+
+
+class Context:
+    def __init__(
+        self,
+        settings: Settings,
+        env: Mapping[str, str],
+        redactor: Redactor,
+        progress: TextIO | None = None,
+        *,
+        stored_runs: bool = False,
+        python_targets: Mapping[str, object] | None = None,
+    ) -> None:
+        self.settings = settings
+        self.env = env
+        self.redactor = redactor
+        self._progress = progress
+        self._stored_runs = stored_runs
+        self._python_targets = python_targets
+        self._parser = Parser()
+        self._runner = OfflineRunner()
+        self._commits: dict[str, Snapshot] = {}
+        self._closing = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.close()
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        path, stored = self.settings.path, self._stored_runs
+        workspace = open_workspace(os.getcwd(), path, self.env, stored_runs=stored)
+        self._closing.callback(workspace.close)
+        return workspace
+
+    @cached_property
+    def head(self) -> Snapshot:
+        """The working folder, so that uncommitted edits count."""
+        return self._snapshot(self.workspace.tree)
+
+    @property
+    def base(self) -> Snapshot | None:
+        return self._commit(self.commits.base.sha)
+
+    @property
+    def trusted(self) -> Snapshot | None:
+        return self._commit(self.commits.trusted.sha)
+
+    def view(self, scope: str | None) -> ScopeView:
+        """One scope of the working folder: the named one, else DNA's default."""
+        try:
+            base_dir = self.workspace.nearest_base()
+        except Invalid as error:
+            if self.workspace.bases(self.workspace.tree):
+                raise
+            raise NoScope(error.message, error.hint) from None
+        names = [name for name in self.head.base(base_dir).scope_names if name != LIBRARY]
+        chosen = scope or self.env.get("DNA_SCOPE_DEFAULT") or next(iter(names), None)
+        if chosen is None:
+            raise NoScope(f"no scope was found in {base_dir}", "a scope is a folder in there")
+        if not chosen.strip(".") or "/" in chosen or "\\" in chosen:
+            raise Invalid(f"{chosen!r} is not a scope's name", "give the name of its folder")
+        return self.head.view(base_dir, chosen)
+
+    @cached_property
+    def event(self) -> "Event | None":
+        from dna_ci.forge.event import read_event
+
+        return read_event(self.env)
+
+    @cached_property
+    def github(self) -> "GitHub | None":
+        from dna_ci.forge.client import connect
+
+        return connect(self.env, self.env.get("GITHUB_TOKEN"))
+
+    @cached_property
+    def commits(self) -> "Commits":
+        from dna_ci.forge.commits import resolve
+
+        return resolve(
+            self.workspace.repository,
+            self.event,
+            self.github,
+            base=self.settings.base,
+            default_branch=self.settings.default_branch,
+        )
+
+    @cached_property
+    def session(self) -> "Session":
+        from dna_ci.evals.live.session import Session
+
+        session = Session(
+            self.settings.live, self.env, self.redactor, self._progress, self._python_targets
+        )
+        self._closing.callback(session.close)
+        return session
+
+    @property
+    def session_opened(self) -> bool:
+        return "session" in vars(self)
+
+    @cached_property
+    def ledger(self) -> "Ledger":
+        from dna_ci.ledger.store import Ledger
+
+        if self.workspace.repository is None:
+            raise Invalid("the ledger needs a git repository", "run this inside one")
+        return Ledger(self.workspace.repository, self.redactor)
+
+    def _commit(self, sha: str | None) -> Snapshot | None:
+        if sha is None or self.workspace.repository is None:
+            return None
+        if sha not in self._commits:
+            self._commits[sha] = self._snapshot(self.workspace.repository.tree(sha))
+        return self._commits[sha]
+
+    def _snapshot(self, tree: Tree) -> Snapshot:
+        return Snapshot(tree, lambda: self.workspace.bases(tree), self._parser, self._runner)
+
+
+class NoScope(Invalid):
+    """There is no scope to work in."""

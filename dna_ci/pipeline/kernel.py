@@ -1,0 +1,68 @@
+"""The part of DNA's kernel that targets and scripts call."""
+
+import os
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from dna_ci.compose.composer import Composer
+from dna_ci.errors import Invalid
+from dna_ci.pipeline.dependencies import fetch_dependency
+from dna_ci.read.workspace import open_workspace
+from dna_ci.scope.base import Base
+from dna_ci.scope.parser import Parser
+
+# Targets run in threads, and a composer fills its caches as it goes.
+_COMPOSING = threading.RLock()
+
+
+class Kernel:
+    """The scopes in `base_dir`: a `.dna` folder, or the folder that holds one.
+
+    With none, they are found as the command line finds them. Each `instance` reads them afresh.
+    """
+
+    def __init__(self, base_dir: str | os.PathLike[str] | None = None) -> None:
+        self.base_dir = None if base_dir is None else os.path.abspath(base_dir)
+
+    @staticmethod
+    def quick(scope: str, base_dir: str | os.PathLike[str] | None = None) -> "Instance":
+        """Short for `Kernel(base_dir).instance(scope)`."""
+        return Kernel(base_dir).instance(scope)
+
+    def instance(self, scope: str, layers: Mapping[str, str] | None = None) -> "Instance":
+        """One scope, with a tenant's overlay when `layers` is `{"tenant": name}`."""
+        if unknown := sorted(set(layers or ()) - {"tenant"}):
+            raise Invalid(f"unknown layer {unknown[0]!r}", "the only layer is 'tenant'")
+        return Instance(self, scope, (layers or {}).get("tenant"), self._composer())
+
+    def _composer(self) -> Composer:
+        workspace = open_workspace(os.getcwd(), self.base_dir, os.environ)
+        return Composer(Base(workspace.tree, workspace.nearest_base(), Parser(), fetch_dependency))
+
+
+class SnapshotKernel(Kernel):
+    """What a target is given: the very documents that the run is judging."""
+
+    def __init__(self, composer: Composer) -> None:
+        super().__init__()
+        self._fixed = composer
+
+    def _composer(self) -> Composer:
+        return self._fixed
+
+
+@dataclass(frozen=True, slots=True)
+class Instance:
+    kernel: Kernel
+    scope: str
+    tenant: str | None
+    _composer: Composer
+
+    def build_prompt(
+        self, agent: str | None = None, context: Mapping[str, Any] | None = None
+    ) -> str:
+        """The agent's prompt, or the default agent's. `context` overwrites top-level keys."""
+        with _COMPOSING:
+            return self._composer.prompt(self.scope, agent, self.tenant, context).text

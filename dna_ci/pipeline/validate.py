@@ -1,0 +1,36 @@
+"""Diagnostics alone, as a Report."""
+
+from collections.abc import Sequence
+
+from dna_ci.errors import DnaCiError, Exit, Undecided
+from dna_ci.pipeline.context import Context
+from dna_ci.pipeline.diagnose import diagnose_all
+from dna_ci.pipeline.view import ScopeView
+from dna_ci.verdict.values import Note, Report
+
+
+def validate(context: Context) -> Report:
+    try:
+        views, notes = loadable(context.head.select(context.settings.scopes))
+        diagnostics = tuple(diagnose_all(views))
+    except DnaCiError as error:
+        return Report(notes=(note_of(error),))
+    return Report(scopes=tuple(view.name for view in views), diagnostics=diagnostics, notes=notes)
+
+
+def loadable(views: Sequence[ScopeView]) -> tuple[list[ScopeView], tuple[Note, ...]]:
+    """The scopes whose dependencies can be had, and a note for each of the others."""
+    ready, notes = [], []
+    for view in views:
+        try:
+            view.composer.diagnostics(view.name)
+        except Undecided as error:
+            notes.append(note_of(error))
+        else:
+            ready.append(view)
+    return ready, tuple(notes)
+
+
+def note_of(error: DnaCiError) -> Note:
+    invalid = error.exit_code == Exit.INVALID
+    return Note("invalid" if invalid else "undecided", error.message, error.hint)

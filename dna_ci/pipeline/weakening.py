@@ -1,0 +1,73 @@
+"""Runs the base's version of each edited, skipped or removed case on the new prompts."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from dna_ci.evals.cases import Entry
+from dna_ci.evals.scoring import BUILT_IN_TARGETS, is_live
+from dna_ci.evals.values import BROKEN, Result
+from dna_ci.pipeline.baselines import ScopeChange
+from dna_ci.pipeline.view import ScopeView
+from dna_ci.verdict.values import SuiteReport, Weakened
+from dna_ci.verdict.weakened import by_name, weakened
+
+
+def ran_at_base(base: ScopeView, suites: Collection[str]) -> dict[str, list[Entry]]:
+    chosen = (suite for name, suite in base.suites.items() if not suites or name in suites)
+    return by_name(entry for suite in chosen for entry in suite.entries if entry.runs)
+
+
+def removed_with(base: ScopeView, suites: Collection[str]) -> Iterator[Weakened]:
+    """The cases of a scope that the change deleted."""
+    return weakened(base.name, ran_at_base(base, suites), {}, lambda _: False, lambda *_: None)
+
+
+def weakened_in(change: ScopeChange, reports: Sequence[SuiteReport]) -> Iterator[Weakened]:
+    if change.base is None or change.head.base.fatal(change.head.name):
+        return
+    view, context = change.head, change.context
+    registered = context.settings.live.registered
+    passed = {
+        case.case
+        for report in reports
+        if (report.base_dir, report.scope) == (view.base_dir, view.name)
+        for case in report.cases
+        if case.status == "passed"
+    }
+
+    def passes(entry: Entry) -> bool:
+        job = view.job(entry.name, entry.spec, entry.target)
+        if is_live(job, registered):
+            return entry.name in passed
+        return view.snapshot.runner.run(job).status == "passed"
+
+    def would_fail(old: Entry, new: Entry | None) -> str | None:
+        job = view.job(old.name, old.spec, old.target)
+        if new and (job.error or job.target_type not in (*BUILT_IN_TARGETS, *registered)):
+            # The agent or file was renamed, so the old checks go where the new ones do.
+            job = view.job(old.name, old.spec, new.target)
+        if not is_live(job, registered):
+            return _why(view.snapshot.runner.run(job))
+        if new is None:
+            return None
+        # Another model is a change to what is tested, which the comparison judges.
+        now = view.job(new.name, new.spec, new.target)
+        if now.target_type == job.target_type:
+            job = replace(job, target=now.target)
+        if (job.prompt, *_criteria(old)) == (now.prompt, *_criteria(new)):
+            return None
+        return _why(context.session.run([job])[0][0])
+
+    now = {**change.now, **{old: change.now[new] for old, new in change.new_names.items()}}
+    before = ran_at_base(change.base, context.settings.suites)
+    yield from weakened(view.name, before, now, passes, would_fail)
+
+
+def _criteria(entry: Entry) -> list[object]:
+    return [entry.spec.get(key) for key in ("checks", "input", "expected", "expected_facts")]
+
+
+def _why(result: Result) -> str | None:
+    if result.status not in BROKEN or result.unanswered:
+        return None
+    return result.error or next(check.detail for check in result.checks if not check.passed)
