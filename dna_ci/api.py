@@ -32,7 +32,7 @@ class EvalTargetPort(Protocol):
 
 
 class InvalidDocuments(Invalid, ValueError):
-    """Eval documents have faults that could hide a failure. `run` holds the valid cases' results."""
+    """Eval documents have faults that could hide a failure. `run` has the valid cases' results."""
 
     def __init__(self, message: str, run: dict[str, Any]) -> None:
         super().__init__(message)

@@ -25,10 +25,13 @@ class Unreadable(Invalid):
 
 
 class Source(Protocol):
-    """Raw access. `Tree` passes only paths that `entries` listed and that hold no link."""
+    """Raw access. `Tree` passes only paths that exist and whose folders hold no link."""
 
     def entries(self, folder: str) -> Mapping[str, EntryKind]:
         """What lies directly in a folder."""
+
+    def kind(self, path: str) -> EntryKind | None:
+        """What lies at a path whose folder exists, without listing that folder if it is costly."""
 
     def read(self, path: str) -> bytes:
         """A file's bytes or a link's target. More than `limits.FILE_BYTES` may be cut off."""
@@ -105,7 +108,7 @@ class Tree:
                 raise _outside(name)
             return self._find(folder.rpartition("/")[0], hops)
         path = join(folder, name)
-        kind = self._listing(folder).get(name) if folder_kind == "folder" else None
+        kind = self._source.kind(path) if folder_kind == "folder" else None
         return self._follow(folder, path, hops) if kind == "link" else (path, kind)
 
     def _follow(self, folder: str, link: str, hops: int) -> tuple[str, EntryKind | None]:

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.support.github import FakeGitHub
 from tests.support.project import Project
 
 OUTSIDE = ("GITHUB_", "INPUT_", "DNA_", "OPENAI_", "AZURE_", "ANTHROPIC_", "RUNNER_", "GIT_")
@@ -32,3 +33,10 @@ def folder(tmp_path):
 def repo(tmp_path):
     """An empty git repository on `main`."""
     return Project(tmp_path / "repo").init()
+
+
+@pytest.fixture
+def hub(tmp_path):
+    """A loopback GitHub: its REST API, and git over HTTP."""
+    with FakeGitHub(tmp_path / "github") as server:
+        yield server

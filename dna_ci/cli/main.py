@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from argparse import ArgumentParser, HelpFormatter, Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from typing import NoReturn
@@ -51,20 +51,25 @@ class _Parser(ArgumentParser):
         raise Invalid(message, f"see `{self.prog} --help`")
 
 
-def start() -> NoReturn:
-    """The `dna-ci` program."""
+def start(program: Callable[[], int] | None = None) -> NoReturn:
+    """Run `main`, or the action's stand-in for it, as a whole process."""
     # A run builds many small objects and few cycles, so frequent collections only cost time.
     gc.set_threshold(200_000, 50, 100)
-    code = main()
+    code = (program or main)()
     gc.freeze()
     sys.exit(code)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    return guard(lambda: dispatch(list(sys.argv[1:] if argv is None else argv)))
+
+
+def guard(job: Callable[[], int]) -> int:
+    """The one place where an error, an interrupt or a crash becomes a message and an exit code."""
     console.start()
     try:
         with _interruptible():
-            return int(_dispatch(list(sys.argv[1:] if argv is None else argv)))
+            return int(job())
     except DnaCiError as error:
         console.problem(error.message, error.hint)
         return int(error.exit_code)
@@ -105,7 +110,7 @@ def parser_for(command: str) -> ArgumentParser:
     return parser
 
 
-def _dispatch(words: list[str]) -> int:
+def dispatch(words: list[str]) -> int:
     if words == ["--version"]:
         console.out(f"dna-ci {__version__}")
         return Exit.PASS

@@ -146,7 +146,16 @@ LIVE = (
     *("target", "target_header", "offline", "dry_run", "concurrency", "timeout"),
     *("max_calls", "max_cost", "price", "cache", "no_cache", "ca_bundle"),
 )
-OUTPUT = ("comment", "comment_key", "comment_author", "json", "report", "junit", "html")
+OUTPUT = (
+    "comment",
+    "comment_key",
+    "comment_author",
+    "json",
+    "report",
+    "junit",
+    "html",
+    "ca_bundle",
+)
 CHECK = tuple(OPTIONS)
 
 

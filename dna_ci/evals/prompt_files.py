@@ -3,7 +3,6 @@
 import io
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 from dna_ci import limits
 from dna_ci.compose.prompt import Prompt, Span, plain_prompt
@@ -42,6 +41,6 @@ def fill(prompt: Prompt, variables: Mapping[str, object]) -> Prompt:
         filled = re.sub(_PLACEHOLDER, value, prompt.text[span.start : span.end])
         for piece in plain_prompt(prompt.name, filled).spans:
             start = spans[-1].end if spans else 0
-            spans.append(replace(span, start=start, end=start + piece.end - piece.start))
+            spans.append(Span(start, start + piece.end - piece.start, span.path, span.line))
         lines.append(filled)
     return Prompt(prompt.name, "".join(lines), lambda: tuple(spans))

@@ -7,13 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self, TextIO
 
 from dna_ci.errors import Invalid
-from dna_ci.evals.scoring import OfflineRunner
 from dna_ci.pipeline.settings import Settings
-from dna_ci.pipeline.snapshot import Snapshot
+from dna_ci.pipeline.snapshot import Shared, Snapshot
 from dna_ci.pipeline.view import LIBRARY, ScopeView
 from dna_ci.read.workspace import Workspace, open_workspace
 from dna_ci.redaction import Redactor
-from dna_ci.scope.parser import Parser
 from dna_ci.tree import Tree
 
 if TYPE_CHECKING:
@@ -41,8 +39,7 @@ class Context:
         self._progress = progress
         self._stored_runs = stored_runs
         self._python_targets = python_targets
-        self._parser = Parser()
-        self._runner = OfflineRunner()
+        self._shared = Shared()
         self._commits: dict[str, Snapshot] = {}
         self._closing = ExitStack()
 
@@ -98,7 +95,10 @@ class Context:
     def github(self) -> "GitHub | None":
         from dna_ci.forge.client import connect
 
-        return connect(self.env, self.env.get("GITHUB_TOKEN"))
+        github = connect(self.env, self.env.get("GITHUB_TOKEN"))
+        if github:
+            self._closing.callback(github.close)
+        return github
 
     @cached_property
     def commits(self) -> "Commits":
@@ -142,7 +142,7 @@ class Context:
         return self._commits[sha]
 
     def _snapshot(self, tree: Tree) -> Snapshot:
-        return Snapshot(tree, lambda: self.workspace.bases(tree), self._parser, self._runner)
+        return Snapshot(tree, lambda: self.workspace.bases(tree), self._shared)
 
 
 class NoScope(Invalid):

@@ -1,9 +1,19 @@
 """Fetches `github:` dependencies, without the cost of that code in runs that have none."""
 
+from collections.abc import Callable
+from functools import cache
+
 from dna_ci.tree import Tree
 
+Fetch = Callable[[str, str, str | None], Tree]
 
-def fetch_dependency(owner: str, repo: str, ref: str | None) -> Tree:
+
+def fetcher() -> Fetch:
+    """One for each run, so that the base and the head see the same commit of a dependency."""
+    return cache(_fetch)
+
+
+def _fetch(owner: str, repo: str, ref: str | None) -> Tree:
     from dna_ci.read.dependency import github_tree
 
     return github_tree(owner, repo, ref)

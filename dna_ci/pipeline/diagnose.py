@@ -83,6 +83,9 @@ def _target(view: ScopeView, suite: Suite, entry: Entry, case: Document) -> Iter
         return
     shared = suite.document.spec.get("target") or {}
     own = bool(case.spec.get("target"))
+    if target.get("type") == "llm" and not case.spec.get("input"):
+        message, hint = "a case for a model needs an input", "add `input:`, the user's message"
+        yield case.diagnostic("missing-value", message, hint, at=("spec",), subject="input")
     owner = case if own or not shared else suite.document
     try:
         prompt = view.source(target)

@@ -8,7 +8,7 @@ from typing import Any
 
 from dna_ci.compose.composer import Composer
 from dna_ci.errors import Invalid
-from dna_ci.pipeline.dependencies import fetch_dependency
+from dna_ci.pipeline.dependencies import fetcher
 from dna_ci.read.workspace import open_workspace
 from dna_ci.scope.base import Base
 from dna_ci.scope.parser import Parser
@@ -39,7 +39,7 @@ class Kernel:
 
     def _composer(self) -> Composer:
         workspace = open_workspace(os.getcwd(), self.base_dir, os.environ)
-        return Composer(Base(workspace.tree, workspace.nearest_base(), Parser(), fetch_dependency))
+        return Composer(Base(workspace.tree, workspace.nearest_base(), Parser(), fetcher()))
 
 
 class SnapshotKernel(Kernel):

@@ -8,7 +8,7 @@ from dna_ci.compose.composer import Composer
 from dna_ci.diagnostics import did_you_mean
 from dna_ci.errors import Invalid
 from dna_ci.evals.scoring import OfflineRunner
-from dna_ci.pipeline.dependencies import fetch_dependency
+from dna_ci.pipeline.dependencies import fetcher
 from dna_ci.pipeline.view import LIBRARY, ScopeView
 from dna_ci.scope.base import Base
 from dna_ci.scope.parser import Parser
@@ -20,15 +20,20 @@ class ScopeId(NamedTuple):
     name: str
 
 
-class Snapshot:
-    """Snapshots that share a parser and a runner do the work on identical bytes once."""
+class Shared:
+    """What the snapshots of one run have in common, so that identical bytes cost once."""
 
-    def __init__(
-        self, tree: Tree, bases: Callable[[], list[str]], parser: Parser, runner: OfflineRunner
-    ) -> None:
+    def __init__(self) -> None:
+        self.parser = Parser()
+        self.runner = OfflineRunner()
+        self.fetch = fetcher()
+
+
+class Snapshot:
+    def __init__(self, tree: Tree, bases: Callable[[], list[str]], shared: Shared) -> None:
         self.tree = tree
-        self.runner = runner
-        self._parser = parser
+        self.runner = shared.runner
+        self._shared = shared
         self._base_dirs = bases
         self._bases: dict[str, tuple[Base, Composer]] = {}
         self._views: dict[ScopeId, ScopeView] = {}
@@ -77,6 +82,6 @@ class Snapshot:
 
     def _open(self, base_dir: str) -> tuple[Base, Composer]:
         if base_dir not in self._bases:
-            base = Base(self.tree, base_dir, self._parser, fetch_dependency)
+            base = Base(self.tree, base_dir, self._shared.parser, self._shared.fetch)
             self._bases[base_dir] = base, Composer(base)
         return self._bases[base_dir]

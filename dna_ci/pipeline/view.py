@@ -111,7 +111,8 @@ class ScopeView:
             return Job(self.name, name, spec, target, None, error.message, kernel=self.kernel)
         if target.get("type") == "llm" and "model" not in target:
             target = {**target, **self._model(target, prompt)}
-        return Job(self.name, name, spec, target, prompt and prompt.text, kernel=self.kernel)
+        text = prompt.text if prompt else None
+        return Job(self.name, name, spec, target, text, kernel=self.kernel)
 
     def not_run(self, entry: Entry) -> Result:
         """The result of an entry that is skipped, missing or invalid."""
