@@ -4,10 +4,12 @@ from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
+
+from dna_ci.scope.traced import Traced, from_lines
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
+class Span(NamedTuple):
     """The characters `start:end` of a prompt. A span never runs past the end of a line."""
 
     start: int
@@ -36,16 +38,13 @@ class Prompt:
         return self.spans[max(bisect_right(self.spans, offset, key=lambda s: s.start) - 1, 0)]
 
 
+def spans_of(text: str) -> tuple[Span, ...]:
+    if not isinstance(text, Traced):
+        return ()
+    parts = zip([0, *text.ends], text.ends, text.places, strict=False)
+    return tuple([Span(start, end, *place) for start, end, place in parts if end > start])
+
+
 def plain_prompt(path: str, text: str) -> Prompt:
     """A file's text as a prompt."""
-
-    def trace() -> tuple[Span, ...]:
-        spans, start = [], 0
-        for number, line in enumerate(text.split("\n"), 1):
-            end = min(start + len(line) + 1, len(text))
-            if end > start:
-                spans.append(Span(start, end, path, number))
-            start = end
-        return tuple(spans)
-
-    return Prompt(path, text, trace)
+    return Prompt(path, text, lambda: spans_of(from_lines(text, path, 1)))

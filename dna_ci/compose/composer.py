@@ -1,0 +1,113 @@
+"""Composes the prompts of one `.dna` folder, each once."""
+
+from collections.abc import Mapping
+from functools import cache, partial
+from typing import Any
+
+from dna_ci.compose.entries import ComposeError, Entry, Refs
+from dna_ci.compose.mustache import TemplateError
+from dna_ci.compose.prompt import Prompt, Span, spans_of
+from dna_ci.compose.view import Composition, View
+from dna_ci.diagnostics import Diagnostic
+from dna_ci.scope.base import Base
+from dna_ci.scope.documents import Document
+from dna_ci.scope.kinds import Kind
+
+__all__ = ["ComposeError", "Composer"]
+
+
+class Composer:
+    def __init__(self, base: Base) -> None:
+        self.base = base
+        self._views: dict[tuple[str, str | None], View | ComposeError] = {}
+        self._composed: dict[tuple[View, Document], Composition | Exception] = {}
+        self._prompts: dict[tuple[View, Document], Prompt] = {}
+        self._refs = cache(partial(Refs, base.tree, base.path))
+        self._entry = cache(self._new_entry)
+
+    def prompt(
+        self,
+        scope: str,
+        agent: str | None = None,
+        tenant: str | None = None,
+        context: Mapping[str, Any] | None = None,
+    ) -> Prompt:
+        """Raises ComposeError where DNA raises, and Undecided for a dependency that is not there."""
+        view = self.view(scope, tenant)
+        target = view.target(agent)
+        try:
+            if context:
+                return _prompt(view, target, view.compose(target, context, trace=False), context)
+            if (view, target) not in self._prompts:
+                self._prompts[view, target] = _prompt(
+                    view, target, self.composition(view, target), {}
+                )
+        except TemplateError as error:
+            hint = f"mend the template or the instruction in {target.path}"
+            raise ComposeError(error.name, error.message, hint) from None
+        return self._prompts[view, target]
+
+    def agents(self, scope: str, tenant: str | None = None) -> list[Document]:
+        """The Agents and custom prompt targets, in load order. None if the scope does not load."""
+        try:
+            view = self.view(scope, tenant)
+        except ComposeError:
+            return []
+        return [
+            document
+            for name, document in view.targets.items()
+            if name
+            and isinstance(name, str)
+            and (document.kind == "Agent" or view.kind(document).custom)
+        ]
+
+    def documents(self, scope: str, tenant: str | None = None) -> list[Document]:
+        """In load order. Eval documents are in `Base.records` instead."""
+        return list(self.base.load(scope, tenant).documents)
+
+    def diagnostics(self, scope: str) -> list[Diagnostic]:
+        """Raises Undecided for a dependency that cannot be had."""
+        from dna_ci.compose.lint import lint
+
+        return list(dict.fromkeys([*self.base.diagnostics(scope), *lint(self, scope)]))
+
+    def view(self, scope: str, tenant: str | None = None) -> View:
+        key = (scope, tenant or None)
+        if key not in self._views:
+            loaded = self.base.load(*key)
+            if fatal := loaded.fatal:
+                message = f"{fatal.path}:{fatal.line}: {fatal.message}"
+                self._views[key] = ComposeError("LoadError", message, fatal.hint)
+            else:
+                entry = partial(self._entry, scope)
+                self._views[key] = View(
+                    loaded.documents, self.base.kinds(scope), self._refs(scope), entry
+                )
+        view = self._views[key]
+        if isinstance(view, ComposeError):
+            raise view.with_traceback(None)
+        return view
+
+    def composition(self, view: View, target: Document) -> Composition:
+        """Raises ComposeError or TemplateError."""
+        if (view, target) not in self._composed:
+            try:
+                self._composed[view, target] = view.compose(target, {}, trace=False)
+            except (ComposeError, TemplateError) as error:
+                self._composed[view, target] = error
+        found = self._composed[view, target]
+        if isinstance(found, Exception):
+            raise found.with_traceback(None)
+        return found
+
+    def _new_entry(self, scope: str, document: Document, kind: Kind, trace: bool) -> Entry:
+        return Entry(document, kind, self._refs(scope), trace=trace)
+
+
+def _prompt(
+    view: View, target: Document, composed: Composition, extra: Mapping[str, Any]
+) -> Prompt:
+    def trace() -> tuple[Span, ...]:
+        return spans_of(view.compose(target, extra, trace=True).text)
+
+    return Prompt(target.name, composed.text, trace)

@@ -1,0 +1,72 @@
+"""Gives back the author's spelling where an eval document holds text.
+
+YAML reads `no` as false, `1.10` as 1.1 and `0123` as 83, so a check would look for the wrong text.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+Spellings = Mapping[tuple[int, Any], str]
+
+_TEXT_CHECKS = ("contains", "not_contains", "equals", "regex", "not_regex")
+_LENGTH_CHECKS = ("min_length", "max_length")
+_ITEM = "input input.* input.*.content expected expected_facts.*"
+_TARGET = "target.agent target.scope target.tenant"
+
+
+def _paths(names: str, prefix: str = "spec") -> list[list[str]]:
+    return [f"{prefix}.{name}".split(".") for name in names.split()]
+
+
+_TEXT = {
+    "EvalCase": _paths(f"{_ITEM} {_TARGET} description skip_reason tags.*"),
+    "EvalSuite": _paths(f"{_TARGET} description cases.* labels.*"),
+    "EvalRun": _paths("suite started_at finished_at results.*.case"),
+    "EvalBaseline": _paths("suite run_name label pinned_at"),
+    "Dataset": _paths("agent") + _paths(f"{_ITEM} name context notes", "spec.items.*"),
+    "Experiment": _paths(f"{_TARGET} agent dataset test_end_user.*"),
+    "Access": _paths("test_users.*.* permissions.*.users.*"),
+}
+_CHECKS = {
+    "EvalCase": _paths("checks.*.value"),
+    "Dataset": _paths("items.*.checks.*.value"),
+    "Experiment": _paths("evaluators.*.value"),
+}
+
+
+def restore(envelope: dict[str, Any], spellings: Spellings) -> None:
+    kind = envelope["kind"]
+    # Most documents have nothing but a length or a flag that is not a string.
+    if kind == "EvalCase" and all(key in ("value", "case_sensitive") for _, key in spellings):
+        paths = []
+    else:
+        paths = [["metadata", "name"], *_TEXT[kind]]
+    for path in paths:
+        for owner, key, text in _spelled(envelope, path, spellings):
+            owner[key] = text
+    for path in _CHECKS.get(kind, ()):
+        for check, key, text in _spelled(envelope, path, spellings):
+            # A whole number that prints as it was typed stays one, as in the runs that DNA saves.
+            is_exact = type(check[key]) is int and str(check[key]) == text
+            if check.get("type") in _TEXT_CHECKS and not is_exact:
+                check[key] = text
+            elif check.get("type") in _LENGTH_CHECKS and text.isdecimal():
+                check[key] = int(text)
+
+
+def _spelled(root: Any, path: list[str], spellings: Spellings) -> Iterator[tuple[Any, Any, str]]:
+    """Each number, date or boolean at a path, as its collection, its key and its spelling."""
+    owners = [root]
+    for step in path[:-1]:
+        owners = [owner[key] for owner in owners for key in _keys(owner, step)]
+    for owner in owners:
+        for key in _keys(owner, path[-1]):
+            text = spellings.get((id(owner), key))
+            if text and not isinstance(owner[key], str | list | dict | None):
+                yield owner, key, text
+
+
+def _keys(owner: Any, step: str) -> Any:
+    if isinstance(owner, dict):
+        return owner if step == "*" else (step,) if step in owner else ()
+    return range(len(owner)) if step == "*" and isinstance(owner, list) else ()

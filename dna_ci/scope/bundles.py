@@ -1,0 +1,266 @@
+"""A folder with a marker file, such as SKILL.md, to its document."""
+
+import json
+import posixpath
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from dna_ci import limits
+from dna_ci.diagnostics import Diagnostic
+from dna_ci.scope import bundle_faults, frontmatter
+from dna_ci.scope.documents import Document, Fault, Reading, decode, mapping
+from dna_ci.scope.fields import FIELDS
+from dna_ci.scope.frontmatter import Front
+from dna_ci.scope.kinds import Marker
+from dna_ci.scope.places import Spot, YamlText
+from dna_ci.scope.yaml_values import Impossible, Yaml, YamlError, YamlLimit
+
+SOUL_FILES = ("SOUL.md", "soul.json", "STYLE.md", "AGENTS.md")
+_METADATA = ("name", "description", "labels")
+
+
+class File(NamedTuple):
+    path: str
+    data: bytes
+
+
+class _Unusable(Exception):
+    """DNA gives up on the reader of this Kind, and tries the next."""
+
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        self.diagnostic = diagnostic
+
+
+class _Bundle:
+    """A document in the making."""
+
+    def __init__(self, name: str, marker: Marker, files: Mapping[str, File]) -> None:
+        self.marker = marker
+        self.files = files
+        self.path = files[marker.file].path
+        self.metadata: dict[str, Any] = {"name": name}
+        self.spec: dict[str, Any] = {}
+        self.front = Front("", None)
+        self.is_envelope = False
+        self.spots: dict[str, Spot] = {}  # Of the spec fields that are not in the frontmatter.
+
+    def text(self, name: str) -> str:
+        path, data = self.files[name]
+        try:
+            return decode(data)
+        except UnicodeDecodeError as error:
+            from dna_ci.scope.file_faults import not_utf8
+
+            effect = f"so the {self.marker.kind.name} is not loaded"
+            raise _Unusable(not_utf8(path, data, error, effect)) from None
+
+    def keep_file(self, field: str, name: str) -> None:
+        self.spec[field] = self.text(name)
+        self.spots[field] = Spot(self.files[name].path, written=True)
+
+    def keep_body(self, field: str, start: int, *, strip: bool = False) -> None:
+        text = self.front.text
+        self.spec[field] = text[start:].strip() if strip else text[start:]
+        self.spots[field] = self.spot(text.index(self.spec[field][:1], start))
+
+    def spot(self, offset: int) -> Spot:
+        return Spot(self.path, self.front.text.count("\n", 0, offset) + 1, written=True)
+
+    def document(self) -> Document:
+        kind = self.marker.kind
+        envelope = {"apiVersion": kind.api_version, "kind": kind.name, "metadata": self.metadata}
+        return Document({**envelope, "spec": self.spec}, self.path, self._locate, self.marker.file)
+
+    def _locate(self) -> Spot:
+        root = self.front.root(self.path)
+        parts = {}
+        for part in ("metadata", "spec"):
+            written = root.child(part) if self.is_envelope else root
+            children = dict(written.children if written else {})
+            parts[part] = Spot(self.path, 1, children | self.spots if part == "spec" else children)
+        return Spot(self.path, 1, parts)
+
+
+def read(name: str, marker: Marker, files: Mapping[str, File]) -> Reading:
+    """No document comes back when DNA can make none, and goes on to the folder's next marker."""
+    faults: list[Fault] = []
+    try:
+        if marker.file == "KIND.yaml":
+            return _definition(_Bundle(name, marker, files))
+        for reader in _READERS.get(marker.file, (_generic,)):
+            bundle = _Bundle(name, marker, files)
+            try:
+                reader(bundle)
+            except _Unusable as error:
+                faults = faults or [Fault(error.diagnostic)]
+                continue
+            document = bundle.document()
+            faults = faults or list(map(Fault, bundle_faults.find(document, bundle.front, marker)))
+            return Reading((document,), (), tuple(faults))
+    except YamlLimit as error:
+        found = bundle_faults.bad_yaml(files[marker.file].path, f"{marker.kind.name}/{name}", error)
+        return Reading(faults=(Fault(found, fatal=marker.kind.composed),))
+    except _Unusable:
+        pass  # KIND.yaml is scanned as YAML too, which reports it.
+    return Reading(faults=tuple(faults) if marker.kind.composed else ())
+
+
+def _skill(bundle: _Bundle) -> None:
+    front = bundle.front = frontmatter.loose(bundle.text("SKILL.md"))
+    bundle.metadata.update(front.fields)
+    bundle.keep_body("instruction", front.body_start + front.body.startswith("\n"))
+    values: dict[str, Any] = {}
+    spots: dict[str, Any] = {}
+    for name, file in bundle.files.items():
+        with suppress(UnicodeDecodeError):
+            if name != "SKILL.md":
+                _put(values, _file_keys(name), decode(file.data))
+                _put(spots, _file_keys(name), Spot(file.path, written=True))
+    bundle.spec.update(values)
+    bundle.spots.update(_nested_spot(bundle.path, spots).children)
+
+
+def _file_keys(name: str) -> tuple[str, ...]:
+    folder, _, rest = name.partition("/")
+    if not rest:
+        return "root_files", name
+    is_usual = folder in ("scripts", "references", "assets")
+    return (folder, rest) if is_usual else ("extras", folder, rest)
+
+
+def _put(nested: dict[str, Any], keys: tuple[str, ...], value: Any) -> None:
+    for key in keys[:-1]:
+        nested = nested.setdefault(key, {})
+    nested[keys[-1]] = value
+
+
+def _nested_spot(path: str, nested: Spot | dict[str, Any]) -> Spot:
+    if isinstance(nested, Spot):
+        return nested
+    return Spot(path, 1, {key: _nested_spot(path, value) for key, value in nested.items()})
+
+
+def _prose(bundle: _Bundle, field: str = "content") -> None:
+    front = frontmatter.loose(bundle.text(bundle.marker.file))
+    bundle.front = front
+    bundle.metadata.update(front.fields)
+    bundle.keep_body(field, len(front.text) - len(front.body.lstrip("\n")) if front.fields else 0)
+
+
+def _soul(bundle: _Bundle) -> None:
+    if "SOUL.md" in bundle.files:
+        _prose(bundle, "soul_content")
+    for field, name in (("style_content", "STYLE.md"), ("agents_content", "AGENTS.md")):
+        if name in bundle.files:
+            bundle.keep_file(field, name)
+    if "soul.json" in bundle.files:
+        path = bundle.files["soul.json"].path
+        bundle.spec["soul_json"] = _json(bundle.text("soul.json"), path, bundle.document().label)
+        bundle.spots["soul_json"] = Spot(path)
+        if not bundle.spec.get("soul_content"):
+            bundle.spec["soul_content"] = json.dumps(bundle.spec["soul_json"], indent=2)
+            bundle.spots["soul_content"] = Spot(path)
+
+
+def _json(text: str, path: str, label: str) -> Any:
+    try:
+        level = [value := json.loads(text)]
+    except ValueError as error:
+        problem, line = getattr(error, "msg", "a number is too long"), getattr(error, "lineno", 1)
+        message = f"soul.json is not JSON ({problem}), so the model is told none of this soul"
+        hint = "mend the JSON, or remove the file"
+        raise _Unusable(Diagnostic("bad-json", path, line, message, hint, "error", label)) from None
+    except RecursionError:
+        level = []
+    for _ in range(limits.YAML_DEPTH if level else 0):
+        lists = (item.values() if isinstance(item, dict) else item for item in level)
+        level = [
+            v for items in lists if not isinstance(items, str | int | float | None) for v in items
+        ]
+        if not level:
+            return value
+    raise YamlLimit(f"soul.json is nested more than {limits.YAML_DEPTH} levels deep")
+
+
+def _agent(bundle: _Bundle) -> None:
+    front = bundle.front = frontmatter.loose(bundle.text("AGENT.md"))
+    if front.failure:
+        raise _Unusable(bundle_faults.broken(bundle.document(), front))
+    fields = front.fields
+    bundle.metadata.update({key: fields[key] for key in _METADATA if key in fields})
+    bundle.spec.update({key: value for key, value in fields.items() if key in FIELDS["Agent"]})
+    bundle.keep_body("instruction", front.body_start, strip=True)
+    if "instruction_file" in fields and fields["instruction_file"] is not None:
+        name = str(fields["instruction_file"])
+        is_there = posixpath.normpath(name) in bundle.files and ".." not in name.split("/")
+        if not is_there or bundle.spec["instruction"] or fields.get("instruction"):
+            raise _Unusable(bundle_faults.instruction_file(bundle.document(), name, is_there))
+        bundle.keep_file("instruction", posixpath.normpath(name))
+
+
+def _generic(bundle: _Bundle) -> None:
+    front = bundle.front = frontmatter.strict(bundle.text(bundle.marker.file))
+    if isinstance(front.failure, Impossible):
+        raise _Unusable(bundle_faults.broken(bundle.document(), front, "is not loaded"))
+    fields = front.fields
+    if isinstance(fields.get("spec"), dict) and ("apiVersion" in fields or "kind" in fields):
+        bundle.is_envelope = True
+        bundle.metadata.update(mapping(fields.get("metadata")))
+        bundle.spec.update(fields["spec"])
+    else:
+        for key, value in fields.items():
+            (bundle.metadata if key in _METADATA else bundle.spec)[key] = value
+    field, form = bundle.marker.body_field, bundle.marker.body_as
+    if form not in ("list", "sections"):
+        bundle.keep_body(field, front.body_start, strip=True)
+        return
+    first = bundle.spot(front.body_start).line
+    parts = {key: (text, line) for key, text, line in _SPLITTERS[form](front.body, first)}
+    texts = {key: text for key, (text, _) in parts.items()}
+    spots = {key: Spot(bundle.path, line, written=True) for key, (_, line) in parts.items()}
+    bundle.spec[field] = list(texts.values()) if form == "list" else texts
+    bundle.spots[field] = Spot(bundle.path, first, spots)
+
+
+def _items(body: str, first: int) -> Iterator[tuple[Any, str, int]]:
+    lines = (
+        (n, part.strip())
+        for n, line in enumerate(body.split("\n"), first)
+        for part in line.splitlines()
+    )
+    items = [(text[2:], number) for number, text in lines if text.startswith("- ")]
+    return ((index, text, number) for index, (text, number) in enumerate(items))
+
+
+def _sections(body: str, first: int) -> Iterator[tuple[Any, str, int]]:
+    for index, section in enumerate(f"\n{body}".split("\n## ")):
+        heading, _, text = section.partition("\n")
+        if index or text.strip():
+            line = first + bool(index) + text[: len(text) - len(text.lstrip())].count("\n")
+            yield (heading.strip() if index else "_preamble"), text.strip(), line
+        first += section.count("\n") + bool(index)
+
+
+def _definition(bundle: _Bundle) -> Reading:
+    text = bundle.text("KIND.yaml").removeprefix("\ufeff")
+    try:
+        values = Yaml(text).documents
+    except YamlError:
+        return Reading()
+    if len(values) != 1 or not isinstance(values[0], dict):
+        return Reading()
+    envelope = {**bundle.document().envelope, **values[0]}
+    envelope["metadata"] = {**bundle.metadata, **mapping(envelope["metadata"])}
+    source = YamlText(text, bundle.path)
+    return Reading((Document(envelope, bundle.path, lambda: source.roots[0], "KIND.yaml"),))
+
+
+_SPLITTERS = {"list": _items, "sections": _sections}
+_READERS: dict[str, tuple[Callable[[_Bundle], None], ...]] = {
+    "SKILL.md": (_skill,),
+    "AGENTS.md": (_prose,),
+    "AGENT.md": (_agent, _generic),
+    "SOUL.md": (_soul, _generic),
+    "soul.json": (_soul,),
+}

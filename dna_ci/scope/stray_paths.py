@@ -1,0 +1,88 @@
+"""Links, submodules and file names in a scope that keep a document from being read."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dna_ci.diagnostics import Diagnostic, Severity
+from dna_ci.scope.documents import Fault
+from dna_ci.tree import Tree, Unreadable
+
+EVAL_FOLDERS = frozenset({"eval-cases", "eval-suites", "eval-runs", "eval-baselines"})
+_MARKERS = ("AGENT.md", "SKILL.md", "SOUL.md", "GUARDRAIL.md")
+_READ = (*_MARKERS, "soul.json", "STYLE.md", "AGENTS.md")
+
+
+def in_eval_folder(path: str) -> bool:
+    return not EVAL_FOLDERS.isdisjoint(path.split("/"))
+
+
+def refused(tree: Tree, path: str, error: Unreadable, *, fatal: bool) -> Fault:
+    """A file that the tree does not hand out."""
+    code, message, hint = error.code, error.message, error.hint or ""
+    if code == "outside-repository":
+        message = "this link leads outside the repository, so it is not read"
+    elif code == "missing-file" and _own_kind(tree, path) == "link":
+        code, message = "dangling-link", "this link leads to no file in the repository"
+    # DNA can read what is refused here, but no prompt depends on an eval document.
+    is_eval = in_eval_folder(path)
+    fatal = fatal and (error.code == "missing-file" or not is_eval)
+    return Fault(Diagnostic(code, path, 1, message, hint, subject=_subject(path)), fatal, is_eval)
+
+
+def stray(tree: Tree, root: str, path: str, in_bundle: bool) -> Iterator[Fault]:
+    """What is amiss with a path in a scope that is not a YAML file."""
+    name, kind = path.rpartition("/")[2], tree.kind(path)
+    if kind is None:
+        try:
+            tree.read(path)
+        except Unreadable as error:
+            is_outside = error.code == "outside-repository"
+            fault = refused(tree, path, error, fatal=is_outside and name in _READ)
+            is_extra = in_bundle and name not in _READ and not is_outside
+            yield _fault(fault.diagnostic, "warning") if is_extra else fault
+    elif kind == "absent":
+        message = "this submodule is not checked out, so nothing in it is read"
+        yield _unread(path, message, "check out submodules, or copy the files in", "error")
+    elif kind == "folder":
+        if not f"{tree.resolve(path)}/".startswith(f"{root}/") and _holds_documents(tree, path):
+            message = "DNA does not look for YAML files through a link to a folder"
+            yield _unread(path, message, "link each file, or move the folder here", "error")
+    elif not in_bundle:
+        yield from _misnamed(path, name)
+
+
+def _misnamed(path: str, name: str) -> Iterator[Fault]:
+    marker = next((marker for marker in _MARKERS if marker.lower() == name.lower()), name)
+    if marker != name:
+        yield _unread(
+            path, f"this file is not read as {marker}", f"rename it to {marker}", "warning"
+        )
+    elif name.lower().endswith((".yaml", ".yml", ".yaml.txt")):
+        severity: Severity = "error" if in_eval_folder(path) else "warning"
+        yield _unread(path, "this file is not read", "end its name in .yaml", severity)
+
+
+def _holds_documents(tree: Tree, folder: str) -> bool:
+    entries = tree.entries(folder)
+    return any(n.endswith(".yaml") for n in entries) and not any(n in _READ for n in entries)
+
+
+def _unread(path: str, message: str, hint: str, severity: Severity) -> Fault:
+    return _fault(
+        Diagnostic("unread-file", path, 1, message, hint, subject=_subject(path)), severity
+    )
+
+
+def _fault(found: Diagnostic, severity: Severity) -> Fault:
+    return Fault(
+        replace(found, severity=severity), False, severity == "error" and in_eval_folder(found.path)
+    )
+
+
+def _own_kind(tree: Tree, path: str) -> str | None:
+    folder, _, name = path.rpartition("/")
+    return tree.entries(folder).get(name)
+
+
+def _subject(path: str) -> str:
+    return "/".join(path.split("/")[-2:])
