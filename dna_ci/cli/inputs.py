@@ -1,0 +1,74 @@
+"""Turns the action's inputs into arguments of the command line."""
+
+import os
+import re
+from argparse import ArgumentParser, _AppendAction
+from collections.abc import Iterator
+
+from dna_ci.cli import console
+from dna_ci.cli.options import OPTIONS, Option
+from dna_ci.errors import Invalid
+
+_BOOLEANS = {"true": True, "True": True, "TRUE": True}
+_BOOLEANS |= {"false": False, "False": False, "FALSE": False}
+# A backslash escapes nothing, because it separates folders on Windows.
+_QUOTED = r""""([^"]*)"|'([^']*)'"""
+_WORD = rf"""(?:{_QUOTED}|[^\s"'])+"""
+
+
+def variables(name: str) -> tuple[str, str]:
+    """The hyphenated spelling is first, since the other may hold only action.yml's default."""
+    return f"INPUT_{name.upper().replace('_', '-')}", f"INPUT_{name.upper()}"
+
+
+def read(name: str) -> str:
+    """An input's text. A runner passes "" for one that is not set."""
+    hyphenated, plain = (os.environ.get(variable, "").strip() for variable in variables(name))
+    return hyphenated or plain
+
+
+def command_words() -> list[str]:
+    """The `command` input, split at spaces outside quotes and with its globs expanded."""
+    text = read("command") or "check"
+    if re.sub(_WORD, "", text).strip():
+        raise Invalid("the input `command` has a quote that is never closed", "close the quote")
+    return [word for match in re.finditer(_WORD, text) for word in _expand(match[0])]
+
+
+def takes(parser: ArgumentParser, name: str) -> bool:
+    return OPTIONS[name].flag in parser._option_string_actions
+
+
+def arguments(parser: ArgumentParser) -> Iterator[str]:
+    """The inputs that are set and that this command takes."""
+    for name, option in OPTIONS.items():
+        given = _as_arguments(option, read(name))
+        if not takes(parser, name):
+            if given and read(name) != str(option.default):
+                console.err(f"warning: `{parser.prog}` has no use for the input `{name}`")
+            continue
+        if given[1:] and not isinstance(parser._option_string_actions[option.flag], _AppendAction):
+            raise Invalid(f"`{parser.prog}` takes only one `{name}`", "use a step for each")
+        yield from given
+
+
+def _as_arguments(option: Option, text: str) -> list[str]:
+    if text and option.kind == "flag":
+        if text not in _BOOLEANS:
+            raise Invalid(f"the input `{option.name}` is {text!r}", "use true or false")
+        return [option.flag] if _BOOLEANS[text] else []
+    values = text.splitlines() if option.kind == "repeat" else [text]
+    # Joined to its flag, a value that starts with a hyphen cannot be read as another option.
+    return [f"{option.flag}={value.strip()}" for value in values if value.strip()]
+
+
+def _expand(word: str) -> list[str]:
+    """As in a shell, a word that has quotes or that matches no file stays one word."""
+    bare = re.sub(_QUOTED, r"\1\2", word)
+    if bare != word or word.startswith("-") or not re.search(r"[*?[]", word):
+        return [bare]
+    from glob import glob
+
+    # The change under test chooses the names of its files, so one must not pass for an option.
+    paths = sorted(glob(word, recursive=True))
+    return [f"./{path}" if path.startswith("-") else path for path in paths] or [word]
