@@ -5,8 +5,7 @@ from dataclasses import replace
 from dna_ci.evals.evaluators import needs_model
 from dna_ci.evals.evaluators.llm_judge import judge_target
 from dna_ci.evals.live.fingerprint import request_fingerprint
-from dna_ci.evals.runs import Change
-from dna_ci.evals.values import Job, Result
+from dna_ci.evals.values import Change, Job, Result
 from dna_ci.pipeline.live_samples import Samples, passed
 from dna_ci.verdict.compare import Judged, Pairing, Recorded, judge, recorded
 from dna_ci.verdict.sequential import Finding, Trial

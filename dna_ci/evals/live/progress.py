@@ -1,6 +1,6 @@
 """A bar on a terminal, and a line now and then in a log."""
 
-import time
+from time import monotonic
 from typing import TextIO
 
 _WIDTH = 24
@@ -12,14 +12,14 @@ class Progress:
     def __init__(self, stream: TextIO | None) -> None:
         self._stream = stream
         self._terminal = bool(stream and stream.isatty())
-        self._shown_at = time.monotonic()
+        self._shown_at = monotonic()
         self._drawn = 0
 
     def show(self, done: int, total: int, calls: int) -> None:
         pause = _BAR_SECONDS if self._terminal else _LINE_SECONDS
-        if time.monotonic() - self._shown_at < pause:
+        if monotonic() - self._shown_at < pause:
             return
-        self._shown_at = time.monotonic()
+        self._shown_at = monotonic()
         counts = f"{done}/{total} samples, {calls} calls"
         if self._terminal:
             bar = f"[{'#' * (_WIDTH * done // total):<{_WIDTH}}] {counts}".ljust(self._drawn)

@@ -1,0 +1,122 @@
+"""Joins the legs of a matrix into one report. It calls no model and reads no scope."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
+
+from dna_ci.evals.values import Usage
+from dna_ci.verdict.decide import exit_before_override
+from dna_ci.verdict.significance import Pair, sign_test, suite_share
+from dna_ci.verdict.values import CaseReport, Note, Report, Shard, SuiteReport
+
+if TYPE_CHECKING:
+    from dna_ci.pipeline.context import Context
+
+T = TypeVar("T")
+
+
+def shard_of(report: Report, context: "Context") -> Shard | None:
+    """Marks a leg's report with a hash of everything that its fellow legs must share."""
+    settings, live = context.settings, context.settings.live
+    if live.shard is None:
+        return None
+    from dna_ci.evals.live.fingerprint import digest, fingerprint
+
+    cases = [
+        (
+            view.base_dir,
+            view.name,
+            entry.name,
+            fingerprint(view.job(entry.name, entry.spec, entry.target)),
+        )
+        for view in context.head.select(settings.scopes)
+        for entry in view.entries()
+        if entry.runs
+    ]
+    commits = (report.head.sha, report.base.sha, report.trusted.sha)
+    chosen = (sorted(settings.suites), settings.baseline, sorted(report.fail_on), settings.record)
+    mode = (live.offline, live.dry_run, sorted(live.registered), live.shard[1])
+    return Shard(*live.shard, digest([commits, chosen, mode, cases]))
+
+
+def merge(reports: Sequence[Report]) -> Report:
+    legs = sorted(reports, key=lambda report: report.shard.index if report.shard else 0)
+    faults = _faults(legs)
+    # Positions in `hunks` and the like mean nothing across runs, so only one run is joined.
+    legs = list({leg.shard: leg for leg in legs if _run(leg) == _run(legs[0])}.values())
+    overridden = not faults and all(leg.override or not exit_before_override(leg) for leg in legs)
+    return replace(
+        legs[0],
+        diagnostics=_distinct(leg.diagnostics for leg in legs),
+        suites=_suites(legs),
+        weakened=_distinct(leg.weakened for leg in legs),
+        gates=_distinct(leg.gates for leg in legs),
+        usage=_total([leg.usage for leg in legs]),
+        notes=_distinct((faults, *(leg.notes for leg in legs))),
+        override=next((leg.override for leg in legs if leg.override and overridden), None),
+        shard=None,
+    )
+
+
+def _run(report: Report) -> tuple[object, ...]:
+    plan = report.shard and (report.shard.plan, report.shard.count)
+    return (plan, report.head.sha, report.base.sha, report.trusted.sha, len(report.hunks))
+
+
+def _faults(legs: Sequence[Report]) -> list[Note]:
+    shards = [leg.shard for leg in legs if leg.shard]
+    if len(shards) < len(legs):
+        return [Note("invalid", "a report is not a shard's", "write each with `--shard I/N`")]
+    if len(set(map(_run, legs))) > 1:
+        hint = "run every leg on the same commit, with the same options and the same N"
+        return [Note("invalid", "the shards come from different runs", hint)]
+    count, seen = shards[0].count, Counter(shard.index for shard in shards)
+    if repeated := [index for index, times in seen.items() if times > 1]:
+        message = f"shard {repeated[0]}/{count} was given more than once"
+        return [Note("invalid", message, "give each leg its own I and its own report file")]
+    if len(seen) < count:
+        first = next(index for index in range(1, count + 1) if index not in seen)
+        others = count - len(seen) - 1
+        message = f"shard {first}/{count} is missing" + (f", and {others} more" if others else "")
+        return [Note("undecided", message, "re-run its job, and upload its report even when red")]
+    return []
+
+
+def _suites(legs: Sequence[Report]) -> tuple[SuiteReport, ...]:
+    joined: dict[SuiteReport, dict[str, CaseReport]] = {}
+    for suite in (suite for leg in legs for suite in leg.suites):
+        cases = joined.setdefault(replace(suite, cases=(), drop=None), {})
+        for case in suite.cases:
+            cases.setdefault(case.case, case)
+    pairs = [_first_round(cases.values()) for cases in joined.values()]
+    share = suite_share(pairs)
+    return tuple(
+        replace(
+            suite,
+            cases=tuple(cases[name] for name in sorted(cases)),
+            drop=tested if tested.p_value < share else None,
+        )
+        for (suite, cases), tested in zip(joined.items(), map(sign_test, pairs), strict=True)
+    )
+
+
+def _first_round(cases: Iterable[CaseReport]) -> list[Pair]:
+    rounds = (case.evidence.first_round for case in cases if case.evidence)
+    return [pair for pair in rounds if pair]
+
+
+def _distinct(groups: Iterable[Iterable[T]]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(item for group in groups for item in group))
+
+
+def _total(usages: Sequence[Usage]) -> Usage:
+    costs = [usage.cost for usage in usages if usage.cost is not None]
+    unknown = any(usage.cost is None and usage.calls for usage in usages)
+    return Usage(
+        sum(usage.calls for usage in usages),
+        sum(usage.cached for usage in usages),
+        sum(usage.input_tokens for usage in usages),
+        sum(usage.output_tokens for usage in usages),
+        round(sum(costs), 8) if costs and not unknown else None,
+    )

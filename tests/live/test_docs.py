@@ -1,0 +1,28 @@
+import re
+import shlex
+
+from tests.support.live import cases
+from tests.support.model import Says, verdict
+from tests.support.project import ROOT
+
+
+def block(page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.search(rf"```{language}\n(.*?)```", text, re.DOTALL)[1]
+
+
+def test_the_first_live_case(repo, model):
+    repo.shop().commit()
+    repo.branch().write(".dna/shop/eval-cases/live.yaml", block("live-evals.md", "yaml"))
+    model.script = lambda call: verdict(True) if call.model == "gpt-5" else "You have 30 days."
+    commands = [shlex.split(line)[1:] for line in block("live-evals.md", "sh").splitlines()]
+    dry, real = (repo.run(*command, "--json", env=model.env) for command in commands)
+    assert "2 calls would be made" in dry.out
+    assert (cases(real)["refund-answer"]["status"], len(model.calls)) == ("passed", 2)
+    assert real.json["usage"]["cost"] == 0.00027
+
+
+def test_the_evaluators_example(repo, model, alone):
+    repo.shop().write(".dna/shop/eval-cases/live.yaml", block("evaluators.md", "yaml"))
+    model.script = lambda call: Says('{"status": "done"}', tools={"refund": {"order": 7}})
+    assert cases(alone())["refund-order"]["status"] == "passed"
