@@ -41,7 +41,7 @@ class Changes:
         if reached:
             caption += (", which reaches " if opening else " reaches ", *reached)
         if unguarded := sum(line.unguarded for line in hunk.lines):
-            caption += (" · ", Span("warn", f"no case guards {count(unguarded, 'changed line')}"))
+            caption += (" · ", Span("warn", f"{count(unguarded, 'line')} that no case guards"))
         if not _only_spacing(hunk.lines):
             return [Line(caption, 0), Diff(hunk.lines)]
         caption += (" · only spacing or invisible characters changed",)

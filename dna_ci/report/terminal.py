@@ -46,11 +46,15 @@ def render_diagnostics(diagnostics: Iterable[Diagnostic], *, colour: bool) -> st
 
 def render_prompts(report: Report, *, colour: bool) -> str:
     """Empty when no prompt changed."""
-    return _lines(_sections(Changes(report).sections(), colour))
+    return render_sections(Changes(report).sections(), colour=colour)
 
 
 def render_gates(gates: Sequence[Gate], *, colour: bool) -> str:
-    return _lines(_sections(tables.gate_sections(gates, "Base"), colour))
+    return render_sections(tables.gate_sections(gates, "Base"), colour=colour)
+
+
+def render_sections(sections: Iterable[Section], *, colour: bool) -> str:
+    return _lines(_sections(sections, colour))
 
 
 def _lines(lines: Iterable[str]) -> str:

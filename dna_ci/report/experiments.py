@@ -1,0 +1,134 @@
+"""An experiment's scores, and a dataset's drafts, for a terminal."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from dna_ci.errors import Exit
+from dna_ci.report import outline, sentences, tables, terminal
+from dna_ci.report.text import Entry, Line, Row, Section, Span, Text, count, name, prose
+from dna_ci.verdict.decide import exit_code
+from dna_ci.verdict.values import Report
+
+Json = Mapping[str, Any]
+
+_MOST_ROWS = 100
+_MOST_EXPLAINED = 20
+_VERDICTS = {
+    Exit.PASS: Span("good", "met its gate"),
+    Exit.GATE_BREACH: Span("bad", "missed its gate"),
+    Exit.UNDECIDED: Span("warn", "left its gate undecided"),
+    Exit.INVALID: Span("bad", "could not be run"),
+}
+_RESULTS = {"passed": Span("good", "passed"), "failed": Span("bad", "failed")}
+
+
+def render_run(run: Json, report: Report, *, colour: bool) -> str:
+    """`run` is what `ExperimentRun.as_json` gives, with its replies and without secrets."""
+    unmet = [item for item in run["items"] if item["status"] != "passed"]
+    shown = run["items"] if len(run["items"]) <= _MOST_ROWS else unmet[:_MOST_ROWS]
+    labels = list(dict.fromkeys(row["evaluator"] for item in shown for row in item["checks"]))
+    columns = tuple((name(label),) for label in ("Item", *labels, "Result"))
+    hidden = len(run["items"]) - len(shown)
+    explained = [_explained(item) for item in unmet[:_MOST_EXPLAINED]]
+    rates = [("all", run["metrics"]), *((each["evaluator"], each) for each in run["evaluators"])]
+    headings = tuple((label,) for label in ("Evaluator", "Items", "Pass rate", "Mean score"))
+    sections = [
+        _said(_opening(run)),
+        Section(
+            "", (_row(item, labels, run["repeat"]) for item in shown), len(shown), False, columns
+        ),
+        _said((f"--json has the other {count(hidden, 'item')}",) if hidden else ()),
+        Section("Not passed", explained, len(explained)),
+        Section("Scores", (_rate(*pair) for pair in rates), len(rates), False, headings),
+        _said(_speed_and_cost(run["metrics"])),
+    ]
+    return terminal.render_sections([*sections, *_closing(report)], colour=colour)
+
+
+def render_verdict(report: Report, *, colour: bool) -> str:
+    """For a report that holds nothing but the gates of one experiment."""
+    opening = (Span("subject", report.gates[0].experiment), " ", _VERDICTS[exit_code(report)])
+    return terminal.render_sections([_said(opening), *_closing(report)], colour=colour)
+
+
+def render_drafts(drafts: Sequence[Json], *, colour: bool) -> str:
+    """Nothing is cut short: whoever approves an item must be able to read all of it."""
+    sections = (Section("", [list(_draft(draft))], 1) for draft in drafts)
+    return terminal.render_sections(sections, colour=colour)
+
+
+def _closing(report: Report) -> Iterator[Section]:
+    yield from tables.gate_sections(report.gates, "Base")
+    yield Section("Notes", map(sentences.note_lines, report.notes), len(report.notes))
+    yield _said(outline.usage(report))
+
+
+def _said(text: Text) -> Section:
+    return Section("", [[Line(text, 0)]], int(bool(text)))
+
+
+def _opening(run: Json) -> Text:
+    dataset = run["dataset"]
+    return (
+        *(Span("subject", run["experiment"]), " in ", name(run["scope"]), ": "),
+        *(f"{count(dataset['items'], 'item')} of ", name(dataset["name"])),
+        f", {run['repeat']} times each" if run["repeat"] > 1 else "",
+        f" ({count(dataset['drafts'], 'draft')} waiting for review)" if dataset["drafts"] else "",
+    )
+
+
+def _row(item: Json, labels: Sequence[str], repeat: int) -> Entry:
+    scores: dict[str, Text] = {
+        row["evaluator"]: (Span("good" if row["passed"] else "bad", _number(row["score"])),)
+        for row in item["checks"]
+    }
+    tally = f" ({item['passed']}/{repeat} passed)" if repeat > 1 else ""
+    result = (_RESULTS.get(item["status"], Span("warn", "not scored")), tally)
+    return [Row(((name(item["name"]),), *(scores.get(label, ("–",)) for label in labels), result))]
+
+
+def _explained(item: Json) -> Entry:
+    lines = [Line((Span("subject", item["name"]),))]
+    if item["error"]:
+        lines.append(Line((prose(item["error"]),), 2))
+    for row in item["checks"]:
+        if not row["passed"]:
+            lines.append(Line((name(row["evaluator"]), ": ", prose(row["reason"] or "failed")), 2))
+    replies = [each["output"] for each in item["samples"] if each["status"] == "failed"]
+    return [*lines, *(Line(("reply: ", Span("quote", text or "")), 2) for text in replies[:1])]
+
+
+def _rate(label: str, found: Json) -> Entry:
+    rate = "–"
+    if found["pass_rate"] is not None:
+        low, high = found["interval"]
+        rate = f"{found['pass_rate'] * 100:.3g}% (95% CI {low * 100:.0f}–{high:.0%})"
+    cells = (f"{found['items']:,}",), (rate,), (_number(found["mean_score"]),)
+    return [Row(((name(label),), *cells))]
+
+
+def _number(score: float | None) -> str:
+    return "–" if score is None else f"{score:.2f}"
+
+
+def _speed_and_cost(metrics: Json) -> Text:
+    latency, cost = metrics["p95_latency"], metrics["cost"]
+    parts = [f"p95 latency {latency:.2f} s"] if latency else []
+    parts += [] if cost is None else [f"the answers cost ${cost:.4g}"]
+    return (" · ".join(parts),) if parts else ()
+
+
+def _draft(draft: Json) -> Iterator[Line]:
+    author = draft.get("drafted_by", "")
+    by = f", model-drafted by {author[6:]}" if author.startswith("model:") else ""
+    place = Span("place", draft["path"], draft["line"])
+    yield Line((Span("subject", draft["name"]), " (", place, prose(by), ")"))
+    for column in ("input", "expected", "expected_facts", "context", "checks", "notes"):
+        value = draft.get(column, [])
+        for each in value if isinstance(value, list) else [value]:
+            text = each if isinstance(each, str) else json.dumps(each, ensure_ascii=False)
+            text = text.replace("\n", "\\n")
+            label = "fact" if column == "expected_facts" else column
+            pieces = (prose(text[start : start + 500]) for start in range(0, len(text), 500))
+            yield Line((f"{label}: ", *pieces), 2)
