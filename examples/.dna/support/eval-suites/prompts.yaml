@@ -1,0 +1,6 @@
+apiVersion: github.com/ruinosus/dna/eval/v1
+kind: EvalSuite
+metadata:
+  name: prompts
+spec:
+  description: Every case in the scope
