@@ -153,7 +153,7 @@ def _checked(tally: Tally) -> Text:
     if tally.report.gates:
         checked.append(count(len(tally.report.gates), "gate"))
     if checked:
-        return (", ", " and ".join(checked))
+        return (f" ({' and '.join(checked)})",)
     return (
         () if tally.unaffected or tally.report.shard else (" on validation alone, as no case ran",)
     )

@@ -70,7 +70,7 @@ def _cases(report: Report) -> str:
         '<output id="shown" class="muted"></output></div>'
     )
     rows = (_row(report, *found) for found in cases)
-    return filters + page.table(("Result", "Case", "Suite", "Agent", "Detail"), rows, "wide cases")
+    return filters + page.table(("Result", "Case", "Suite", "Target", "Detail"), rows, "wide cases")
 
 
 def _row(report: Report, result: str, suite: SuiteReport, case: CaseReport) -> list[str]:
@@ -85,7 +85,7 @@ def _row(report: Report, result: str, suite: SuiteReport, case: CaseReport) -> l
         page.badge(result, _TONES[result]),
         page.code(case.case),
         page.escape(f"{suite.scope}/{suite.suite}"),
-        page.escape(case.agent or ""),
+        page.escape(f"{case.target_type} of {case.agent}" if case.agent else case.target_type),
         detail,
     ]
 
@@ -106,7 +106,8 @@ def _prompt(prompt: PromptCoverage, *, opened: bool) -> str:
     summary = (
         f"{page.code(f'{prompt.scope}/{prompt.agent}')}{tenant}"
         f'<meter value="{guarded}" max="{total or 1}"></meter>'
-        f"{guarded:,} of {count(total, 'passage')} guarded by {count(prompt.cases, 'case')}"
+        f"{guarded:,} of {count(total, 'passage')} guarded"
+        f' <span class="muted">· {count(prompt.cases, "case")} of its own</span>'
     )
     runs = groupby(prompt.passages, lambda passage: passage.path)
     body = f"<summary>{summary}</summary>" + "".join(_file(list(run)) for _, run in runs)

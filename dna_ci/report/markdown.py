@@ -40,7 +40,7 @@ def _closing(tally: Tally, links: Links) -> list[str]:
     ]
     closing = [f"<sub>{' · '.join(said)}</sub>"]
     if command := outline.override_command(tally):
-        closing.insert(0, f"To merge anyway, someone who may override comments {code(command)}")
+        closing.insert(0, f"To merge anyway, someone with permission can comment:\n{code(command)}")
     return closing
 
 

@@ -119,18 +119,21 @@ def _regressions(
     yield Section("" if alone else "Regressions", entries, len(entries))
     shown = {id(found) for group in groups.values() for found in group[:each]}
     rest = [found for found in every if id(found) not in shown]
-    yield _folded(count(len(rest), "more regression"), rest, partial(_case, tally))
+    # When one hunk caused them all, it has been shown, and each needs only its own line.
+    causes = {_cause(found).hunk for found in every}
+    entry = partial(_case, tally, hunk_shown=causes.pop() if len(causes) == 1 else None)
+    yield _folded(count(len(rest), "more regression"), rest, entry)
 
 
-def _case(tally: Tally, found: Finding, hunk_below: int | None = None) -> list[Block]:
+def _case(tally: Tally, found: Finding, hunk_shown: int | None = None) -> list[Block]:
     report, case, cause = tally.report, found.case, _cause(found)
     scope = found.suite.scope if tally.many_scopes else None
     lines: list[Block] = [*sentences.case_lines(report, case, scope)]
-    beside = report.hunks[hunk_below].lines if hunk_below is not None else ()
+    beside = report.hunks[hunk_shown].lines if hunk_shown is not None else ()
     source: Text = (Span("place", cause.path, cause.line or 0),) if cause.path else ()
     if cause.nearest and not any(line.op == "+" and cause.nearest in line.text for line in beside):
         lines.append(Line(("nearest text now: ", Span("quote", cause.nearest)), 2))
-    if source and hunk_below is None:
+    if source and hunk_shown is None:
         lines.append(Line(("see " if cause.hunk is None else "caused by ", *source), 2))
     if case.output is not None and case.status != "passed":
         lines.append(Line(("reply: ", Span("quote", case.output)), 2))
@@ -200,7 +203,7 @@ def footer(tally: Tally) -> Text:
     trusted: Text = ()
     if report.trusted.sha and report.trusted.sha != report.base.sha:
         trusted = ("pins and gates from ", *_commit(report.trusted))
-    return join(" · ", [commits, trusted, _usage(report)])
+    return join(" · ", [commits, trusted, usage(report)])
 
 
 def reproduce(report: Report) -> Text:
@@ -214,7 +217,8 @@ def _commit(commit: Commit) -> Text:
     return (name(commit.ref), " at ", name(short))
 
 
-def _usage(report: Report) -> Text:
+def usage(report: Report) -> Text:
+    """Calls, tokens and cost. Empty when nothing live is involved."""
     used = report.usage
     live = any(is_live(case) for suite in report.suites for case in suite.cases)
     if not (used.calls or used.cached or report.gates or live):

@@ -104,7 +104,7 @@ def weakened_text(weak: Weakened) -> Text:
         return what
     return (
         *what,
-        "; as it was, it would fail: " if weak.kind == "case" else ": ",
+        ", and its old version would fail: " if weak.kind == "case" else ": ",
         prose(weak.detail),
     )
 

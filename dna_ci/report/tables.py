@@ -27,7 +27,9 @@ def suite_sections(report: Report) -> Iterator[Section]:
     if moved and len(counted) <= _FEW_SUITES:
         moved, still = moved + still, []
     yield _suite_table(report, "Suites", moved, folded=False)
-    yield _suite_table(report, f"{count(len(still), 'suite')} with no change", still, folded=True)
+    yield _suite_table(
+        report, f"{count(len(still), 'suite')} with the same results", still, folded=True
+    )
 
 
 def _counts(suite: SuiteReport) -> tuple[int, ...]:

@@ -77,6 +77,13 @@ def test_colour_comes_only_when_asked_for_and_changes_no_word(shop):
     assert re.sub(r"\x1b\[\d+m", "", coloured) == bare
 
 
+def test_a_diagnostic_reads_the_same_from_every_command(shop):
+    invalid(shop)
+    [first, hint] = shop.run("prompt", "buyer").err.splitlines()
+    assert f"{first}\n{hint}\n" in shop.run("validate").out
+    assert first in shop.run("check").out
+
+
 def test_the_manuals_command_writes_three_files(shop):
     regression(shop)
     run = shop.run(

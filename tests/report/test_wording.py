@@ -30,33 +30,33 @@ def comment(shown, budget=60_000):
 @pytest.mark.parametrize(
     ("shown", "line", "news"),
     [
-        (report(TONE), "passed, 1 case", False),
+        (report(TONE), "passed (1 case)", False),
         (report(), "passed on validation alone, as no case ran", False),
         (
             report(TONE, scopes=("_lib", "bar", "shop")),
-            "passed, 1 case; bar on validation alone",
+            "passed (1 case); bar on validation alone",
             False,
         ),
-        (report(TONE, OLD), "passed, 1 of 2 cases; 1 old failure", False),
-        (report(replace(TONE, baseline="none")), "passed, 1 case; no baseline", False),
+        (report(TONE, OLD), "passed (1 of 2 cases); 1 old failure", False),
+        (report(replace(TONE, baseline="none")), "passed (1 case); no baseline", False),
         (report(case("a", "unaffected")), "passed; 1 live case unaffected", False),
         (
             report(TONE, case("a", "skipped", target_type="llm")),
-            "passed, 1 case; 1 live case skipped",
+            "passed (1 case); 1 live case skipped",
             False,
         ),
-        (report(TONE, NEW), "passed, 1 of 2 cases; 1 new failing case (new)", True),
-        (report(TONE, weakened=WEAK), "passed, 1 case; 1 weakened case (refunds)", True),
-        (report(TONE, prompts=(r.prompt("clerk"),)), "passed, 1 case; 1 prompt changed", True),
-        (report(gates=(GATE,)), "passed, 1 gate", True),
+        (report(TONE, NEW), "passed (1 of 2 cases); 1 new failing case (new)", True),
+        (report(TONE, weakened=WEAK), "passed (1 case); 1 weakened case (refunds)", True),
+        (report(TONE, prompts=(r.prompt("clerk"),)), "passed (1 case); 1 prompt changed", True),
+        (report(gates=(GATE,)), "passed (1 gate)", True),
         (
             report(replace(OLD, failures=(LOST,))),
-            "passed, 0 of 1 case; 1 old failure now failing more checks (old)",
+            "passed (0 of 1 case); 1 old failure now failing more checks (old)",
             True,
         ),
         (
             report(BROKEN, fail_on=("none",)),
-            "passed, 0 of 1 case; 1 regression in shop (not blocking)",
+            "passed (0 of 1 case); 1 regression in shop (not blocking)",
             True,
         ),
         (report(BROKEN, SILENT), "blocked by 1 regression in shop; 1 case with no answer", True),
@@ -90,7 +90,7 @@ def comment(shown, budget=60_000):
             "invalid: 1 new error in the documents",
             True,
         ),
-        (report(TONE, diagnostics=(replace(ERROR, new=False),)), "passed, 1 case", False),
+        (report(TONE, diagnostics=(replace(ERROR, new=False),)), "passed (1 case)", False),
         (
             report(notes=(v.Note("undecided", "could not fetch main"),)),
             "undecided: could not fetch main",
@@ -103,7 +103,7 @@ def test_the_first_line(shown, line, news):
 
 
 def test_a_shard_says_that_it_is_one():
-    assert headline(report(TONE, shard=v.Shard(2, 4, "x"))) == "DNA (shard 2 of 4): passed, 1 case"
+    assert headline(report(TONE, shard=v.Shard(2, 4, "x"))) == "DNA (shard 2 of 4): passed (1 case)"
 
 
 def test_a_case_in_two_suites_is_one_regression():
