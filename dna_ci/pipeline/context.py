@@ -63,11 +63,11 @@ class Context:
 
     @property
     def base(self) -> Snapshot | None:
-        return self._commit(self.commits.base.sha)
+        return self.at(self.commits.base.sha)
 
     @property
     def trusted(self) -> Snapshot | None:
-        return self._commit(self.commits.trusted.sha)
+        return self.at(self.commits.trusted.sha)
 
     def view(self, scope: str | None) -> ScopeView:
         """One scope of the working folder: the named one, else DNA's default."""
@@ -134,7 +134,7 @@ class Context:
             raise Invalid("the ledger needs a git repository", "run this inside one")
         return Ledger(self.workspace.repository, self.redactor)
 
-    def _commit(self, sha: str | None) -> Snapshot | None:
+    def at(self, sha: str | None) -> Snapshot | None:
         if sha is None or self.workspace.repository is None:
             return None
         if sha not in self._commits:

@@ -110,7 +110,7 @@ class ScopeView:
         except Invalid as error:
             return Job(self.name, name, spec, target, None, error.message, kernel=self.kernel)
         if target.get("type") == "llm" and "model" not in target:
-            target = {**target, **self._model(target, prompt)}
+            target = {**target, **self.model(target, prompt)}
         text = prompt.text if prompt else None
         return Job(self.name, name, spec, target, text, kernel=self.kernel)
 
@@ -148,7 +148,7 @@ class ScopeView:
         documents = self.composer.documents(scope, tenant)
         return next((found.spec for found in documents if found.kind == "Genome"), {})
 
-    def _model(self, target: Target, prompt: Prompt | None) -> dict[str, str]:
+    def model(self, target: Target, prompt: Prompt | None) -> dict[str, str]:
         """With no model of its own, a target uses the one that the agent would run on."""
         scope, tenant = target.get("scope") or self.name, target.get("tenant") or None
         agents = self.composer.agents(scope, tenant)

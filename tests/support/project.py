@@ -116,10 +116,10 @@ class Project:
         assert "dna-ci crashed" not in run.err, run.err
         return run
 
-    def start(self, *args, env=None):
+    def start(self, *args, env=None, isolated=True):
         """Start `dna-ci` as a process of its own, for signals and for parallel jobs."""
         return subprocess.Popen(
-            [sys.executable, "-I", "-m", "dna_ci", *map(str, args)],
+            [sys.executable, "-I" if isolated else "-P", "-m", "dna_ci", *map(str, args)],
             cwd=self.path,
             env={**os.environ, **(env or {})},
             stdout=subprocess.PIPE,
