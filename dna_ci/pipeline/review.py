@@ -1,0 +1,133 @@
+"""The hunks of the prompts that changed: what they broke, and what no case guards."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, Literal
+
+from dna_ci.errors import Invalid
+from dna_ci.evals.cases import Entry
+from dna_ci.evals.scoring import OFFLINE_TARGETS, is_live
+from dna_ci.evals.values import BROKEN, Job
+from dna_ci.pipeline.snapshot import Snapshot
+from dna_ci.pipeline.subjects import PromptId, Subject, readable, subjects, tested_by
+from dna_ci.pipeline.view import ScopeView
+from dna_ci.scope.documents import Document
+from dna_ci.verdict.blame import FileDiff
+from dna_ci.verdict.cause import Causes
+from dna_ci.verdict.diff import Differ, PromptDiff
+from dna_ci.verdict.unguarded import mark_unguarded
+from dna_ci.verdict.values import CaseReport, Failure, Hunk, PromptChange, SuiteReport
+
+if TYPE_CHECKING:
+    from dna_ci.pipeline.explain import Versions
+
+
+class Review:
+    def __init__(
+        self, head: Snapshot, base: Snapshot | None, changed: Sequence["Versions"]
+    ) -> None:
+        self._head = head
+        self._differ = Differ(cache(lambda path: FileDiff(_read(base, path), _read(head, path))))
+        self._diffs: dict[PromptId, PromptDiff] = {}
+        self._causes: dict[tuple[PromptId, str], Causes] = {}
+        self._blamed: set[int] = set()
+        self.prompts = tuple(map(self._describe, changed))
+
+    def with_causes(self, suite: SuiteReport) -> SuiteReport:
+        view = self._head.view(suite.base_dir, suite.scope)
+        listed = view.suites.get(suite.suite)
+        entries = {entry.name: entry for entry in listed.entries} if listed else {}
+        cases = (
+            self._case(view, case, entries[case.case])
+            if case.status in BROKEN and case.case in entries
+            else case
+            for case in suite.cases
+        )
+        return replace(suite, cases=tuple(cases))
+
+    def hunks(self) -> tuple[Hunk, ...]:
+        """A hunk that failed a case was plainly noticed, so only the others are marked."""
+        diffs = ((diff, cache(partial(self._offline, key))) for key, diff in self._diffs.items())
+        return mark_unguarded(self._differ.hunks, diffs, self._head.runner.run, self._blamed)
+
+    @cached_property
+    def _subjects(self) -> dict[PromptId, Subject]:
+        return subjects(readable(self._head))
+
+    def _offline(self, key: PromptId) -> list[Job]:
+        subject = self._subjects.get(key)
+        return [job for job in subject.jobs if not is_live(job, ())] if subject else []
+
+    def _describe(self, versions: "Versions") -> PromptChange:
+        key, view, _, before, after = versions
+        change: Literal["changed", "added", "removed"] = "added" if after else "removed"
+        hunks: tuple[int, ...] = ()
+        if before and after:
+            diff = self._diffs[key] = self._diff(versions)
+            change, sources = "changed", diff.sources
+            hunks = tuple(dict.fromkeys(edit.hunk for edit in diff.edits))
+        else:
+            sources = _definition(versions)
+        was, now = (len(prompt.text) if prompt else 0 for prompt in (before, after))
+        return PromptChange(
+            view.name, view.base_dir, key.name, key.tenant, change, sources, was, now, hunks
+        )
+
+    def _diff(self, versions: "Versions") -> PromptDiff:
+        key, before, after = versions.key, versions.before, versions.after
+        assert before and after
+        own = self._diffs.get(key._replace(tenant=None))
+        if own and (before, after) == tuple(side.prompt for side in own.sides):
+            return own
+        return self._differ.compare(before, after, lambda: list(_documents(versions)))
+
+    def _case(self, view: ScopeView, case: CaseReport, entry: Entry) -> CaseReport:
+        if not any(failure.new for failure in case.failures):
+            return case
+        tested = tested_by(view, entry.target)
+        if tested is None:
+            return case
+        key, prompt = tested
+        variables = entry.target.get("vars") if key.is_file else None
+        if (key, repr(variables)) not in self._causes:
+            causes = Causes(prompt, self._diffs.get(key), self._differ.hunks, variables)
+            self._causes[key, repr(variables)] = causes
+        causes = self._causes[key, repr(variables)]
+        failures = (self._failure(failure, case, entry, causes) for failure in case.failures)
+        return replace(case, failures=tuple(failures))
+
+    def _failure(self, failure: Failure, case: CaseReport, entry: Entry, causes: Causes) -> Failure:
+        checks = (c for c in entry.spec["checks"] if c["type"] == failure.type)
+        check = next((c for c in checks if c.get("value") == failure.value), {"type": failure.type})
+        saw_prompt = case.target_type in OFFLINE_TARGETS and case.output is None
+        if not failure.new or not (saw_prompt or case.change == "regression"):
+            return failure
+        cause = causes.of_check(check) if saw_prompt else causes.of_reply(check)
+        if cause and cause.hunk is not None and saw_prompt:
+            self._blamed.add(cause.hunk)
+        return replace(failure, cause=cause)
+
+
+def _read(snapshot: Snapshot | None, path: str) -> bytes | None:
+    try:
+        return snapshot.tree.read(path) if snapshot else None
+    except Invalid:
+        return None
+
+
+def _documents(versions: "Versions") -> Iterator[Document]:
+    """Today's first, and a tenant's own before those that they change."""
+    tenant = versions.key.tenant
+    for view in () if versions.key.is_file else filter(None, (versions.view, versions.base_view)):
+        yield from view.base.overlay(view.name, tenant).documents
+        yield from view.composer.documents(view.name, tenant)
+
+
+def _definition(versions: "Versions") -> tuple[str, ...]:
+    """The file of an agent that was added or removed."""
+    key, view = versions.key, versions.view if versions.after else versions.base_view
+    if key.is_file or view is None:
+        return (key.name,)
+    composed = view.composer.view(view.name, key.tenant)
+    return (composed.target(key.name).path,)

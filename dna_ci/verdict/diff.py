@@ -1,0 +1,124 @@
+"""What changed between two versions of a prompt, as hunks that prompts share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from dna_ci.compose.prompt import Prompt
+from dna_ci.scope.documents import Document
+from dna_ci.verdict.blame import NEW, OLD, Blame, FileDiff, Place
+from dna_ci.verdict.lines import Change, changes
+from dna_ci.verdict.rows import Rows
+from dna_ci.verdict.values import DiffLine, Hunk
+
+_CONTEXT = 2  # Rows on each side of a change.
+_OPS: tuple[Literal["-"], Literal["+"]] = ("-", "+")
+
+RowPair = tuple[list[int], list[int]]  # Rows of the old prompt, and of the new one.
+
+
+class Edit(NamedTuple):
+    """Where a hunk lies in one prompt."""
+
+    hunk: int
+    rows: RowPair
+    change: Change  # The run of changed rows that it is part of.
+
+
+class PromptDiff(NamedTuple):
+    sides: tuple[Rows, Rows]
+    edits: list[Edit]
+    sources: tuple[str, ...]
+    blame: Blame
+
+
+class Differ:
+    """Compares prompts. An edit that reaches several of them is one hunk."""
+
+    def __init__(self, file: Callable[[str], FileDiff]) -> None:
+        self.hunks: list[Hunk] = []
+        self._file = file
+        self._positions: dict[object, int] = {}
+
+    def compare(
+        self, before: Prompt, after: Prompt, documents: Callable[[], Sequence[Document]]
+    ) -> PromptDiff:
+        sides = Rows(before), Rows(after)
+        blame = Blame(sides, self._file, documents)
+        edits: list[Edit] = []
+        sources: set[str] = set()
+        for change in changes(sides[OLD].texts, sides[NEW].texts):
+            for rows, places in _by_source(sides, change, blame):
+                edits.append(Edit(self._position(sides, rows, change, places[0]), rows, change))
+                sources.update(place.path for place in places)
+        return PromptDiff(sides, edits, tuple(sorted(sources)), blame)
+
+    def _position(
+        self, sides: tuple[Rows, Rows], rows: RowPair, change: Change, place: Place
+    ) -> int:
+        # Which blank rows come with an edit depends on what follows it in each prompt.
+        texts = [tuple(sides[s].texts[row] for row in sides[s].filled(rows[s])) for s in (OLD, NEW)]
+        key = (place, *texts)
+        if key not in self._positions:
+            self._positions[key] = len(self.hunks)
+            self.hunks.append(Hunk(*place, tuple(_lines(sides, rows, change, place.path))))
+        return self._positions[key]
+
+
+def _by_source(
+    sides: tuple[Rows, Rows], change: Change, blame: Blame
+) -> list[tuple[RowPair, list[Place]]]:
+    """Neighbouring rows can have changed for different reasons."""
+    origins = _by_origin(sides, change)
+    if not origins:
+        return [((list(change.old), list(change.new)), blame.spacing(change))]
+    merged: dict[str, tuple[RowPair, list[Place]]] = {}
+    for origin, rows in origins.items():
+        places = blame.places(origin, rows, origins)
+        kept, known = merged.setdefault(places[0].path, (([], []), []))
+        # The file's own text knows its line better than the text that it displaced.
+        known[: 0 if origin == places[0].path else len(known)] += places
+        for side in (OLD, NEW):
+            kept[side][:] = sorted([*kept[side], *rows[side]])
+    return list(merged.values())
+
+
+def _by_origin(sides: tuple[Rows, Rows], change: Change) -> dict[str, RowPair]:
+    """The changed rows by the file that holds their text. A blank row goes with its neighbour."""
+    owners = [
+        {row: sides[side].owner(row).path for row in sides[side].filled(change[side])}
+        for side in (OLD, NEW)
+    ]
+    groups: dict[str, RowPair] = {}
+    for side in (OLD, NEW) if any(owners) else ():
+        path = next(iter((owners[side] or owners[1 - side]).values()))
+        for row in change[side]:
+            path = owners[side].get(row, path)
+            groups.setdefault(path, ([], []))[side].append(row)
+    return groups
+
+
+def _lines(
+    sides: tuple[Rows, Rows], rows: RowPair, change: Change, path: str
+) -> Iterator[DiffLine]:
+    after = sides[NEW]
+    above = range(change.new.start - 1, -1, -1)[:_CONTEXT]
+    below = range(change.new.stop, len(after.texts))[:_CONTEXT]
+    yield from reversed(_context(sides, above, change.old.start - change.new.start, path))
+    for side in (OLD, NEW):
+        yield from (DiffLine(_OPS[side], sides[side].texts[row]) for row in rows[side])
+    yield from _context(sides, below, change.old.stop - change.new.stop, path)
+
+
+def _context(sides: tuple[Rows, Rows], rows: range, shift: int, path: str) -> list[DiffLine]:
+    """Unchanged rows from the hunk's own file, since the rest differs from prompt to prompt."""
+    before, after = sides
+    lines: list[DiffLine] = []
+    for row in rows:
+        text = after.texts[row]
+        unchanged = 0 <= row + shift < len(before.texts) and before.texts[row + shift] == text
+        if not unchanged or (text.strip() and after.owner(row).path != path):
+            break
+        lines.append(DiffLine(" ", text))
+    while lines and not lines[-1].text.strip():
+        lines.pop()
+    return lines

@@ -1,0 +1,68 @@
+"""Marks the changed lines of each hunk that no case would miss."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+
+from dna_ci.evals.values import Job
+from dna_ci.verdict.blame import NEW, OLD
+from dna_ci.verdict.diff import Edit, PromptDiff
+from dna_ci.verdict.guards import Guards, Run
+from dna_ci.verdict.rows import Cut, Rows
+from dna_ci.verdict.values import DiffLine, Hunk
+
+
+def mark_unguarded(
+    hunks: Sequence[Hunk],
+    diffs: Iterable[tuple[PromptDiff, Callable[[], list[Job]]]],
+    run: Run,
+    noticed: Collection[int],
+) -> tuple[Hunk, ...]:
+    """A line is guarded when a case on any prompt that it reaches would fail without it."""
+    # For each hunk, the positions of its lines that no case has missed so far.
+    doubtful = [set() if at in noticed else set(_judged(hunk)) for at, hunk in enumerate(hunks)]
+    for diff, jobs in diffs:
+        guards: dict[int, Guards] = {}
+        for edit in diff.edits:
+            if doubtful[edit.hunk] and (testing := jobs()):
+                hunk = hunks[edit.hunk]
+                side = NEW if _adds_text(hunk) else OLD
+                if side not in guards:
+                    guards[side] = Guards(diff.sides[side].prompt, testing, run)
+                _strike(
+                    doubtful[edit.hunk], hunk, _by_line(diff.sides[side], edit, side), guards[side]
+                )
+    return tuple(map(_marked, hunks, doubtful))
+
+
+def _adds_text(hunk: Hunk) -> bool:
+    return any(line.op == "+" and line.text.strip() for line in hunk.lines)
+
+
+def _judged(hunk: Hunk) -> list[int]:
+    """The text that a hunk adds or, if it adds none, the text that it takes away."""
+    op = "+" if _adds_text(hunk) else "-"
+    return [at for at, line in enumerate(hunk.lines) if line.op == op and line.text.strip()]
+
+
+def _by_line(rows: Rows, edit: Edit, side: int) -> list[list[tuple[int, Cut]]]:
+    """An edit's rows of text, numbered. A row and a description derived from it go together."""
+    groups: dict[tuple[str, int], list[tuple[int, Cut]]] = {}
+    for number, row in enumerate(rows.filled(edit.rows[side])):
+        owner = rows.owner(row)
+        groups.setdefault((owner.path, owner.line), []).append((number, rows.cut(row)))
+    return list(groups.values())
+
+
+def _strike(
+    doubtful: set[int], hunk: Hunk, groups: list[list[tuple[int, Cut]]], guards: Guards
+) -> None:
+    judged = _judged(hunk)
+    for group in groups:
+        positions = {judged[number] for number, _ in group}
+        if not doubtful.isdisjoint(positions) and guards.notice([cut for _, cut in group]):
+            doubtful -= positions
+
+
+def _marked(hunk: Hunk, unguarded: Collection[int]) -> Hunk:
+    lines = (DiffLine(line.op, line.text, at in unguarded) for at, line in enumerate(hunk.lines))
+    return replace(hunk, lines=tuple(lines))
