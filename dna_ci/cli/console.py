@@ -54,13 +54,14 @@ def problem(message: str, hint: str | None, level: str = "error") -> None:
 
 def tell_usage(session: "Session") -> None:
     """For commands whose stdout has no place for what the live calls met and cost."""
-    from dna_ci.report.sentences import usage
+    from dna_ci.report.outline import usage
     from dna_ci.report.text import plain
+    from dna_ci.verdict.values import Report
 
     for _, message, hint in session.notes:
         problem(message, hint, "note")
     if session.usage.calls or session.usage.cached:
-        err(plain(usage(session.usage)))
+        err(plain(usage(Report(usage=session.usage))))
 
 
 def redact(text: str) -> str:

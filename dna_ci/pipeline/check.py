@@ -30,7 +30,7 @@ def check(context: Context) -> Report:
         except DnaCiError as error:
             report = _noted(report, note_of(error))
             break
-    for step in (_add_usage, _name_shard, _record, _override):
+    for step in (add_usage, _name_shard, _record, _override):
         try:
             report = step(report, context)
         except DnaCiError as error:
@@ -142,7 +142,7 @@ def _run_gates(report: Report, context: Context) -> Report:
     return add_gates(report, context)
 
 
-def _add_usage(report: Report, context: Context) -> Report:
+def add_usage(report: Report, context: Context) -> Report:
     if not context.session_opened:
         return report
     notes = [Note(*note) for note in context.session.notes]

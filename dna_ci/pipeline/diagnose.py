@@ -12,6 +12,7 @@ from dna_ci.scope.documents import Document
 from dna_ci.tree import Unreadable
 
 QUALITY_KINDS = ("Dataset", "Experiment", "Access")
+_NAME = ("metadata", "name")
 
 
 def diagnose_all(views: Iterable[ScopeView]) -> list[Diagnostic]:
@@ -74,7 +75,7 @@ def _suite(view: ScopeView, suite: Suite) -> Iterator[Diagnostic]:
     if all(entry.skipped for entry in suite.entries):
         message = f"suite {suite.name!r} runs no case in {view.name!r}"
         hint = "add a case, or remove `skip` from one"
-        yield suite.document.diagnostic("empty-suite", message, hint, severity="warning")
+        yield suite.document.diagnostic("empty-suite", message, hint, at=_NAME, severity="warning")
 
 
 def _target(view: ScopeView, suite: Suite, entry: Entry, case: Document) -> Iterator[Diagnostic]:
@@ -158,7 +159,7 @@ def _unused_cases(view: ScopeView) -> Iterator[Diagnostic]:
     for name, case in unused.items():
         hint = "list it in a suite's `cases`, or add a suite with no `cases`, which runs them all"
         message = f"case {name!r} is in no suite, so it never runs"
-        yield case.diagnostic("case-in-no-suite", message, hint, severity="warning")
+        yield case.diagnostic("case-in-no-suite", message, hint, at=_NAME, severity="warning")
 
 
 def _pins(view: ScopeView) -> Iterator[Diagnostic]:

@@ -154,4 +154,4 @@ def test_a_baseline_warns_of_what_it_cannot_see(shop):
     shop.add("EvalCase", "late", checks=[contains("absent")])
     warnings = shop.run("eval", "run", "all", "--baseline", "baseline-all").err
     assert "fail, and the baseline does not hold them: late" in warnings
-    assert "are in the baseline but did not run: now-skipped" in warnings
+    assert "are in the baseline but did not run: deleted, now-skipped" in warnings
