@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dna_ci.errors import Exit
 from dna_ci.report.plain import inert
 from dna_ci.report.tally import Tally, is_live
-from dna_ci.report.text import Text, clip, count, join, name, names, plain, prose
+from dna_ci.report.text import Span, Text, clip, count, join, name, names, plain, prose
 from dna_ci.verdict.decide import Finding, blocks, new_diagnostics
 from dna_ci.verdict.values import Report
 
@@ -85,7 +85,7 @@ def _document_facts(report: Report) -> Iterator[Clause]:
     for level, code in (("invalid", Exit.INVALID), ("undecided", Exit.UNDECIDED)):
         if said := [note.message for note in report.notes if note.level == level]:
             more = f" (and {len(said) - 1:,} more)" if said[1:] else ""
-            yield code, (prose(clip(said[0].partition("\n")[0].rstrip("."), 160)), more)
+            yield code, (_briefly(said[0]), more)
     if warnings := new_diagnostics(report, "warning"):
         yield _blocking("warning" in report.fail_on), (count(len(warnings), "new warning"),)
 
@@ -126,7 +126,9 @@ def _case_facts(tally: Tally) -> Iterator[Clause]:
         text = count(len(tally.worse), "old failure")
         yield Exit.PASS, (text, " now failing more checks", *_cases(tally.worse))
     if found := tally.of("unanswered"):
-        yield Exit.UNDECIDED, (count(len(found), "case"), " with no answer")
+        error = found[0].case.error if tally.code == Exit.UNDECIDED else None
+        why = (" (", _briefly(error), ")") if error else ()
+        yield Exit.UNDECIDED, (count(len(found), "case"), " with no answer", *why)
 
 
 def _weakened_facts(report: Report) -> Iterator[Clause]:
@@ -134,6 +136,10 @@ def _weakened_facts(report: Report) -> Iterator[Clause]:
         if found := [weak.case for weak in report.weakened if weak.kind == kind]:
             code = _blocking("weakened" in report.fail_on)
             yield code, (count(len(found), f"weakened {kind}"), *_named(found))
+
+
+def _briefly(message: str) -> Span:
+    return prose(clip(message.partition("\n")[0].rstrip("."), 160))
 
 
 def _named(found: Sequence[str]) -> Text:

@@ -18,7 +18,7 @@ _TONES = {
     **dict.fromkeys(("regression", "no baseline"), "bad"),
     **dict.fromkeys(("unanswered", "new failure", "old failure", "noise"), "warn"),
     **dict.fromkeys(("improvement", "passed"), "good"),
-    **dict.fromkeys(("removed", "skipped", "unaffected"), "muted"),
+    **dict.fromkeys(("dropped", "skipped", "unaffected"), "muted"),
 }
 
 
@@ -48,8 +48,8 @@ def _result(case: CaseReport) -> str:
     kind = standing(case)
     if kind != "fine":
         return kind.replace("-", " ")
-    told = (case.change, case.status) in (("improvement", "passed"), ("removed", "skipped"))
-    return case.change if told else case.status
+    changed = {("improvement", "passed"): "improvement", ("removed", "skipped"): "dropped"}
+    return changed.get((case.change, case.status), case.status)
 
 
 def _cases(report: Report) -> str:

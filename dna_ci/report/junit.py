@@ -63,7 +63,7 @@ def _case(report: Report, suite: SuiteReport, case: CaseReport) -> Element:
     test = _test(f"{suite.scope}.{suite.suite}", case.case, case.path, case.line)
     kind = standing(case)
     if kind == "fine" and case.status != "passed":
-        SubElement(test, "skipped", message="removed" if case.change == "removed" else case.status)
+        SubElement(test, "skipped", message="dropped" if case.change == "removed" else case.status)
     elif kind != "fine":
         tag = "error" if case.status == "error" else "failure"
         _outcome(test, tag, kind, plain(sentences.case_summary(report, case)))

@@ -20,7 +20,7 @@ _RUN = re.compile("`+")
 _TOKEN = re.compile(r"""(\(?)(?:(['"`])((?:(?!\2).){1,300})\2|(\S+?))([.,;:?)]{0,3})(?=\s|$)""")
 # Words and small numbers that no forge turns into a link, as it does `GH-1` or a commit's hash.
 _HARMLESS = re.compile(
-    r"(?![a-fA-F]{7})[A-Za-z]+(?:['-][A-Za-z]+)*|[0-9]{1,6}(?:[.,/][0-9]{1,6}){0,2}%?"
+    r"(?!.*[a-fA-F]{7})[^\W\d_]+(?:['’-][^\W\d_]+)*|[>≥≤=–—]|[0-9]{1,6}(?:[.,/][0-9]{1,6}){0,2}%?"
 )
 
 
@@ -91,10 +91,12 @@ def _prose(text: str) -> str:
     """A sentence stays readable: only what it quotes, and its unusual words, become code."""
     words: list[str] = []
     for opening, _, phrase, word, closing in _TOKEN.findall(inert(text)):
-        # At the start of a list item, "1." would open another list.
-        harmless = _HARMLESS.fullmatch(word) and not (closing and word.isdigit() and not words)
+        # At the start of a list item, "1." would open another list and ">" a quotation.
+        opens_block = not words and (word == ">" or (closing and word.isdigit()))
+        harmless = _HARMLESS.fullmatch(word) and not opens_block
         words.append(opening + (word if harmless else code(phrase or word)) + closing)
-    return " ".join(words)
+    # An empty list item would turn the line above it into a heading.
+    return " ".join(words) or code("")
 
 
 def _place(span: Span, links: Links) -> str:

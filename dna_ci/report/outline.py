@@ -130,11 +130,14 @@ def _case(tally: Tally, found: Finding, hunk_shown: int | None = None) -> list[B
     scope = found.suite.scope if tally.many_scopes else None
     lines: list[Block] = [*sentences.case_lines(report, case, scope)]
     beside = report.hunks[hunk_shown].lines if hunk_shown is not None else ()
-    source: Text = (Span("place", cause.path, cause.line or 0),) if cause.path else ()
+    said: list[Text] = []
     if cause.nearest and not any(line.op == "+" and cause.nearest in line.text for line in beside):
-        lines.append(Line(("nearest text now: ", Span("quote", cause.nearest)), 2))
-    if source and hunk_shown is None:
-        lines.append(Line(("see " if cause.hunk is None else "caused by ", *source), 2))
+        said.append(("nearest text now: ", Span("quote", cause.nearest)))
+    if cause.path and hunk_shown is None:
+        source = Span("place", cause.path, cause.line or 0)
+        said.append(("see " if cause.hunk is None else "caused by ", source))
+    if said:
+        lines.append(Line(join(" · ", said), 2))
     if case.output is not None and case.status != "passed":
         lines.append(Line(("reply: ", Span("quote", case.output)), 2))
     return lines
@@ -197,7 +200,9 @@ def override_command(tally: Tally) -> str | None:
 def footer(tally: Tally) -> Text:
     """What was compared and what it cost."""
     report = tally.report
-    commits = _commit(report.head) if report.head.sha else ("the working folder",)
+    # With no commit of its own, a change is whatever has not been committed yet.
+    committed = report.head.sha not in (None, report.base.sha)
+    commits = _commit(report.head) if committed else ("checked the working folder",)
     if report.base.sha:
         commits += (" against ", *_commit(report.base))
     trusted: Text = ()

@@ -11,7 +11,7 @@ from dna_ci.verdict.values import Gate, Report, SuiteReport
 _FEW_SUITES = 5
 _ITEMS_NAMED = 10
 _TRUSTED = " as the default branch defines it"
-_COLUMNS = ("Regressed", "Fixed", "Added", "Removed", "Not run")
+_COLUMNS = ("Regressed", "Fixed", "Added", "Dropped", "Not run")
 _RESULTS = {
     True: Span("good", "met"),
     False: Span("bad", "missed"),
@@ -28,7 +28,10 @@ def suite_sections(report: Report) -> Iterator[Section]:
         moved, still = moved + still, []
     yield _suite_table(report, "Suites", moved, folded=False)
     yield _suite_table(
-        report, f"{count(len(still), 'suite')} with the same results", still, folded=True
+        report,
+        f"Results of {count(len(still), 'other suite' if moved else 'suite')}",
+        still,
+        folded=True,
     )
 
 
@@ -61,7 +64,7 @@ def _suite_table(
     def row(suite: SuiteReport, counts: tuple[int, ...]) -> Entry:
         label = f"{suite.base_dir}/" * repeated + f"{suite.scope}/{suite.suite}"
         was = _rate([case.baseline_status for case in suite.cases if case.status != "unaffected"])
-        now = _rate([case.status for case in suite.cases])
+        now = _rate([case.status for case in suite.cases if not case.unanswered])
         here = Span("bad", now) if counts[0] or suite.drop else now
         numbers = ((f"{counts[at]:,}" if counts[at] else "–",) for at in used)
         return [Row(((name(label),), (was,), (here,), *numbers))]

@@ -27,8 +27,8 @@ class Tally:
 
 
 def is_skipped(case: CaseReport) -> bool:
-    """A removed case has the same status, but no longer has a file."""
-    return case.status == "skipped" and (case.change != "removed" or is_live(case))
+    """Leaves out a case that this change removed or skipped, which is reported as weakened."""
+    return case.status == "skipped" and case.change != "removed"
 
 
 def is_live(case: CaseReport) -> bool:

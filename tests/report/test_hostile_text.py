@@ -13,7 +13,7 @@ from dna_ci.report.headline import headline
 from dna_ci.verdict.decide import exit_code
 from tests.support.reports import ATTACKS, LINKS, REPOSITORY, hostile
 
-REPORTS = [hostile(seed) for seed in range(150)]
+REPORTS = [hostile(seed) for seed in (*range(150), 220, 776)]
 COMMENT_TAGS = {"h3", "p", "ul", "li", "strong", "code", "pre", "a", "sub", "details", "summary"}
 TABLE_TAGS = {"table", "thead", "tbody", "tr", "th", "td"}
 BIDI = set("\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")

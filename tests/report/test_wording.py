@@ -59,6 +59,7 @@ def comment(shown, budget=60_000):
             "passed (0 of 1 case); 1 regression in shop (not blocking)",
             True,
         ),
+        (report(SILENT), "undecided: 1 case with no answer (no key)", True),
         (report(BROKEN, SILENT), "blocked by 1 regression in shop; 1 case with no answer", True),
         (
             report(OLD, NEW, fail_on=("failure",)),
@@ -158,7 +159,7 @@ def test_usage_is_shown_only_when_live_cases_are_involved():
 
 def test_one_outage_is_one_finding():
     cases = (replace(SILENT, case=f"c{at}") for at in range(600))
-    assert comment(report(*cases)).count("no key") == 1
+    assert comment(report(*cases)).count("\n- ") == 1
 
 
 def test_a_long_line_is_cut_round_the_edit():

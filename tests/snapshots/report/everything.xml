@@ -19,7 +19,7 @@
       <error type="regression" message="ghost passed on release and now cannot run: no agent named 'greter'">ghost passed on release and now cannot run: no agent named 'greter'</error>
     </testcase>
     <testcase classname="shop.all" name="receipts" file=".dna/shop/eval-cases/receipts.yaml" line="1">
-      <skipped message="removed" />
+      <skipped message="dropped" />
     </testcase>
   </testsuite>
   <testsuite name="shop.live" tests="4" failures="2" errors="1" skipped="1">
