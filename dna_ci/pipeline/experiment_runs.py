@@ -1,0 +1,100 @@
+"""Runs one definition of an experiment against the prompts of one scope."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from dna_ci.errors import Invalid
+from dna_ci.evals.scoring import is_live
+from dna_ci.evals.values import Job, Result
+from dna_ci.pipeline.experiments import Definition, access_of, refusal
+from dna_ci.pipeline.view import ScopeView
+from dna_ci.scope.experiments import Experiment
+from dna_ci.verdict.experiment_run import DefinedBy, ExperimentRun
+from dna_ci.verdict.gates import Scored
+
+if TYPE_CHECKING:
+    from dna_ci.pipeline.context import Context
+
+
+def request(view: ScopeView, experiment: Experiment) -> Job:
+    """What every item's job has in common."""
+    job = view.job(experiment.name, {}, experiment.target)
+    return replace(job, end_user=experiment.test_end_user)
+
+
+class Runner:
+    def __init__(self, context: "Context", *, fresh: bool = False) -> None:
+        self._context = context
+        self._fresh = fresh
+        self._audited: list[object] = []
+        self._done: list[tuple[list[Job], int, list[list[Result]]]] = []
+
+    def run(self, view: ScopeView, definition: Definition, by: DefinedBy) -> ExperimentRun:
+        """Raises when its test user is not allowed, or the run cannot be audited."""
+        experiment, dataset = definition.experiment, definition.dataset
+        if definition.errors or dataset is None:
+            raise refusal(definition.errors)
+        labels, jobs = self.jobs(view, definition)
+        # An edit to the gate alone leaves the jobs equal, and a registered target has no cache.
+        done = (results for *key, results in self._done if key == [jobs, experiment.repeat])
+        results = next(done, None)
+        if results is None:
+            results = self._results(view, definition, jobs)
+            self._done.append((jobs, experiment.repeat, results))
+        items = zip(jobs, labels, results, strict=True)
+        scored = tuple(Scored(job.case, names, tuple(samples)) for job, names, samples in items)
+        return ExperimentRun(view.name, experiment, dataset, by, scored)
+
+    def jobs(
+        self, view: ScopeView, definition: Definition
+    ) -> tuple[list[tuple[str, ...]], list[Job]]:
+        """The labels of each item's checks, and its job."""
+        common, labels, jobs = request(view, definition.experiment), [], []
+        for item in definition.items:
+            checks = definition.checks_for(item)
+            labels.append(tuple(checks))
+            spec = {**item.spec, "checks": list(checks.values())}
+            jobs.append(replace(common, case=item.name, spec=spec))
+        return labels, jobs
+
+    def _results(
+        self, view: ScopeView, definition: Definition, jobs: Sequence[Job]
+    ) -> list[list[Result]]:
+        options, repeat = self._context.settings.live, definition.experiment.repeat
+        if not any(is_live(job, options.registered) for job in jobs):
+            return [[view.snapshot.runner.run(job)] * repeat for job in jobs]
+        if options.offline:
+            return [[_not_run("--offline makes no call")] * repeat for _ in jobs]
+        session = self._context.session
+        if definition.experiment.test_end_user:
+            self._admit_test_user(view, definition)
+        skipped = _not_run("--dry-run makes no call")
+        return [
+            [skipped if result.status == "skipped" else result for result in samples]
+            for samples in session.run(jobs, repeat, self._fresh)
+        ]
+
+    def _admit_test_user(self, view: ScopeView, definition: Definition) -> None:
+        from dna_ci.pipeline.history import audit
+
+        context, experiment = self._context, definition.experiment
+        user, origin = experiment.test_end_user or {}, definition.view
+        trusted = context.trusted
+        if trusted and origin.snapshot is not trusted:
+            origin = trusted.counterpart(origin) or trusted.view(origin.base_dir, origin.name)
+        if trusted is None or user not in access_of(origin).test_users:
+            raise Invalid(
+                f"{experiment.name!r} runs as the test user {user['end_user_id']!r}, whom the "
+                "default branch's Access does not list",
+                "add the user to `test_users` in an Access document, and merge that first",
+            )
+        key = (view.name, experiment.name, user)
+        if key not in self._audited and not context.settings.live.dry_run:
+            data = {"experiment": experiment.name, "end_user": dict(user)}
+            audit(context, "test-user", scope=view.name, agent=experiment.agent, data=data)
+            self._audited.append(key)
+
+
+def _not_run(reason: str) -> Result:
+    return Result("error", error=reason, unanswered=True)
