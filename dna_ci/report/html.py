@@ -26,7 +26,7 @@ def render(report: Report) -> str:
     tally = Tally(report)
     verdict = first_line(tally)
     about = inline((*outline.footer(tally), " · ", *outline.reproduce(report)))
-    parts = {"Cases": _cases(report), "Coverage": _coverage(report.coverage)}
+    parts = {"Cases": _cases(report), "Coverage": coverage(report.coverage)}
     links = "".join(
         f'<a href="#{title.lower()}">{title}</a>' for title, body in parts.items() if body
     )
@@ -90,7 +90,7 @@ def _row(report: Report, result: str, suite: SuiteReport, case: CaseReport) -> l
     ]
 
 
-def _coverage(prompts: Sequence[PromptCoverage]) -> str:
+def coverage(prompts: Sequence[PromptCoverage]) -> str:
     if not prompts:
         return ""
     key = (

@@ -47,9 +47,9 @@ def encode(value: Any) -> Any:
     return {name: encode(getattr(value, name)) for name in _names(kind)}
 
 
-def redacted(report: Report, redact: Callable[[str], str]) -> Report:
-    """The report with `redact` applied to all its text. Call it before any renderer."""
-    result: Report = _redact(report, redact)
+def redacted(value: T, redact: Callable[[str], str]) -> T:
+    """A report, or any part of one, with `redact` applied to all its text, ready to render."""
+    result: T = _redact(value, redact)
     return result
 
 

@@ -226,12 +226,4 @@ def usage(report: Report) -> Text:
     """Calls, tokens and cost. Empty when nothing live is involved."""
     used = report.usage
     live = any(is_live(case) for suite in report.suites for case in suite.cases)
-    if not (used.calls or used.cached or report.gates or live):
-        return ()
-    calls = count(used.calls, "call") + (
-        f" and {used.cached:,} from the cache" if used.cached else ""
-    )
-    tokens = f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out"
-    if used.cost is None:
-        return (f"{calls}, {tokens}, {'cost unknown' if used.calls else 'no cost'}",)
-    return (f"{calls}, {tokens}, ${used.cost:,.{2 if used.cost >= 1 else 4}f}",)
+    return sentences.usage(used) if used.calls or used.cached or report.gates or live else ()

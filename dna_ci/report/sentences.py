@@ -1,6 +1,7 @@
 """The words for one case, diagnostic, gate or note. Every format uses these."""
 
 from dna_ci.diagnostics import Diagnostic
+from dna_ci.evals.values import Usage
 from dna_ci.report.tally import is_live, new_checks
 from dna_ci.report.text import Line, Span, Text, count, join, name, prose
 from dna_ci.verdict.decide import standing
@@ -156,3 +157,13 @@ def gate_summary(gate: Gate) -> Text:
         *(*gate_metric(gate), f" is {value} and must be {gate_need(gate)}"),
         *(("; ", prose(gate.reason)) if gate.reason else ()),
     )
+
+
+def usage(used: Usage) -> Text:
+    calls = count(used.calls, "call") + (
+        f" and {used.cached:,} from the cache" if used.cached else ""
+    )
+    tokens = f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out"
+    if used.cost is None:
+        return (f"{calls}, {tokens}, {'cost unknown' if used.calls else 'no cost'}",)
+    return (f"{calls}, {tokens}, ${used.cost:,.{2 if used.cost >= 1 else 4}f}",)
