@@ -32,7 +32,7 @@ class Composer:
         tenant: str | None = None,
         context: Mapping[str, Any] | None = None,
     ) -> Prompt:
-        """Raises ComposeError where DNA raises, and Undecided for a dependency that is not there."""
+        """Raises ComposeError where DNA raises, and Undecided for a missing dependency."""
         view = self.view(scope, tenant)
         target = view.target(agent)
         try:
@@ -81,7 +81,7 @@ class Composer:
             else:
                 entry = partial(self._entry, scope)
                 self._views[key] = View(
-                    loaded.documents, self.base.kinds(scope), self._refs(scope), entry
+                    loaded.documents, self.base.kinds(*key), self._refs(scope), entry
                 )
         view = self._views[key]
         if isinstance(view, ComposeError):

@@ -7,7 +7,7 @@ from typing import Any
 from dna_ci.errors import Invalid
 from dna_ci.scope import traced
 from dna_ci.scope.documents import Document, decode, mapping
-from dna_ci.scope.fields import FIELDS, METADATA, VOICE_PERSONA
+from dna_ci.scope.fields import AGENT_PARTS, FIELDS, METADATA
 from dna_ci.scope.kinds import Kind
 from dna_ci.scope.traced import plain
 from dna_ci.scope.yaml_values import Yaml, YamlError
@@ -188,8 +188,8 @@ def _is_valid_guardrail(spec: Mapping[str, Any]) -> bool:
 
 
 def _special_fields(kind: str, spec: dict[str, Any]) -> None:
-    if kind == "Agent" and isinstance(spec["voice_persona"], dict):
-        spec["voice_persona"] = _fill(VOICE_PERSONA, spec["voice_persona"])
+    if kind == "Agent":
+        spec |= {k: _fill(v, spec[k]) for k, v in AGENT_PARTS.items() if isinstance(spec[k], dict)}
     elif kind == "Hook" and spec["action"] == "inject_fields" and not spec["fields"]:
         spec["fields"] = _parsed(spec["body"], dict)
     elif kind == "SafetyPolicy" and isinstance(spec["rules"], str):

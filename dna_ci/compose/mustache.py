@@ -27,7 +27,7 @@ class TemplateError(Exception):
 
 class Token(NamedTuple):
     kind: str
-    key: str
+    key: str  # Or the text itself.
     start: int
     end: int
 
@@ -106,7 +106,7 @@ class Renderer:
 
     def _print(self, token: Token, frames: list[Any]) -> None:
         if token.kind == _TEXT:
-            text = cut(self._template, token.start, token.end)
+            text = token.key
         elif token.kind == _PARTIAL:
             self._remark("partial", token)
             return
@@ -128,7 +128,7 @@ class Renderer:
             return text
         if isinstance(value, traced.Placed):
             return traced.from_place(text, value.place)
-        return traced.added(text, value, cut(self._template, token.start, token.end))
+        return traced.added(text, value, self._tag(token))
 
     def _find(self, token: Token, frames: list[Any]) -> Any:
         if token.key == ".":
@@ -211,7 +211,7 @@ def _tokens(template: str) -> Iterator[Token]:
             raise TemplateError("ValueError", "a delimiter is empty")
         start = template.find(opening, position)
         if start < 0 or start + len(opening) == len(template):
-            yield Token(_TEXT, "", position, len(template) if start < 0 else start)
+            yield _literal(template, position, len(template) if start < 0 else start)
             return
         tag, delimiters = _tag(template, start, opening, closing)
         opening, closing = delimiters or (opening, closing)
@@ -226,10 +226,14 @@ def _tokens(template: str) -> Iterator[Token]:
         if alone and tag.kind != _PARTIAL:
             before = before.rstrip(" ")
         if before:
-            yield Token(_TEXT, "", position, position + len(before))
+            yield _literal(template, position, position + len(before))
         if tag.kind != _NOTHING:
             yield tag
         position = after.end() if after and after[1] else tag.end
+
+
+def _literal(template: str, start: int, end: int) -> Token:
+    return Token(_TEXT, cut(template, start, end), start, end)
 
 
 def _tag(

@@ -42,7 +42,8 @@ def spans_of(text: str) -> tuple[Span, ...]:
     if not isinstance(text, Traced):
         return ()
     parts = zip([0, *text.ends], text.ends, text.places, strict=False)
-    return tuple([Span(start, end, *place) for start, end, place in parts if end > start])
+    new = tuple.__new__  # A check makes tens of thousands, and this is twice as quick as Span().
+    return tuple([new(Span, (start, end, *place)) for start, end, place in parts if end > start])
 
 
 def plain_prompt(path: str, text: str) -> Prompt:

@@ -11,7 +11,7 @@ Spellings = Mapping[tuple[int, Any], str]
 _TEXT_CHECKS = ("contains", "not_contains", "equals", "regex", "not_regex")
 _LENGTH_CHECKS = ("min_length", "max_length")
 _ITEM = "input input.* input.*.content expected expected_facts.*"
-_TARGET = "target.agent target.scope target.tenant"
+_TARGET = "target.agent target.scope target.tenant target.vars.*"
 
 
 def _paths(names: str, prefix: str = "spec") -> list[list[str]]:

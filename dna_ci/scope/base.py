@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.scope import lint
 from dna_ci.scope.documents import Document, Reading
-from dna_ci.scope.kinds import NOT_INHERITED, Kinds
+from dna_ci.scope.kinds import Kinds
 from dna_ci.scope.parser import Parser
 from dna_ci.scope.records import Records
 from dna_ci.scope.scan import Scanner
@@ -80,15 +80,9 @@ class Base:
         With `remote`, raises Undecided for a dependency that cannot be had.
         """
         own, overlay = self.own(scope), self.overlay(scope, tenant)
-        genome = next(
-            (
-                d
-                for d in overlay.documents
-                if d.kind == "Genome" and d.path.endswith("/Genome.yaml")
-            ),
-            None,
-        )
-        depended = self._depended(scope, genome or _first_genome(own), remote)
+        tenant_genome = join(self.path, "tenants", tenant or "", "scopes", scope, "Genome.yaml")
+        genome = next((d for d in overlay.documents if d.path == tenant_genome), _first_genome(own))
+        depended = self._depended(scope, genome, remote)
         documents = (*self._inherited(scope), *depended.documents)
         if overlay.documents:
             from dna_ci.scope.overlays import apply
@@ -119,7 +113,9 @@ class Base:
         found += [fault.diagnostic for fault in self.load(scope, remote=False).faults]
         for tenant in self.tenants(scope):
             found += [fault.diagnostic for fault in self.load(scope, tenant, remote=False).faults]
-            found += lint.reading(self.overlay(scope, tenant), self.kinds(scope), self.parser)
+            found += lint.reading(
+                self.overlay(scope, tenant), self.kinds(scope, tenant), self.parser
+            )
         return list(dict.fromkeys(found))
 
     def _plain(self, scope: str) -> Reading:
@@ -153,19 +149,20 @@ class Base:
             s for s in self.chain(scope)[1:] if self._exists(s) and not self._plain(s).fatal
         )
 
-    def _kinds(self, scope: str) -> Kinds:
-        documents = (d for source in self._loadable(scope) for d in self._plain(source).documents)
-        definitions = [d for d in documents if d.kind == "KindDefinition"]
-        return Kinds(definitions, _first_genome(self._plain(scope)))
+    def _kinds(self, scope: str, tenant: str | None = None) -> Kinds:
+        added = [d for d in self.overlay(scope, tenant).documents if d.kind == "KindDefinition"]
+        if tenant and not added:
+            return self.kinds(scope)
+        documents = [d for source in self._loadable(scope) for d in self._plain(source).documents]
+        return Kinds(documents + added, _first_genome(self._plain(scope)))
 
     def _inherit(self, scope: str) -> tuple[Document, ...]:
+        kinds = self.kinds(scope)
         found = {document.key: document for document in self.own(scope).documents}
         for ancestor in list(self._loadable(scope))[1:]:
-            for document in self._scanner.scan(
-                self.folder(ancestor), self.kinds(scope).markers
-            ).documents:
-                if document.kind not in NOT_INHERITED:
-                    found.setdefault(document.key, document)
+            scan = self._scanner.scan(self.folder(ancestor), kinds.markers)
+            for document in filter(kinds.is_inherited, scan.documents):
+                found.setdefault(document.key, document)
         return tuple(found.values())
 
     def _policies(self, scope: str) -> "Policies":
@@ -191,7 +188,7 @@ class Base:
     @cached_property
     def _mandatory(self) -> list[str]:
         """The scopes whose cases every scope runs."""
-        genomes = {scope: _first_genome(self._plain(scope)) for scope in self.scope_names}
+        genomes = {scope: self._scanner.genome(self.folder(scope)) for scope in self.scope_names}
         return [
             s
             for s, g in genomes.items()

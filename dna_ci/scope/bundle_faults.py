@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from dna_ci.diagnostics import Diagnostic, Severity, did_you_mean
+from dna_ci.diagnostics import Diagnostic, Severity
 from dna_ci.scope.documents import Document, brief, mapping
 from dna_ci.scope.fields import FIELDS
 from dna_ci.scope.frontmatter import OPENING, Front
@@ -84,17 +84,18 @@ def _misread(document: Document, front: Front) -> Diagnostic | None:
         message = f"the frontmatter sets nothing and {effect}, since {cause}"
     elif _ends_inside_line(front):
         cause, line = "cut", front.source.count("\n") + 2
-        message = (
-            "the frontmatter ends at the `---` in this line; the model is told the rest as text"
-        )
+        rest = "is dropped" if document.kind == "Skill" else "is told to the model as text"
+        message = f"the frontmatter ends at the `---` in this line, and the rest of it {rest}"
         hint = "take `---` out of the line"
+    elif not front.body_start:
+        cause, line = "closing", front.source.count("\n") + 2
+        message = "the model is told the frontmatter as text, since this line is not exactly `---`"
+        hint = "remove what follows `---`, spaces too"
     elif front.value is not None and not isinstance(front.value, dict):
         if document.kind in ("Soul", "AgentDefinition"):
             return None
-        cause, message = (
-            "mapping",
-            "the text between the `---` lines is not a mapping and is dropped",
-        )
+        cause = "mapping"
+        message = "the text between the `---` lines is not a mapping, and is dropped"
         hint = "write `key: value` lines, with a space after each colon"
     else:
         return None
@@ -112,7 +113,7 @@ def _byte_order_mark(document: Document, text: str) -> Diagnostic | None:
         return None
     message = "the file starts with a byte order mark, which the model is told as U+FEFF"
     hint = "save the file as UTF-8 without BOM"
-    return document.diagnostic("byte-order-mark", message, hint, severity="warning")
+    return document.warning("byte-order-mark", message, hint)
 
 
 def _dropped_keys(document: Document, front: Front, marker: Marker) -> Iterator[Diagnostic]:

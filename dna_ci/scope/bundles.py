@@ -19,6 +19,8 @@ from dna_ci.scope.yaml_values import Impossible, Yaml, YamlError, YamlLimit
 SOUL_FILES = ("SOUL.md", "soul.json", "STYLE.md", "AGENTS.md")
 _METADATA = ("name", "description", "labels")
 
+Line = tuple[int, str]  # A line's number, and its text.
+
 
 class File(NamedTuple):
     path: str
@@ -97,7 +99,7 @@ def read(name: str, marker: Marker, files: Mapping[str, File]) -> Reading:
                 continue
             document = bundle.document()
             faults = faults or list(map(Fault, bundle_faults.find(document, bundle.front, marker)))
-            return Reading((document,), (), tuple(faults))
+            return Reading((document,), (), (*faults, *_stops_load(document)))
     except YamlLimit as error:
         found = bundle_faults.bad_yaml(files[marker.file].path, f"{marker.kind.name}/{name}", error)
         return Reading(faults=(Fault(found, fatal=marker.kind.composed),))
@@ -106,8 +108,15 @@ def read(name: str, marker: Marker, files: Mapping[str, File]) -> Reading:
     return Reading(faults=tuple(faults) if marker.kind.composed else ())
 
 
+def _stops_load(document: Document) -> Iterator[Fault]:
+    if not isinstance(document.metadata["name"], str):
+        from dna_ci.scope.file_faults import stops_load
+
+        yield from stops_load(document)
+
+
 def _skill(bundle: _Bundle) -> None:
-    front = bundle.front = frontmatter.loose(bundle.text("SKILL.md"))
+    front = bundle.front = frontmatter.skill(bundle.text("SKILL.md"))
     bundle.metadata.update(front.fields)
     bundle.keep_body("instruction", front.body_start + front.body.startswith("\n"))
     values: dict[str, Any] = {}
@@ -216,30 +225,36 @@ def _generic(bundle: _Bundle) -> None:
         bundle.keep_body(field, front.body_start, strip=True)
         return
     first = bundle.spot(front.body_start).line
-    parts = {key: (text, line) for key, text, line in _SPLITTERS[form](front.body, first)}
-    texts = {key: text for key, (text, _) in parts.items()}
-    spots = {key: Spot(bundle.path, line, written=True) for key, (_, line) in parts.items()}
+    numbered = enumerate(front.body.split("\n"), first)
+    lines = [(number, part) for number, line in numbered for part in f"{line}\n".splitlines()]
+    parts = _items(lines) if form == "list" else _sections(lines)
+    texts = {key: text for key, (_, text) in parts.items()}
+    spots = {
+        key: Spot(bundle.path, line, written=form == "list" or text in front.body)
+        for key, (line, text) in parts.items()
+    }
     bundle.spec[field] = list(texts.values()) if form == "list" else texts
     bundle.spots[field] = Spot(bundle.path, first, spots)
 
 
-def _items(body: str, first: int) -> Iterator[tuple[Any, str, int]]:
-    lines = (
-        (n, part.strip())
-        for n, line in enumerate(body.split("\n"), first)
-        for part in line.splitlines()
-    )
-    items = [(text[2:], number) for number, text in lines if text.startswith("- ")]
-    return ((index, text, number) for index, (text, number) in enumerate(items))
+def _items(lines: list[Line]) -> dict[Any, Line]:
+    items = ((number, text.strip()[2:]) for number, text in lines if text.strip().startswith("- "))
+    return dict(enumerate(items))
 
 
-def _sections(body: str, first: int) -> Iterator[tuple[Any, str, int]]:
-    for index, section in enumerate(f"\n{body}".split("\n## ")):
-        heading, _, text = section.partition("\n")
-        if index or text.strip():
-            line = first + bool(index) + text[: len(text) - len(text.lstrip())].count("\n")
-            yield (heading.strip() if index else "_preamble"), text.strip(), line
-        first += section.count("\n") + bool(index)
+def _sections(lines: list[Line]) -> dict[Any, Line]:
+    sections: list[tuple[str, list[Line]]] = [("_preamble", [])]
+    for number, text in lines:
+        if text.startswith("## ") and text[3:]:
+            sections.append((text[3:].strip(), [(number, "")]))
+        else:
+            sections[-1][1].append((number, text))
+    found = {}
+    for index, (heading, body) in enumerate(sections):
+        text = "\n".join(text for _, text in body).strip()
+        if index or text:
+            found[heading] = next((n for n, line in body if line.strip()), body[0][0]), text
+    return found
 
 
 def _definition(bundle: _Bundle) -> Reading:
@@ -256,7 +271,6 @@ def _definition(bundle: _Bundle) -> Reading:
     return Reading((Document(envelope, bundle.path, lambda: source.roots[0], "KIND.yaml"),))
 
 
-_SPLITTERS = {"list": _items, "sections": _sections}
 _READERS: dict[str, tuple[Callable[[_Bundle], None], ...]] = {
     "SKILL.md": (_skill,),
     "AGENTS.md": (_prose,),

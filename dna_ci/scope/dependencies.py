@@ -191,7 +191,7 @@ def _is_well_formed(entry: Any) -> bool:
     return isinstance(items, list) and all(
         isinstance(item, dict)
         and isinstance(item.get("kind") or "", str)
-        and isinstance(item.get("names") or "", list | str)
+        and isinstance(item.get("names") or "", list | str | dict)
         and all(isinstance(name, str) for name in item.get("names") or ())
         for item in items
     )

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from dna_ci.diagnostics import Diagnostic, Severity
 from dna_ci.scope.places import Spot
 
+Keys = tuple[str | int, ...]  # From the root of a document to one of its values.
+
 
 class Document:
     """Nobody changes a document or its values: both commits of a check share them."""
@@ -66,12 +68,17 @@ class Document:
         message: str,
         hint: str,
         *,
-        at: tuple[str | int, ...] = (),
+        at: Keys = (),
         severity: Severity = "error",
         subject: str = "",
     ) -> Diagnostic:
         spot = self.spot(*at)
         return Diagnostic(code, spot.path, spot.line, message, hint, severity, self.label, subject)
+
+    def warning(
+        self, code: str, message: str, hint: str, *, at: Keys = (), subject: str = ""
+    ) -> Diagnostic:
+        return self.diagnostic(code, message, hint, at=at, severity="warning", subject=subject)
 
 
 class Fault(NamedTuple):

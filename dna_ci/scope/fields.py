@@ -13,12 +13,19 @@ def _fields(names: str, **defaults: Any) -> dict[str, Any]:
 
 
 METADATA = _fields("name:text description:text version:text icon:text group:text labels:map")
-VOICE_PERSONA = _fields(
-    "voice style archetype interruption_tolerance preamble:flag mcp_egress:flag wake_word budget",
-    voice="cedar",
-    interruption_tolerance="high",
-    budget=5.0,
-)
+# The mappings in an Agent that have fields of their own.
+AGENT_PARTS = {
+    "voice_persona": _fields(
+        """voice style archetype interruption_tolerance preamble:flag mcp_egress:flag wake_word
+        budget""",
+        voice="cedar",
+        interruption_tolerance="high",
+        budget=5.0,
+    ),
+    "delegation_target_for": _fields(
+        "agents:list format typical_seconds use_when purpose", format="text"
+    ),
+}
 FIELDS: Mapping[str, Mapping[str, Any]] = {
     "Genome": _fields(
         """owner owner_tenant repository visibility mandatory:flag global_scope:flag parent_scope

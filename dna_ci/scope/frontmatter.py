@@ -1,4 +1,4 @@
-"""The two ways in which DNA splits a Markdown file into frontmatter and body."""
+"""The ways in which DNA splits a Markdown file into frontmatter and body."""
 
 import re
 from typing import Any, NamedTuple
@@ -36,6 +36,14 @@ def loose(text: str) -> Front:
     """Frontmatter ends at the next `---`, even in the middle of a line."""
     end = text.find("---", len(OPENING)) if text.startswith(OPENING) else -1
     return _parsed(text, end, end + (4 if text.startswith(OPENING, end) else 3))
+
+
+def skill(text: str) -> Front:
+    """The fields are the loose ones, but the body starts only after a `---` that ends a line."""
+    closing = re.compile(r"---(\n|\Z)").search(text, len(OPENING))
+    return loose(text)._replace(
+        body_start=closing.end() if closing and text.startswith(OPENING) else 0
+    )
 
 
 def strict(text: str) -> Front:

@@ -1,5 +1,6 @@
 """The Kinds that DNA has built in, and those that a scope defines."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -11,9 +12,9 @@ EVAL_API = f"{DNA}/eval/v1"
 OWN_API = "dna-ci/v1"
 EVAL_KINDS = ("EvalCase", "EvalSuite", "EvalRun", "EvalBaseline")
 OWN_KINDS = ("Dataset", "Experiment", "Access")
-NOT_INHERITED = frozenset(
+_NOT_INHERITED = str.split(
     "Genome LayerPolicy KindDefinition Engram Memory Roadmap Epic Feature Issue Narrative Plan "
-    "Sprint Story KindNamespace WorkspaceScopeGrant".split()
+    "Sprint Story KindNamespace WorkspaceScopeGrant"
 )
 
 
@@ -27,6 +28,7 @@ class Kind(NamedTuple):
     flattened: bool = False
     filters: tuple[tuple[str, str], ...] = ()  # Each is a field, and the alias it selects from.
     custom: bool = False
+    inherited: bool = True
 
 
 class Marker(NamedTuple):
@@ -120,13 +122,14 @@ MARKERS = tuple(
 class Kinds:
     """The Kinds that one scope knows."""
 
-    def __init__(self, definitions: Iterable[Document] = (), genome: Document | None = None):
+    def __init__(self, documents: Iterable[Document], genome: Document | None):
         self._known = {(kind.api_version, kind.name): kind for kind in BUILT_IN.values()}
         self.aliases = {kind.alias for kind in _COMPOSED}
         self.markers: tuple[Marker, ...] = ()  # Those of the custom Kinds.
         self.refused: list[tuple[Document, str, str]] = []  # A definition, its field, and why.
-        for definition in definitions:
-            self._define(definition)
+        for document in documents:
+            if self.of(document) is BUILT_IN["KindDefinition"]:
+                self._define(document)
         for entry in map(mapping, sequence(genome.spec.get("custom_kinds") if genome else None)):
             name, api_version = entry.get("kind"), entry.get("apiVersion", "custom/v1")
             if isinstance(name, str) and isinstance(api_version, str) and _approved(entry):
@@ -135,6 +138,10 @@ class Kinds:
 
     def of(self, document: Document) -> Kind | None:
         return self._known.get((document.api_version, document.kind))
+
+    def is_inherited(self, document: Document) -> bool:
+        kind = self.of(document)
+        return document.kind not in _NOT_INHERITED and (kind is None or kind.inherited)
 
     def all(self) -> Iterable[Kind]:
         return self._known.values()
@@ -167,9 +174,9 @@ def _flaw(definition: Document) -> tuple[str, str] | None:
     from dna_ci.scope.schemas import is_valid
 
     spec = definition.spec
-    if not is_valid("KindDefinition", {**definition.envelope, "metadata": {"name": "kind"}}):
+    if not is_valid("KindDefinition", definition.envelope):
         return "", "it does not match its schema"
-    words = spec["origin"].lower().replace("/", ".").split(".")
+    words = re.split(r"[./-]", spec["origin"].lower())
     if not any(f"{spec['alias']}-".startswith(f"{word}-") for word in words):
         return "alias", f"the alias does not start with a word of the origin {spec['origin']!r}"
     return None if _approved(spec) else ("approved_by", "approved_by is blank")
@@ -188,4 +195,5 @@ def _defined(spec: Mapping[str, Any]) -> Kind:
         bool(spec.get("flatten_in_context")),
         tuple(mapping(spec.get("dep_filters")).items()),
         custom=True,
+        inherited=spec.get("scope_inheritable", True),
     )

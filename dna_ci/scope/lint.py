@@ -69,9 +69,7 @@ def definitions(kinds: Kinds) -> Iterator[Diagnostic]:
 def _unapproved(document: Document, name: str, at: tuple[str | int, ...]) -> Diagnostic:
     message = f"the Kind {name!r} is not approved, so its documents reach no prompt"
     hint = "set `approved_by`"
-    return document.diagnostic(
-        "unapproved-kind", message, hint, at=at, severity="warning", subject=name
-    )
+    return document.warning("unapproved-kind", message, hint, at=at, subject=name)
 
 
 def _is_meant_as_record(document: Document) -> bool:
@@ -131,7 +129,7 @@ def _unused_fields(document: Document) -> Iterator[Diagnostic]:
     if document.kind == "Guardrail" and isinstance(text := spec.get("instruction"), str):
         lines = text.strip().splitlines()
         if len(lines) > (0 if document.metadata.get("description") else 1):
-            message = "a Guardrail's instruction at most gives it a description; the model is not told the rest"
+            message = "the model is not told this: a Guardrail's instruction only describes it"
             severity: Severity = "warning" if spec.get("rules") else "error"
             hint, at = "list each rule under `rules`", ("spec", "instruction")
             yield document.diagnostic(

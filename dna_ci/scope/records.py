@@ -39,6 +39,6 @@ def _duplicate(document: Document, kept: Document) -> Diagnostic:
 
 
 def _other_version(document: Document, expected: str) -> Diagnostic:
-    message = f"{document.api_version!r} is not the apiVersion of {document.kind}; it is read all the same"
+    message = f"this {document.kind} is read, but {document.api_version!r} is not its apiVersion"
     hint, at = f"did you mean {expected!r}?", ("apiVersion",)
-    return document.diagnostic("unknown-api-version", message, hint, at=at, severity="warning")
+    return document.warning("unknown-api-version", message, hint, at=at)

@@ -11,7 +11,7 @@ from dna_ci.scope.stray_paths import refused, stray
 from dna_ci.tree import Tree, Unreadable, join
 
 _OVERLAYS = ("layers", "tenants")
-_BINARY = tuple(f".{s}" for s in "png jpg jpeg gif pdf zip gz tar exe so dylib bin wasm".split())
+_BINARY = tuple(str.split(".png .jpg .jpeg .gif .pdf .zip .gz .tar .exe .so .dylib .bin .wasm"))
 _MARKER_FILES = frozenset(marker.file for marker in MARKERS)
 _IN_PROMPTS = ("Agent", "Skill", "Soul", "Guardrail", "KindDefinition")
 
@@ -33,6 +33,11 @@ class Scanner:
             found = combined([*self._bundles(folder, MARKERS + custom), self._yaml[folder]])
             self._scans[folder, custom] = _first_of_each(found)
         return self._scans[folder, custom]
+
+    def genome(self, folder: str) -> Document | None:
+        """The first Genome, found without reading the files after it."""
+        documents = (document for found in self._files(folder) for document in found.documents)
+        return next((document for document in documents if document.kind == "Genome"), None)
 
     def dependency(self, folder: str, custom: Markers) -> Reading:
         """A dependency's folder: a bundle, else its own YAML files, else its subfolders."""
@@ -130,7 +135,7 @@ class Scanner:
                 # A skill may well carry samples of other bundles.
                 is_sample = winner.kind == "Skill" and "/" in inside
                 severity: Severity = "warning" if is_sample else "error"
-                message = f"this file is never loaded: {winner.path} makes one {winner.kind} of its folder"
+                message = f"this is never loaded: {winner.path} makes its folder one {winner.kind}"
                 hint = f"move or rename {winner.marker}, or give this bundle a folder outside it"
                 subject = "/".join(path.split("/")[-2:])
                 shown = self._label + path
@@ -193,13 +198,7 @@ def _first_of_each(found: Reading) -> Reading:
             )
             hint, at = "rename or remove one of the two", ("metadata", "name")
             if document.name:
-                faults.append(
-                    Fault(
-                        document.diagnostic(
-                            "shadowed-document", message, hint, at=at, severity="warning"
-                        )
-                    )
-                )
+                faults.append(Fault(document.warning("shadowed-document", message, hint, at=at)))
     return Reading(tuple(first.values()), found.records, tuple(faults))
 
 

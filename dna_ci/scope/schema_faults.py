@@ -9,9 +9,9 @@ from dna_ci.diagnostics import Diagnostic, did_you_mean
 from dna_ci.scope.documents import Document, brief
 
 # DNA uses a document that breaks its schema as it is. Only in these does that lose something.
-_VITAL = frozenset(
+_VITAL = str.split(
     "instruction soul skills guardrails promptTemplate layout rules soul_content content "
-    "default_agent parent_scope policies".split()
+    "default_agent parent_scope policies"
 )
 _TYPES = {
     "string": "text",
@@ -38,6 +38,8 @@ def explain(
     found = []
     for error in errors(schema, envelope):
         for code, at, message, hint, detail in _findings(error, document):
+            if at == ("spec",) and code == "wrong-type" and not strict:
+                continue  # Composing tells of it, for Kinds without a schema too.
             keys = ".".join(str(key) for key in at if not isinstance(key, int))
             is_error = strict or _is_vital(document, at)
             found.append(

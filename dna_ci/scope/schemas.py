@@ -78,9 +78,7 @@ def stray_key(
         yield document.diagnostic("unknown-key", message, guess, at=at, subject=subject)
     elif at[0] != "metadata":
         hint = f"remove it, or see `dna-ci schema {document.kind}`"
-        yield document.diagnostic(
-            "unknown-key", message, hint, at=at, severity="warning", subject=subject
-        )
+        yield document.warning("unknown-key", message, hint, at=at, subject=subject)
 
 
 def _is_variant(key: str, known: Collection[str]) -> bool:

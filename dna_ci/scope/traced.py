@@ -95,7 +95,7 @@ def join(pieces: Sequence[str]) -> str:
     for piece in pieces:
         if isinstance(piece, Traced):
             offset = ends[-1] if ends else 0
-            ends += [end + offset for end in piece.ends]
+            ends += map(offset.__add__, piece.ends)
             places += piece.places
     return traced("".join(pieces), ends, places) if ends else "".join(pieces)
 

@@ -19,8 +19,8 @@ from yaml import (
     SequenceEndEvent,
     SequenceStartEvent,
 )
+from yaml._yaml import CParser
 from yaml.constructor import SafeConstructor
-from yaml.cyaml import CParser
 from yaml.resolver import Resolver
 
 from dna_ci import limits
