@@ -18,9 +18,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    report = merge([_read(path) for path in args.reports])
+    reports = [_read(path) for path in args.reports]
     with console.open_context(args) as context:
-        return deliver(report, context, args)
+        return deliver(merge(reports, context), context, args)
 
 
 def _read(path: str) -> Report:

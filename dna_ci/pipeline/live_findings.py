@@ -29,12 +29,11 @@ def conclude(pairing: Pairing, trial: Trial | None, same: bool, samples: Samples
 
 
 def _before(pairing: Pairing, trial: Trial, samples: Samples) -> Recorded:
-    """The base counts as passing if it ever did, or if its failure did not last."""
+    """The first sample, as at the head, so that the totals of the two sides can be compared."""
     if not isinstance(pairing.before, Job):
         assert pairing.before
         return pairing.before
-    lucky = trial.head[0] and trial.finding == "same"
-    if lucky or (any(trial.base) and trial.finding != "improved"):
+    if trial.finding == "broken":
         return Recorded("passed")
     return recorded(samples.drawn(pairing.before)[0])
 
@@ -54,11 +53,13 @@ def _shown(pairing: Pairing, trial: Trial, samples: Samples) -> Result:
 
 def _without_base(pairing: Pairing, base: Job, samples: Samples) -> Judged:
     head, why = samples.drawn(pairing.head)[0], samples.drawn(base)[0].error
-    if why and _models(base) != _models(pairing.head):
+    if why and _models(base) != _models(pairing.head) and not samples.session.out_of_budget:
         message = f"the base cannot run with a model or setting that this change replaces: {why}"
         samples.session.note("notice", message)
         return judge(head, None, "none")
     if head.status == "passed":
+        if why:
+            samples.session.note("notice", f"a passing case got no answer at the base: {why}")
         return Judged(head, None, "unchanged", pairing.baseline)
     lost = replace(head, status="error", error=f"the base got no answer: {why}", unanswered=True)
     return Judged(lost, None, "unchanged", pairing.baseline)

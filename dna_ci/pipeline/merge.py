@@ -1,4 +1,4 @@
-"""Joins the legs of a matrix into one report. It calls no model and reads no scope."""
+"""Joins the legs of a matrix into one report. It calls no model."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from dna_ci.evals.values import Usage
-from dna_ci.verdict.decide import exit_before_override
+from dna_ci.verdict.decide import exit_code
 from dna_ci.verdict.significance import Pair, sign_test, suite_share
 from dna_ci.verdict.values import CaseReport, Note, Report, Shard, SuiteReport
 
@@ -40,13 +40,12 @@ def shard_of(report: Report, context: "Context") -> Shard | None:
     return Shard(*live.shard, digest([commits, chosen, mode, cases]))
 
 
-def merge(reports: Sequence[Report]) -> Report:
+def merge(reports: Sequence[Report], context: "Context") -> Report:
     legs = sorted(reports, key=lambda report: report.shard.index if report.shard else 0)
     faults = _faults(legs)
     # Positions in `hunks` and the like mean nothing across runs, so only one run is joined.
     legs = list({leg.shard: leg for leg in legs if _run(leg) == _run(legs[0])}.values())
-    overridden = not faults and all(leg.override or not exit_before_override(leg) for leg in legs)
-    return replace(
+    report = replace(
         legs[0],
         diagnostics=_distinct(leg.diagnostics for leg in legs),
         suites=_suites(legs),
@@ -54,9 +53,15 @@ def merge(reports: Sequence[Report]) -> Report:
         gates=_distinct(leg.gates for leg in legs),
         usage=_total([leg.usage for leg in legs]),
         notes=_distinct((faults, *(leg.notes for leg in legs))),
-        override=next((leg.override for leg in legs if leg.override and overridden), None),
+        override=None,
         shard=None,
     )
+    if faults or not exit_code(report) or context.event is None:
+        return report
+    from dna_ci.pipeline.overrides import apply_override
+
+    # Asked of the forge again: a file cannot vouch for an override, and no leg saw a drop.
+    return apply_override(report, context)
 
 
 def _run(report: Report) -> tuple[object, ...]:

@@ -1,18 +1,9 @@
 """Live cases in a job on a forge."""
 
-import pytest
-
 from tests.support.actions import on_branch, pull_request
-from tests.support.github import FakeGitHub
 from tests.support.live import at_head, cases, change_prompt, live_scope
 from tests.support.model import KEY, Raw, Says, verdict
 from tests.support.project import contains
-
-
-@pytest.fixture
-def hub(tmp_path):
-    with FakeGitHub(tmp_path / "github") as running:
-        yield running
 
 
 def test_no_key_reaches_a_report_a_comment_a_log_or_the_cache(repo, model, hub, tmp_path):
@@ -35,6 +26,7 @@ def test_no_key_reaches_a_report_a_comment_a_log_or_the_cache(repo, model, hub, 
         return echoes[call.input] if at_head(call) else fine
 
     model.script = script
+    repo.commit()
     job, out = pull_request(hub, repo), tmp_path / "out"
     files = [f"--{name}={out / name}" for name in ("report", "junit", "html", "cache")]
     cold, warm = (
@@ -57,9 +49,10 @@ def test_a_scheduled_run_asks_afresh_for_every_case(repo, model, hub):
     assert [(run.code, run.json["usage"]["calls"]) for run in runs] == [(0, 2), (0, 2)]
 
 
-def test_legs_are_silent_and_merge_comments_once(repo, model, hub):
+def test_legs_are_silent_and_merge_comments_once_and_honours_an_override(repo, model, hub):
     change_prompt(live_scope(repo, cases=4))
     model.script = lambda call: "No" if at_head(call) else "Hello"
+    repo.commit()
     job = pull_request(hub, repo)
     for index in "12":
         job.run("check", "--shard", f"{index}/2", "--report", f"{index}.json", env=model.env)
@@ -67,3 +60,10 @@ def test_legs_are_silent_and_merge_comments_once(repo, model, hub):
     assert job.run("merge", "1.json", "2.json").code == 1
     [comment] = hub.comments[1]
     assert "4 regressions" in comment["body"]
+
+    hub.route(
+        "GET", r"{repo}/collaborators/admin/permission", lambda _: (200, {"role_name": "admin"})
+    )
+    hub.add_comment(1, f"/dna-ci override {repo.git('rev-parse', 'feature')} Intended", "admin")
+    assert job.run("merge", "1.json", "2.json").code == 0
+    assert job.run("merge", "1.json").code == 1

@@ -51,6 +51,11 @@ def test_a_python_target_gets_copies_and_a_kernel(repo, alone):
     )
 
 
+def test_a_python_target_may_mean_its_own_thing_by_agent(repo, alone):
+    live_scope(repo, target={**APP, "agent": "Hello"})
+    assert cases(alone(*python_target(repo, "return target['agent']")))["q0"]["status"] == "passed"
+
+
 @pytest.mark.parametrize(
     ("line", "error"),
     [
@@ -65,7 +70,8 @@ def test_a_python_target_that_gives_no_answer(repo, alone, line, error):
 
 
 def test_a_command_gets_json_and_no_github_token(repo, alone):
-    live_scope(repo, target=APP).write(
+    checks = [{"type": "max_length", "value": 1}]
+    live_scope(repo, target=APP, checks=checks).write(
         "app.py", "import os\nprint(input(), os.environ.get('GITHUB_TOKEN'), sep='\\n')"
     )
     run = alone(*COMMAND, GITHUB_TOKEN="short")
@@ -74,11 +80,7 @@ def test_a_command_gets_json_and_no_github_token(repo, alone):
     assert json.loads(payload) == {
         "prompt": repo.run("prompt").out,
         "input": "question 0",
-        "case": {
-            "name": "q0",
-            "input": "question 0",
-            "checks": [{"type": "contains", "value": "Hello"}],
-        },
+        "case": {"name": "q0", "input": "question 0", "checks": checks},
         "target": APP,
         "end_user": None,
     }

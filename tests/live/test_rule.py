@@ -192,3 +192,24 @@ def test_the_simulation_keeps_its_promises():
     assert red <= 0.01 and calls <= 300
     assert measure(simulate.one_falls_to(0))[0] >= 0.99
     assert measure(simulate.all_fall)[0] >= 0.95
+
+
+def test_a_spent_budget_is_not_taken_for_a_retired_model(repo, model, check):
+    live_scope(repo).commit()
+    repo.branch().replace(SUITE, "mini", "newer")
+    model.script = in_turn("No")
+    assert check("--max-calls", 1, "--concurrency", 1).code == 3
+
+
+@pytest.mark.parametrize(
+    ("target", "added"),
+    [
+        ({"type": "llm"}, contains("Hello")),
+        ({"type": "prompt"}, {"type": "llm_judge", "rubric": "Kind"}),
+    ],
+)
+def test_a_new_case_with_no_model_is_no_pass(repo, model, check, target, added):
+    live_scope(repo).commit()
+    repo.branch().add("EvalCase", "new", input="Hi", target=target, checks=[added])
+    run = check()
+    assert run.code in (2, 3) and "add `model`" in run.out

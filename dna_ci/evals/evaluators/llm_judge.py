@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from dna_ci.errors import Invalid, Undecided
+from dna_ci.errors import Undecided
 from dna_ci.evals.evaluators import JUDGE_KEYS, Judge, Problem
 from dna_ci.evals.evaluators.grades import Grade, read_grade
 from dna_ci.evals.evaluators.reference_match import expected_facts
@@ -80,7 +80,7 @@ def ask(
 ) -> Grade:
     target = judge_target(check, job)
     if "model" not in target:
-        raise Invalid(f"{check['type']} names no model to judge with", "add `model` to the check")
+        raise Undecided(f"{check['type']} has no model to judge with: add `model` to the check")
     if judge is None:
         raise Undecided(f"{check['type']} needs a model, and this run calls none")
     calls = json.dumps(reply.tool_calls, ensure_ascii=False) if reply.tool_calls else ""

@@ -21,6 +21,7 @@ class Budget:
         self._prices = dict(map(_price, options.prices))
         self._changed = Condition()
         self._usage = Usage(cost=0.0 if self._prices else None)
+        self.refused = False
         self._in_flight = 0
         self._dearest: float | None = None
         self._unmetered: set[str] = set()
@@ -100,8 +101,9 @@ class Budget:
         return f"{model} reports no tokens" if model in self._prices else f"{model} has no price"
 
     def _refuse(self, message: str, hint: str, level: Level = "undecided") -> NoReturn:
+        self.refused = True
         self._notices.add(level, message, hint)
-        raise (Invalid if level == "invalid" else Undecided)(message, hint)
+        raise Undecided(message)
 
 
 def _price(text: str) -> tuple[str, tuple[float, float]]:

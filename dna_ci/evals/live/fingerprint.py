@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from dna_ci.evals.values import Job
@@ -28,7 +29,13 @@ def digest(value: object) -> str:
 
 def _request(job: Job) -> list[object]:
     target = {key: value for key, value in job.target.items() if key not in _PROMPT_SOURCE}
-    return [job.prompt, job.error, job.spec.get("input"), target, job.end_user]
+    return [_prompt_digest(job.prompt), job.error, job.spec.get("input"), target, job.end_user]
+
+
+@lru_cache(maxsize=256)
+def _prompt_digest(prompt: str | None) -> str:
+    """Thousands of cases can share one long prompt."""
+    return digest(prompt)
 
 
 def _ordered(value: Any) -> Any:

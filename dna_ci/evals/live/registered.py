@@ -29,7 +29,7 @@ class Registry:
         shared.redact.add(*(part for *_, name in self._headers for part in self._secrets(name)))
         self._targets: dict[str, Callable[[Job], Reply]] = {}
         self._urls: set[str] = set()
-        self.has_python = False
+        self.python = set(objects)  # The types that compose their own prompt.
         for text in shared.options.targets:
             self._register(text)
         for kind, target in objects.items():
@@ -70,7 +70,7 @@ class Registry:
             self._targets[kind] = partial(self._timed, lambda job: command.run(_encoded(job)))
         elif kind and scheme == "python" and all(rest.partition(":")):
             target = None if options.offline or options.dry_run else _imported(rest)
-            self.has_python = True
+            self.python.add(kind)
             self._targets[kind] = partial(self._timed, partial(self._call_limited, target))
         else:
             raise Invalid(f"--target {kind or text!r} cannot be read", _FORMS)

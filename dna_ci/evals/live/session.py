@@ -51,6 +51,10 @@ class Session:
         return self._shared.budget.usage
 
     @property
+    def out_of_budget(self) -> bool:
+        return self._shared.budget.refused
+
+    @property
     def notes(self) -> list[Notice]:
         return [*self._not_run(), *self._shared.notices.all()]
 
@@ -78,7 +82,7 @@ class Session:
             return list(map(work, draws))
         try:
             # What a target prints must not land in the JSON on stdout.
-            with redirect_stdout(sys.stderr) if self._registry.has_python else nullcontext():
+            with redirect_stdout(sys.stderr) if self._registry.python else nullcontext():
                 stop = self._shared.stop
                 return workers.each(work, draws, self._options.concurrency, stop, report)
         finally:
@@ -97,7 +101,7 @@ class Session:
     def _result(self, job: Job, number: int, fresh: bool) -> Result:
         if self._options.offline:
             return self._skip(job)
-        if job.error:
+        if job.error and job.target_type not in self._registry.python:
             return scoring.run_offline(job)
         try:
             reply = self._reply(job, number, fresh)
@@ -107,7 +111,7 @@ class Session:
         except DnaCiError as error:
             self._note_remedy(error)
             message = self._shared.redact(error.message)
-            return Result("error", error=message, unanswered=isinstance(error, Undecided))
+            return Result("error", error=message, unanswered=True)
         try:
             result = self._scored(job, reply, number, fresh)
         except Planned:
