@@ -13,7 +13,7 @@ _GIT = ("git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"
 
 
 def commit(folder: Path, branch: str = "main") -> Path:
-    for step in ("init -q -b main", f"checkout -q -B {branch}", "add -A"):
+    for step in ("init -q", f"checkout -q -B {branch}", "add -A"):
         subprocess.run([*_GIT, *step.split()], cwd=folder, check=True)
     # Packed, as a fresh clone is.
     for step in ("commit -q --allow-empty --no-gpg-sign -m bench", "repack -adq"):

@@ -30,7 +30,7 @@ def check(context: Context) -> Report:
         except DnaCiError as error:
             report = _noted(report, note_of(error))
             break
-    for step in (add_usage, _name_shard, _record, _override):
+    for step in (add_usage, _name_shard, _note_drift, _record, _override):
         try:
             report = step(report, context)
         except DnaCiError as error:
@@ -155,6 +155,14 @@ def _name_shard(report: Report, context: Context) -> Report:
     from dna_ci.pipeline.merge import shard_of
 
     return replace(report, shard=shard_of(report, context))
+
+
+def _note_drift(report: Report, context: Context) -> Report:
+    if not (report.suites and context.commits.scheduled):
+        return report
+    from dna_ci.pipeline.history import note_drift
+
+    return note_drift(report, context)
 
 
 def _record(report: Report, context: Context) -> Report:
