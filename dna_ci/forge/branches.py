@@ -35,9 +35,9 @@ class Branches:
             return name
         return self._guess(usual)
 
-    def tip(self, name: str) -> str | None:
+    def tip(self, name: str, last_seen: str | None = None) -> str | None:
         """Where a branch stands; None when there is no such branch."""
-        known = self._tracking.get(name) or self._local.get(name)
+        known = self._tracking.get(name) or self._local.get(name) or last_seen
         if not self._remote or not is_ref_name(name) or (known and not self._event):
             return known
         if name not in self._asked:
@@ -47,7 +47,7 @@ class Branches:
             except Undecided as error:
                 if not known:
                     raise
-                message = f"Used this clone's own {name}, which may be behind: {error.message}"
+                message = f"Used {name} as this clone has it, which may be behind: {error.message}"
                 self._notes.append(Note("info", message, error.hint))
                 self._asked[name] = known
         return self._asked[name]

@@ -1,8 +1,8 @@
 """GitHub's REST API, and the forges that imitate it."""
 
-import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from time import sleep, time
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from dna_ci.errors import Undecided
@@ -171,7 +171,7 @@ def _retried(first: Callable[[], _T], again: Callable[[], _T] | None) -> _T:
         except ApiError as error:
             if not again or error.wait is None or error.wait > _LONGEST_WAIT:
                 raise
-            time.sleep(max(error.wait, _FIRST_PAUSE * 2**attempt))
+            sleep(max(error.wait, _FIRST_PAUSE * 2**attempt))
             send = again
     return send()
 
@@ -190,7 +190,7 @@ def _refusal(what: str, response: "requests.Response") -> ApiError:
     if status == 429 or (status == 403 and limited):
         reset = headers.get("x-ratelimit-reset", "")
         if wait is None:
-            wait = int(reset) - time.time() if spent and reset.isdecimal() else _SECONDARY_WAIT
+            wait = int(reset) - time() if spent and reset.isdecimal() else _SECONDARY_WAIT
         return RateLimited(message, status, wait)
     return ApiError(message, status, (wait or 0) if status >= 500 else None)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.forge.branches import Branches
 from dna_ci.forge.client import GitHub
-from dna_ci.forge.event import PULL_EVENTS, Event, gitlab_event
+from dna_ci.forge.event import PULL_EVENTS, Event, dig, gitlab_event
 from dna_ci.read.git import is_ref_name, is_sha
 from dna_ci.read.remote import slug_on
 from dna_ci.read.repository import Repository
@@ -100,7 +100,10 @@ class _Resolver:
         return Commits(self._shown_head(), base, trusted, tuple(self._notes), on_default, scheduled)
 
     def _trusted(self, name: str | None, is_given: bool) -> Commit:
-        sha = name and self._branches.tip(name)
+        pull = self._event.get("pull_request")
+        # In a stack, the test merge is built on the layer below, which nobody has reviewed.
+        direct = dig(pull, "base", "ref") == name and not dig(pull, "stack")
+        sha = name and self._branches.tip(name, self._test_merge_base() if direct else None)
         if name and not sha:
             if is_given:
                 raise Invalid(f"there is no branch {name}", "correct --default-branch")

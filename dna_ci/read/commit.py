@@ -1,32 +1,25 @@
 """A commit as a `Source`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from dna_ci.read.folder import CACHE, Folder
 from dna_ci.read.listing import SUBMODULE, leading
 from dna_ci.read.objects import Objects
 from dna_ci.tree import EntryKind, join
 
+if TYPE_CHECKING:
+    from dna_ci.read.repository import Repository
+
 
 class CommitFiles:
-    """`disk` is the working folder, whose caches stand in for those that the commit lacks.
+    """`checkout` supplies what a commit only points to: submodules, and cached dependencies."""
 
-    `submodule` gives the objects of the submodule at a path, or None if it is not checked out.
-    """
-
-    def __init__(
-        self,
-        objects: Objects,
-        sha: str,
-        disk: Folder | None = None,
-        submodule: Callable[[str], Objects | None] = lambda path: None,
-        named_base: str | None = None,
-    ) -> None:
+    def __init__(self, objects: Objects, sha: str, checkout: "Repository | None" = None) -> None:
         self._objects = objects
         self._listing = objects.listing(sha)
-        self._disk = disk
-        self._submodule = submodule
-        self._named_base = named_base
+        self._checkout = checkout
+        self._named_base = checkout.named_base if checkout else None
         self._mounted: dict[str, Objects] = {}
 
     def entries(self, folder: str) -> Mapping[str, EntryKind]:
@@ -56,9 +49,14 @@ class CommitFiles:
     def _lender(self, path: str) -> Folder | None:
         """The working folder, for a path in a cache that only it has."""
         cache = leading(path, CACHE)
-        if not cache or not self._disk or self._listing.kind(cache):
+        if not cache or not self._checkout or self._listing.kind(cache):
             return None
-        return self._disk if self._disk.has_folder(cache) else None
+        # A cache that the change commits is part of the change, and must not alter its baseline.
+        return self._checkout.disk if self._checkout.has_untracked_folder(cache) else None
+
+    def _submodule(self, path: str) -> Objects | None:
+        nested = self._checkout and self._checkout.nested(path)
+        return nested.objects if nested else None
 
     def _mount(self, folder: str) -> None:
         """List a submodule's commit when it is first entered, since that may take a fetch."""

@@ -27,6 +27,7 @@ class Repository:
         self._trees: dict[str, Tree] = {}
         self._scratches: list[Scratch] = []
         self._nested: dict[str, Repository] = {}
+        self._untracked: dict[str, bool] = {}
 
     @cached_property
     def settings(self) -> list[tuple[str, str]]:
@@ -74,8 +75,7 @@ class Repository:
         from dna_ci.read.commit import CommitFiles
 
         if sha not in self._trees:
-            files = CommitFiles(self.objects, sha, self.disk, self._objects_at, self.named_base)
-            self._trees[sha] = Tree(files)
+            self._trees[sha] = Tree(CommitFiles(self.objects, sha, self))
         return self._trees[sha]
 
     def nested(self, path: str) -> "Repository | None":
@@ -85,15 +85,18 @@ class Repository:
             self._nested[path] = Repository(folder, self.env)
         return self._nested.get(path)
 
+    def has_untracked_folder(self, path: str) -> bool:
+        """Whether the working folder has a folder of which git tracks nothing."""
+        if path not in self._untracked:
+            tracked = ("ls-files", "-z", "--", f":(literal){path}")
+            self._untracked[path] = self.disk.has_folder(path) and not self.git.run(*tracked)
+        return self._untracked[path]
+
     def close(self) -> None:
         for scratch in self._scratches:
             scratch.close()
         for nested in self._nested.values():
             nested.close()
-
-    def _objects_at(self, path: str) -> "Objects | None":
-        nested = self.nested(path)
-        return nested.objects if nested else None
 
 
 def is_root(folder: str) -> bool:

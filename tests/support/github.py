@@ -57,6 +57,7 @@ class FakeGitHub:
         self.login = BOT  # Whose token it is.
         self.read_only = False  # As the token of a fork's pull request is.
         self.private = True  # Whether git asks for the token.
+        self.filters = True  # Whether git can leave blobs out of a fetch.
         self.comments = defaultdict(list)  # By the number of the pull request.
         self.pulls = {}
         self.requests = []  # To the API.
@@ -174,7 +175,7 @@ class FakeGitHub:
             return 401, b"", {"WWW-Authenticate": 'Basic realm="GitHub"'}
         if self.read_only and "git-receive-pack" in (request.path + str(request.query)):
             return 403, b"Write access to repository not granted.", {}
-        return _run_git_backend(self.folder, request)
+        return _run_git_backend(self, request)
 
     def _dispatch(self, request):
         if request.headers.get("Authorization") != f"Bearer {TOKEN}":
@@ -237,10 +238,10 @@ def _refuse(body):
     return None
 
 
-def _run_git_backend(folder, request):
+def _run_git_backend(hub, request):
     env = {
         "PATH": os.environ["PATH"],
-        "GIT_PROJECT_ROOT": str(folder),
+        "GIT_PROJECT_ROOT": str(hub.folder),
         "GIT_HTTP_EXPORT_ALL": "1",
         "GIT_PROTOCOL": request.headers.get("Git-Protocol", ""),
         "REMOTE_USER": "dev",
@@ -250,7 +251,7 @@ def _run_git_backend(folder, request):
         "CONTENT_TYPE": request.headers.get("Content-Type", ""),
         "HTTP_CONTENT_ENCODING": request.headers.get("Content-Encoding", ""),
     }
-    command = ["git", "-c", "uploadpack.allowFilter=true", "http-backend"]
+    command = ["git", "-c", f"uploadpack.allowFilter={hub.filters}", "http-backend"]
     output = subprocess.run(command, env=env, input=request.body, capture_output=True).stdout
     head, _, body = output.partition(b"\r\n\r\n")
     headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
