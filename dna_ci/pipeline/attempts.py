@@ -1,0 +1,105 @@
+"""One version against its bar, and the entries that record what came of it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dna_ci.ledger.entry import Draft, Entry
+from dna_ci.pipeline.context import Context
+from dna_ci.pipeline.evidence import live_key, publication
+from dna_ci.pipeline.history import brief_gates, head_commit, typed
+from dna_ci.pipeline.versions import Version, version_id_in
+from dna_ci.pipeline.view import ScopeView
+from dna_ci.report.json_report import encode
+from dna_ci.verdict.experiment_run import ExperimentRun
+from dna_ci.verdict.history import Attempt, Bar, Forced, Trial, bar_of
+
+_STANDING: dict[Bar, str] = {
+    "passed": "it passed its quality bar",
+    "missed": "it missed its quality bar",
+    "undecided": "its quality bar was undecided",
+    "none": "the agent has no quality bar",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    view: ScopeView
+    agent: str
+    version: Version
+    live: Entry | None
+    rollback: bool = False
+
+    @property
+    def live_since(self) -> str | None:
+        """When this very version went live, if it is live now."""
+        now = self.live and publication(self.live)
+        return now.since if now and now.attempt.version == self.version.id else None
+
+
+def judged(
+    context: Context, candidate: Candidate, runs: Sequence[ExperimentRun], forced: Forced | None
+) -> Attempt:
+    gates = tuple(gate for run in runs for gate in run.gates)
+    view, version, bar = candidate.view, candidate.version.id, bar_of(gates)
+    committed = context.at(head_commit(context))
+    at_head = version_id_in(committed.counterpart(view) if committed else None, candidate.agent)
+    attempt = Attempt(
+        version,
+        bar,
+        summary="",
+        trials=tuple(map(_trial, runs)),
+        gates=gates,
+        override=forced,
+        trusted_commit=context.commits.trusted.sha,
+        rollback=candidate.rollback,
+        uncommitted=not candidate.rollback and at_head != version,
+        since=candidate.live_since,
+    )
+    verb = "refused" if attempt.exit_code else "rolled back to" if attempt.rollback else "published"
+    how = " by force" if forced else ""
+    return replace(attempt, summary=f"{verb} {version}{how}: {_STANDING[bar]}")
+
+
+def drafts_for(
+    context: Context,
+    candidate: Candidate,
+    attempt: Attempt,
+    runs: Sequence[ExperimentRun],
+    who: str,
+) -> Iterator[Draft]:
+    view, agent = candidate.view, candidate.agent
+    bar_key = f"bar {view.base_dir}/{view.name} {agent}"
+    about = Draft("", who, view.name, agent, head_commit(context))
+    for name in _removed_bars(context.ledger.latest(bar_key), attempt):
+        data = {"experiment": name, "summary": f"{name} is no longer the agent's quality bar"}
+        yield replace(about, action="bar-removed", data=data)
+    if forced := attempt.override:
+        summary = f"forced {attempt.version} as {forced.role}: {forced.reason}"
+        data = {**encode(forced), "version": attempt.version, "summary": summary}
+        yield replace(about, action="override", data=data)
+    attached = dict(_attachments(runs))
+    about = replace(about, data=encode(replace(attempt, gates=brief_gates(attempt.gates))))
+    if attempt.exit_code:
+        yield replace(about, action="refusal", keys=(bar_key,), attachments=attached)
+    else:
+        attached["version"] = encode(candidate.version)
+        keys = (bar_key, live_key(view, agent))
+        yield replace(about, action="publish", keys=keys, attachments=attached)
+
+
+def _removed_bars(last: Entry | None, attempt: Attempt) -> list[str]:
+    before = typed(Attempt, last, last.data).trials if last else ()
+    return sorted({t.experiment for t in before} - {t.experiment for t in attempt.trials})
+
+
+def _trial(run: ExperimentRun) -> Trial:
+    dataset = run.dataset
+    items = len(dataset.having("approved"))
+    return Trial(run.experiment.name, run.defined_by, dataset.name, dataset.hash(), items)
+
+
+def _attachments(runs: Sequence[ExperimentRun]) -> Iterator[tuple[str, Any]]:
+    for position, run in enumerate(runs):
+        yield f"dataset {position}", run.dataset.content()
+        yield f"scores {position}", run.as_json()

@@ -1,0 +1,101 @@
+"""Gathers the dashboard from the working tree and the ledger. It runs nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from dna_ci.ledger.entry import Entry
+from dna_ci.pipeline import evidence
+from dna_ci.pipeline.context import Context
+from dna_ci.pipeline.diagnose import diagnose_all, runs_suites
+from dna_ci.pipeline.experiments import datasets_of, experiments_of
+from dna_ci.pipeline.history import head_commit, logged, typed
+from dna_ci.pipeline.versions import agent_names
+from dna_ci.pipeline.view import ScopeView
+from dna_ci.report.dashboard_values import (
+    Board,
+    DatasetState,
+    ExperimentState,
+    GateState,
+    Measured,
+    RecordedRun,
+    Waiting,
+)
+from dna_ci.scope.datasets import Item
+from dna_ci.verdict.experiment_run import open_gate
+from dna_ci.verdict.history import AgentState, Run
+from dna_ci.verdict.values import Gate
+
+Results = Mapping[tuple[object, ...], Sequence[Measured]]
+
+
+def gather(context: Context) -> Board:
+    named = context.settings.scopes
+    views = [view for view in context.head.select(named) if runs_suites(view)]
+    every = context.ledger.entries() if context.workspace.repository else []
+    entries = [entry for entry in every if not named or entry.scope in (None, *named)]
+    runs = [_run(entry, named) for entry in entries if entry.action == "run"]
+    published = evidence.publishes(entries)
+    agents = [state for view in views for state in _agents(view, published)]
+    results = _results(runs, agents)
+    return Board(
+        head_commit(context),
+        sum(found.severity == "error" for found in diagnose_all(views)),
+        tuple(agents),
+        tuple(state for view in views for state in _experiments(view, results)),
+        tuple(state for view in views for state in _datasets(view)),
+        tuple(runs),
+        tuple(map(logged, entries)),
+    )
+
+
+def _run(entry: Entry, named: Sequence[str]) -> RecordedRun:
+    run = typed(Run, entry, entry.data)
+    suites = tuple(suite for suite in run.suites if not named or suite.scope in named)
+    return RecordedRun(logged(entry), replace(run, suites=suites))
+
+
+def _agents(view: ScopeView, published: Mapping[str, list[Entry]]) -> Iterator[AgentState]:
+    """An agent that was deleted stays live until something else is published."""
+    prefix = evidence.live_key(view, "")
+    live = {key.removeprefix(prefix) for key in published if key.startswith(prefix)}
+    for agent in sorted({*agent_names(view), *live}):
+        yield evidence.state_of(view, agent, published.get(prefix + agent, []))
+
+
+def _results(runs: Sequence[RecordedRun], agents: Sequence[AgentState]) -> Results:
+    publications = [each for state in agents for each in (state.live, *state.earlier) if each]
+    sources = [(each.logged, each.run.gates) for each in runs]
+    sources += [(each.logged, each.attempt.gates) for each in publications]
+    results = defaultdict[tuple[object, ...], list[Measured]](list)
+    for source, gates in sorted(sources, key=lambda pair: pair[0].number):
+        # The trusted definition comes first, and stands for an experiment that ran twice.
+        for identity, gate in {_identity(gate): gate for gate in reversed(gates)}.items():
+            results[identity].append(Measured(source, gate))
+    return results
+
+
+def _identity(gate: Gate) -> tuple[object, ...]:
+    return gate.scope, gate.experiment, gate.metric, gate.evaluator
+
+
+def _experiments(view: ScopeView, results: Results) -> Iterator[ExperimentState]:
+    for name, each in experiments_of(view).items():
+        gates = [open_gate(view.name, each, condition, "trusted") for condition in each.gate]
+        states = tuple(GateState(gate, tuple(results.get(_identity(gate), ()))) for gate in gates)
+        yield ExperimentState(view.name, name, each.agent, each.dataset, each.quality_bar, states)
+
+
+def _datasets(view: ScopeView) -> Iterator[DatasetState]:
+    for name, dataset in datasets_of(view).items():
+        approved, rejected = (len(dataset.having(status)) for status in ("approved", "rejected"))
+        drafts = tuple(map(_waiting, dataset.having("draft")))
+        path = dataset.file or dataset.document.path
+        yield DatasetState(view.name, name, path, approved, rejected, drafts)
+
+
+def _waiting(item: Item) -> Waiting:
+    asked = item.values.get("input", "")
+    turns = [asked] if isinstance(asked, str) else [turn.get("content") for turn in asked]
+    expected = filter(None, (item.values.get("expected"), *item.values.get("expected_facts", ())))
+    return Waiting(item.name, " / ".join(map(str, turns)), "; ".join(map(str, expected)))

@@ -1,0 +1,49 @@
+"""Whether someone may force a version or override a check."""
+
+from collections.abc import Iterable
+
+from dna_ci.errors import Refused
+from dna_ci.forge.client import ApiError, GitHub
+from dna_ci.forge.people import Person, asker, look_up
+from dna_ci.pipeline.context import Context
+from dna_ci.pipeline.view import ScopeView
+from dna_ci.read.remote import server_url, slug_on
+from dna_ci.scope.access import FORCE, may, read_access
+
+
+def confirmed_asker(context: Context) -> Person:
+    """Raises Refused when the forge does not say who is asking."""
+    unconfirmed = "the forge cannot confirm who is asking"
+    hint = "set GITHUB_TOKEN and GITHUB_REPOSITORY; a workflow needs `actions: read`"
+    if not context.github:
+        raise Refused(f"{unconfirmed}: there is no token", hint)
+    github = _about_origin(context, context.github)
+    if not github.repository:
+        raise Refused(f"{unconfirmed}: the repository's name is not known", hint)
+    try:
+        return look_up(github, asker(github, context.env))
+    except ApiError as error:
+        raise Refused(f"{unconfirmed}: {error.message}", hint) from None
+
+
+def denial(person: Person, scopes: Iterable[ScopeView | None]) -> str | None:
+    """Why a person may not force. The scopes are the trusted commit's; None is one it lacks."""
+    for view in scopes:
+        access = read_access(view.records("Access").values() if view else ())
+        if not any(may(access, FORCE, person.login, role) for role in person.roles):
+            where = f" in {view.name!r}" if view else ""
+            return f"{person.login} ({person.roles[0]}) does not have {FORCE}{where}"
+    return None
+
+
+def trusted_scope(context: Context, view: ScopeView) -> ScopeView | None:
+    return context.trusted.counterpart(view) if context.trusted else None
+
+
+def _about_origin(context: Context, github: GitHub) -> GitHub:
+    """The role that counts is the one in the repository that holds the ledger."""
+    repository = context.workspace.repository
+    if repository and repository.remote:
+        slug = slug_on(server_url(context.env), repository.remote.url)
+        github.repository = slug or github.repository
+    return github

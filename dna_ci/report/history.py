@@ -1,0 +1,78 @@
+"""The audit log and an agent's evidence, for a terminal. Callers make the text inert."""
+
+from collections.abc import Iterator, Sequence
+
+from dna_ci.report.text import clip, count
+from dna_ci.verdict.history import AgentState, Logged, Publication
+
+_EARLIER = 10
+
+
+def when(time: str) -> str:
+    return time.replace("T", " ").replace("Z", " UTC")
+
+
+def subject(logged: Logged) -> str:
+    return "/".join(filter(None, (logged.scope, logged.agent)))
+
+
+def audit_log(log: Sequence[Logged]) -> str:
+    """One line an entry, whatever the entry holds."""
+    rows = [
+        [
+            str(e.number),
+            when(e.time),
+            e.action,
+            e.actor,
+            subject(e),
+            (e.commit or "")[:7],
+            e.summary,
+        ]
+        for e in log
+    ]
+    rows.insert(0, ["#", "When", "Action", "Who", "Agent", "Commit", "What"])
+    cells = [[clip(" ".join(cell.split()), 500) for cell in row] for row in rows]
+    widths = [min(max(map(len, column)), 40) for column in zip(*cells, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "".join(f"{line}\n" for line in lines)
+
+
+def facts(live: Publication) -> Iterator[tuple[str, str]]:
+    """Why a version is live, as labels and plain text."""
+    attempt, logged = live.attempt, live.logged
+    yield "Live since", when(live.since)
+    yield "By", logged.actor
+    edits = ", with uncommitted changes" if attempt.uncommitted else ""
+    yield "Commit", (logged.commit or "none")[:12] + edits
+    yield "Why", f"{attempt.summary} (entry {logged.number})"
+    if forced := attempt.override:
+        yield "Override", f"{forced.user} ({forced.role}): {forced.reason}"
+    for trial in attempt.trials:
+        whose = "default branch" if trial.defined_by == "trusted" else "working tree"
+        items = f"{count(trial.items, 'item')}, hash {trial.dataset_hash[:12]}"
+        yield "Bar", f"{trial.experiment}, as the {whose} had it, on {trial.dataset} ({items})"
+
+
+def evidence(state: AgentState, gates: str) -> str:
+    """`gates` is the live version's table of gates."""
+    name = f"{state.scope}/{state.agent}"
+    lines = [f"{name}: no version has been published"]
+    if state.live:
+        lines = [f"{name}: version {state.live.attempt.version} is live"]
+        lines += [f"  {label:12}{' '.join(text.split())}" for label, text in facts(state.live)]
+    lines += ["", gates.rstrip("\n")] if gates else []
+    lines += ["", working_tree(state)]
+    if state.earlier:
+        lines += ["", "Earlier:"]
+        lines += [f"  {when(p.logged.time)}  {p.attempt.summary}" for p in state.earlier[:_EARLIER]]
+    if (more := len(state.earlier) - _EARLIER) > 0:
+        lines.append(f"  and {more:,} more: see `dna-ci audit --agent {state.agent}`")
+    return "\n".join(lines) + "\n"
+
+
+def working_tree(state: AgentState) -> str:
+    if state.unpublished:
+        return f"The working tree holds the unpublished version {state.unpublished}."
+    if state.working:
+        return "The working tree matches the live version."
+    return "The working tree has no version of this agent that composes."

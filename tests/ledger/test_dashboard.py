@@ -1,0 +1,56 @@
+import pytest
+
+from tests.support.browser import browser, open_page  # noqa: F401
+from tests.support.ledger import allow, give_roles, worsen
+from tests.support.model import KEY
+
+HOSTILE = '</td><img src=x onerror="document.title=1"><script>document.title=1</script>'
+
+
+@pytest.fixture
+def site(shop, hub, tmp_path):
+    hub.login = "admin"
+    give_roles(hub, admin="admin")
+    record = ("check", "--record", "--no-cache", "--price", "small=1000/1000")
+    shop.run(*record)
+    shop.run("agent", "publish", "clerk")
+    allow(worsen(shop), roles=["admin"]).commit()
+    shop.run(*record)
+    shop.run("agent", "publish", "clerk", "--force", "--reason", HOSTILE, env=hub.env)
+    shop.add("Agent", "porter", instruction="Carry.")
+    drafts = [{"name": "odd", "input": HOSTILE, "expected": "x" * 290 + KEY, "status": "draft"}]
+    shop.add("Dataset", "new", agent="clerk", items=drafts)
+    assert shop.run("dashboard", tmp_path / "site").code == 0
+    return tmp_path / "site"
+
+
+def test_the_site_in_a_browser(site, open_page):  # noqa: F811
+    page = open_page(site / "index.html")
+    assert page.inner_text("h1") == "1 of 2 agents live"
+    clerk, porter = page.locator("section.card").all_inner_texts()
+    assert "live by override" in clerk and HOSTILE in clerk and "1 earlier publish" in clerk
+    assert "never published" in porter and "unpublished" in porter
+    assert [svg.get_attribute("aria-label") for svg in page.locator("svg").all()] == [
+        "Pass rate of shop/all: from 100% to 50%",
+        "Cost of a run: from $0.22 to $0.22",
+        "Tokens of a run: from 220 to 220",
+        "quality: pass_rate: from 100% to 50%",
+    ]
+    assert HOSTILE in page.locator("details", has_text="Review queue").inner_text()
+    assert page.locator("img, script").count() == 0
+    assert KEY[:8] not in page.content()
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+    page.click("text=Search all 5 entries")
+    page.fill("input", "OVERRIDE admin")
+    assert page.locator("tbody tr:visible").count() == 1
+    assert page.title() == "Audit log"
+    dark = open_page(site / "index.html", "dark")
+    assert dark.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(15, 19, 24)"
+
+
+def test_with_no_ledger_it_shows_the_documents(folder):
+    assert folder.shop().run("dashboard", "out").code == 0
+    assert "never published" in folder.read("out/index.html")
+    assert "--record" in folder.read("out/index.html")
