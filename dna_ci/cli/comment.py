@@ -12,9 +12,14 @@ from dna_ci.forge.publish import post
 from dna_ci.forge.pulls import find_pull, tested_commit
 from dna_ci.report.headline import headline
 from dna_ci.report.json_report import from_json, redacted
-from dna_ci.verdict.values import Report
+from dna_ci.verdict.values import Note, Report
 
-_HARMLESS_COMMAND = r"dna-ci check( --(scope|suite|base|baseline|fail-on|path) [\w./,-]+)*"
+_HARMLESS_COMMAND = (
+    r"dna-ci check( --(path|scope|suite|base|baseline|fail-on) [\w./,-]+)*( --offline)?"
+)
+_UNCONFIRMED = (
+    "The pull request's own job reported this override; the job that posts cannot confirm it."
+)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -70,4 +75,5 @@ def _vetted(report: Report, head: str) -> Report:
     # A maintainer may paste this into a shell.
     harmless = re.fullmatch(_HARMLESS_COMMAND, report.reproduce, re.ASCII)
     reproduce = report.reproduce if harmless else Report().reproduce
-    return replace(report, head=replace(report.head, sha=head), reproduce=reproduce)
+    notes = (*report.notes, Note("notice", _UNCONFIRMED)) if report.override else report.notes
+    return replace(report, head=replace(report.head, sha=head), reproduce=reproduce, notes=notes)

@@ -169,27 +169,30 @@ class _Resolver:
         if event.get("pull_request", "merged") and self._head == event.sha != event.head_sha:
             return Commit(self._first_parent(), branch)
         base = self._fork_point(branch, event.commit("pull_request", "base", "sha"))
-        if event.head_sha not in (None, self._head):
-            self._question_the_checkout(base)
+        self._question_the_checkout(base, event.head_sha or event.sha)
         return base
 
-    def _question_the_checkout(self, base: Commit) -> None:
+    def _question_the_checkout(self, base: Commit, expected: str) -> None:
+        if expected in ("", self._head):
+            return
         tip = self._branches.tip(base.ref) if base.ref else None
         if tip and self._objects.merge_base(self._head, tip) == self._head:
             message = f"this job would compare {base.ref} with itself"
-            raise Invalid(message, "check out the pull request: remove `ref:` from that step")
+            raise Invalid(message, "check out the change: remove `ref:` from that step")
         message = (
-            f"Checked {self._head[:7]}, which is neither the pull request's last commit nor "
-            f"its test merge, against its merge base with {base.ref}."
+            f"Checked {self._head[:7]}, which is not what the event is about ({expected[:7]}), "
+            f"against its merge base with {base.ref}."
         )
         self._notes.append(Note("info", message))
 
     def _queue_base(self, trusted: Commit) -> Commit:
         # `base_sha` is the entry before this one, and a queue may merge a group on its last check.
         branch = self._event.text("merge_group", "base_ref").removeprefix("refs/heads/")
-        return self._fork_point(
+        base = self._fork_point(
             branch or trusted.ref, self._event.commit("merge_group", "base_sha")
         )
+        self._question_the_checkout(base, self._event.text("merge_group", "head_sha"))
+        return base
 
     def _fork_point(self, branch: str | None, earlier: str | None) -> Commit:
         """The merge base with a branch, or with where it stood if it has since taken the change."""

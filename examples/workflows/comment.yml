@@ -1,5 +1,5 @@
 # Gives pull requests from forks their comment. A fork's job has a read-only token, so the gate
-# saves its report and this job posts it. The gate's workflow is named "DNA", and has these steps:
+# saves its report and this job posts it. The gate's workflow has these steps:
 #
 #   - uses: OWNER/dna_ci@v1
 #     with:
@@ -15,7 +15,7 @@ name: DNA comment
 # it anew as inert text, and asks GitHub which pull request the run was for.
 on: # zizmor: ignore[dangerous-triggers]
   workflow_run:
-    workflows: [DNA]
+    workflows: [DNA, dna-ci] # The `name` of the gate's workflow.
     types: [completed]
 
 permissions: {}

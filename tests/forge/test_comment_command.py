@@ -98,6 +98,12 @@ def test_a_forged_report_stays_text_and_suggests_no_command_of_its_own(hub, post
     assert "\n::" not in run.out + run.err
 
 
+def test_an_override_is_shown_as_the_reports_own_claim(hub, post, report):
+    override = {"user": "admin", "reason": "trust me", "sha": report["head"]["sha"]}
+    assert post(report | {"override": override, "verdict": "pass", "exit_code": 0}).code == 0
+    assert "cannot confirm it" in hub.comments[7][0]["body"]
+
+
 def test_it_also_works_in_the_pull_requests_own_job(hub, gate):
     assert gate.run("comment", gate.temp / "report.json").code == 0
     assert commented(hub) == {7: 1}

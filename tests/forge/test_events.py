@@ -72,7 +72,7 @@ def test_a_test_merge_of_an_older_head_is_pointed_out(hub, broken):
     job.payload["pull_request"]["head"]["sha"] = broken.commit("newer")
     report = check(job)
     assert report["base"]["sha"] == broken.git("rev-parse", "main")
-    assert "neither the pull request's last commit nor its test merge" in notes(report)
+    assert "not what the event is about" in notes(report)
 
 
 @pytest.mark.parametrize("native", [False, True])
@@ -172,6 +172,7 @@ def test_the_merge_queue_judges_the_whole_group(hub, broken):
     group = {"head_sha": last, "head_ref": ref, "base_sha": first, "base_ref": "refs/heads/main"}
     report = check(Job(hub, "merge_group", {"merge_group": group}, ref, last))
     assert (commits(report), regressions(report)) == ((main, main), ["refund-window"])
+    assert Job(hub, "merge_group", {"merge_group": group}, ref, last, "main").run("check").code == 2
 
 
 @pytest.mark.parametrize("api", [True, False])
