@@ -72,8 +72,7 @@ def _stray_key(document: Document, kind: str, key: str, known: tuple[str, ...]) 
 
 @cache
 def _llm_keys() -> tuple[str, ...]:
-    listed = schemas.schema("EvalCase")["$defs"]["target"]["properties"]
-    return tuple({**listed, "vars": None})
+    return tuple(schemas.schema("EvalCase")["$defs"]["target"]["properties"])
 
 
 def _text_faults(check: Check) -> Iterator[_Fault]:

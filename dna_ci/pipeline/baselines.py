@@ -84,7 +84,7 @@ class Baseline:
         if self._mode == "none":
             return Pairing(job, None, "none")
         if self._mode == "pinned":
-            return self._stored(job, self._pinned, "pin")
+            return self._unaffected(entry, job) or self._stored(job, self._pinned, "pin")
         registered = self._context.settings.live.registered
         if job.target_type in registered or job.target_type not in BUILT_IN_TARGETS:
             return self._recorded_or_pinned(job)
@@ -127,6 +127,18 @@ class Baseline:
             return list(self._pinned or ())
         old = self._old if self._mode == "auto" and self._old else {}
         return [name for name, entry in old.items() if entry.runs]
+
+    def _unaffected(self, entry: Entry, job: Job) -> Pairing | None:
+        """Whatever the baseline, a live case that the change cannot affect is not worth a call."""
+        settings = self._context.settings
+        registered = settings.live.registered
+        if settings.record or job.target_type in registered or not is_live(job, registered):
+            return None
+        from dna_ci.evals.live.fingerprint import fingerprint
+
+        pairing = self.replay(entry, job)
+        same = isinstance(pairing.before, Job) and fingerprint(pairing.before) == fingerprint(job)
+        return pairing if same else None
 
     def _at_base(self, entry: Entry) -> Entry | None:
         """The case in the same suite, else in another that gave it the same target."""

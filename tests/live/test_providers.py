@@ -209,11 +209,8 @@ def test_a_missing_key_gives_the_line_that_fixes_it(repo, model, alone, provider
     assert f"{name}: ${{{{ secrets.{name} }}}}" in notes(run)
 
 
-@pytest.mark.parametrize(("answer", "code"), [("Hello", 0), (Raw(401), 3)])
-def test_a_server_of_ones_own_says_whether_it_needs_a_key(repo, model, alone, answer, code):
+def test_a_key_is_needed_for_a_server_of_ones_own_too(repo, model, alone):
     live_scope(repo)
     del model.env["OPENAI_API_KEY"]
-    model.script = in_turn(answer)
     run = alone()
-    assert (run.code, "secrets.OPENAI_API_KEY" in notes(run)) == (code, code == 3)
-    assert "authorization" not in model.calls[0].headers
+    assert (run.code, model.calls, "secrets.OPENAI_API_KEY" in notes(run)) == (3, [], True)

@@ -151,3 +151,9 @@ def test_progress_is_a_bar_or_a_sparse_line(monkeypatch, terminal, shown):
     meter.show(6, 20, 4)
     meter.clear()
     assert stream.getvalue() == shown
+
+
+def test_an_unchanged_prompt_makes_no_call_against_a_pin_either(repo, model, check):
+    live_scope(repo).commit()
+    run = check("--baseline", "pinned")
+    assert (run.code, cases(run)["q0"]["status"], model.calls) == (0, "unaffected", [])

@@ -68,8 +68,8 @@ class Models:
 
     def call(self, request: Request) -> Reply:
         shared = self._shared
-        if providers.lacks_key(request.provider, shared.env):
-            raise _missing_key(request.provider)
+        if not providers.key_header(request.provider, shared.env):
+            raise providers.missing(providers.PROVIDERS[request.provider].keys[0][0])
         with shared.budget.spending(request.model):
             for reach in (request.provider, (request.provider, request.model)):
                 if halt := self._halted.get(reach):
@@ -103,12 +103,9 @@ class Models:
         """Also stops the calls that would meet the same answer."""
         provider, response = request.provider, rejected.response
         known = providers.PROVIDERS[provider]
-        keyless = not providers.key_header(provider, self._shared.env)
         if response.spent:
             hint = "the account's quota or credit is spent: add to it, then run again"
             return self._halt(provider, Undecided(rejected.message, hint))
-        if response.status in (401, 403) and keyless:
-            return self._halt(provider, _missing_key(provider))
         if response.status == 401:
             return self._halt(provider, Undecided(rejected.message, f"check {known.keys[0][0]}"))
         if response.status in (403, 404) or response.status < 400:
@@ -130,7 +127,3 @@ class Models:
 def _sent(request: Request) -> str:
     """As text, since the order of a schema's keys changes what a model writes."""
     return json.dumps(request.body, default=str, skipkeys=True)
-
-
-def _missing_key(provider: str) -> Undecided:
-    return providers.missing(providers.PROVIDERS[provider].keys[0][0])

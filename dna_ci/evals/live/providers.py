@@ -95,13 +95,6 @@ def key_header(provider: str, env: Mapping[str, str]) -> dict[str, str]:
     return {}
 
 
-def lacks_key(provider: str, env: Mapping[str, str]) -> bool:
-    """A server of the user's own may need no key. An empty one is a secret that did not arrive."""
-    known = PROVIDERS[provider]
-    optional = bool(env.get(known.address_variable)) and known.keys[0][0] not in env
-    return not (optional or key_header(provider, env))
-
-
 def missing(variable: str) -> Undecided:
     line = f"{variable}: ${{{{ secrets.{variable} }}}}"
     hint = (
