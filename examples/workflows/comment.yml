@@ -9,13 +9,13 @@
 #     with:
 #       name: dna-ci-report
 #       path: dna-ci-report.json
-name: DNA comment
+name: dna-ci comment
 
 # This job checks nothing out and runs nothing of the fork's. dna-ci validates the report, renders
 # it anew as inert text, and asks GitHub which pull request the run was for.
 on: # zizmor: ignore[dangerous-triggers]
   workflow_run:
-    workflows: [DNA, dna-ci] # The `name` of the gate's workflow.
+    workflows: [dna-ci] # The `name` of the gate's workflow.
     types: [completed]
 
 permissions: {}
