@@ -57,9 +57,11 @@ def _as_arguments(option: Option, text: str) -> list[str]:
         if text not in _BOOLEANS:
             raise Invalid(f"the input `{option.name}` is {text!r}", "use true or false")
         return [option.flag] if _BOOLEANS[text] else []
-    values = text.splitlines() if option.kind == "repeat" else [text]
+    values = [line.strip() for line in text.splitlines()] if option.kind == "repeat" else [text]
+    if "--" in values:  # argparse drops it, even after an equals sign.
+        raise Invalid(f"the input `{option.name}` is '--'", "give a value, or leave it empty")
     # Joined to its flag, a value that starts with a hyphen cannot be read as another option.
-    return [f"{option.flag}={value.strip()}" for value in values if value.strip()]
+    return [f"{option.flag}={value}" for value in values if value]
 
 
 def _expand(word: str) -> list[str]:
