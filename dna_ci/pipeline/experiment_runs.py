@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from dna_ci.errors import Invalid
 from dna_ci.evals.scoring import is_live
 from dna_ci.evals.values import Job, Result
-from dna_ci.pipeline.experiments import Definition, access_of, refusal
+from dna_ci.pipeline.experiments import Definition, access_of, dataset_of, refusal
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.experiments import Experiment
 from dna_ci.verdict.experiment_run import DefinedBy, ExperimentRun
@@ -44,7 +44,9 @@ class Runner:
             self._done.append((jobs, experiment.repeat, results))
         items = zip(jobs, labels, results, strict=True)
         scored = tuple(Scored(job.case, names, tuple(samples)) for job, names, samples in items)
-        return ExperimentRun(view.name, experiment, dataset, by, scored)
+        own = view.records("Dataset").get(dataset.name)
+        drafts = (dataset_of(view, own) if own else dataset).having("draft")
+        return ExperimentRun(view.name, experiment, dataset, by, scored, len(drafts))
 
     def jobs(
         self, view: ScopeView, definition: Definition

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dna_ci.pipeline.experiments import Definition, access_of, define
+from dna_ci.pipeline.experiments import Definition, access_of, define, has_subject
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.experiments import SCORES, Experiment
 from dna_ci.verdict.values import Note
@@ -17,7 +17,9 @@ def edits(before: ScopeView | None, now: ScopeView) -> Iterator[Note]:
         return
     for name in sorted({*before.records("Experiment"), *now.records("Experiment")}):
         old, new = define(before, name), define(now, name)
-        if name not in now.base.rejected(now.name, "Experiment"):
+        # An experiment that goes with its agent is reported as weakened instead.
+        remains = new or (old and has_subject(now, old.experiment.target))
+        if remains and name not in now.base.rejected(now.name, "Experiment"):
             yield from _experiment_edits(name, old, new)
     if access_of(before) != access_of(now):
         documents = [*now.records("Access").values(), *before.records("Access").values()]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from dna_ci.errors import DnaCiError, Invalid, Undecided
+from dna_ci.evals.evaluators import needs_model
 from dna_ci.evals.live.fingerprint import request_fingerprint
 from dna_ci.evals.live.shards import is_mine
 from dna_ci.evals.scoring import BUILT_IN_TARGETS
@@ -15,6 +16,7 @@ from dna_ci.pipeline.experiments import Definition, define, definitions, has_sub
 from dna_ci.pipeline.gate_edits import edits
 from dna_ci.pipeline.gate_origins import Placement, placements
 from dna_ci.pipeline.gate_repairs import run_trusted
+from dna_ci.pipeline.validate import note_of
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.experiments import Experiment
 from dna_ci.verdict.experiment_run import ExperimentRun, open_gate
@@ -77,7 +79,7 @@ def add_gates(report: Report, context: "Context") -> Report:
         here = [placement for placement in placed if placement.view is view]
         tasks += _tasks(view, here, _gated(view) if runs_suites(view) else [])
         notes += edits(base.counterpart(view) if base else None, view)
-        notes += [_set_aside(placement.written) for placement in here if placement.written.errors]
+        notes += _set_aside(view, here)
     tasks = [task for task in tasks if is_mine(_shard_name(task), settings.live.shard)]
     affected = [task for task in tasks if _is_affected(context, task)]
     notes += _not_run(tasks, affected, narrowed=bool(settings.suites))
@@ -122,9 +124,11 @@ def _run(context: "Context", runner: Runner, task: _Task) -> tuple[ExperimentRun
 def _refuse_unreadable(context: "Context", view: ScopeView, name: str | None) -> None:
     """An experiment that did not load may be the very gate that was asked for."""
     trusted = context.trusted.counterpart(view) if context.trusted else None
-    for side, where in ((view, "the working tree"), (trusted, "the default branch")):
-        lost = side.base.rejected(side.name, "Experiment") if side else set()
-        for each in sorted(lost - (set() if side is view else set(view.records("Experiment")))):
+    here = view.base.rejected(view.name, "Experiment")
+    there = trusted.base.rejected(trusted.name, "Experiment") if trusted else set()
+    unmended = there - view.records("Experiment").keys()
+    for lost, where in ((here, "the working tree"), (unmended, "the default branch")):
+        for each in sorted(lost):
             if name in (None, each):
                 message = f"the experiment {each!r} is invalid in {where}"
                 raise Invalid(message, "run `dna-ci validate` there, and mend it")
@@ -137,12 +141,8 @@ def _is_affected(context: "Context", task: _Task) -> bool:
         return True
     if _is_registered(context, experiment):
         return True
-    own = define(task.view, experiment.name)
-    if task.definition.same_as(own) and not task.definition.same_as(
-        define(before, experiment.name)
-    ):
-        return True
-    return not _same_request(task, before)
+    here, there = (task.definition.same_as(define(v, experiment.name)) for v in (task.view, before))
+    return (here and not there) or not _same_request(task, before)
 
 
 def _base_view(context: "Context", task: _Task) -> ScopeView | None:
@@ -181,7 +181,7 @@ def _measure(context: "Context", tasks: list[_Task]) -> tuple[list[Gate], list[N
         except DnaCiError as error:
             outcomes.append((task, _stalled(task, error), None))
             if not task.definition.errors:
-                notes.append(_note(error))
+                notes.append(note_of(error))
     gates: list[Gate] = []
     for task, found, ran in outcomes:
         gates += _with_base_values(context, runner, task, ran, found) if ran else found
@@ -200,10 +200,6 @@ def _stalled(task: _Task, error: DnaCiError) -> tuple[Gate, ...]:
     )
 
 
-def _note(error: DnaCiError) -> Note:
-    return Note("invalid" if isinstance(error, Invalid) else "undecided", error.message, error.hint)
-
-
 def _with_base_values(
     context: "Context", runner: Runner, task: _Task, ran: Definition, gates: tuple[Gate, ...]
 ) -> tuple[Gate, ...]:
@@ -212,6 +208,8 @@ def _with_base_values(
     if before is None or _is_registered(context, ran.experiment) or _same_request(task, before):
         return gates
     if all(gate.value is None for gate in gates) and not context.settings.live.dry_run:
+        return gates
+    if not _can_afford(context, ran):
         return gates
     if task.placement and task.placement.written is not task.definition:
         ran = task.placement.written  # The base knows the agent by its old name.
@@ -223,9 +221,25 @@ def _with_base_values(
     )
 
 
-def _set_aside(written: Definition) -> Note:
-    name, first = written.experiment.name, written.errors[0]
-    return Note("notice", f"{name!r} cannot run as the default branch defines it: {first.message}")
+def _can_afford(context: "Context", definition: Definition) -> bool:
+    """The base's value only gives context, so it is not worth running out of budget for."""
+    if not context.session_opened:
+        return True
+    options, used, experiment = context.settings.live, context.session.usage, definition.experiment
+    each = 1 + sum(map(needs_model, experiment.evaluators.values()))
+    calls = used.calls + len(definition.items) * experiment.repeat * each
+    cheap = options.max_cost is None or 2 * (used.cost or 0) <= options.max_cost
+    return cheap and calls <= options.max_calls
+
+
+def _set_aside(view: ScopeView, here: list[Placement]) -> Iterator[Note]:
+    """An old error does not block, but the reader should know of the gate that it switches off."""
+    for written in (placement.written for placement in here if placement.written.errors):
+        name, why = written.experiment.name, written.errors[0].message
+        yield Note("notice", f"{name!r} cannot run as the default branch defines it: {why}")
+    known = {placement.written.experiment.name for placement in here}
+    for name in sorted(view.base.rejected(view.name, "Experiment") - known):
+        yield Note("notice", f"the experiment {name!r} is invalid, so no gate of it was checked")
 
 
 def _not_run(tasks: list[_Task], affected: list[_Task], *, narrowed: bool) -> Iterator[Note]:

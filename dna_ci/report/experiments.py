@@ -1,6 +1,5 @@
 """An experiment's scores, and a dataset's drafts, for a terminal."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -30,7 +29,10 @@ def render_run(run: Json, report: Report, *, colour: bool) -> str:
     labels = list(dict.fromkeys(row["evaluator"] for item in shown for row in item["checks"]))
     columns = tuple((name(label),) for label in ("Item", *labels, "Result"))
     hidden = len(run["items"]) - len(shown)
-    explained = [_explained(item) for item in unmet[:_MOST_EXPLAINED]]
+    # Items that share an error, as all do in an outage, are explained once.
+    distinct = {item["error"] or item["name"]: item for item in reversed(unmet)}
+    firsts = {item["name"] for item in distinct.values()}
+    explained = [_explained(item) for item in unmet if item["name"] in firsts][:_MOST_EXPLAINED]
     rates = [("all", run["metrics"]), *((each["evaluator"], each) for each in run["evaluators"])]
     headings = tuple((label,) for label in ("Evaluator", "Items", "Pass rate", "Mean score"))
     sections = [
@@ -127,8 +129,7 @@ def _draft(draft: Json) -> Iterator[Line]:
     for column in ("input", "expected", "expected_facts", "context", "checks", "notes"):
         value = draft.get(column, [])
         for each in value if isinstance(value, list) else [value]:
-            text = each if isinstance(each, str) else json.dumps(each, ensure_ascii=False)
-            text = text.replace("\n", "\\n")
+            text = str(each).replace("\n", "\\n")
             label = "fact" if column == "expected_facts" else column
             pieces = (prose(text[start : start + 500]) for start in range(0, len(text), 500))
             yield Line((f"{label}: ", *pieces), 2)

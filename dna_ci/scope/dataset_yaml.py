@@ -26,7 +26,7 @@ def edit_document(
         edited = _Editor(body).edited(document.name, changes, added)
         expected = [_changed(each, document.name, changes, added) for each in _load(body)]
         same = _load(edited) == expected
-    except (yaml.YAMLError, LookupError):
+    except (yaml.YAMLError, LookupError, ValueError):
         same = False
     if not same:
         message = f"{document.path} cannot be edited safely, so it was left as it is"

@@ -35,7 +35,8 @@ class Item:
         return {column: self.values[column] for column in RUN_COLUMNS if column in self.values}
 
     def as_json(self) -> dict[str, Any]:
-        return {"name": self.name, **self.values, "status": self.status}
+        values = {**self.values, "name": self.name, "status": self.status}
+        return {column: values[column] for column in COLUMNS if column in values}
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +64,8 @@ class Dataset:
     def hash(self) -> str:
         from hashlib import sha256
 
-        return sha256(json.dumps(self.content(), sort_keys=True).encode()).hexdigest()
+        text = json.dumps(self.content(), default=str, skipkeys=True)
+        return sha256(text.encode()).hexdigest()
 
     def locate(self, item: Item) -> tuple[str, int]:
         if self.file and item.in_file:

@@ -20,17 +20,14 @@ class ExperimentRun:
     dataset: Dataset
     defined_by: DefinedBy
     items: tuple[Scored, ...]
+    drafts: int  # Those that wait in the tree under test, whichever commit gave the items.
 
     @cached_property
     def gates(self) -> tuple[Gate, ...]:
         return tuple(map(self._gate, self.experiment.gate))
 
-    @cached_property
-    def drafts(self) -> int:
-        return len(self.dataset.having("draft"))
-
     def as_json(self, *, replies: bool = False) -> dict[str, Any]:
-        experiment, dataset = self.experiment, self.dataset
+        experiment, dataset, target = self.experiment, self.dataset, self.experiment.target
         sizes = {"items": len(self.items), "drafts": self.drafts}
         return {
             "scope": self.scope,
@@ -38,7 +35,9 @@ class ExperimentRun:
             "agent": experiment.agent,
             "quality_bar": experiment.quality_bar,
             "defined_by": self.defined_by,
-            "target": {key: experiment.target.get(key) for key in ("type", "provider", "model")},
+            "target": {
+                key: str(target[key]) for key in ("type", "provider", "model") if key in target
+            },
             "repeat": experiment.repeat,
             "dataset": {"name": dataset.name, "hash": dataset.hash(), **sizes},
             "metrics": {

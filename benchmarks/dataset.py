@@ -1,0 +1,72 @@
+"""Times the commands that read or edit a dataset, at 1,000 items and at 10,000.
+
+python -m benchmarks.dataset
+
+The target is the prompt itself, so that no model's speed is in the figures.
+"""
+
+import csv
+import json
+import tempfile
+from pathlib import Path
+
+import yaml
+from tabulate import tabulate
+
+from benchmarks import shapes
+from benchmarks.timing import Timing, cli, side_by_side
+
+FORMS = ("csv", "jsonl", "yaml")
+COMMANDS = ("validate", "eval gate quality", "check", "dataset add goldens --input Hello --draft")
+
+
+def write(scope: Path, kind: str, name: str, api: str = "dna-ci/v1", **spec: object) -> None:
+    envelope = {"apiVersion": api, "kind": kind, "metadata": {"name": name}, "spec": spec}
+    (scope / f"{name}.yaml").write_text(yaml.safe_dump(envelope))
+
+
+def make(folder: Path, form: str, size: int) -> Path:
+    """Two commits, of which the second changes the agent's prompt."""
+    scope = folder / ".dna" / "bench"
+    scope.mkdir(parents=True)
+    facts = [f"{number},000 rows" for number in range(1, 21)]
+    items = [
+        {"name": f"item-{n}", "input": f"What is limit {n}?", "expected_facts": [facts[n % 20]]}
+        for n in range(size)
+    ]
+    if form == "csv":
+        with open(scope / "items.csv", "w", newline="") as file:
+            rows = ([item["name"], item["input"], *item["expected_facts"]] for item in items)
+            csv.writer(file).writerows([list(items[0]), *rows])
+    elif form == "jsonl":
+        (scope / "items.jsonl").write_text("".join(json.dumps(item) + "\n" for item in items))
+    source = {"items": items} if form == "yaml" else {"file": f"items.{form}"}
+    write(scope, "Dataset", "goldens", agent="clerk", **source)
+    write(scope, "Agent", "clerk", "github.com/ruinosus/dna/v1", instruction=f"Limits: {facts}")
+    checks, gate = [{"type": "reference_match"}], {"metric": "pass_rate", "threshold": 1}
+    write(scope, "Experiment", "quality", dataset="goldens", evaluators=checks, gate=gate)
+    shapes.commit(folder)
+    return shapes.commit(shapes.edit(scope, "clerk.yaml", "Limits", "Caps").parents[1], "change")
+
+
+def measure(folder: Path, form: str, size: int, rounds: int = 3) -> list[Timing]:
+    """One timing for each of `COMMANDS`."""
+    make(folder, form, size)
+    return side_by_side([cli(folder, words) for words in COMMANDS], rounds)
+
+
+def main() -> None:
+    rows = []
+    for form in FORMS:
+        for size in (1000, 10_000):
+            with tempfile.TemporaryDirectory() as scratch:
+                times = measure(Path(scratch), form, size)
+            peak = max(each.megabytes for each in times)
+            rows.append([form, f"{size:,}", *(each.ms for each in times), f"{peak:.0f}"])
+    names = ["`validate`", "`eval gate`", "`check`", "`dataset add`"]
+    header = ["Form", "Items", *(f"{name} (ms)" for name in names), "Peak MB"]
+    print(tabulate(rows, header, "github", disable_numparse=True))
+
+
+if __name__ == "__main__":
+    main()
