@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dna_ci.pipeline.experiments import Definition, access_of, define, has_subject
+from dna_ci.pipeline.experiments import Definition, access_of, define
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.experiments import SCORES, Experiment
 from dna_ci.verdict.values import Note
@@ -17,9 +17,7 @@ def edits(before: ScopeView | None, now: ScopeView) -> Iterator[Note]:
         return
     for name in sorted({*before.records("Experiment"), *now.records("Experiment")}):
         old, new = define(before, name), define(now, name)
-        # An experiment that goes with its agent is reported as weakened instead.
-        remains = new or (old and has_subject(now, old.experiment.target))
-        if remains and name not in now.base.rejected(now.name, "Experiment"):
+        if name not in now.base.rejected(now.name, "Experiment"):
             yield from _experiment_edits(name, old, new)
     if access_of(before) != access_of(now):
         documents = [*now.records("Access").values(), *before.records("Access").values()]
@@ -31,7 +29,8 @@ def _experiment_edits(name: str, old: Definition | None, new: Definition | None)
         if new and new.experiment.gate:
             yield Note("notice", f"this change adds a gate to {name!r}: {_gate(new.experiment)}")
     elif new is None:
-        yield Note("notice", f"this change removes the gated experiment {name!r}", _LATER)
+        hint = "until it is merged, the gate still applies wherever its agent remains"
+        yield Note("notice", f"this change removes the gated experiment {name!r}", hint)
     elif not old.same_as(new):
         was, now = old.experiment, new.experiment
         parts = [f"gate from {_gate(was)} to {_gate(now)}"] if was.gate != now.gate else []
