@@ -14,7 +14,7 @@ def overlay(base: Base, scope: str, tenant: str) -> Iterator[Diagnostic]:
         message = f"{record.kind} {record.name!r} is not loaded: it is in a tenant's folder"
         hint = f"move it into the scope, and set `tenant: {tenant}` in its target"
         yield record.diagnostic("unread-file", message, hint, at=("kind",))
-    before = {document.key: document for document in reversed(base.load(scope).documents)}
+    before = {document.key: document for document in base.load(scope).documents}
     for change in found.documents:
         old, policy = before.get(change.key), base.policies(scope).of(change.kind)
         yield from _refused(change, old, policy, tenant)

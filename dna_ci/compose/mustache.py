@@ -13,7 +13,7 @@ from dna_ci import limits
 from dna_ci.scope import traced
 from dna_ci.scope.traced import Traced, cut, plain
 
-_TEXT, _ESCAPED, _RAW, _SECTION, _INVERTED, _END, _PARTIAL, _NOTHING = "tv&#^/>!"
+_TEXT, _ESCAPED, _RAW, _SECTION, _INVERTED, _END, _PARTIAL, _COMMENT, _NOTHING = "tv&#^/>!="
 _MISSING = object()
 
 
@@ -78,7 +78,7 @@ class Renderer:
                 index = self._section(index, stop, frames)
             elif token.kind == _INVERTED:
                 frames.append(not self._find(token, frames))
-            else:
+            elif token.kind != _NOTHING:
                 self._print(token, frames)
             index += 1
 
@@ -207,9 +207,7 @@ def _tokens(template: str) -> Iterator[Token]:
     opening, closing, position, alone = "{{", "}}", 0, True
     rest_of_line = re.compile(r"[^\S\n]*(\n|\Z)")
     while position < len(template):
-        if not opening:
-            raise TemplateError("ValueError", "a delimiter is empty")
-        start = template.find(opening, position)
+        start = template.find(opening, position) if opening else -1
         if start < 0 or start + len(opening) == len(template):
             yield _literal(template, position, len(template) if start < 0 else start)
             return
@@ -227,7 +225,7 @@ def _tokens(template: str) -> Iterator[Token]:
             before = before.rstrip(" ")
         if before:
             yield _literal(template, position, position + len(before))
-        if tag.kind != _NOTHING:
+        if tag.kind != _COMMENT:
             yield tag
         position = after.end() if after and after[1] else tag.end
 

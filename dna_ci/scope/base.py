@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.scope import lint
-from dna_ci.scope.documents import Document, Reading
-from dna_ci.scope.kinds import Kinds
+from dna_ci.scope.documents import Document, Fault, Reading
+from dna_ci.scope.kinds import Kinds, Marker
 from dna_ci.scope.parser import Parser
 from dna_ci.scope.records import Records
 from dna_ci.scope.scan import Scanner
@@ -80,15 +80,21 @@ class Base:
         With `remote`, raises Undecided for a dependency that cannot be had.
         """
         own, overlay = self.own(scope), self.overlay(scope, tenant)
-        tenant_genome = join(self.path, "tenants", tenant or "", "scopes", scope, "Genome.yaml")
-        genome = next((d for d in overlay.documents if d.path == tenant_genome), _first_genome(own))
+        path = join(self.path, "tenants", tenant or "", "scopes", scope, "Genome.yaml")
+        genome = next((d for d in overlay.documents if d.path == path), _first_genome(own))
         depended = self._depended(scope, genome, remote)
         documents = (*self._inherited(scope), *depended.documents)
         if overlay.documents:
             from dna_ci.scope.overlays import apply
 
             documents = tuple(apply(documents, overlay.documents, self.policies(scope)))
-        return Reading(documents, (), (*own.faults, *depended.faults, *overlay.faults))
+        if late := self.kinds(scope).late_markers:
+            documents += self._late_bundles(scope, late, {d.key for d in documents})
+        return Reading(
+            documents,
+            (),
+            (*own.faults, *depended.faults, *(_of_genome(f, path) for f in overlay.faults)),
+        )
 
     def fatal(self, scope: str) -> Diagnostic | None:
         """What stops DNA from loading the scope."""
@@ -153,8 +159,7 @@ class Base:
         added = [d for d in self.overlay(scope, tenant).documents if d.kind == "KindDefinition"]
         if tenant and not added:
             return self.kinds(scope)
-        documents = [d for source in self._loadable(scope) for d in self._plain(source).documents]
-        return Kinds(documents + added, _first_genome(self._plain(scope)))
+        return Kinds([self._plain(source).documents for source in self._loadable(scope)], added)
 
     def _inherit(self, scope: str) -> tuple[Document, ...]:
         kinds = self.kinds(scope)
@@ -164,6 +169,12 @@ class Base:
             for document in filter(kinds.is_inherited, scan.documents):
                 found.setdefault(document.key, document)
         return tuple(found.values())
+
+    def _late_bundles(
+        self, scope: str, late: tuple[Marker, ...], taken: set[tuple[str, object]]
+    ) -> tuple[Document, ...]:
+        found = self._scanner.scan(self.folder(scope), self.kinds(scope).markers + late)
+        return tuple(d for d in found.documents if d.marker and d.key not in taken)
 
     def _policies(self, scope: str) -> "Policies":
         from dna_ci.scope.overlays import Policies
@@ -216,6 +227,15 @@ class Base:
 
     def _folders(self, folder: str) -> list[str]:
         return [path.rpartition("/")[2] for path in self._scanner.subfolders(folder)]
+
+
+def _of_genome(fault: Fault, path: str) -> Fault:
+    """DNA skips any other file that it cannot parse, but not a tenant's Genome.yaml."""
+    is_broken = fault.diagnostic.path == path and fault.diagnostic.code in (
+        "bad-yaml",
+        "unread-file",
+    )
+    return fault._replace(fatal=True) if is_broken else fault
 
 
 def _first_genome(found: Reading) -> Document | None:

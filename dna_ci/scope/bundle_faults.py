@@ -52,9 +52,15 @@ def broken(document: Document, front: Front, loss: str = "") -> Diagnostic:
     return _at(document, "bad-frontmatter", front.failure.line + 1, message, hint, problem)
 
 
-def bad_yaml(path: str, label: str, error: YamlLimit) -> Diagnostic:
+def too_much(document: Document, error: YamlLimit) -> Diagnostic:
     message, hint = f"the bundle is not read: {error.problem}", "split or simplify the file"
-    return Diagnostic("yaml-limit", path, error.line, message, hint, "error", label, error.problem)
+    return document.diagnostic("yaml-limit", message, hint, subject=error.problem)
+
+
+def not_a_mapping(document: Document) -> Diagnostic:
+    message = "the text between the `---` lines is not a mapping, so it sets nothing"
+    hint = "write `key: value` lines, with a space after each colon"
+    return _at(document, "bad-frontmatter", 1, message, hint, "mapping")
 
 
 def instruction_file(document: Document, name: str, is_there: bool) -> Diagnostic:
@@ -92,11 +98,7 @@ def _misread(document: Document, front: Front) -> Diagnostic | None:
         message = "the model is told the frontmatter as text, since this line is not exactly `---`"
         hint = "remove what follows `---`, spaces too"
     elif front.value is not None and not isinstance(front.value, dict):
-        if document.kind in ("Soul", "AgentDefinition"):
-            return None
-        cause = "mapping"
-        message = "the text between the `---` lines is not a mapping, and is dropped"
-        hint = "write `key: value` lines, with a space after each colon"
+        return None if document.kind in ("Soul", "AgentDefinition") else not_a_mapping(document)
     else:
         return None
     return _at(document, "bad-frontmatter", line, message, hint, cause)
@@ -131,7 +133,7 @@ def _dropped_keys(document: Document, front: Front, marker: Marker) -> Iterator[
                 yield from stray_key(document, ("spec", key), fields, known)
     written = mapping(fields.get("spec")) if "kind" in fields or "apiVersion" in fields else fields
     field = marker.body_field
-    if document.kind != "Soul" and written.get(field) not in (
+    if written.get(field) not in (
         None,
         "",
         [],

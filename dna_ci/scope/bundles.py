@@ -86,26 +86,25 @@ class _Bundle:
 
 def read(name: str, marker: Marker, files: Mapping[str, File]) -> Reading:
     """No document comes back when DNA can make none, and goes on to the folder's next marker."""
-    faults: list[Fault] = []
+    bundle = _Bundle(name, marker, files)
     try:
         if marker.file == "KIND.yaml":
-            return _definition(_Bundle(name, marker, files))
-        for reader in _READERS.get(marker.file, (_generic,)):
-            bundle = _Bundle(name, marker, files)
-            try:
-                reader(bundle)
-            except _Unusable as error:
-                faults = faults or [Fault(error.diagnostic)]
-                continue
-            document = bundle.document()
-            faults = faults or list(map(Fault, bundle_faults.find(document, bundle.front, marker)))
-            return Reading((document,), (), (*faults, *_stops_load(document)))
+            return _definition(bundle)
+        (_READERS[marker.file] if marker.body_as == "own" else _generic)(bundle)
     except YamlLimit as error:
-        found = bundle_faults.bad_yaml(files[marker.file].path, f"{marker.kind.name}/{name}", error)
+        found = bundle_faults.too_much(bundle.document(), error)
         return Reading(faults=(Fault(found, fatal=marker.kind.composed),))
-    except _Unusable:
-        pass  # KIND.yaml is scanned as YAML too, which reports it.
-    return Reading(faults=tuple(faults) if marker.kind.composed else ())
+    except _Unusable as error:
+        is_told = marker.kind.composed and not _is_second_try(marker)
+        return Reading(faults=(Fault(error.diagnostic),) if is_told else ())
+    document = bundle.document()
+    lost = () if _is_second_try(marker) else bundle_faults.find(document, bundle.front, marker)
+    return Reading((document,), (), (*map(Fault, lost), *_stops_load(document)))
+
+
+def _is_second_try(marker: Marker) -> bool:
+    """Whether the file has a reader of its own, which has failed and said why."""
+    return marker.file in _READERS and marker.body_as != "own"
 
 
 def _stops_load(document: Document) -> Iterator[Fault]:
@@ -196,6 +195,8 @@ def _agent(bundle: _Bundle) -> None:
     front = bundle.front = frontmatter.loose(bundle.text("AGENT.md"))
     if front.failure:
         raise _Unusable(bundle_faults.broken(bundle.document(), front))
+    if front.value and not front.fields:
+        raise _Unusable(bundle_faults.not_a_mapping(bundle.document()))
     fields = front.fields
     bundle.metadata.update({key: fields[key] for key in _METADATA if key in fields})
     bundle.spec.update({key: value for key, value in fields.items() if key in FIELDS["Agent"]})
@@ -258,11 +259,11 @@ def _sections(lines: list[Line]) -> dict[Any, Line]:
 
 
 def _definition(bundle: _Bundle) -> Reading:
-    text = bundle.text("KIND.yaml").removeprefix("\ufeff")
     try:
+        text = bundle.text("KIND.yaml").removeprefix("\ufeff")
         values = Yaml(text).documents
-    except YamlError:
-        return Reading()
+    except (YamlError, _Unusable):
+        return Reading()  # The file is scanned as YAML too, which reports it.
     if len(values) != 1 or not isinstance(values[0], dict):
         return Reading()
     envelope = {**bundle.document().envelope, **values[0]}
@@ -271,10 +272,10 @@ def _definition(bundle: _Bundle) -> Reading:
     return Reading((Document(envelope, bundle.path, lambda: source.roots[0], "KIND.yaml"),))
 
 
-_READERS: dict[str, tuple[Callable[[_Bundle], None], ...]] = {
-    "SKILL.md": (_skill,),
-    "AGENTS.md": (_prose,),
-    "AGENT.md": (_agent, _generic),
-    "SOUL.md": (_soul, _generic),
-    "soul.json": (_soul,),
+_READERS: dict[str, Callable[[_Bundle], None]] = {
+    "SKILL.md": _skill,
+    "AGENTS.md": _prose,
+    "AGENT.md": _agent,
+    "SOUL.md": _soul,
+    "soul.json": _soul,
 }

@@ -1,7 +1,7 @@
 """The Kinds that DNA has built in, and those that a scope defines."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from dna_ci.scope.documents import Document, mapping, sequence
@@ -40,6 +40,7 @@ class Marker(NamedTuple):
     body_as: str = "text"
 
 
+_COMPOSITION_FLAGS = ("prompt_target", "flatten_in_context", "is_schema_affecting", "is_root")
 _AGENT_FILTERS = (
     ("soul", "soulspec-soul"),
     ("skills", "agentskills-skill"),
@@ -103,17 +104,19 @@ BUILT_IN = {
 }
 API_VERSIONS = frozenset({OWN_API, *(kind.api_version for kind in BUILT_IN.values())})
 
-# Highest first. Each row is a file name, a Kind, and how the body is kept if not as text in `body`.
-_MARKERS = """SKILL.md Skill instruction, AGENTS.md AgentDefinition content,
-    AGENT.md Agent instruction, KIND.yaml KindDefinition, LESSON.md Lesson,
-    ARTIFACT.html HtmlArtifact, SOUL.md Soul instruction, soul.json Soul, DOC.md Doc,
-    GUARDRAIL.md Guardrail rules list, LESSON_LEARNED.md Engram, SETTING.md Setting, HOOK.md Hook,
-    MEMORY.md Memory content, RECOGNIZER.md Recognizer patterns, RESEARCH.md Research,
-    SAFETYPOLICY.md SafetyPolicy rules, SPEC.md Spec, SESSION.md AgentSession, BUG.md Bug,
-    TASK.md Task, SPIKE.md Spike, INITIATIVE.md Initiative, ADR.md ADR, CHANGELOG.md Changelog,
-    NARRATIVE.md Narrative, PLAN.md Plan, POSTMORTEM.md Postmortem, PROMPT.md PromptTemplate,
-    RETROSPECTIVE.md Retrospective, RISK.md RiskRegister, TENANT.md Tenant,
-    MEMBERSHIP.md TenantMembership"""
+# Highest first. Each row is a file name, a Kind, and the body's field and form if not `body` and
+# `text`. AGENT.md and SOUL.md come twice: where their own reader fails, the generic one is tried.
+_MARKERS = """SKILL.md Skill instruction own, AGENTS.md AgentDefinition content own,
+    AGENT.md Agent instruction own, KIND.yaml KindDefinition, LESSON.md Lesson,
+    ARTIFACT.html HtmlArtifact, SOUL.md Soul soul_content own, soul.json Soul soul_content own,
+    DOC.md Doc, GUARDRAIL.md Guardrail rules list, AGENT.md Agent instruction,
+    LESSON_LEARNED.md Engram, SETTING.md Setting, HOOK.md Hook, MEMORY.md Memory content,
+    RECOGNIZER.md Recognizer patterns, RESEARCH.md Research, SAFETYPOLICY.md SafetyPolicy rules,
+    SPEC.md Spec, SESSION.md AgentSession, BUG.md Bug, TASK.md Task, SPIKE.md Spike,
+    INITIATIVE.md Initiative, ADR.md ADR, CHANGELOG.md Changelog, NARRATIVE.md Narrative,
+    PLAN.md Plan, POSTMORTEM.md Postmortem, PROMPT.md PromptTemplate,
+    RETROSPECTIVE.md Retrospective, RISK.md RiskRegister, SOUL.md Soul instruction,
+    TENANT.md Tenant, MEMBERSHIP.md TenantMembership"""
 MARKERS = tuple(
     Marker(file, BUILT_IN[kind], *body) for file, kind, *body in map(str.split, _MARKERS.split(","))
 )
@@ -122,14 +125,30 @@ MARKERS = tuple(
 class Kinds:
     """The Kinds that one scope knows."""
 
-    def __init__(self, documents: Iterable[Document], genome: Document | None):
+    def __init__(self, chain: Sequence[Sequence[Document]], overlay: Sequence[Document]) -> None:
+        """`chain` holds the scope's own documents, and then each ancestor's."""
         self._known = {(kind.api_version, kind.name): kind for kind in BUILT_IN.values()}
         self.aliases = {kind.alias for kind in _COMPOSED}
         self.markers: tuple[Marker, ...] = ()  # Those of the custom Kinds.
         self.refused: list[tuple[Document, str, str]] = []  # A definition, its field, and why.
-        for document in documents:
-            if self.of(document) is BUILT_IN["KindDefinition"]:
-                self._define(document)
+        definitions = [[d for d in documents if _is_definition(d)] for documents in chain]
+        for depth, documents in enumerate(definitions):
+            for definition in filter(_is_whole, documents):
+                # One that contradicts itself still hides an ancestor's, if it is the scope's own.
+                if not self._contradicts_itself(definition) or not depth:
+                    self.markers += self._define(definition)
+        # DNA comes upon the others only after it has read the ancestors and the overlay.
+        late = [d for d in definitions[0] if not _is_whole(d)]
+        self.late_markers = tuple(marker for d in late for marker in self._define(d))
+        for definition in filter(_is_definition, overlay):
+            self._define(definition)
+        for definition in (d for documents in definitions[1:] for d in documents):
+            if not _is_whole(definition):
+                cause = "a KIND.yaml without apiVersion and kind is not inherited"
+                self.refused.append((definition, "apiVersion", cause))
+        self._add_listed(next((d for d in chain[0] if d.kind == "Genome"), None))
+
+    def _add_listed(self, genome: Document | None) -> None:
         for entry in map(mapping, sequence(genome.spec.get("custom_kinds") if genome else None)):
             name, api_version = entry.get("kind"), entry.get("apiVersion", "custom/v1")
             if isinstance(name, str) and isinstance(api_version, str) and _approved(entry):
@@ -153,17 +172,33 @@ class Kinds:
         self.aliases.add(kind.alias)
         return True
 
-    def _define(self, definition: Document) -> None:
+    def _contradicts_itself(self, definition: Document) -> bool:
+        flag = next(filter(definition.spec.get, _COMPOSITION_FLAGS), None)
+        if contradicts := bool(flag) and definition.spec.get("plane") == "record":
+            self.refused.append((definition, "plane", f"a record cannot have {flag}"))
+        return contradicts
+
+    def _define(self, definition: Document) -> tuple[Marker, ...]:
         spec = definition.spec
         if flaw := _flaw(definition):
             self.refused.append((definition, *flaw))
-            return
+            return ()
         kind, storage = _defined(spec), spec["storage"]
         if kind.alias in self.aliases and (kind.api_version, kind.name) not in self._known:
             self.refused.append((definition, "alias", f"the alias {kind.alias!r} is taken"))
         elif self._add(kind) and storage.get("type") == "bundle":
             body = storage.get("body_field") or "instruction", storage.get("body_as") or "text"
-            self.markers += (Marker(storage["marker"], kind, *body),)
+            return (Marker(storage["marker"], kind, *body),)
+        return ()
+
+
+def _is_definition(document: Document) -> bool:
+    kind = BUILT_IN["KindDefinition"]
+    return (document.kind, document.api_version) == (kind.name, kind.api_version)
+
+
+def _is_whole(definition: Document) -> bool:
+    return all(map(definition.spot().child, ("apiVersion", "kind")))
 
 
 def _approved(spec: Mapping[str, Any]) -> bool:
@@ -183,8 +218,8 @@ def _flaw(definition: Document) -> tuple[str, str] | None:
 
 
 def _defined(spec: Mapping[str, Any]) -> Kind:
-    flags = ("prompt_target", "flatten_in_context", "is_schema_affecting", "is_root")
-    plane = spec.get("plane") or ("composition" if any(map(spec.get, flags)) else "record")
+    is_flagged = any(map(spec.get, _COMPOSITION_FLAGS))
+    plane = spec.get("plane") or ("composition" if is_flagged else "record")
     return Kind(
         spec["target_kind"],
         spec["target_api_version"],

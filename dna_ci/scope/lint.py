@@ -58,6 +58,9 @@ def definitions(kinds: Kinds) -> Iterator[Diagnostic]:
         name = str(definition.spec.get("target_kind", definition.name))
         if field == "approved_by":
             yield _unapproved(definition, name, ("spec", field))
+        elif field == "apiVersion":
+            message, hint = f"heirs do not get the Kind {name!r}: {cause}", "add the two keys"
+            yield definition.warning("bad-kind-definition", message, hint, subject=field)
         else:
             message = f"the Kind {name!r} is not registered: {cause}"
             hint = f"correct `{field}`" if field else "see `dna-ci schema KindDefinition`"

@@ -59,16 +59,16 @@ class Policies:
 def apply(
     documents: Sequence[Document], overlay: Sequence[Document], policies: Policies
 ) -> list[Document]:
-    pending = {document.key: document for document in overlay}
-    matched = set()
+    # A dependency may repeat a name. Only the last document of that name gets the changes.
+    positions = {document.key: index for index, document in enumerate(documents)}
     result = list(documents)
-    for index, document in enumerate(documents):
-        if change := pending.get(document.key):
-            matched.add(document.key)
-            if (policy := policies.of(document.kind)) != "locked":
-                result[index] = Merged(document, change, restricted=policy == "restricted")
-    new = (document for document in overlay if document.key not in matched)
-    return result + [d for d in new if policies.of(d.kind) not in ("locked", "restricted")]
+    for change in overlay:
+        policy, index = policies.of(change.kind), positions.get(change.key)
+        if index is not None and policy != "locked":
+            result[index] = Merged(documents[index], change, restricted=policy == "restricted")
+        elif policy not in ("locked", "restricted"):
+            result.append(change)
+    return result
 
 
 def _deep_merge(base: Mapping[Any, Any], changes: Mapping[Any, Any]) -> dict[Any, Any]:

@@ -117,7 +117,7 @@ class YamlSpot(Spot):
                 continue
             keys = set()
             for key, value in node.value:
-                if key.value in keys and key.tag != _MERGE:
+                if key.value in keys:
                     yield path + key.value, self._source.line(key.start_mark.line)
                 keys.add(key.value)
                 pending.append((f"{path}{key.value}.", value))

@@ -65,8 +65,11 @@ class Scanner:
         ]
 
     def _bundles(self, root: str, markers: Markers) -> Iterator[Reading]:
+        read = set()
         for marker in self._markers(root, markers):
-            yield self._read_bundle(root, marker)
+            if marker.file not in read:
+                yield (found := self._read_bundle(root, marker))
+                read |= {document.marker for document in found.documents}
         pending, seen = self._entered(root), {self.tree.resolve(root)}
         while pending:
             folder = pending.pop()

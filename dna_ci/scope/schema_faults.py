@@ -38,8 +38,8 @@ def explain(
     found = []
     for error in errors(schema, envelope):
         for code, at, message, hint, detail in _findings(error, document):
-            if at == ("spec",) and code == "wrong-type" and not strict:
-                continue  # Composing tells of it, for Kinds without a schema too.
+            if code == "wrong-type" and not strict and _is_told_elsewhere(at):
+                continue
             keys = ".".join(str(key) for key in at if not isinstance(key, int))
             is_error = strict or _is_vital(document, at)
             found.append(
@@ -53,6 +53,11 @@ def explain(
                 )
             )
     return list(dict.fromkeys(found))
+
+
+def _is_told_elsewhere(at: tuple[Any, ...]) -> bool:
+    """Loading and composing tell of these, for the Kinds that have no schema too."""
+    return at in (("spec",), ("metadata",)) or at[:2] == ("spec", "dependencies")
 
 
 def _is_vital(document: Document, at: tuple[Any, ...]) -> bool:

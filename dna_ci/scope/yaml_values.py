@@ -168,9 +168,8 @@ class Yaml:
         for index in special:
             if index % 2 or not is_mapping:
                 raise YamlError(f"a bare {items[index]} is not a value", _line(start))
-        if merges := [items[index + 1] for index in special if items[index] == "<<"]:
-            del value["<<"]
-            value = self._merged(start, merges, value)
+        if any(items[index] == "<<" for index in special):
+            value = self._merged(start, value.pop("<<"), value)
         for index, text in spellings.items():
             if not is_mapping:
                 self.typed[id(value), index] = text
@@ -178,17 +177,16 @@ class Yaml:
                 self.typed[id(value), items[index - 1]] = text
         return value
 
-    def _merged(self, start: Any, merges: list[Any], own: dict[Any, Any]) -> dict[Any, Any]:
+    def _merged(self, start: Any, merge: Any, own: dict[Any, Any]) -> dict[Any, Any]:
         merged: dict[Any, Any] = {}
-        for merge in merges:
-            for source in reversed(merge) if isinstance(merge, list) else [merge]:
-                if not isinstance(source, dict):
-                    raise YamlError("<< needs a mapping or a list of mappings", _line(start))
-                self._count(len(source) + 1)
-                merged.update(source)
-                for key in source:
-                    if (id(source), key) in self.typed:
-                        self.typed[id(merged), key] = self.typed[id(source), key]
+        for source in reversed(merge) if isinstance(merge, list) else [merge]:
+            if not isinstance(source, dict):
+                raise YamlError("<< needs a mapping or a list of mappings", _line(start))
+            self._count(len(source) + 1)
+            merged.update(source)
+            for key in source:
+                if (id(source), key) in self.typed:
+                    self.typed[id(merged), key] = self.typed[id(source), key]
         merged.update(own)
         return merged
 
@@ -252,6 +250,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> YamlError:
     if error.context_mark and any(w in str(error.context) for w in ("quoted", "flow", "key")):
         mark = error.context_mark
     line = min(mark.line + 1 if mark else 1, text.rstrip("\n").count("\n") + 1)
+    if "nesting depth" in str(error.problem):
+        return _too_deep(line)
     return YamlError(" ".join(filter(None, (error.problem, error.context))), line)
 
 

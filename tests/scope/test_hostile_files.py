@@ -1,0 +1,145 @@
+"""No file in a scope ends in a traceback, or in a run that does not end."""
+
+import random
+from contextlib import suppress
+
+import pytest
+
+from dna_ci import limits
+from dna_ci.compose.composer import ComposeError
+from dna_ci.errors import Undecided
+from dna_ci.scope.schemas import RECORDS
+from scripts.random_scopes import NAMES, TENANT, random_scope
+from tests.support.scopes import Link, agent, composer_of, diagnostics, doc, write_scope
+
+PIECES = (
+    *(
+        b"\xff",
+        b"\0",
+        b"\n",
+        b"\r",
+        b"\t",
+        b"\xef\xbb\xbf",
+        b"\xc2\x85",
+        b"---\n",
+        b": ",
+        b"- ",
+        b"#",
+    ),
+    *(
+        b"[",
+        b"{",
+        b"'",
+        b'"',
+        b"&a ",
+        b"*a",
+        b"<<: ",
+        b"? ",
+        b"!!set ",
+        b"{{",
+        b"}}",
+        b"../",
+        b"|\n",
+    ),
+)
+VALUES = (
+    *(b"", b"[]", b"{}", b"[[a]]", b"[{a: b}]", b"{1: 2}", b"{~: a}", b"0", b"7", b"true", b".nan"),
+    *(b"2021-03-04", b"2024-02-30", b"!!binary aGk=", b"!!set {a}", b"!!omap [a: b]", b"''", b"/"),
+    *(b"..", b'"a/\\0"', b"Agent", b"EvalCase", b"Genome", b"Dataset", b"'{{.}}'", b"github:x"),
+)
+CASE = doc("EvalCase", "c", "target:", "  agent: a", "checks:", "- type: contains", "  value: no")
+
+
+def damaged(rng, data):
+    lines = data.split(b"\n")
+    index = rng.randrange(len(lines))
+    if rng.random() < 0.7 and b":" in lines[index]:
+        # Another value for one key, so that the file stays YAML.
+        depth, end = len(lines[index]) - len(lines[index].lstrip(b" -")), index + 1
+        while end < len(lines) and lines[end].startswith(
+            (b" " * (depth + 1), b" " * depth + b"- ")
+        ):
+            end += 1
+        lines[index:end] = [lines[index].partition(b":")[0] + b": " + rng.choice(VALUES)]
+        return b"\n".join(lines)
+    at = rng.randint(0, len(data))
+    new = rng.choice((*PIECES, rng.randbytes(8)))
+    return data[:at] + new + data[at + rng.choice((0, 0, 1, 20, len(data))) :]
+
+
+def read_everything(files):
+    composer = composer_of(files)
+    with suppress(Undecided):
+        found = composer.diagnostics("s")
+        assert all(d.line >= 1 and d.message and d.hint and d.path in files for d in found)
+        for kind in RECORDS:
+            assert not composer.base.rejected("s", kind) or composer.base.eval_errors("s")
+        for tenant in (None, TENANT):
+            for name in NAMES:
+                try:
+                    prompt = composer.prompt("s", name, tenant)
+                    assert sum(s.end - s.start for s in prompt.spans) == len(prompt.text)
+                except ComposeError as error:
+                    if any(a.name == name for a in composer.agents("s", tenant)):
+                        assert any(d.severity == "error" for d in found), error
+
+
+@pytest.mark.parametrize("first", range(0, 40, 10))
+def test_any_bytes_give_diagnostics(first):
+    for seed in range(first, first + 10):
+        rng, whole = random.Random(seed), {**random_scope(seed), ".dna/s/c.yaml": CASE.encode()}
+        for _ in range(6):
+            paths = rng.sample(sorted(whole), 5)
+            read_everything({**whole, **{path: damaged(rng, whole[path]) for path in paths}})
+
+
+def laughs(unit, levels):
+    rows = [f"l{n}: &l{n} [{', '.join([f'*l{n - 1}'] * 10)}]" for n in range(1, levels)]
+    return [f"l0: &l0 {unit}", *rows]
+
+
+def loops(inside, depth):
+    opened, closed = "{{#spec.tags}}" * depth, "{{/spec.tags}}" * depth
+    return {
+        "Genome.yaml": doc("Genome", "s", f"tags: {list('abcdefghij')}"),
+        "a.yaml": agent("instruction: |", f"  {opened}{inside}{closed}"),
+    }
+
+
+TOO_MUCH = {
+    "aliases": (lambda: {"a.yaml": agent(*laughs("x", 12))}, "yaml-limit"),
+    "aliases of long text": (lambda: {"a.yaml": agent(*laughs("x" * 100_000, 5))}, "yaml-limit"),
+    "a chain of aliases": (
+        lambda: {
+            "a.yaml": agent("l0: &l0 x", *(f"l{n + 1}: &l{n + 1} [*l{n}]" for n in range(2000)))
+        },
+        "yaml-limit",
+    ),
+    "depth": (lambda: {"a.yaml": agent("tags: " + "[" * 100_000)}, "yaml-limit"),
+    "digits": (lambda: {"a.yaml": agent("max_turns: 1" + ":1" * 100_000)}, "yaml-limit"),
+    "frontmatter": (
+        lambda: {"k/SKILL.md": "\n".join(["---", *laughs("x", 12), "---"])},
+        "yaml-limit",
+    ),
+    "soul.json": (lambda: {"k/soul.json": "[" * 500 + "]" * 500}, "yaml-limit"),
+    "file size": (lambda: {"k/SKILL.md": "x" * (limits.FILE_BYTES + 1)}, "too-large"),
+    "template output": (lambda: loops("x" * 100_000, 9), "template-limit"),
+    "template depth": (lambda: loops("", 5000), "template-limit"),
+}
+
+
+@pytest.mark.parametrize(("files", "code"), TOO_MUCH.values(), ids=TOO_MUCH)
+def test_a_limit_is_a_clear_refusal(folder, files, code):
+    assert [d["code"] for d in diagnostics(write_scope(folder, files()))] == [code]
+    assert folder.run("prompt", "a").code == 2
+
+
+def test_a_template_that_prints_nothing_still_ends(folder):
+    assert [d["code"] for d in diagnostics(write_scope(folder, loops("", 30)))] == [
+        "template-limit"
+    ]
+
+
+def test_folders_that_link_to_each_other_are_entered_once(folder):
+    links = {f"d{n}/{name}": Link(f"../d{(n + 1) % 30}") for n in range(30) for name in "xy"}
+    assert diagnostics(write_scope(folder, links)) == []
