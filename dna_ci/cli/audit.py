@@ -10,6 +10,8 @@ from dna_ci.ledger.entry import FORMAT, Entry
 from dna_ci.ledger.verify import Verdict
 from dna_ci.pipeline.history import logged
 from dna_ci.report.history import audit_log
+from dna_ci.report.json_report import redacted
+from dna_ci.report.plain import inert
 from dna_ci.report.text import count
 
 ACTIONS = ("publish", "refusal", "override", "bar-removed", "test-user", "run")
@@ -33,12 +35,13 @@ def run(args: Namespace) -> int:
     with console.open_context(args) as context:
         if args.verify:
             return _show_verdict(context.ledger.verify(), args.json)
-        every = context.ledger.entries()
+        every, redactor = context.ledger.entries(), context.redactor
     found = [entry for entry in every if _matches(entry, args)]
     if args.json:
         console.out_json({"format": FORMAT, "entries": [entry.as_json() for entry in found]})
     elif found:
-        console.out(audit_log([logged(entry) for entry in found]))
+        log = tuple(map(logged, found))
+        console.out(audit_log(redacted(log, redactor) if redactor else log))
     else:
         console.out("No entry matches." if every else "The ledger has no entries.")
     return Exit.PASS
@@ -49,7 +52,7 @@ def _show_verdict(verdict: Verdict, as_json: bool) -> int:
         facts = {"entries": verdict.entries, "head": verdict.head, "problems": verdict.problems}
         console.out_json({"valid": not verdict.problems, **facts})
     elif verdict.problems:
-        console.out("\n  ".join(["The ledger is damaged:", *verdict.problems]))
+        console.out("\n  ".join(["The ledger is damaged:", *map(inert, verdict.problems)]))
     else:
         head = f", ending in {verdict.head}" if verdict.head else ""
         console.out(f"The ledger is intact: {count(verdict.entries, 'entry', 'entries')}{head}.")

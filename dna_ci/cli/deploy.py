@@ -9,6 +9,7 @@ from dna_ci.evals.values import Usage
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.publishing import BrokenDocuments, Decision, Outcome, deploy
 from dna_ci.report.json_report import encode, redacted
+from dna_ci.report.plain import inert
 from dna_ci.report.terminal import render_gates
 
 # A dry run would publish an agent that has no bar, so it is not offered.
@@ -43,7 +44,7 @@ def carry_out(args: Namespace, act: Callable[[Context], Outcome]) -> int:
         console.out_json({**facts, "gates": encode(gates), "usage": encode(usage)})
     else:
         table = render_gates(gates, colour=console.colour())
-        console.out((table and table + "\n") + _said(outcome))
+        console.out((table and table + "\n") + inert(_said(outcome)))
     return outcome.exit_code
 
 

@@ -6,6 +6,7 @@ from dna_ci.cli import console, options
 from dna_ci.errors import Exit
 from dna_ci.pipeline.overrides import Accepted, accept_comment
 from dna_ci.report.json_report import encode
+from dna_ci.report.plain import inert
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def run(args: Namespace) -> int:
     if args.json:
         console.out_json(encode(accepted) if accepted else {"override": None, "rerun": []})
     else:
-        console.out(_said(accepted) if accepted else "The comment asks for no override.")
+        console.out(inert(_said(accepted)) if accepted else "The comment asks for no override.")
     return Exit.PASS
 
 

@@ -106,13 +106,14 @@ def _prepare(context: Context, views: Sequence[ScopeView]) -> None:
 
 
 def _candidate(context: Context, view: ScopeView, agent: str, wanted: str | None) -> Candidate:
+    # A rollback needs the agent too: deleting it would take its bar out of the way.
+    if agent not in agent_names(view):
+        raise evidence.unknown_agent(view, agent)
     # Read before the bar runs, so that a ledger out of reach costs no model call.
     live = context.ledger.latest(evidence.live_key(view, agent))
     if wanted is not None and wanted != version_id_in(view, agent):
         version = evidence.earlier_version(context, view, agent, wanted)
         return Candidate(view, agent, version, live, rollback=True)
-    if agent not in agent_names(view):
-        raise evidence.unknown_agent(view, agent)
     return Candidate(view, agent, version_in(view, agent), live)
 
 

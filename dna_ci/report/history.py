@@ -1,7 +1,8 @@
-"""The audit log and an agent's evidence, for a terminal. Callers make the text inert."""
+"""The audit log and an agent's evidence, for a terminal."""
 
 from collections.abc import Iterator, Sequence
 
+from dna_ci.report.plain import inert
 from dna_ci.report.text import clip, count
 from dna_ci.verdict.history import AgentState, Logged, Publication
 
@@ -31,7 +32,7 @@ def audit_log(log: Sequence[Logged]) -> str:
         for e in log
     ]
     rows.insert(0, ["#", "When", "Action", "Who", "Agent", "Commit", "What"])
-    cells = [[clip(" ".join(cell.split()), 500) for cell in row] for row in rows]
+    cells = [[clip(_one_line(cell), 500) for cell in row] for row in rows]
     widths = [min(max(map(len, column)), 40) for column in zip(*cells, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
     return "".join(f"{line}\n" for line in lines)
@@ -55,24 +56,31 @@ def facts(live: Publication) -> Iterator[tuple[str, str]]:
 
 def evidence(state: AgentState, gates: str) -> str:
     """`gates` is the live version's table of gates."""
-    name = f"{state.scope}/{state.agent}"
+    name = _one_line(f"{state.scope}/{state.agent}")
     lines = [f"{name}: no version has been published"]
     if state.live:
-        lines = [f"{name}: version {state.live.attempt.version} is live"]
-        lines += [f"  {label:12}{' '.join(text.split())}" for label, text in facts(state.live)]
+        lines = [f"{name}: version {_one_line(state.live.attempt.version)} is live"]
+        lines += [f"  {label:12}{_one_line(text)}" for label, text in facts(state.live)]
     lines += ["", gates.rstrip("\n")] if gates else []
-    lines += ["", working_tree(state)]
+    lines += ["", _working_tree(state)]
     if state.earlier:
         lines += ["", "Earlier:"]
-        lines += [f"  {when(p.logged.time)}  {p.attempt.summary}" for p in state.earlier[:_EARLIER]]
+        lines += [
+            f"  {when(p.logged.time)}  {_one_line(p.attempt.summary)}"
+            for p in state.earlier[:_EARLIER]
+        ]
     if (more := len(state.earlier) - _EARLIER) > 0:
         lines.append(f"  and {more:,} more: see `dna-ci audit --agent {state.agent}`")
     return "\n".join(lines) + "\n"
 
 
-def working_tree(state: AgentState) -> str:
+def _working_tree(state: AgentState) -> str:
     if state.unpublished:
         return f"The working tree holds the unpublished version {state.unpublished}."
     if state.working:
         return "The working tree matches the live version."
     return "The working tree has no version of this agent that composes."
+
+
+def _one_line(text: str) -> str:
+    return inert(" ".join(text.split()))

@@ -2,7 +2,7 @@
 name: dna-ci override
 
 on:
-  issue_comment:
+  issue_comment: # zizmor: ignore[dangerous-triggers] None of the pull request's code is checked out.
     types: [created]
 
 permissions: {}

@@ -44,7 +44,7 @@ def test_an_empty_ledger(repo):
 
 def test_an_entry_stays_one_line_of_text(repo):
     append(repo, Draft("override", "dev\x1b[2J", data={"summary": "a\n::error::b\n2  forged"}))
-    out = repo.run("audit").out
+    out = repo.run("audit", env={"FORCE_COLOR": "1"}).out
     assert (len(out.splitlines()), "\x1b" in out) == (2, False)
 
 

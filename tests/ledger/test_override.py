@@ -1,9 +1,11 @@
 import pytest
+import yaml
 
 from tests.support.actions import Job, merge_commit, on_branch, open_pull, pull_request
 from tests.support.github import FORBIDDEN
 from tests.support.ledger import actions, add_bar, allow, entries, give_roles, worsen
 from tests.support.model import Raw
+from tests.support.project import ROOT
 
 REASON = "legal asked for it"
 
@@ -220,3 +222,10 @@ def test_an_override_does_not_carry_earlier_entries_through_the_queue(change, hu
     assert job.run("check").code == 0
     hub.origin.git("update-ref", "-d", ahead.env["GITHUB_REF"])
     assert job.run("check").code == 1
+
+
+def test_the_example_workflow_checks_out_none_of_the_pull_request():
+    workflow = yaml.safe_load((ROOT / "examples/workflows/override.yml").read_bytes())
+    checkout, action = workflow["jobs"]["override"]["steps"]
+    assert checkout["with"] == {"persist-credentials": False}
+    assert action["with"] == {"command": "override"}

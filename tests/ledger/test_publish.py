@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -15,7 +18,7 @@ from tests.support.ledger import (
     worsen,
 )
 from tests.support.model import KEY, Raw
-from tests.support.project import Project
+from tests.support.project import ROOT, Project
 
 EXPERIMENT = ".dna/shop/experiments/quality.yaml"
 DATASET = ".dna/shop/datasets/goldens.yaml"
@@ -214,6 +217,8 @@ def test_rolling_back_goes_through_todays_bar(shop):
     assert publish(shop).code == 0
     assert publish(shop, "--version", first).code == 23
     assert publish(shop, "--version", "0000").code == 2
+    shutil.rmtree(shop.path / ".dna")
+    assert publish(shop.add("Agent", "porter", instruction="Carry."), "--version", first).code == 2
     assert "brisk" in live(shop).out
 
 
@@ -317,3 +322,13 @@ def test_enforced_gates_stop_the_whole_deploy(shop, model):
 def test_outside_git_there_is_no_ledger(folder):
     run = publish(folder.shop())
     assert (run.code, "git repository" in run.err) == (2, True)
+
+
+def test_the_action_deploys_with_its_token_input(shop, hub, model):
+    job = on_branch(hub, shop, "push")
+    env = {**os.environ, **job.env, "INPUT_COMMAND": "deploy --enforce-gates"}
+    env["INPUT_GITHUB_TOKEN"] = env.pop("GITHUB_TOKEN")
+    subprocess.run(
+        [sys.executable, "-I", ROOT / "entrypoint.py"], cwd=job.path, env=env, check=True
+    )
+    assert (job.outputs["verdict"], actions(hub.origin)) == ("pass", ["publish"])
