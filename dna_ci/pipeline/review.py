@@ -31,7 +31,7 @@ class Review:
         self._differ = Differ(cache(lambda path: FileDiff(_read(base, path), _read(head, path))))
         self._diffs: dict[PromptId, PromptDiff] = {}
         self._causes: dict[tuple[PromptId, str], Causes] = {}
-        self._blamed: set[int] = set()
+        self._blamed: dict[int, set[str | None]] = {}
         self.prompts = tuple(map(self._describe, changed))
 
     def with_causes(self, suite: SuiteReport) -> SuiteReport:
@@ -47,7 +47,7 @@ class Review:
         return replace(suite, cases=tuple(cases))
 
     def hunks(self) -> tuple[Hunk, ...]:
-        """A hunk that failed a case was plainly noticed, so only the others are marked."""
+        """Ask after the causes: text that failed a case is not called unguarded."""
         diffs = ((diff, cache(partial(self._offline, key))) for key, diff in self._diffs.items())
         return mark_unguarded(self._differ.hunks, diffs, self._head.runner.run, self._blamed)
 
@@ -105,7 +105,8 @@ class Review:
             return failure
         cause = causes.of_check(check) if saw_prompt else causes.of_reply(check)
         if cause and cause.hunk is not None and saw_prompt:
-            self._blamed.add(cause.hunk)
+            line = None if failure.type == "equals" else cause.nearest
+            self._blamed.setdefault(cause.hunk, set()).add(line)
         return replace(failure, cause=cause)
 
 

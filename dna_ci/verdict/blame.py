@@ -83,7 +83,7 @@ class Blame:
         origins of the rest of the same change.
         """
         edited = [*self.edited(NEW, rows[NEW]), *self.edited(OLD, rows[OLD])]
-        if origin not in self._moved:
+        if origin not in self.moved:
             return edited or [self._indirect(origin, rows, beside)]
         if origin not in self._named:
             self._named[origin] = self._mention(origin)
@@ -132,7 +132,7 @@ class Blame:
         return Place(span.path, self._file(span.path).today(side, span.line))
 
     @cached_property
-    def _moved(self) -> set[str]:
+    def moved(self) -> set[str]:
         """The files that entered or left the prompt whole."""
         return self._sides[OLD].paths ^ self._sides[NEW].paths
 
@@ -159,7 +159,7 @@ class Blame:
     def _rival(self, origin: str, beside: Collection[str]) -> list[Place]:
         """An edited file whose text took the place of the origin's, or gave way to it."""
         marker = "/" + origin.rpartition("/")[2]
-        for path in sorted(self._moved - {origin}, key=lambda path: (path not in beside, path)):
+        for path in sorted(self.moved - {origin}, key=lambda path: (path not in beside, path)):
             # Only one soul reaches a prompt, whereas skills do not displace each other.
             if path in beside or (path.endswith(marker) and marker in ("/SOUL.md", "/AGENTS.md")):
                 file = self._file(path)
@@ -176,7 +176,7 @@ class Blame:
         found = self._rival(origin, beside) or self._first_settings([origin, *self._steering])
         if found or self._file(origin).changed:
             return found[0] if found else own
-        return next(iter(self._first_settings(sorted(self._moved))), own)
+        return next(iter(self._first_settings(sorted(self.moved))), own)
 
     def _first_settings(self, paths: Sequence[str]) -> list[Place]:
         return [edits[0][0] for path in paths if (edits := self._edits(path))]

@@ -69,6 +69,9 @@ class Causes:
         wanted = str(check["value"])
         if check["type"] in REGEX_CHECKS:
             wanted = _PATTERN_SYNTAX.sub(" ", wanted)
+        # Of several lines, the first that is not there says most.
+        lines = wanted.split("\n")
+        wanted = next((line for line in lines if line not in self._now.prompt.text), wanted)
         if self._diff and (found := self._edit_of_match(OLD, check)):
             edit, rows = found
             was = " ".join(self._diff.sides[OLD].texts[row] for row in rows)

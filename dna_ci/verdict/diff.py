@@ -71,12 +71,14 @@ def _by_source(
     origins = _by_origin(sides, change)
     if not origins:
         return [((list(change.old), list(change.new)), blame.spacing(change))]
-    merged: dict[str, tuple[RowPair, list[Place]]] = {}
+    merged: dict[tuple[str, bool], tuple[RowPair, list[Place]]] = {}
     for origin, rows in origins.items():
         places = blame.places(origin, rows, origins)
-        kept, known = merged.setdefault(places[0].path, (([], []), []))
+        # An edit to a file's own text stands apart from what its settings bring in or take out.
+        own_text = origin == places[0].path and origin not in blame.moved
+        kept, known = merged.setdefault((places[0].path, own_text), (([], []), []))
         # The file's own text knows its line better than the text that it displaced.
-        known[: 0 if origin == places[0].path else len(known)] += places
+        known[:] = [*places, *known] if origin == places[0].path else [*known, *places]
         for side in (OLD, NEW):
             kept[side][:] = sorted([*kept[side], *rows[side]])
     return list(merged.values())

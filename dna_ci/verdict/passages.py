@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from dna_ci.compose.entries import derive_description
@@ -45,7 +46,9 @@ def pieces(prompt: Prompt) -> list[Piece]:
             cut = _deletion(rows, block, index)
             derived = _descriptions(rows, block, cut, unwritten.get(origin[:2], []))
             cuts.setdefault(origin, set()).update([cut, *derived])
-    return [Piece(origin, text, tuple(sorted(cuts[origin]))) for origin, text in texts.items()]
+    return [
+        Piece(origin, text, _trimmed(prompt.text, cuts[origin])) for origin, text in texts.items()
+    ]
 
 
 def _origins(rows: Rows) -> Iterator[tuple[Origin, Block, int]]:
@@ -69,8 +72,8 @@ def _blocks(rows: Rows) -> list[Block]:
     blocks: list[Block] = []
     last = None
     for row in rows.filled(range(len(rows.texts))):
-        if not rows.parts(row)[0].written and not _is_rule(rows, row):
-            last = None  # A layout's heading or description.
+        if _is_label(rows, row):
+            last = None
             continue
         if last is None or not _same_value(rows, last, row):
             blocks.append([range(row, row + 1)])
@@ -82,24 +85,34 @@ def _blocks(rows: Rows) -> list[Block]:
     return blocks
 
 
+def _is_label(rows: Rows, row: int) -> bool:
+    """Whether a row is a layout's heading or description, or has nothing that a file spells out."""
+    parts = rows.parts(row)
+    if parts[0].written:
+        return False
+    return rows.texts[row].startswith(("## ", "_")) or not any(part.written for part in parts)
+
+
 def _is_rule(rows: Rows, row: int) -> bool:
     """Whether a layout made this row an item of a list."""
     return rows.texts[row].startswith("- ") and not rows.parts(row)[0].written
 
 
 def _same_value(rows: Rows, last: int, row: int) -> bool:
-    path = rows.owner(last).path
-    between = rows.spans(rows.end(last), rows.starts[row])
-    return rows.owner(row).path == path and all(s.written and s.path == path for s in between)
+    """Whether the line breaks between two rows lead from one to the other in their source too."""
+    owner, breaks = rows.owner(row), rows.spans(rows.end(last), rows.starts[row])
+    if not _owns_break(rows, last) or not all(s.written and s.path == owner.path for s in breaks):
+        return False
+    steps = [b.line - a.line for a, b in pairwise([*breaks, owner])]
+    # Folded YAML spends one more line than it yields line breaks.
+    return set(steps) <= {0, 1} or (not any(steps[:-1]) and steps[-1] == row - last + 1)
 
 
 def _same_paragraph(rows: Rows, last: int, row: int) -> bool:
     if row > last + 1 or _LIST_ITEM.match(rows.texts[row]):
         return False
     # Folded YAML turns the blank line between two paragraphs into a single line break.
-    return rows.owner(row).line - rows.prompt.span_at(rows.end(last) - 1).line < 2 or (
-        len(rows.parts(row)) > 1 and rows.parts(row)[0].line - rows.parts(last)[-1].line == 1
-    )
+    return rows.owner(row).line - rows.prompt.span_at(rows.end(last)).line < 2
 
 
 def _deletion(rows: Rows, block: Block, index: int) -> Cut:
@@ -110,10 +123,24 @@ def _deletion(rows: Rows, block: Block, index: int) -> Cut:
         return Cut(rows.end(block[index - 1][-1]), end)
     if index + 1 < len(block):
         return Cut(start, rows.starts[block[index + 1].start])
-    if end == len(text):
-        return Cut(len(text[:start].rstrip("\n")), end)
-    own_break = _is_rule(rows, own.start) or rows.prompt.span_at(end).written
+    own_break = end < len(text) and (_is_rule(rows, own.start) or _owns_break(rows, own[-1]))
     return Cut(start, end + own_break)
+
+
+def _owns_break(rows: Rows, row: int) -> bool:
+    """Whether a row's line break was written with its text, and not by a template around it."""
+    found = rows.prompt.span_at(rows.end(row))
+    return found.written and any(
+        s.line == found.line and s.path == found.path for s in rows.parts(row)
+    )
+
+
+def _trimmed(text: str, cuts: Iterable[Cut]) -> tuple[Cut, ...]:
+    """In order. A prompt that ends in no line break still ends in none once its end is cut."""
+    kept, end = sorted(cuts), len(text)
+    while kept and kept[-1].end >= end and not kept[-1].text and not text.endswith("\n"):
+        end = len(text[: min(kept.pop().start, end)].rstrip("\n"))
+    return (*kept, Cut(end, len(text))) if end < len(text) else tuple(kept)
 
 
 def _descriptions(rows: Rows, block: Block, cut: Cut, spans: list[Span]) -> Iterator[Cut]:

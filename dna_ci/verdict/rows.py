@@ -68,13 +68,22 @@ class Rows:
             return parts[0]
         # A layout opens its rows itself, and what it puts into them says whose they are.
         layout = None if parts[0].written else parts[0].path
-        return max(parts, key=lambda s: (s.written, s.path != layout, s.end - s.start))
+        most = max(parts, key=lambda s: (s.written, s.path != layout, s.end - s.start))
+        # YAML can fold several lines into one row, which then starts at the first of them.
+        at = parts.index(most)
+        while at and _follows(parts[at], parts[at - 1]):
+            at -= 1
+        return parts[at]
 
     def cut(self, row: int) -> Cut:
         """What deletes one row."""
         if row + 1 < len(self.texts):
             return Cut(self.starts[row], self.starts[row + 1])
         return Cut(max(self.starts[row] - 1, 0), self.end(row))
+
+
+def _follows(span: Span, other: Span) -> bool:
+    return other.written and span.path == other.path and span.line - other.line in (0, 1)
 
 
 def apply(text: str, cuts: Iterable[Cut]) -> str:

@@ -1,7 +1,8 @@
 """Marks the changed lines of each hunk that no case would miss."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from dna_ci.evals.values import Job
 from dna_ci.verdict.blame import NEW, OLD
@@ -15,11 +16,14 @@ def mark_unguarded(
     hunks: Sequence[Hunk],
     diffs: Iterable[tuple[PromptDiff, Callable[[], list[Job]]]],
     run: Run,
-    noticed: Collection[int],
+    noticed: Mapping[int, Collection[str | None]],
 ) -> tuple[Hunk, ...]:
-    """A line is guarded when a case on any prompt that it reaches would fail without it."""
+    """A line is guarded when a case on any prompt that it reaches would fail without it.
+
+    `noticed` holds, by hunk, the lines that made a case fail; None stands for all of the hunk.
+    """
     # For each hunk, the positions of its lines that no case has missed so far.
-    doubtful = [set() if at in noticed else set(_judged(hunk)) for at, hunk in enumerate(hunks)]
+    doubtful = [set(_unnoticed(hunk, noticed.get(at, ()))) for at, hunk in enumerate(hunks)]
     for diff, jobs in diffs:
         guards: dict[int, Guards] = {}
         for edit in diff.edits:
@@ -42,6 +46,15 @@ def _judged(hunk: Hunk) -> list[int]:
     """The text that a hunk adds or, if it adds none, the text that it takes away."""
     op = "+" if _adds_text(hunk) else "-"
     return [at for at, line in enumerate(hunk.lines) if line.op == op and line.text.strip()]
+
+
+def _unnoticed(hunk: Hunk, noticed: Collection[str | None]) -> Iterator[int]:
+    for _, run in groupby(enumerate(_judged(hunk)), key=lambda pair: pair[1] - pair[0]):
+        paragraph = [at for _, at in run]
+        if None not in noticed and not any(
+            hunk.lines[at].text.strip() in noticed for at in paragraph
+        ):
+            yield from paragraph
 
 
 def _by_line(rows: Rows, edit: Edit, side: int) -> list[list[tuple[int, Cut]]]:
