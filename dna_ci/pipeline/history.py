@@ -1,10 +1,11 @@
 """The audit log, and the default branch's runs."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from dna_ci.errors import DnaCiError, Exit, Invalid
+from dna_ci.errors import DnaCiError, Exit, Invalid, Undecided
 from dna_ci.evals.values import BROKEN
 from dna_ci.ledger.entry import Damaged, Draft, Entry
 from dna_ci.pipeline.context import Context
@@ -114,14 +115,28 @@ def _drift(suite: SuiteReport, cases: list[CaseReport], entry: Entry, same_commi
 
 
 def _obstacle(report: Report, context: Context) -> str | None:
-    obstacles = {
-        "--record applies only on the default branch": not context.commits.on_default_branch,
-        "it is one shard of a run": report.shard,
-        "it is a dry run": context.settings.live.dry_run,
-        "its documents are invalid": exit_before_override(report) == Exit.INVALID,
-        "a prompt has uncommitted changes": not context.event and _uncommitted(context),
-    }
-    return next((reason for reason, applies in obstacles.items() if applies), None)
+    if not context.commits.on_default_branch:
+        return "--record applies only on the default branch"
+    if report.shard or context.settings.live.dry_run:
+        return "it is one shard of a run" if report.shard else "it is a dry run"
+    if exit_before_override(report) == Exit.INVALID:
+        return "its documents are invalid"
+    if not context.event and _uncommitted(context):
+        return "a prompt has uncommitted changes"
+    return "a later commit is recorded already" if _superseded(report, context) else None
+
+
+def _superseded(report: Report, context: Context) -> bool:
+    """A slow or restarted job must not take the baseline back to an older commit."""
+    head, repository = report.head.sha, context.workspace.repository
+    if not (head and repository and report.suites) or head == report.trusted.sha:
+        return False
+    suite, objects = report.suites[0], repository.objects
+    last = context.ledger.latest(_key(suite.base_dir, suite.scope, suite.suite))
+    with suppress(Undecided):  # A force push may have taken that commit away.
+        if last and last.commit and last.commit != head:
+            return objects.merge_base(head, objects.require(last.commit)) == head
+    return False
 
 
 def _uncommitted(context: Context) -> bool:

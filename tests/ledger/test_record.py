@@ -47,6 +47,15 @@ def test_uncommitted_prompts_are_not_the_default_branchs_run(repo, app):
     assert actions(repo) == []
 
 
+def test_a_slow_job_does_not_replace_a_later_commits_run(repo, hub):
+    repo.shop().commit()
+    slow = on_branch(hub, repo, "push")
+    repo.commit("Later")
+    on_branch(hub, repo, "push").run("check", "--record")
+    assert "a later commit" in notes(slow.run("check", "--record", "--json"))
+    assert actions(hub.origin) == ["run"]
+
+
 def test_an_outage_does_not_erase_the_baseline(repo, app, model):
     repo.run("check", "--record", *app)
     script, model.script = model.script, lambda call: Raw(400, "down")
