@@ -3,26 +3,15 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 from dna_ci.compose.prompt import Prompt
 from dna_ci.errors import DnaCiError, Invalid
 from dna_ci.evals.values import BROKEN
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.snapshot import Snapshot
-from dna_ci.pipeline.subjects import PromptId, prompts_of
+from dna_ci.pipeline.subjects import PromptId, Versions, prompts_of
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.verdict.values import Report
-
-
-class Versions(NamedTuple):
-    """A prompt that differs between the base and today. None is one that does not exist."""
-
-    key: PromptId
-    view: ScopeView  # Today's scope, or the base's if it is gone.
-    base_view: ScopeView | None
-    before: Prompt | None
-    after: Prompt | None
 
 
 def explain(report: Report, context: Context) -> Report:

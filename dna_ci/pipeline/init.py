@@ -73,7 +73,7 @@ def _in_repository(context: Context, file: str) -> str:
     path = os.path.relpath(real, root).replace(os.sep, "/")
     if context.workspace.tree.kind(path) != "file":
         hint = f"a case reads only what git tracks: stop ignoring it, or run `git add -f {file}`"
-        raise Invalid(f"{file} is ignored by git, so CI would not have it", hint)
+        raise Invalid(f"{file} is ignored by git or not tracked, so CI would not have it", hint)
     return path
 
 
@@ -174,7 +174,10 @@ def _free_path(context: Context, home: ScopeView) -> str:
     folder = join(home.base_dir, home.name)
     there = _on_disk(context, folder)
     names = os.listdir(there) if os.path.isdir(there) else []
-    path = join(folder, _free("starter-cases", {n.removesuffix(".yaml") for n in names}) + ".yaml")
+    # DNA never opens a `.yml` file, whereas it would warn of several documents in a `.yaml` one.
+    path = join(
+        folder, _free("starter-cases", {name.rpartition(".")[0] for name in names}) + ".yml"
+    )
     repository = context.workspace.repository
     if repository and repository.git.ask("check-ignore", "--", path):
         hint = "stop ignoring it: `git check-ignore -v` names the rule"

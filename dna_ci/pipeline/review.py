@@ -3,30 +3,25 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from dna_ci.errors import Invalid
 from dna_ci.evals.cases import Entry
 from dna_ci.evals.scoring import OFFLINE_TARGETS, is_live
-from dna_ci.evals.values import BROKEN, Job
+from dna_ci.evals.values import BROKEN, Check, Job
 from dna_ci.pipeline.snapshot import Snapshot
-from dna_ci.pipeline.subjects import PromptId, Subject, readable, subjects, tested_by
+from dna_ci.pipeline.subjects import PromptId, Subject, Versions, readable, subjects, tested_by
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.documents import Document
 from dna_ci.verdict.blame import FileDiff
 from dna_ci.verdict.cause import Causes
 from dna_ci.verdict.diff import Differ, PromptDiff
 from dna_ci.verdict.unguarded import mark_unguarded
-from dna_ci.verdict.values import CaseReport, Failure, Hunk, PromptChange, SuiteReport
-
-if TYPE_CHECKING:
-    from dna_ci.pipeline.explain import Versions
+from dna_ci.verdict.values import CaseReport, Cause, Failure, Hunk, PromptChange, SuiteReport
 
 
 class Review:
-    def __init__(
-        self, head: Snapshot, base: Snapshot | None, changed: Sequence["Versions"]
-    ) -> None:
+    def __init__(self, head: Snapshot, base: Snapshot | None, changed: Sequence[Versions]) -> None:
         self._head = head
         self._differ = Differ(cache(lambda path: FileDiff(_read(base, path), _read(head, path))))
         self._diffs: dict[PromptId, PromptDiff] = {}
@@ -59,7 +54,7 @@ class Review:
         subject = self._subjects.get(key)
         return [job for job in subject.jobs if not is_live(job, ())] if subject else []
 
-    def _describe(self, versions: "Versions") -> PromptChange:
+    def _describe(self, versions: Versions) -> PromptChange:
         key, view, _, before, after = versions
         change: Literal["changed", "added", "removed"] = "added" if after else "removed"
         hunks: tuple[int, ...] = ()
@@ -74,7 +69,7 @@ class Review:
             view.name, view.base_dir, key.name, key.tenant, change, sources, was, now, hunks
         )
 
-    def _diff(self, versions: "Versions") -> PromptDiff:
+    def _diff(self, versions: Versions) -> PromptDiff:
         key, before, after = versions.key, versions.before, versions.after
         assert before and after
         own = self._diffs.get(key._replace(tenant=None))
@@ -94,20 +89,22 @@ class Review:
             causes = Causes(prompt, self._diffs.get(key), self._differ.hunks, variables)
             self._causes[key, repr(variables)] = causes
         causes = self._causes[key, repr(variables)]
-        failures = (self._failure(failure, case, entry, causes) for failure in case.failures)
-        return replace(case, failures=tuple(failures))
+        checks = {(check["type"], check.get("value")): check for check in entry.spec["checks"]}
 
-    def _failure(self, failure: Failure, case: CaseReport, entry: Entry, causes: Causes) -> Failure:
-        checks = (c for c in entry.spec["checks"] if c["type"] == failure.type)
-        check = next((c for c in checks if c.get("value") == failure.value), {"type": failure.type})
-        saw_prompt = case.target_type in OFFLINE_TARGETS and case.output is None
-        if not failure.new or not (saw_prompt or case.change == "regression"):
-            return failure
-        cause = causes.of_check(check) if saw_prompt else causes.of_reply(check)
-        if cause and cause.hunk is not None and saw_prompt:
-            line = None if failure.type == "equals" else cause.nearest
+        def explained(failure: Failure) -> Failure:
+            check = checks.get((failure.type, failure.value), {"type": ""})
+            return replace(failure, cause=self._cause(case, check, causes))
+
+        return replace(case, failures=tuple(explained(f) if f.new else f for f in case.failures))
+
+    def _cause(self, case: CaseReport, check: Check, causes: Causes) -> Cause | None:
+        if case.target_type not in OFFLINE_TARGETS or case.output is not None:
+            return causes.of_reply(check) if case.change == "regression" else None
+        cause = causes.of_check(check)
+        if cause and cause.hunk is not None:
+            line = None if check["type"] == "equals" else cause.nearest
             self._blamed.setdefault(cause.hunk, set()).add(line)
-        return replace(failure, cause=cause)
+        return cause
 
 
 def _read(snapshot: Snapshot | None, path: str) -> bytes | None:
@@ -117,7 +114,7 @@ def _read(snapshot: Snapshot | None, path: str) -> bytes | None:
         return None
 
 
-def _documents(versions: "Versions") -> Iterator[Document]:
+def _documents(versions: Versions) -> Iterator[Document]:
     """Today's first, and a tenant's own before those that they change."""
     tenant = versions.key.tenant
     for view in () if versions.key.is_file else filter(None, (versions.view, versions.base_view)):
@@ -125,7 +122,7 @@ def _documents(versions: "Versions") -> Iterator[Document]:
         yield from view.composer.documents(view.name, tenant)
 
 
-def _definition(versions: "Versions") -> tuple[str, ...]:
+def _definition(versions: Versions) -> tuple[str, ...]:
     """The file of an agent that was added or removed."""
     key, view = versions.key, versions.view if versions.after else versions.base_view
     if key.is_file or view is None:

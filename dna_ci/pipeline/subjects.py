@@ -1,4 +1,4 @@
-"""Which cases test which prompt, across scopes."""
+"""The prompts of a snapshot, and which cases test each, across scopes."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -28,6 +28,16 @@ class PromptId(NamedTuple):
 class Subject(NamedTuple):
     prompt: Prompt  # A file's variables are not filled in.
     jobs: list[Job]  # One for each case that is in a suite and is not skipped.
+
+
+class Versions(NamedTuple):
+    """A prompt that differs between the base and today. None is one that does not exist."""
+
+    key: PromptId
+    view: ScopeView  # Today's scope, or the base's if it is gone.
+    base_view: ScopeView | None
+    before: Prompt | None
+    after: Prompt | None
 
 
 def readable(snapshot: Snapshot) -> Iterator[ScopeView]:

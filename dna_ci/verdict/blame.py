@@ -71,7 +71,7 @@ class Blame:
         self._sides = sides
         self._file = file
         self._load_documents = documents
-        self._named: dict[str, Place | None] = {}
+        self._named: dict[str, list[Place]] = {}
         self._settings: dict[str, list[tuple[Place, str]]] = {}
 
     def places(
@@ -83,21 +83,8 @@ class Blame:
         origins of the rest of the same change.
         """
         edited = [*self.edited(NEW, rows[NEW]), *self.edited(OLD, rows[OLD])]
-        if origin not in self.moved:
-            return edited or [self._indirect(origin, rows, beside)]
-        if origin not in self._named:
-            self._named[origin] = self._mention(origin)
-        named = [place] if (place := self._named[origin]) else []
-        own = [place for place in edited if place.path == origin]
-        if self._file(origin).is_new and own:
-            return [*own, *named]
-        if named and not self._file(origin).is_gone:
-            return named
-        if own and not self._file(origin).is_gone:
-            return own
-        return [*(named or self._rival(origin, beside)), *own] or [
-            self._indirect(origin, rows, beside)
-        ]
+        found = self._arrival(origin, edited, beside) if origin in self.moved else edited
+        return found or [self._indirect(origin, rows, beside)]
 
     def edited(self, side: int, rows: Sequence[int]) -> list[Place]:
         """For each file, the first line behind these rows that was itself edited."""
@@ -148,13 +135,28 @@ class Blame:
             dict.fromkeys([*own, *(d.path for d in self._documents if d.kind in _STEERING)])
         )
 
-    def _mention(self, origin: str) -> Place | None:
+    def _arrival(
+        self, origin: str, edited: Sequence[Place], beside: Collection[str]
+    ) -> list[Place]:
+        """Why a whole file entered or left the prompt."""
+        if origin not in self._named:
+            self._named[origin] = self._mention(origin)
+        file, named = self._file(origin), self._named[origin]
+        own = [place for place in edited if place.path == origin]
+        if file.is_new:
+            return [*own, *named]
+        if file.is_gone:
+            # A file that is still there is the better place to send a reviewer.
+            return [*(named or self._rival(origin, beside)), *own]
+        return named or own
+
+    def _mention(self, origin: str) -> list[Place]:
         """The edited setting that names a file or its document, such as a list of skills."""
         names = [document.name for document in self._documents if document.path == origin]
         name = re.escape(names[0] if names else origin.rpartition("/")[2])
         pattern = re.compile(rf"(?<![\w-]){name}(?![\w-])")
         lines = (line for path in self._steering if path != origin for line in self._edits(path))
-        return next((place for place, text in lines if pattern.search(text)), None)
+        return [place for place, text in lines if pattern.search(text)][:1]
 
     def _rival(self, origin: str, beside: Collection[str]) -> list[Place]:
         """An edited file whose text took the place of the origin's, or gave way to it."""

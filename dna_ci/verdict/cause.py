@@ -60,10 +60,11 @@ class Causes:
             side = NEW if check["type"].startswith("not_") else OLD
             if found := self._edit_of_match(side, check):
                 return self._cause(None, found[0], side, found[1])
-        alone = len({self._hunks[edit.hunk].path for edit in self._edits}) == 1
-        if alone and len(self._edits) == 1:
-            return self._cause(None, self._edits[0])
-        return Cause(None, *self._place(self._edits[0])) if alone else None
+        if len({self._hunks[edit.hunk].path for edit in self._edits}) != 1:
+            return None
+        # Of several edits to one file, none can be singled out, but the file can.
+        first = self._edits[0]
+        return Cause(None, *self._place(first), None if self._edits[1:] else first.hunk)
 
     def _missing(self, check: Check) -> Cause | None:
         wanted = str(check["value"])
@@ -85,10 +86,12 @@ class Causes:
         return None if nearest is None else self._unchanged(nearest)
 
     def _forbidden(self, check: Check) -> Cause | None:
-        rows = self._now.filled(self._match(self._now, check))
-        if found := self._edit_at(NEW, rows or self._match(self._now, check)):
-            return self._cause(next(iter(found[1] or rows), None), found[0], NEW, found[1])
-        return self._unchanged(rows[0]) if rows else None
+        rows = self._match(self._now, check)
+        first = next(iter(self._now.filled(rows)), None)
+        if found := self._edit_at(NEW, rows):
+            edit, own = found
+            return self._cause(own[0] if own else first, edit, NEW, own)
+        return None if first is None else self._unchanged(first)
 
     def _different(self, check: Check) -> Cause | None:
         wanted, folded = str(check.get("value")), ignores_case(check)

@@ -10,9 +10,22 @@ import pytest
 from tests.support.project import CORE, document
 
 SCOPE = ".dna/shop"
-WORDS = (
-    "ask check quote refund receipt order Polite brief Q&A İstanbul never always 30 days".split()
-)
+WORDS = [
+    "ask",
+    "check",
+    "quote",
+    "refund",
+    "receipt",
+    "order",
+    "Polite",
+    "brief",
+    "Q&A",
+    "İstanbul",
+    "never",
+    "always",
+    "30",
+    "days",
+]
 TARGETS = [
     {"agent": "clerk"},
     {"agent": "clerk", "tenant": "acme"},

@@ -15,7 +15,7 @@ Refunds are accepted for 30 days.
 - Never promise a date.
 - Never ask for a card number.
 """
-CASES = ".dna/prompts/starter-cases.yaml"
+CASES = ".dna/prompts/starter-cases.yml"
 WORKFLOW = ".github/workflows/dna-ci.yml"
 
 
@@ -82,9 +82,6 @@ def test_text_that_yaml_or_a_regex_would_misread(repo):
     parts += ["Twice (or [more]).", "'quoted\"", "Twice (or [more]).", "more", "😀 é", "<<", "=a"]
     repo.write("prompt.md", "\n\n".join(parts)).run("init", "prompt.md")
     assert_all_guarded(repo)
-    # DNA reads each .yaml file so. It skips one with several documents, but not a bad date.
-    with pytest.raises(yaml.composer.ComposerError):
-        yaml.safe_load(repo.read(CASES))
 
 
 def test_existing_scopes_get_one_file_and_keep_their_names(repo):
@@ -96,7 +93,7 @@ def test_existing_scopes_get_one_file_and_keep_their_names(repo):
     repo.add("Agent", "clerk", ".dna/store", instruction="You stack.", guardrails=["cards"])
     repo.add("EvalCase", "buyer", checks=[contains("clerk")]).add("EvalSuite", "starter").commit()
     assert repo.run("init").code == 0
-    assert new_files(repo) == [".dna/shop/starter-cases.yaml", WORKFLOW]
+    assert new_files(repo) == [".dna/shop/starter-cases.yml", WORKFLOW]
     assert_all_guarded(repo)
 
     # The other scope's cases hold the guardrail's text, and this agent must still keep it.
@@ -107,7 +104,7 @@ def test_existing_scopes_get_one_file_and_keep_their_names(repo):
 def test_a_plain_file_joins_an_existing_scope(repo):
     repo.shop().commit()
     repo.write("prompt.md", PROMPT).run("init", "prompt.md")
-    assert ".dna/shop/starter-cases.yaml" in new_files(repo)
+    assert ".dna/shop/starter-cases.yml" in new_files(repo)
     assert repo.run("check").code == 0
 
 
@@ -117,7 +114,7 @@ def test_it_overwrites_nothing_and_adds_only_what_is_unguarded(repo):
     assert "guarded already" in repo.run("init", "prompt.md").out
     run = repo.write("prompt.md", PROMPT + "- Smile.\n").run("init", "--json")
     assert run.json == {
-        "files": [{"path": ".dna/prompts/starter-cases-2.yaml", "cases": 1, "checks": 1}],
+        "files": [{"path": ".dna/prompts/starter-cases-2.yml", "cases": 1, "checks": 1}],
         "workflow": None,
     }
     assert (repo.read(CASES), repo.read(WORKFLOW)) == (first, "# Mine.\n")
