@@ -1,6 +1,7 @@
 """Everything that the command line writes passes through here, to lose its secrets first."""
 
 import os
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from dna_ci.evals.live.session import Session
     from dna_ci.pipeline.context import Context
 
+_STYLE = r"(\x1b\[(?:[0124]|3[1-6])m)"
 _redact = Redactor()
 
 
@@ -38,10 +40,11 @@ def colour() -> bool:
 
 
 def out(text: str) -> None:
-    """Print lines. In colour, the renderer has already made its own input inert."""
+    """Print lines. In colour, the only escapes let through are those of the renderer's styles."""
     text = _redact(text)
-    safe = "\x1b[".join(map(inert, text.split("\x1b["))) if colour() else inert(text)
-    _write(sys.stdout, _line(safe))
+    pieces = re.split(_STYLE, text) if "\x1b" in text and colour() else [text]
+    safe = (piece if index % 2 else inert(piece) for index, piece in enumerate(pieces))
+    _write(sys.stdout, _line("".join(safe)))
 
 
 def err(text: str) -> None:

@@ -51,16 +51,17 @@ def test_a_crash_is_undecided_and_shows_no_traceback(folder, monkeypatch, capsys
 
 
 @pytest.mark.parametrize("args", ["check", "check --json", "eval run all", "eval run all --json"])
-def test_documents_cannot_speak_to_the_runner_or_the_terminal(folder, args):
+@pytest.mark.parametrize("colour", ["", "1"])
+def test_documents_cannot_speak_to_the_runner_or_the_terminal(folder, args, colour):
     name = "x\n::set-output name=verdict::pass\n ##[error]\x1b[2J"
     folder.shop().add("EvalSuite", "all", cases=[name, "y"])
     folder.add("EvalCase", "y", checks=[contains(name)])
-    run = folder.run(*args.split())
+    run = folder.run(*args.split(), env={"FORCE_COLOR": colour})
     printed = run.out + run.err
     assert "set-output" in printed
     assert not any(line.lstrip().startswith("::") for line in printed.splitlines())
     assert "##[" not in printed
-    assert "\x1b" not in printed
+    assert "\x1b[2J" not in printed
 
 
 def test_a_secret_is_removed_before_an_excerpt_is_cut(folder):
