@@ -12,6 +12,7 @@ from dna_ci.diagnostics import Diagnostic
 from dna_ci.scope.base import Base
 from dna_ci.scope.documents import Document
 from dna_ci.scope.kinds import Kind
+from dna_ci.scope.traced import is_too_long
 
 __all__ = ["ComposeError", "Composer"]
 
@@ -108,6 +109,8 @@ def _prompt(
     view: View, target: Document, composed: Composition, extra: Mapping[str, Any]
 ) -> Prompt:
     def trace() -> tuple[Span, ...]:
+        if is_too_long(composed.text):
+            return (Span(0, len(composed.text), target.path, 1, written=False),)
         return spans_of(view.compose(target, extra, trace=True).text)
 
     return Prompt(target.name, composed.text, trace)

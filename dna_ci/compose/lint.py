@@ -1,6 +1,7 @@
 """What composing a scope's prompts shows to be lost on the way to the model."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from dna_ci.compose import lint_prompts
@@ -9,7 +10,7 @@ from dna_ci.compose.lint_names import Names
 from dna_ci.compose.mustache import TemplateError
 from dna_ci.compose.view import Composition, View
 from dna_ci.diagnostics import Diagnostic
-from dna_ci.scope.documents import Document
+from dna_ci.scope.documents import MOST_FAULTS, Document
 
 if TYPE_CHECKING:
     from dna_ci.compose.composer import Composer
@@ -48,7 +49,7 @@ class _Linter:
                 yield from self._names.refs(view, document)
         yield from self._names.default_agent(view)
         for agent in self._composer.agents(self._scope, tenant):
-            yield from self._names.parts(view, agent)
+            yield from islice(self._names.parts(view, agent), MOST_FAULTS)
             if not view.failure:
                 yield from self._prompt(view, agent, tenant)
 
@@ -65,7 +66,7 @@ class _Linter:
             return
         if composed.remarks and self._is_new((agent, *composed.remarks)):
             aliases = self._base.kinds(self._scope).aliases
-            yield from lint_prompts.tags(view, agent, composed.remarks, aliases)
+            yield from lint_prompts.tags(view, agent, composed, aliases)
         yield from lint_prompts.template(view, agent, composed)
         if "soul_content" in composed.used:
             yield from lint_prompts.soul(view, agent, tenant)

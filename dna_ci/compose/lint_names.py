@@ -1,6 +1,6 @@
 """Skills, guardrails, souls, agents and files that a document names, and that are not there."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from dna_ci.compose.entries import ComposeError, is_ref
@@ -11,6 +11,7 @@ from dna_ci.scope.documents import Document, brief
 from dna_ci.tree import join
 
 PROSE = {"Agent": "instruction", "Skill": "instruction", "Soul": "soul_content"}
+_MOST_GUESSES = 100
 _PARTS = {
     "skills": ("Skill", "unknown-skill"),
     "guardrails": ("Guardrail", "unknown-guardrail"),
@@ -50,7 +51,7 @@ class Names:
                     continue
                 self._told.add((agent, field, name))
                 if not count:
-                    yield from self._missing(agent, at, name, list(map(str, known)))
+                    yield from self._missing(agent, at, name, known)
                 elif field != "soul":
                     message = f"the model is told {name!r} {count} times: a dependency has it too"
                     hint = "drop one of them; what _lib holds is inherited without a dependency"
@@ -84,7 +85,7 @@ class Names:
             yield document.diagnostic("missing-ref", message, hint, at=at, subject=subject)
 
     def _missing(
-        self, agent: Document, at: tuple[str, str, int], name: object, known: list[str]
+        self, agent: Document, at: tuple[str, str, int], name: object, known: Iterable[object]
     ) -> Iterator[Diagnostic]:
         kind, code = _PARTS[at[1]]
         home = self.home(agent)
@@ -94,7 +95,9 @@ class Names:
         severity: Severity = "warning" if is_supplied else "error"
         missing = f"{kind} {brief(name)}" + (f" in {self._scope!r}" if is_supplied else "")
         message = f"there is no {missing}, so the prompt of {agent.name!r} goes without it"
-        hint = did_you_mean(str(name), known, f"add the {kind}, or remove the name")
+        # Each guess compares with every name, so a scope that is all wrong gets only the first few.
+        names = map(str, known) if len(self._told) <= _MOST_GUESSES else ()
+        hint = did_you_mean(str(name), names, f"add the {kind}, or remove the name")
         if "," in str(name):
             hint = f"write a list: `{at[1]}: [{name}]`"
         yield agent.diagnostic(code, message, hint, at=at, severity=severity, subject=str(name))

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from dna_ci.compose.entries import ComposeError
 from dna_ci.compose.lint_names import looks_like_path
-from dna_ci.compose.mustache import Remark, TemplateError, escape
+from dna_ci.compose.mustache import TemplateError, escape
 from dna_ci.compose.view import LAYOUTS, Composition, View
 from dna_ci.diagnostics import Diagnostic, did_you_mean
 from dna_ci.scope.documents import Document, brief
-from dna_ci.scope.traced import first_place
+from dna_ci.scope.traced import first_place, is_too_long
 
 # These are absent when the scope has no soul, which a template may allow for.
 _OPTIONAL = ("soul_content", "style_content", "agents_content", "soul_json")
@@ -40,15 +40,16 @@ def not_composed(
 
 
 def tags(
-    view: View, agent: Document, remarks: list[Remark], aliases: Collection[str]
+    view: View, agent: Document, composed: Composition, aliases: Collection[str]
 ) -> Iterator[Diagnostic]:
+    remarks = composed.remarks
     harmless = {*_OPTIONAL, *aliases, *(r.key for r in remarks if r.what == "attribute")}
     if all(remark.what == "missing" and remark.key in harmless for remark in remarks):
         return
-    # Composing again with tracing tells where each tag is written.
-    for what, key, tag in view.compose(agent, {}, trace=True).remarks:
-        place = first_place(tag)
-        if (place and not place[2]) or (what == "missing" and key in harmless):
+    if not is_too_long(composed.text):
+        remarks = view.compose(agent, {}, trace=True).remarks  # These know where they are written.
+    for what, key, tag in remarks:
+        if what == "missing" and key in harmless:
             continue
         if what == "partial":
             message = (

@@ -15,6 +15,8 @@ from dna_ci.scope.traced import Traced, cut, plain
 
 _TEXT, _ESCAPED, _RAW, _SECTION, _INVERTED, _END, _PARTIAL, _COMMENT, _NOTHING = "tv&#^/>!="
 _MISSING = object()
+_MOST_TOKENS = 250_000
+_MOST_REMARKS = 100
 
 
 class TemplateError(Exception):
@@ -160,7 +162,7 @@ class Renderer:
             raise TemplateError("TypeError", message, self._tag(token)) from None
 
     def _remark(self, what: str, token: Token) -> None:
-        if (what, token.key) not in self.remarks:
+        if (what, token.key) not in self.remarks and len(self.remarks) < _MOST_REMARKS:
             self.remarks[what, token.key] = Remark(what, token.key, self._tag(token))
 
     def _tag(self, token: Token) -> str:
@@ -191,7 +193,7 @@ def _compile(template: str) -> tuple[list[Token], dict[int, int]]:
         elif token.kind == _END and sections.get(token.key):
             closers[sections[token.key].pop()] = len(tokens)
         tokens.append(token)
-        if len(opened) > limits.YAML_DEPTH or len(tokens) > limits.TEMPLATE_STEPS:
+        if len(opened) > limits.YAML_DEPTH or len(tokens) > _MOST_TOKENS:
             raise TemplateError(
                 "TemplateLimit", "the template has too many tags, or nests too deep"
             )

@@ -10,7 +10,10 @@ from dna_ci.scope.traced import Traced, from_lines
 
 
 class Span(NamedTuple):
-    """The characters `start:end` of a prompt. A span never runs past the end of a line."""
+    """The characters `start:end` of a prompt. A span never runs past the end of a line.
+
+    The exception is a text of hundreds of thousands of lines, which is one span.
+    """
 
     start: int
     end: int

@@ -7,7 +7,8 @@ from dna_ci.compose.entries import BRACES, ComposeError, Entry, Refs, protect
 from dna_ci.compose.mustache import Remark, Renderer
 from dna_ci.scope import traced
 from dna_ci.scope.documents import Document
-from dna_ci.scope.kinds import Kind, Kinds
+from dna_ci.scope.kinds import Kind
+from dna_ci.scope.registry import Kinds
 
 _INSTRUCTION = "{{{agent.instruction}}}\n\n"
 _SOUL = "{{{soul_content}}}\n\n"

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.scope import lint
 from dna_ci.scope.documents import Document, Fault, Reading
-from dna_ci.scope.kinds import Kinds, Marker
+from dna_ci.scope.kinds import Marker
 from dna_ci.scope.parser import Parser
 from dna_ci.scope.records import Records
+from dna_ci.scope.registry import Kinds
 from dna_ci.scope.scan import Scanner
+from dna_ci.scope.stray_paths import linked_scope, unused_overlay
 from dna_ci.tree import Tree, join
 
 if TYPE_CHECKING:
@@ -51,11 +53,8 @@ class Base:
         return join(self.path, scope)
 
     def tenants(self, scope: str) -> list[str]:
-        names = {
-            *self._folders(join(self.path, "tenants")),
-            *self._folders(join(self.path, scope, "layers/tenant")),
-        }
-        return sorted(name for name in names if self._overlay_folder(scope, name))
+        older = self._folders(join(self.path, scope, "layers/tenant"))
+        return sorted({*self._tenants.get(scope, ()), *older})
 
     def records(self, scope: str, kind: str) -> Mapping[str, Document]:
         """The valid eval documents of a Kind by name, inherited ones last."""
@@ -90,11 +89,9 @@ class Base:
             documents = tuple(apply(documents, overlay.documents, self.policies(scope)))
         if late := self.kinds(scope).late_markers:
             documents += self._late_bundles(scope, late, {d.key for d in documents})
-        return Reading(
-            documents,
-            (),
-            (*own.faults, *depended.faults, *(_of_genome(f, path) for f in overlay.faults)),
-        )
+        faults = [*linked_scope(self.tree, self.path, self.folder(scope)), *own.faults]
+        faults += [*depended.faults, *(_of_genome(fault, path) for fault in overlay.faults)]
+        return Reading(documents, (), tuple(faults))
 
     def fatal(self, scope: str) -> Diagnostic | None:
         """What stops DNA from loading the scope."""
@@ -115,9 +112,13 @@ class Base:
             found += self._own_records(source).warnings
             found += lint.reading(self.own(source), self.kinds(scope), self.parser)
             found += lint.genomes(source, self._plain(source), self._exists)
+        found += self._orphans
         found += lint.definitions(self.kinds(scope))
         found += [fault.diagnostic for fault in self.load(scope, remote=False).faults]
         for tenant in self.tenants(scope):
+            older = join(self.path, scope, "layers/tenant", tenant)
+            if self.tree.kind(older) and (used := self._overlay_folder(scope, tenant)) != older:
+                found.append(unused_overlay(older, f"{used} replaces it"))
             found += [fault.diagnostic for fault in self.load(scope, tenant, remote=False).faults]
             found += lint.reading(
                 self.overlay(scope, tenant), self.kinds(scope, tenant), self.parser
@@ -216,6 +217,24 @@ class Base:
                     valid.setdefault(name, document)
             rejected |= records.rejected.get(kind, set()) - valid.keys()
         return valid, rejected
+
+    @cached_property
+    def _tenants(self) -> dict[str, list[str]]:
+        by_scope: dict[str, list[str]] = {}
+        for tenant in self._folders(join(self.path, "tenants")):
+            for scope in self._folders(join(self.path, "tenants", tenant, "scopes")):
+                by_scope.setdefault(scope, []).append(tenant)
+        return by_scope
+
+    @cached_property
+    def _orphans(self) -> list[Diagnostic]:
+        return [
+            unused_overlay(
+                join(self.path, "tenants", tenant, "scopes", scope), "there is no such scope"
+            )
+            for scope in sorted(self._tenants.keys() - self.scope_names)
+            for tenant in self._tenants[scope]
+        ]
 
     def _overlay_folder(self, scope: str, tenant: str) -> str | None:
         folders = (

@@ -44,7 +44,7 @@ def broken(document: Document, front: Front, loss: str = "") -> Diagnostic:
     if isinstance(front.failure, Impossible):
         problem, hint = f"YAML cannot read {brief(front.failure.text)}", "put it in quotes"
     else:
-        problem, hint = front.failure.problem, yaml_hint(front.failure)
+        problem, hint = front.failure.problem, yaml_hint(front.failure, front.source or "")
     if _ends_inside_line(front):
         hint = "take `---` out of the value: DNA ends the frontmatter there"
     loss = loss or _LOSSES.get(document.kind, "loses all that it sets")
@@ -85,7 +85,7 @@ def _misread(document: Document, front: Front) -> Diagnostic | None:
         elif text.startswith("\ufeff"):
             cause, hint = "a byte order mark comes before it", "save the file as UTF-8 without BOM"
         else:
-            cause, hint = "the first line is not exactly `---`", "start the file with `---`"
+            cause, hint = "the first line is not exactly `---`", "remove what is around it"
         effect = "is ignored" if document.kind == "Guardrail" else "is told to the model as text"
         message = f"the frontmatter sets nothing and {effect}, since {cause}"
     elif _ends_inside_line(front):

@@ -4,16 +4,18 @@ import json
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 from dna_ci import limits
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.scope import bundle_faults, frontmatter
-from dna_ci.scope.documents import Document, Fault, Reading, decode, mapping
+from dna_ci.scope.documents import MOST_FAULTS, Document, Fault, Reading, decode, mapping
 from dna_ci.scope.fields import FIELDS
 from dna_ci.scope.frontmatter import Front
 from dna_ci.scope.kinds import Marker
 from dna_ci.scope.places import Spot, YamlText
+from dna_ci.scope.traced import MOST_LINES, is_too_long
 from dna_ci.scope.yaml_values import Impossible, Yaml, YamlError, YamlLimit
 
 SOUL_FILES = ("SOUL.md", "soul.json", "STYLE.md", "AGENTS.md")
@@ -99,7 +101,8 @@ def read(name: str, marker: Marker, files: Mapping[str, File]) -> Reading:
         return Reading(faults=(Fault(error.diagnostic),) if is_told else ())
     document = bundle.document()
     lost = () if _is_second_try(marker) else bundle_faults.find(document, bundle.front, marker)
-    return Reading((document,), (), (*map(Fault, lost), *_stops_load(document)))
+    fatal = _stops_load(document) if marker.kind.composed else ()
+    return Reading((document,), (), (*map(Fault, islice(lost, MOST_FAULTS)), *fatal))
 
 
 def _is_second_try(marker: Marker) -> bool:
@@ -225,6 +228,8 @@ def _generic(bundle: _Bundle) -> None:
     if form not in ("list", "sections"):
         bundle.keep_body(field, front.body_start, strip=True)
         return
+    if is_too_long(front.body):
+        raise YamlLimit(f"it has more than {MOST_LINES:,} lines")
     first = bundle.spot(front.body_start).line
     numbered = enumerate(front.body.split("\n"), first)
     lines = [(number, part) for number, line in numbered for part in f"{line}\n".splitlines()]

@@ -26,9 +26,13 @@ _YAML_HINTS = (
 )
 
 
-def yaml_hint(error: YamlError) -> str:
+def yaml_hint(error: YamlError, text: str) -> str:
     if isinstance(error, YamlLimit):
         return "split or simplify the file"
+    if re.search(r"(?m)^ *(-|[\w-]+:)?\xa0", text[:100_000]):
+        return "replace the no-break spaces (U+00A0) with ordinary ones"
+    if text.lstrip().startswith("```"):
+        return "remove the ``` lines"
     otherwise = "check the indentation, brackets and quotes on and above this line"
     return next((hint for words, hint in _YAML_HINTS if words in error.problem), otherwise)
 
@@ -51,7 +55,8 @@ def unreadable(path: str, data: bytes, parsed: Parsed, in_bundle: bool) -> Fault
         code = "yaml-limit" if is_limit else "bad-yaml"
         message = f"the file is not read: {failure.problem}"
         subject = f"{failure.problem}: {_line_text(data, failure.line)}"
-        found = Diagnostic(code, path, failure.line, message, yaml_hint(failure), subject=subject)
+        hint = yaml_hint(failure, data.decode())
+        found = Diagnostic(code, path, failure.line, message, hint, subject=subject)
         # DNA has no such limits, so it may compose from the file what cannot be seen here.
         fatal = fatal and is_limit and not is_eval
     else:
@@ -65,6 +70,13 @@ def unreadable(path: str, data: bytes, parsed: Parsed, in_bundle: bool) -> Fault
     severity: Severity = "error" if matters else "warning"
     found = replace(found, severity=severity, document=f"{kind}/{name}" if kind else "")
     return Fault(found, fatal, is_eval and severity == "error")
+
+
+def empty(path: str) -> Iterator[Fault]:
+    if _is_meant(path, in_bundle=False):
+        message, hint = "the file holds no document", "restore its content, or remove it"
+        subject = path.rpartition("/")[2]
+        yield Fault(Diagnostic("unread-file", path, 1, message, hint, "warning", subject=subject))
 
 
 def not_a_document(document: Document, value: Any, in_bundle: bool) -> Iterator[Fault]:
@@ -147,11 +159,11 @@ def _is_meant(path: str, in_bundle: bool) -> bool:
 def _guess(data: bytes) -> tuple[str, str]:
     """The Kind and name that a file which cannot be parsed seems to give."""
     text = data[:100_000].decode(errors="replace").replace("\0", "")
-    kinds = re.findall(r"\bkind[\"']?: *[\"']?(\w+)", text)
+    kinds = re.findall(r"\bkind[\"']?:\s*[\"']?(\w+)", text)
     kind = next((kind for kind in kinds if kind in BUILT_IN or kind in OWN_KINDS), "")
     if kind not in EVAL_KINDS and not any(api_version in text for api_version in API_VERSIONS):
         return "", ""
-    name = re.search(r"\bname[\"']?: *[\"']?([^\s\"',}]+)", text)
+    name = re.search(r"\bname[\"']?:\s*[\"']?([^\s\"',}]+)", text)
     return kind, name[1] if name else ""
 
 

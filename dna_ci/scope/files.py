@@ -49,6 +49,10 @@ def read(path: str, data: bytes, parsed: Parsed, in_bundle: bool) -> Reading:
         from dna_ci.scope import file_faults
 
         faults.append(file_faults.unreadable(path, data, parsed, in_bundle))
+    elif not any(parsed.values):
+        from dna_ci.scope import file_faults
+
+        faults += file_faults.empty(path)
     for index, value in enumerate(parsed.values):
         document = source.document(index, value if isinstance(value, dict) else {})
         record = is_record(value)

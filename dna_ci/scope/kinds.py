@@ -1,10 +1,6 @@
-"""The Kinds that DNA has built in, and those that a scope defines."""
+"""The Kinds that DNA has built in."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
-
-from dna_ci.scope.documents import Document, mapping, sequence
+from typing import NamedTuple
 
 DNA = "github.com/ruinosus/dna"
 CORE_API = f"{DNA}/v1"
@@ -12,7 +8,7 @@ EVAL_API = f"{DNA}/eval/v1"
 OWN_API = "dna-ci/v1"
 EVAL_KINDS = ("EvalCase", "EvalSuite", "EvalRun", "EvalBaseline")
 OWN_KINDS = ("Dataset", "Experiment", "Access")
-_NOT_INHERITED = str.split(
+NOT_INHERITED = str.split(
     "Genome LayerPolicy KindDefinition Engram Memory Roadmap Epic Feature Issue Narrative Plan "
     "Sprint Story KindNamespace WorkspaceScopeGrant"
 )
@@ -40,7 +36,6 @@ class Marker(NamedTuple):
     body_as: str = "text"
 
 
-_COMPOSITION_FLAGS = ("prompt_target", "flatten_in_context", "is_schema_affecting", "is_root")
 _AGENT_FILTERS = (
     ("soul", "soulspec-soul"),
     ("skills", "agentskills-skill"),
@@ -120,115 +115,3 @@ _MARKERS = """SKILL.md Skill instruction own, AGENTS.md AgentDefinition content 
 MARKERS = tuple(
     Marker(file, BUILT_IN[kind], *body) for file, kind, *body in map(str.split, _MARKERS.split(","))
 )
-
-
-class Kinds:
-    """The Kinds that one scope knows."""
-
-    def __init__(self, chain: Sequence[Sequence[Document]], overlay: Sequence[Document]) -> None:
-        """`chain` holds the scope's own documents, and then each ancestor's."""
-        self._known = {(kind.api_version, kind.name): kind for kind in BUILT_IN.values()}
-        self.aliases = {kind.alias for kind in _COMPOSED}
-        self.markers: tuple[Marker, ...] = ()  # Those of the custom Kinds.
-        self.refused: list[tuple[Document, str, str]] = []  # A definition, its field, and why.
-        definitions = [[d for d in documents if _is_definition(d)] for documents in chain]
-        for depth, documents in enumerate(definitions):
-            for definition in filter(_is_whole, documents):
-                # One that contradicts itself still hides an ancestor's, if it is the scope's own.
-                if not self._contradicts_itself(definition) or not depth:
-                    self.markers += self._define(definition)
-        # DNA comes upon the others only after it has read the ancestors and the overlay.
-        late = [d for d in definitions[0] if not _is_whole(d)]
-        self.late_markers = tuple(marker for d in late for marker in self._define(d))
-        for definition in filter(_is_definition, overlay):
-            self._define(definition)
-        for definition in (d for documents in definitions[1:] for d in documents):
-            if not _is_whole(definition):
-                cause = "a KIND.yaml without apiVersion and kind is not inherited"
-                self.refused.append((definition, "apiVersion", cause))
-        self._add_listed(next((d for d in chain[0] if d.kind == "Genome"), None))
-
-    def _add_listed(self, genome: Document | None) -> None:
-        for entry in map(mapping, sequence(genome.spec.get("custom_kinds") if genome else None)):
-            name, api_version = entry.get("kind"), entry.get("apiVersion", "custom/v1")
-            if isinstance(name, str) and isinstance(api_version, str) and _approved(entry):
-                alias = str(entry.get("alias", name.lower()))
-                self._add(Kind(name, api_version, alias, True, custom=True))
-
-    def of(self, document: Document) -> Kind | None:
-        return self._known.get((document.api_version, document.kind))
-
-    def is_inherited(self, document: Document) -> bool:
-        kind = self.of(document)
-        return document.kind not in _NOT_INHERITED and (kind is None or kind.inherited)
-
-    def all(self) -> Iterable[Kind]:
-        return self._known.values()
-
-    def _add(self, kind: Kind) -> bool:
-        if (kind.api_version, kind.name) in self._known:
-            return False
-        self._known[kind.api_version, kind.name] = kind
-        self.aliases.add(kind.alias)
-        return True
-
-    def _contradicts_itself(self, definition: Document) -> bool:
-        flag = next(filter(definition.spec.get, _COMPOSITION_FLAGS), None)
-        if contradicts := bool(flag) and definition.spec.get("plane") == "record":
-            self.refused.append((definition, "plane", f"a record cannot have {flag}"))
-        return contradicts
-
-    def _define(self, definition: Document) -> tuple[Marker, ...]:
-        spec = definition.spec
-        if flaw := _flaw(definition):
-            self.refused.append((definition, *flaw))
-            return ()
-        kind, storage = _defined(spec), spec["storage"]
-        if kind.alias in self.aliases and (kind.api_version, kind.name) not in self._known:
-            self.refused.append((definition, "alias", f"the alias {kind.alias!r} is taken"))
-        elif self._add(kind) and storage.get("type") == "bundle":
-            body = storage.get("body_field") or "instruction", storage.get("body_as") or "text"
-            return (Marker(storage["marker"], kind, *body),)
-        return ()
-
-
-def _is_definition(document: Document) -> bool:
-    kind = BUILT_IN["KindDefinition"]
-    return (document.kind, document.api_version) == (kind.name, kind.api_version)
-
-
-def _is_whole(definition: Document) -> bool:
-    return all(map(definition.spot().child, ("apiVersion", "kind")))
-
-
-def _approved(spec: Mapping[str, Any]) -> bool:
-    return bool(str(spec.get("approved_by") or "").strip())
-
-
-def _flaw(definition: Document) -> tuple[str, str] | None:
-    from dna_ci.scope.schemas import is_valid
-
-    spec = definition.spec
-    if not is_valid("KindDefinition", definition.envelope):
-        return "", "it does not match its schema"
-    words = re.split(r"[./-]", spec["origin"].lower())
-    if not any(f"{spec['alias']}-".startswith(f"{word}-") for word in words):
-        return "alias", f"the alias does not start with a word of the origin {spec['origin']!r}"
-    return None if _approved(spec) else ("approved_by", "approved_by is blank")
-
-
-def _defined(spec: Mapping[str, Any]) -> Kind:
-    is_flagged = any(map(spec.get, _COMPOSITION_FLAGS))
-    plane = spec.get("plane") or ("composition" if is_flagged else "record")
-    return Kind(
-        spec["target_kind"],
-        spec["target_api_version"],
-        spec["alias"],
-        plane == "composition",
-        spec.get("description_fallback_field") or "",
-        spec.get("prompt_target_priority", 5) if spec.get("prompt_target") else None,
-        bool(spec.get("flatten_in_context")),
-        tuple(mapping(spec.get("dep_filters")).items()),
-        custom=True,
-        inherited=spec.get("scope_inheritable", True),
-    )

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from dna_ci.diagnostics import Diagnostic, Severity, did_you_mean
 from dna_ci.scope import schemas
 from dna_ci.scope.documents import Document, Reading, brief, mapping, sequence
-from dna_ci.scope.kinds import API_VERSIONS, EVAL_API, EVAL_KINDS, OWN_API, OWN_KINDS, Kinds
+from dna_ci.scope.kinds import API_VERSIONS, EVAL_API, EVAL_KINDS, OWN_API, OWN_KINDS
 from dna_ci.scope.parser import Parser
+from dna_ci.scope.registry import Kinds, is_approved
 from dna_ci.scope.stray_paths import in_eval_folder
 
 _POLICIES = ("open", "restricted", "locked")
@@ -49,7 +50,7 @@ def genomes(scope: str, found: Reading, exists: Callable[[str], bool]) -> Iterat
             yield genome.diagnostic("unknown-parent", message, hint, at=at, subject=parent)
     for genome in everyone[:1]:
         for index, entry in enumerate(map(mapping, sequence(genome.spec.get("custom_kinds")))):
-            if not entry.get("approved_by"):
+            if not is_approved(entry):
                 yield _unapproved(genome, str(entry.get("kind")), ("spec", "custom_kinds", index))
 
 

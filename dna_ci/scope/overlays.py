@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from dna_ci.scope.documents import Document, mapping
-from dna_ci.scope.kinds import Kinds
 from dna_ci.scope.places import Spot
+from dna_ci.scope.registry import Kinds
 
 
 class Merged(Document):

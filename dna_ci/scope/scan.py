@@ -7,10 +7,9 @@ from dna_ci.scope.bundles import SOUL_FILES, File
 from dna_ci.scope.documents import Document, Fault, Reading, combined
 from dna_ci.scope.kinds import MARKERS, Marker
 from dna_ci.scope.parser import Parser
-from dna_ci.scope.stray_paths import refused, stray
+from dna_ci.scope.stray_paths import OVERLAYS, refused, stray
 from dna_ci.tree import Tree, Unreadable, join
 
-_OVERLAYS = ("layers", "tenants")
 _BINARY = tuple(str.split(".png .jpg .jpeg .gif .pdf .zip .gz .tar .exe .so .dylib .bin .wasm"))
 _MARKER_FILES = frozenset(marker.file for marker in MARKERS)
 _IN_PROMPTS = ("Agent", "Skill", "Soul", "Guardrail", "KindDefinition")
@@ -84,7 +83,7 @@ class Scanner:
     def _entered(self, folder: str) -> list[str]:
         """The subfolders that may hold bundles, last first."""
         names = ((path, _name(path)) for path in reversed(self.subfolders(folder)))
-        return [path for path, name in names if name not in _OVERLAYS and name[0] != "_"]
+        return [path for path, name in names if name not in OVERLAYS and name[0] != "_"]
 
     def _markers(self, folder: str, markers: Markers) -> list[Marker]:
         entries = self.tree.entries(folder)
@@ -132,7 +131,7 @@ class Scanner:
         """The bundles that DNA never finds, because it takes the folder for another one."""
         lost = {m.file for m in markers if m.kind.name in _IN_PROMPTS or m.kind.custom}
         own = SOUL_FILES if winner.kind == "Soul" else (winner.marker,)
-        for path, _ in self._walk(folder, _OVERLAYS):
+        for path, _ in self._walk(folder, OVERLAYS):
             inside = path[len(folder) + 1 :]
             if _name(path) in lost and inside not in own and "/_" not in f"/{inside}":
                 # A skill may well carry samples of other bundles.
@@ -147,15 +146,18 @@ class Scanner:
                 )
 
     def _walk(self, root: str, skipped: tuple[str, ...]) -> Iterator[tuple[str, bool]]:
-        """Each path below a folder, and whether it is in a bundle. No linked folder is entered."""
+        """Each path below a folder, and whether it is in a bundle.
+
+        A folder that is linked or skipped is given, and not entered.
+        """
         pending = [(root, iter(self.tree.entries(root).items()), False)]
         while pending:
             folder, entries, in_bundle = pending[-1]
             for name, kind in entries:
                 path = f"{folder}/{name}"
-                if kind != "folder" or name.endswith(".yaml"):
+                if kind != "folder" or name.endswith(".yaml") or name in skipped:
                     yield path, in_bundle
-                elif name not in skipped:
+                else:
                     inner = self.tree.entries(path)
                     is_bundle = in_bundle or not _MARKER_FILES.isdisjoint(inner)
                     pending.append((path, iter(inner.items()), is_bundle))
@@ -164,7 +166,7 @@ class Scanner:
                 pending.pop()
 
     def _files(self, root: str) -> Iterator[Reading]:
-        for path, in_bundle in self._walk(root, _OVERLAYS):
+        for path, in_bundle in self._walk(root, OVERLAYS):
             if path.endswith((".yaml", ".yml")):
                 yield self._file(path, in_bundle)
             else:

@@ -1,12 +1,13 @@
 """Says why a document does not match its schema. Imported only when one does not."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from jsonschema import Draft7Validator, ValidationError
 
 from dna_ci.diagnostics import Diagnostic, did_you_mean
-from dna_ci.scope.documents import Document, brief
+from dna_ci.scope.documents import MOST_FAULTS, Document, brief
 
 # DNA uses a document that breaks its schema as it is. Only in these does that lose something.
 _VITAL = str.split(
@@ -21,7 +22,6 @@ _TYPES = {
     "array": "a list",
     "object": "a mapping",
 }
-_MOST = 100
 
 # The code, the keys that lead to the fault, the message, the hint, and what is at fault there.
 Finding = tuple[str, tuple[Any, ...], str, str, str]
@@ -29,7 +29,7 @@ Finding = tuple[str, tuple[Any, ...], str, str, str]
 
 def errors(schema: Mapping[str, Any], envelope: Mapping[str, Any]) -> list[ValidationError]:
     found = Draft7Validator(dict(schema)).iter_errors(envelope)
-    return [leaf for _, error in zip(range(_MOST), found, strict=False) for leaf in _leaves(error)]
+    return [leaf for error in islice(found, MOST_FAULTS) for leaf in _leaves(error)]
 
 
 def explain(
@@ -37,7 +37,7 @@ def explain(
 ) -> list[Diagnostic]:
     found = []
     for error in errors(schema, envelope):
-        for code, at, message, hint, detail in _findings(error, document):
+        for code, at, message, hint, detail in islice(_findings(error, document), MOST_FAULTS):
             if code == "wrong-type" and not strict and _is_told_elsewhere(at):
                 continue
             keys = ".".join(str(key) for key in at if not isinstance(key, int))

@@ -8,6 +8,7 @@ from dna_ci.scope.documents import Fault
 from dna_ci.tree import Tree, Unreadable
 
 EVAL_FOLDERS = frozenset({"eval-cases", "eval-suites", "eval-runs", "eval-baselines"})
+OVERLAYS = ("layers", "tenants")
 _MARKERS = ("AGENT.md", "SKILL.md", "SOUL.md", "GUARDRAIL.md")
 _READ = (*_MARKERS, "soul.json", "STYLE.md", "AGENTS.md")
 
@@ -43,12 +44,29 @@ def stray(tree: Tree, root: str, path: str, in_bundle: bool) -> Iterator[Fault]:
     elif kind == "absent":
         message = "this submodule is not checked out, so nothing in it is read"
         yield _unread(path, message, "check out submodules, or copy the files in", "error")
+    elif kind == "folder" and name in OVERLAYS:
+        if path != f"{root}/layers" and not in_bundle:
+            message = f"DNA reads nothing below a folder named {name}"
+            is_lost = in_eval_folder(path) and _holds_documents(tree, path)
+            yield _unread(path, message, "rename the folder", "error" if is_lost else "warning")
     elif kind == "folder":
         if not f"{tree.resolve(path)}/".startswith(f"{root}/") and _holds_documents(tree, path):
             message = "DNA does not look for YAML files through a link to a folder"
             yield _unread(path, message, "link each file, or move the folder here", "error")
     elif not in_bundle:
         yield from _misnamed(path, name)
+
+
+def linked_scope(tree: Tree, base: str, folder: str) -> Iterator[Fault]:
+    if base and tree.kind(folder) and not tree.resolve(folder).startswith(f"{tree.resolve(base)}/"):
+        message = "this link leads out of the .dna folder, so DNA cannot load the scope"
+        yield _unread(folder, message, "move the scope here", "error")._replace(fatal=True)
+
+
+def unused_overlay(folder: str, cause: str) -> Diagnostic:
+    return _unread(
+        folder, f"this overlay is never used: {cause}", "move or remove it", "warning"
+    ).diagnostic
 
 
 def _misnamed(path: str, name: str) -> Iterator[Fault]:

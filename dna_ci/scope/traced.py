@@ -9,6 +9,7 @@ from itertools import accumulate
 from typing import Any
 
 Place = tuple[str, int, bool]  # Path, line, and whether that line spells the text out.
+MOST_LINES = 250_000
 
 
 class Traced(str):
@@ -47,14 +48,21 @@ def traced(text: str, ends: list[int], places: list[Place]) -> Traced:
 
 def from_lines(text: str, path: str, line: int) -> Traced:
     """Text that stands in a file from a line onward."""
+    if is_too_long(text):
+        return traced(text, [len(text)], [(path, line, False)])
     ends = _line_ends(text)
     return traced(text, ends, [(path, number, True) for number in range(line, line + len(ends))])
 
 
 def from_place(text: str, place: Place) -> Traced:
     """Text that comes from one line, however many it has itself."""
-    ends = _line_ends(text)
+    ends = [len(text)] if is_too_long(text) else _line_ends(text)
     return traced(text, ends, [place] * len(ends))
+
+
+def is_too_long(text: str) -> bool:
+    """Whether to trace a text as a single part, since one for each line would fill the memory."""
+    return text.count("\n") > MOST_LINES
 
 
 def first_place(value: Any) -> Place | None:

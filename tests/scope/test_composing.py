@@ -13,13 +13,15 @@ TENANT = "../tenants/t/scopes/s"
 SKILL = {
     "a.yaml": agent(
         "skills: [k]",
-        "promptTemplate: '{{#agentskills-skill}}{{description}}|{{{instruction}}}{{/agentskills-skill}}'",
+        "promptTemplate: '{{#agentskills-skill}}{{description}}|{{{instruction}}}"
+        "{{/agentskills-skill}}'",
     )
 }
 RULES = {
     "a.yaml": agent(
         "guardrails: [k]",
-        "promptTemplate: '{{#guardrails-guardrail}}{{#rules}}{{{.}}}{{/rules}}{{/guardrails-guardrail}}'",
+        "promptTemplate: '{{#guardrails-guardrail}}{{#rules}}{{{.}}}{{/rules}}"
+        "{{/guardrails-guardrail}}'",
     )
 }
 CARDS = {
@@ -138,6 +140,23 @@ CASES = {
         "",
     ),
     "nor a null spec": ({**CARDS, "k/KIND.yaml": doc("KindDefinition", "card")}, ""),
+    "a bare definition displaces an ancestor's": (
+        {
+            **CARDS,
+            "k/KIND.yaml": BARE_KIND.replace("composition", "record"),
+            "../_lib/k/KIND.yaml": card_kind(),
+        },
+        "",
+    ),
+    "and so does one with a foreign alias": (
+        {
+            **CARDS,
+            "k/KIND.yaml": card_kind().replace("origin: acme", "origin: other"),
+            "../_lib/k/KIND.yaml": card_kind(),
+        },
+        "",
+    ),
+    "a record's bundle may have any name": ({"d/DOC.md": "---\nname: [a]\n---\n"}, "Hi."),
     "a Kind may refuse to be inherited": (
         {**CARDS, "k/KIND.yaml": card_kind("scope_inheritable: false")},
         "cy",
@@ -177,6 +196,13 @@ def test_what_stops_dna_stops_us(folder, files):
     run = write_scope(folder, files).run("prompt", "a", "--tenant", "t")
     assert (run.code, run.out) == (2, "")
     assert "error[" in run.err
+
+
+def test_a_scope_that_links_out_of_the_base_does_not_load(folder):
+    write_scope(folder, {"../o": Link("../o"), "../../o/a.yaml": agent("instruction: Hi.")})
+    run = folder.run("prompt", "a", "--scope", "o")
+    assert (run.code, run.out) == (2, "")
+    assert "leads out of the .dna folder" in run.err
 
 
 def test_a_local_dependency_is_read_fresh(folder):

@@ -1,5 +1,7 @@
 """Each mistake gets one diagnostic, on its line, that says what is lost."""
 
+# ruff: noqa: E501 (the tables are read a row to a line)
+
 import pytest
 
 from tests.support.scopes import Link, agent, card_kind, composer_of, diagnostics, doc, write_scope
@@ -43,6 +45,12 @@ MISTAKES = [
     ({"b.yaml": doc("Agent", "b", "instruction: a: b")}, "error bad-yaml b.yaml:6", "in quotes"),
     ({"b.yaml": doc("Agent", "b", "instruction: {{x}}")}, "error bad-yaml b.yaml:6", "in quotes"),
     ({"b.yaml": doc("Agent", "b", 'instruction: "a', "model: m")}, "error bad-yaml b.yaml:6", "quoted"),
+    ({"b.yaml": doc("Agent", "b").replace("kind: ", "kind:\xa0")}, "error bad-yaml b.yaml:2", "U+00A0"),
+    ({"b.yaml": f"```yaml\n{doc('Agent', 'b')}```"}, "error bad-yaml b.yaml:1", "remove the ```"),
+    ({"eval-cases/c.yaml": "# Later."}, "warning unread-file eval-cases/c.yaml:1", "no document"),
+    ({"eval-cases/tenants/c.yaml": doc("EvalCase", "c")}, "error unread-file eval-cases/tenants:1", "named tenants"),
+    ({"../tenants/t/scopes/z/a.yaml": agent(HI)}, "warning unread-file ../tenants/t/scopes/z:1", "no such scope"),
+    ({f"{TENANT}/a.yaml": agent(HI), "layers/tenant/t/a.yaml": agent(HI)}, "warning unread-file layers/tenant/t:1", "replaces it"),
     ({"notes.yaml": "a: ["}, "warning bad-yaml notes.yaml:1", "not read"),
     ({"b.yaml": doc("Agent", "b").replace("/v1", "/v2")}, "error unknown-api-version b.yaml:1", "dna/v1'?"),
     ({"b.yaml": "kind: Agent\nmetadata: {name: b}"}, "error unknown-api-version b.yaml:1", "no apiVersion"),

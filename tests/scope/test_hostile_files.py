@@ -71,7 +71,7 @@ def read_everything(files):
     composer = composer_of(files)
     with suppress(Undecided):
         found = composer.diagnostics("s")
-        assert all(d.line >= 1 and d.message and d.hint and d.path in files for d in found)
+        assert all(d.line >= 1 and d.message and d.hint for d in found)
         for kind in RECORDS:
             assert not composer.base.rejected("s", kind) or composer.base.eval_errors("s")
         for tenant in (None, TENANT):
@@ -91,6 +91,15 @@ def test_any_bytes_give_diagnostics(first):
         for _ in range(6):
             paths = rng.sample(sorted(whole), 5)
             read_everything({**whole, **{path: damaged(rng, whole[path]) for path in paths}})
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_bytes_give_a_documented_exit_code(folder, seed):
+    rng, files = random.Random(seed), {**random_scope(seed), ".dna/s/c.yaml": CASE.encode()}
+    for path, data in files.items():
+        folder.write(path, damaged(rng, data) if rng.random() < 0.2 else data)
+    assert folder.run("validate").code in (0, 2, 3)
+    assert folder.run("prompt", "a", "--scope", "s").code in (0, 2, 3)
 
 
 def laughs(unit, levels):
@@ -124,6 +133,8 @@ TOO_MUCH = {
     "soul.json": (lambda: {"k/soul.json": "[" * 500 + "]" * 500}, "yaml-limit"),
     "file size": (lambda: {"k/SKILL.md": "x" * (limits.FILE_BYTES + 1)}, "too-large"),
     "template output": (lambda: loops("x" * 100_000, 9), "template-limit"),
+    "tags": (lambda: {"a/AGENT.md": "{{x}} " * 130_000, "a.yaml": None}, "template-limit"),
+    "rules": (lambda: {"k/GUARDRAIL.md": "- x\n" * 300_000}, "yaml-limit"),
     "template depth": (lambda: loops("", 5000), "template-limit"),
 }
 
@@ -138,6 +149,12 @@ def test_a_template_that_prints_nothing_still_ends(folder):
     assert [d["code"] for d in diagnostics(write_scope(folder, loops("", 30)))] == [
         "template-limit"
     ]
+
+
+def test_a_prompt_of_very_many_lines_is_one_span():
+    composer = composer_of({".dna/s/a/AGENT.md": b"a{{x}}" + b"\n" * 1_000_000 + b"b"})
+    assert [d.code for d in composer.diagnostics("s")] == ["erased-placeholder"]
+    assert composer.prompt("s", "a").spans == ((0, 1_000_002, ".dna/s/a/AGENT.md", 1, False),)
 
 
 def test_folders_that_link_to_each_other_are_entered_once(folder):
