@@ -46,20 +46,18 @@ def _changed(head: Snapshot, base: Snapshot | None, names: tuple[str, ...]) -> I
 def _compare(view: ScopeView, base: Snapshot | None) -> Iterator[Versions]:
     base_view = base.counterpart(view) if base else None
     now = prompts_of(view)
-    then = {
-        key if key.is_file else key._replace(scope=view.name, base_dir=view.base_dir): prompt
-        for key, prompt in _old_prompts(base_view).items()
-    }
+    then = (
+        key if key.is_file else key._replace(scope=view.name, base_dir=view.base_dir)
+        for key in _old_prompts(base_view)
+    )
     found = []
-    for key in {**now, **then}:
+    for key in dict.fromkeys([*now, *then]):
         if key.is_file:
             before, after = _file(base, view, key), _file(view.snapshot, view, key)
         elif key not in now and _is_broken(view, key):
             continue
         else:
-            # A tenant with no overlay gets the agent's own prompt.
-            own = key._replace(tenant=None)
-            before, after = then.get(key) or then.get(own), now.get(key) or now.get(own)
+            before, after = _agent(base_view, key), _agent(view, key)
         if (before and before.text) != (after and after.text):
             found.append(Versions(key, view, base_view, before, after))
     yield from _listed(found)
@@ -83,6 +81,13 @@ def _old_prompts(view: ScopeView | None) -> dict[PromptId, Prompt]:
     with suppress(DnaCiError):
         return prompts_of(view) if view else {}
     return {}
+
+
+def _agent(view: ScopeView | None, key: PromptId) -> Prompt | None:
+    """A tenant that has no overlay, or none yet, gets the agent's own prompt."""
+    with suppress(DnaCiError):
+        return view.prompt(key.name, key.tenant) if view else None
+    return None
 
 
 def _file(snapshot: Snapshot | None, view: ScopeView, key: PromptId) -> Prompt | None:

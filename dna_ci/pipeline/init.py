@@ -10,7 +10,7 @@ from dna_ci.errors import Invalid
 from dna_ci.files import write_text
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.coverage import Listed, Survey
-from dna_ci.pipeline.subjects import PromptId
+from dna_ci.pipeline.subjects import PromptId, require_prompts
 from dna_ci.pipeline.view import LIBRARY, ScopeView
 from dna_ci.read.folder import BASE
 from dna_ci.report import starter
@@ -39,6 +39,7 @@ def init(context: Context, files: Sequence[str]) -> Started:
     if listed is None:
         listed = list(survey.listed(context.head.select(context.settings.scopes)))
     if not any(survey.pieces(key, prompt) for _, key, prompt in listed):
+        require_prompts(context.head.select(context.settings.scopes))
         hint = "add an agent with an instruction, or name a prompt file: `dna-ci init FILE`"
         raise Invalid("there is no prompt with text to guard", hint)
     # A case cannot test a scope of another base, so each base needs a file of its own.

@@ -120,6 +120,9 @@ def _documents(versions: Versions) -> Iterator[Document]:
     for view in () if versions.key.is_file else filter(None, (versions.view, versions.base_view)):
         yield from view.base.overlay(view.name, tenant).documents
         yield from view.composer.documents(view.name, tenant)
+        for ancestor in view.base.chain(view.name)[1:]:
+            # These are not inherited, but they decide what is.
+            yield from (d for d in view.base.own(ancestor).documents if d.kind == "Genome")
 
 
 def _definition(versions: Versions) -> tuple[str, ...]:

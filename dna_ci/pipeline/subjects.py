@@ -58,7 +58,14 @@ def prompts_of(view: ScopeView) -> dict[PromptId, Prompt]:
         is_agent = tenant is not None or name in agents
         return PromptId(name, tenant, view.name, view.base_dir) if is_agent else PromptId(name)
 
-    return {identify(*key): prompt for key, prompt in view.prompts().items()}
+    found = {identify(*key): prompt for key, prompt in view.prompts().items()}
+    # A soul or an AGENTS.md is a prompt of its own once it is the default agent or a target.
+    named = (entry.target.get("agent") for entry in view.entries() if "scope" not in entry.target)
+    for name in dict.fromkeys([None, *named]):
+        with suppress(Invalid):
+            prompt = view.prompt(name)
+            found.setdefault(PromptId(prompt.name, None, view.name, view.base_dir), prompt)
+    return found
 
 
 def tested_by(view: ScopeView, target: Target) -> tuple[PromptId, Prompt] | None:

@@ -23,7 +23,7 @@ def to_html(coverage: Coverage, minimum: float | None) -> str:
     tone = "good" if share.reaches(100 if minimum is None else minimum) else "warn"
     body = [
         f'<header class="banner {tone}"><h1>{page.escape(title)}</h1></header>',
-        *map(html_blocks.section, _overview(coverage)),
+        *(html_blocks.section(section) for section in _overview(coverage) if section.size),
         f"<h2>The prompts</h2>{html.coverage(coverage.prompts)}",
     ]
     return page.page(title, "\n".join(body))

@@ -13,7 +13,7 @@ from dna_ci.verdict.rows import Rows
 
 OLD, NEW = 0, 1  # The two sides, as positions in a pair.
 # Besides the agent's own, these documents decide what else a prompt holds.
-_STEERING = ("Genome", "LayerPolicy")
+_STEERING = ("Genome", "LayerPolicy", "KindDefinition")
 
 
 class Place(NamedTuple):
@@ -135,6 +135,10 @@ class Blame:
             dict.fromkeys([*own, *(d.path for d in self._documents if d.kind in _STEERING)])
         )
 
+    @cached_property
+    def _all_paths(self) -> list[str]:
+        return list(dict.fromkeys([*self._steering, *(d.path for d in self._documents)]))
+
     def _arrival(
         self, origin: str, edited: Sequence[Place], beside: Collection[str]
     ) -> list[Place]:
@@ -154,8 +158,9 @@ class Blame:
         """The edited setting that names a file or its document, such as a list of skills."""
         names = [document.name for document in self._documents if document.path == origin]
         name = re.escape(names[0] if names else origin.rpartition("/")[2])
+        holders = self._steering if names else self._all_paths  # Any document can hold a ref.
         pattern = re.compile(rf"(?<![\w-]){name}(?![\w-])")
-        lines = (line for path in self._steering if path != origin for line in self._edits(path))
+        lines = (line for path in holders if path != origin for line in self._edits(path))
         return [place for place, text in lines if pattern.search(text)][:1]
 
     def _rival(self, origin: str, beside: Collection[str]) -> list[Place]:
@@ -166,7 +171,7 @@ class Blame:
             if path in beside or (path.endswith(marker) and marker in ("/SOUL.md", "/AGENTS.md")):
                 file = self._file(path)
                 if file.changes and not (file.is_gone and self._file(origin).is_gone):
-                    return [Place(path, file.today(OLD, file.changes[0].old.start + 1))]
+                    return [self._first_change(path)]
         return []
 
     def _indirect(
@@ -178,7 +183,12 @@ class Blame:
         found = self._rival(origin, beside) or self._first_settings([origin, *self._steering])
         if found or self._file(origin).changed:
             return found[0] if found else own
-        return next(iter(self._first_settings(sorted(self.moved))), own)
+        paths = [*self._steering, *sorted(self._sides[side].paths | self.moved), *self._all_paths]
+        return next((self._first_change(path) for path in paths if self._file(path).changes), own)
+
+    def _first_change(self, path: str) -> Place:
+        lines = self._file(path).lines[NEW]
+        return Place(path, max(min(self._file(path).changes[0].new.start + 1, len(lines)), 1))
 
     def _first_settings(self, paths: Sequence[str]) -> list[Place]:
         return [edits[0][0] for path in paths if (edits := self._edits(path))]

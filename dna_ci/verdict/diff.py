@@ -50,7 +50,8 @@ class Differ:
             for rows, places in _by_source(sides, change, blame):
                 edits.append(Edit(self._position(sides, rows, change, places[0]), rows, change))
                 sources.update(place.path for place in places)
-        return PromptDiff(sides, edits, tuple(sorted(sources)), blame)
+        changed = [path for path in sources if self._file(path).changed]
+        return PromptDiff(sides, edits, tuple(sorted(changed or sources)), blame)
 
     def _position(
         self, sides: tuple[Rows, Rows], rows: RowPair, change: Change, place: Place

@@ -146,5 +146,6 @@ def test_untrusted_text_stays_text_and_secrets_are_removed(folder):
     page = folder.read("out.html")
     assert ("&lt;script&gt;x" in page, "<script>x" in page) == (True, False)
     assert secret not in run.out + page
+    assert "With no case" not in page
     assert "\x1b" not in run.out
     assert not any(line.strip().startswith("::") for line in run.out.splitlines())

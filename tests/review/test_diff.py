@@ -145,6 +145,31 @@ def test_another_instruction_file_leads_to_the_ref(shop):
     assert blamed(shop, hunk) == (CLERK, "instruction: b.md")
 
 
+def test_a_skills_ref_and_an_ancestors_parent_lead_to_their_settings(shop):
+    skill = "apiVersion: agentskills.io/v1\nkind: Skill\nmetadata: {name: stock}\nspec:\n"
+    shop.remove(f"{SHOP}/skills/stock/SKILL.md").write(f"{SHOP}/a.md", "Sell.\n")
+    shop.write(f"{SHOP}/b.md", "Listen.\n").write(
+        ".dna/top/s.yaml", skill + "  instruction: a.md\n"
+    )
+    shop.add("Genome", "shop", parent_scope="mid").add(
+        "Genome", "mid", ".dna/mid", parent_scope="top"
+    )
+    shop.commit()
+    hunks = diff(shop.replace(".dna/top/s.yaml", "a.md", "b.md"))["hunks"]
+    assert {blamed(shop, hunk) for hunk in hunks} == {(".dna/top/s.yaml", "instruction: b.md")}
+
+    shop.commit()
+    (hunk,) = diff(shop.replace(".dna/mid/Genome.yaml", "top", "other"))["hunks"]
+    assert blamed(shop, hunk) == (".dna/mid/Genome.yaml", "parent_scope: other")
+
+
+def test_an_agents_md_is_a_prompt_when_a_case_targets_it(repo):
+    repo.write(f"{SHOP}/guide/AGENTS.md", "Run the tests.\n").commit()
+    repo.add("EvalCase", "tests", target={"agent": "guide"}, checks=[contains("tests")])
+    repo.add("EvalSuite", "all").replace(f"{SHOP}/guide/AGENTS.md", "Run", "Skip")
+    assert [(p["agent"], p["change"]) for p in diff(repo)["prompts"]] == [("guide", "changed")]
+
+
 def test_a_value_that_a_template_fills_in_is_blamed_where_it_is_written(shop):
     shop.add("Agent", "clerk", instruction="You work for {{spec.owner}}, and for nobody else.")
     shop.add("Genome", "shop", default_agent="clerk", owner="Acme").commit()
