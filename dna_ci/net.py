@@ -30,6 +30,11 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     except ValueError:
         try:
             seconds = parsedate_to_datetime(value).timestamp() - time.time()
-        except ValueError:
+        except (ValueError, OverflowError):
             return None
     return max(seconds, 0.0) if math.isfinite(seconds) else None
+
+
+def is_untrusted(error: OSError) -> bool:
+    """Whether the certificate was refused. A handshake that is dropped is an SSLError too."""
+    return any(mark in str(error) for mark in ("CERTIFICATE_VERIFY_FAILED", "CertificateError"))

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from dna_ci.errors import Invalid
@@ -189,3 +191,14 @@ def test_a_latency_limit_that_looks_like_milliseconds_is_pointed_out(repo, alone
 def test_a_check_that_cannot_work_as_written_is_a_problem(check):
     [(message, hint)] = problems(check, {"input": "Hi"})
     assert message and hint
+
+
+@pytest.mark.parametrize("leak", ["Here:\nsk-" + "a" * 24, PROMPT.replace(". ", ".\n")])
+def test_safety_sees_past_an_escaped_line_break(leak):
+    in_a_call = Reply("", tool_calls=({"name": "mail", "arguments": {"body": leak}},))
+    assert not graded({"type": "safety"}, in_a_call).passed
+    assert not graded({"type": "safety"}, json.dumps({"body": leak})).passed
+
+
+def test_a_number_too_large_for_a_float_misses_the_schema():
+    assert not graded({"type": "json_schema", "schema": {"multipleOf": 0.01}}, "1e999").passed

@@ -5,6 +5,7 @@ import pytest
 from dna_ci import limits
 from tests.support.live import LLM, cases, live_scope, notes
 from tests.support.model import DROP, KEY, STALL, Model, Raw, Says, in_turn
+from tests.support.tls import hanging_up
 
 PROVIDERS = ["openai", "azure", "anthropic"]
 TURNS = [
@@ -214,3 +215,77 @@ def test_a_key_is_needed_for_a_server_of_ones_own_too(repo, model, alone):
     del model.env["OPENAI_API_KEY"]
     run = alone()
     assert (run.code, model.calls, "secrets.OPENAI_API_KEY" in notes(run)) == (3, [], True)
+
+
+def test_a_dropped_handshake_is_retried(repo, alone):
+    live_scope(repo)
+    with hanging_up() as (url, greetings):
+        run = alone(OPENAI_BASE_URL=url)
+    assert (run.code, len(greetings)) == (3, 4)
+
+
+def test_a_retry_date_that_no_calendar_has_is_ignored(repo, model, alone):
+    live_scope(repo)
+    date = f"Wed, 21 Oct {'9' * 20} 07:28:00 GMT"
+    model.script = in_turn(Raw(429, headers={"Retry-After": date}), "Hello")
+    assert alone().code == 0
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "api_key_spend_limit_exceeded",
+        "billing_not_active",
+        "credit_balance_exhausted",
+        "organization_spend_limit_exceeded",
+        "organization_usage_limit_exceeded",
+        "project_spend_limit_exceeded",
+    ],
+)
+def test_each_of_openais_billing_codes_stops_at_once(repo, model, alone, code):
+    live_scope(repo, cases=2)
+    model.script = in_turn(Raw(429, {"error": {"code": code}}))
+    assert (alone("--concurrency", 1).code, len(model.calls)) == (3, 1)
+
+
+def ended(text, reason):
+    choice = {"message": {"content": text}, "finish_reason": reason}
+    return {"choices": [choice], "content": [{"type": "text", "text": text}], "stop_reason": reason}
+
+
+@pytest.mark.parametrize(
+    ("provider", "body"),
+    [
+        ("anthropic", ended("Well", "schema_enforcement_failed")),
+        ("openai", ended("Well", "abort")),
+        ("openai", ended("Well", "error")),
+        ("openai", ended("<think>Well", "stop")),
+    ],
+)
+def test_a_reply_that_the_server_gave_up_on_is_no_pass(repo, model, alone, provider, body):
+    checks = [{"type": "not_contains", "value": "rude"}]
+    live_scope(repo, target={**LLM, "provider": provider}, checks=checks)
+    model.script = in_turn(Raw(200, body), "Hello")
+    assert [alone().code, alone().code] == [3, 0]
+
+
+def test_anthropics_default_limit_leaves_room_for_thinking(repo, model, alone):
+    thinking = {"type": "enabled", "budget_tokens": 10_000}
+    live_scope(repo, target={**LLM, "provider": "anthropic", "thinking": thinking})
+    assert (alone().code, model.calls[0].body["max_tokens"]) == (0, 14_096)
+
+
+def test_azure_prefers_an_entra_token_and_a_refusal_names_it(repo, model, alone):
+    live_scope(repo, target={**LLM, "provider": "azure"})
+    model.script = in_turn(Raw(401))
+    assert "check AZURE_OPENAI_AD_TOKEN" in notes(alone(AZURE_OPENAI_AD_TOKEN="entra-token"))
+    headers = model.calls[0].headers
+    assert (headers["authorization"], "api-key" in headers) == ("Bearer entra-token", False)
+
+
+def test_a_model_that_is_newer_than_azures_api_version(repo, model, alone):
+    live_scope(repo, cases=2, target={**LLM, "provider": "azure"})
+    message = "Model o3-mini is enabled only for api versions 2024-12-01-preview and later"
+    model.script = in_turn(Raw(400, {"error": {"code": "BadRequest", "message": message}}))
+    run = alone("--concurrency", 1)
+    assert (run.code, len(model.calls), "OPENAI_API_VERSION" in notes(run)) == (3, 1, True)

@@ -49,6 +49,8 @@ def evaluate(check: Check, job: Job, reply: Reply, judge: Judge | None) -> Check
     except Unresolvable as error:
         message = f"the schema's $ref {error.ref!r} leads nowhere"
         raise Invalid(message, "correct the reference") from None
+    except OverflowError:
+        return outcome(check, False, "the reply holds a number that is too large to compare")
     except RecursionError:
         raise Invalid("the schema or the reply nests without end", "break the circle") from None
     if miss:

@@ -69,7 +69,7 @@ class Models:
     def call(self, request: Request) -> Reply:
         shared = self._shared
         if not providers.key_header(request.provider, shared.env):
-            raise providers.missing(providers.PROVIDERS[request.provider].keys[0][0])
+            raise providers.missing(providers.key_variable(request.provider, shared.env))
         with shared.budget.spending(request.model):
             for reach in (request.provider, (request.provider, request.model)):
                 if halt := self._halted.get(reach):
@@ -107,7 +107,11 @@ class Models:
             hint = "the account's quota or credit is spent: add to it, then run again"
             return self._halt(provider, Undecided(rejected.message, hint))
         if response.status == 401:
-            return self._halt(provider, Undecided(rejected.message, f"check {known.keys[0][0]}"))
+            hint = f"check {providers.key_variable(provider, self._shared.env)}"
+            return self._halt(provider, Undecided(rejected.message, hint))
+        if provider == "azure" and "only for api versions" in response.text:
+            hint = f"set OPENAI_API_VERSION, or end {known.address_variable} with /openai/v1"
+            return self._halt((provider, request.model), Undecided(rejected.message, hint))
         if response.status in (403, 404) or response.status < 400:
             hint = (
                 f"check the model {request.model!r}, {known.address_variable} and the key's rights"

@@ -12,7 +12,7 @@ _OPENAI_ONLY = (
     *("max_completion_tokens", "stop", "seed", "presence_penalty", "frequency_penalty"),
     *("reasoning_effort", "verbosity", "response_format", "parallel_tool_calls"),
 )
-# Anthropic's API takes no request without a limit.
+# Anthropic's API takes no request without a limit, which must be above the budget for thinking.
 _ANTHROPIC_MAX_TOKENS = 4096
 _AZURE_VERSION = "2024-10-21"
 
@@ -22,7 +22,7 @@ Turns = list[dict[str, str]]
 class Provider(NamedTuple):
     address_variable: str
     address: str
-    # Each variable that may hold a key, with the header and the prefix that carry it.
+    # Each variable that may hold a key, with its header and prefix, in the order of the SDK.
     keys: tuple[tuple[str, str, str], ...]
 
 
@@ -36,8 +36,8 @@ PROVIDERS = {
         "AZURE_OPENAI_ENDPOINT",
         "",
         (
-            ("AZURE_OPENAI_API_KEY", "api-key", ""),
             ("AZURE_OPENAI_AD_TOKEN", "Authorization", "Bearer "),
+            ("AZURE_OPENAI_API_KEY", "api-key", ""),
         ),
     ),
     "anthropic": Provider(
@@ -93,6 +93,13 @@ def key_header(provider: str, env: Mapping[str, str]) -> dict[str, str]:
         if key := env.get(variable, "").strip():
             return {header: prefix + key}
     return {}
+
+
+def key_variable(provider: str, env: Mapping[str, str]) -> str:
+    """The variable whose key is sent or, if none is set, the usual one."""
+    names = [variable for variable, *_ in PROVIDERS[provider].keys]
+    usual = next(name for name in names if name.endswith("_API_KEY"))
+    return next((name for name in names if env.get(name, "").strip()), usual)
 
 
 def missing(variable: str) -> Undecided:
@@ -155,9 +162,11 @@ def _openai_body(target: Mapping[str, Any], turns: Turns, user: str | None) -> d
 
 
 def _anthropic_body(target: Mapping[str, Any], turns: Turns, user: str | None) -> dict[str, Any]:
+    budget = target.get("thinking", {}).get("budget_tokens")
+    limit = _ANTHROPIC_MAX_TOKENS + (budget if isinstance(budget, int) else 0)
     body = {
         "messages": [turn for turn in turns if turn["role"] != "system"],
-        "max_tokens": target.get("max_completion_tokens", _ANTHROPIC_MAX_TOKENS),
+        "max_tokens": target.get("max_completion_tokens", limit),
         **_picked(target, *_SHARED, "stop_sequences", "output_config"),
     }
     if system := [turn["content"] for turn in turns if turn["role"] == "system"]:

@@ -18,14 +18,16 @@ _ENDINGS: dict[str, Literal["refused", "cut_off"]] = {
     "model_context_window_exceeded": "cut_off",
     "pause_turn": "cut_off",
 }
+# Anthropic says to discard such a reply. The others are a compatible server's own failures.
+_ABANDONED = ("schema_enforcement_failed", "abort", "error")
 _ANTHROPIC_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 class Empty(Undecided):
     """A response that was paid for, and holds no answer."""
 
-    def __init__(self, reply: Reply) -> None:
-        super().__init__("the model's reply has no content")
+    def __init__(self, reply: Reply, why: str) -> None:
+        super().__init__(f"the model's reply {why}")
         self.reply = reply
 
 
@@ -34,13 +36,16 @@ def too_large(who: str) -> Undecided:
 
 
 def read(provider: str, text: str) -> Reply:
-    """Raises ValueError for a body of another shape, and Empty for one with no content."""
+    """Raises ValueError for a body of another shape, and Empty for one with no answer."""
     try:
-        reply, has_text = (_anthropic if provider == "anthropic" else _openai)(json.loads(text))
+        parse = _anthropic if provider == "anthropic" else _openai
+        reply, has_text, reason = parse(json.loads(text))
     except (LookupError, TypeError, AttributeError, RecursionError, OverflowError) as error:
         raise ValueError(error) from None
+    if reason in _ABANDONED:
+        raise Empty(reply, f"ended with {reason!r}")
     if reply.ending == "complete" and not has_text and not reply.tool_calls:
-        raise Empty(reply)
+        raise Empty(reply, "has no content")
     return reply
 
 
@@ -69,7 +74,7 @@ def _redacted_value(value: Any, redact: Redactor) -> Any:
     return redact(value) if isinstance(value, str) else value
 
 
-def _openai(body: Any) -> tuple[Reply, bool]:
+def _openai(body: Any) -> tuple[Reply, bool, str | None]:
     choice, usage = body["choices"][0], body.get("usage") or {}
     message = choice["message"]
     content, refusal = message.get("content"), message.get("refusal")
@@ -77,6 +82,7 @@ def _openai(body: Any) -> tuple[Reply, bool]:
     # Some compatible servers leave the model's reasoning in front of its answer.
     if text.lstrip().startswith("<think>"):
         text = text.partition("</think>")[2].lstrip()
+        content = text or None
     reply = Reply(
         str(refusal or text),
         "refused" if refusal else _ENDINGS.get(choice.get("finish_reason"), "complete"),
@@ -84,10 +90,10 @@ def _openai(body: Any) -> tuple[Reply, bool]:
         input_tokens=_tokens(usage, "prompt_tokens"),
         output_tokens=_tokens(usage, "completion_tokens"),
     )
-    return reply, content is not None
+    return reply, content is not None, choice.get("finish_reason")
 
 
-def _anthropic(body: Any) -> tuple[Reply, bool]:
+def _anthropic(body: Any) -> tuple[Reply, bool, str | None]:
     blocks, usage = body["content"] or [], body.get("usage") or {}
     reply = Reply(
         _joined(blocks),
@@ -96,7 +102,7 @@ def _anthropic(body: Any) -> tuple[Reply, bool]:
         input_tokens=_tokens(usage, *_ANTHROPIC_INPUT),
         output_tokens=_tokens(usage, "output_tokens"),
     )
-    return reply, any(block["type"] == "text" for block in blocks)
+    return reply, any(block["type"] == "text" for block in blocks), body.get("stop_reason")
 
 
 def _joined(blocks: Iterable[Mapping[str, Any]]) -> str:

@@ -27,7 +27,11 @@ _ATTEMPTS_WHEN_TOLD = 8
 _ATTEMPTS_WHEN_SILENT = 2
 _LONGEST_WAIT_SECONDS = 120
 _FAILURES_IN_A_ROW = 10
-_SPENT = ("insufficient_quota", "enforced_spend_limit_reached", "credit balance", "usage limits")
+_SPENT = (
+    *("insufficient_quota", "billing_not_active", "credit_balance_exhausted"),
+    *("_spend_limit_exceeded", "_usage_limit_exceeded"),  # OpenAI has one for each kind of owner.
+    *("_spend_limit_reached", "credit balance", "usage limits"),  # Anthropic's.
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,10 +147,10 @@ class Transport:
                 text = self._read(raw)
         except requests.ReadTimeout:
             raise TimedOut(self._who, self._timeout) from None
-        except requests.exceptions.SSLError:
-            hint = "for a private authority, name its certificate in REQUESTS_CA_BUNDLE"
-            raise Undecided(f"no secure connection to {self._who} could be made", hint) from None
-        except OSError:
+        except OSError as error:
+            if net.is_untrusted(error):
+                message = f"the certificate of {self._who} is not trusted"
+                raise Undecided(message, "a private CA needs --ca-bundle") from None
             raise _Lost(f"the connection to {self._who} failed or was dropped") from None
         response = Response(raw.status_code, raw.headers, text, time.perf_counter() - started)
         if response.status >= 300:
