@@ -61,7 +61,7 @@ class Branches:
         prefix = f"refs/remotes/{self._remote.name if self._remote else 'origin'}/"
         listing = "--format=%(refname) %(objectname) %(symref)"
         lines = self._repository.git.text("for-each-ref", listing, "refs/heads/", prefix)
-        for ref, sha, *target in (line.split() for line in lines.split("\n") if line):
+        for ref, sha, *target in (line.split(" ") for line in lines.split("\n") if line):
             if ref == prefix + "HEAD":
                 self._tracking_head = "".join(target).removeprefix(prefix)
             elif ref.startswith(prefix):

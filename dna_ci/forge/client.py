@@ -1,7 +1,7 @@
 """GitHub's REST API, and the forges that imitate it."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from time import sleep, time
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -74,7 +74,8 @@ class GitHub:
         """Every item of a list. Only `Link` says whether there is more: Gitea ignores `page`."""
         url, query = self.api_url + path, {"per_page": "100", **(params or {})}
         for _ in range(_MAX_PAGES):
-            response = self._get(url, query)
+            get = partial(self._send, "GET", url, None, query)
+            response = _retried(get, get)
             if not isinstance(items := _json(response), list):
                 raise ApiError(f"GET {path} did not answer with a list")
             yield from items
@@ -89,8 +90,8 @@ class GitHub:
         """The token's login by GraphQL, which unlike `GET /user` also answers to an app."""
         if not self._graphql_url:
             return None
-        answer = _json(self._send("POST", self._graphql_url, {"query": "{viewer{login}}"}, None))
-        login = dig(answer, "data", "viewer", "login")
+        ask = partial(self._send, "POST", self._graphql_url, {"query": "{viewer{login}}"}, None)
+        login = dig(_json(_retried(ask, ask)), "data", "viewer", "login")
         return login if isinstance(login, str) else None
 
     def close(self) -> None:
@@ -106,12 +107,6 @@ class GitHub:
         session.headers["Accept"] = "application/vnd.github+json"
         session.headers["X-GitHub-Api-Version"] = "2022-11-28"
         return session
-
-    def _get(self, url: str, params: Mapping[str, str]) -> "requests.Response":
-        def send() -> "requests.Response":
-            return self._send("GET", url, None, params)
-
-        return _retried(send, send)
 
     def _send(
         self, method: str, url: str, body: object, params: Mapping[str, str] | None
@@ -132,16 +127,18 @@ class GitHub:
     ) -> "requests.Response":
         import requests
 
+        from dna_ci.net import is_untrusted
+
         try:
             return self._session.request(
                 method, url, json=body, params=params, timeout=_TIMEOUT, allow_redirects=False
             )
-        except requests.exceptions.SSLError as error:
-            advice = "a private CA needs --ca-bundle"
-            raise ApiError(f"{what}: no trusted connection ({advice}): {error}") from None
-        except requests.exceptions.InvalidHeader:
+        except (requests.exceptions.InvalidHeader, UnicodeEncodeError):
             raise ApiError("the token holds characters that no token has") from None
         except OSError as error:
+            if is_untrusted(error):
+                advice = "a private CA needs --ca-bundle"
+                raise ApiError(f"{what}: no trusted connection ({advice}): {error}") from None
             reason = type(error).__name__
             raise ApiError(f"{what}: no answer from {self.api_url} ({reason})", wait=0) from None
 
@@ -164,14 +161,16 @@ def _api_of(server: str) -> str:
 
 
 def _retried(first: Callable[[], _T], again: Callable[[], _T] | None) -> _T:
-    send = first
-    for attempt in range(_ATTEMPTS - 1):
+    send, pause = first, 0.0
+    for _ in range(_ATTEMPTS - 1):
         try:
             return send()
         except ApiError as error:
-            if not again or error.wait is None or error.wait > _LONGEST_WAIT:
+            # GitHub asks for growing pauses, and may ban a client that keeps its pace.
+            pause = max(error.wait or 0, 2 * pause or _FIRST_PAUSE)
+            if not again or error.wait is None or pause > _LONGEST_WAIT:
                 raise
-            sleep(max(error.wait, _FIRST_PAUSE * 2**attempt))
+            sleep(pause)
             send = again
     return send()
 

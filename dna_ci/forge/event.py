@@ -59,7 +59,8 @@ class Event:
     @property
     def is_from_fork(self) -> bool:
         """Whether the job has a fork's read-only token."""
-        return self.name == "pull_request" and self.head_repository not in ("", self.repository)
+        unprivileged = self.name in PULL_EVENTS and self.name != "pull_request_target"
+        return unprivileged and self.head_repository not in ("", self.repository)
 
     @property
     def repository_url(self) -> str:

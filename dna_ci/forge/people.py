@@ -33,9 +33,10 @@ def asker(github: GitHub, env: Mapping[str, str]) -> str:
 def look_up(github: GitHub, login: str) -> Person:
     path = github.repo(f"/collaborators/{quote(login, safe='')}/permission")
     answer = github.request("GET", path)
-    named = (dig(answer, key) for key in ("role_name", "permission"))
-    # Gitea calls the admin who owns a repository its owner.
-    roles = ["admin" if role == "owner" else role for role in named if isinstance(role, str)]
+    level = dig(answer, "permission")
+    # Gitea calls the admin who owns a repository its owner. A role's name can be anything.
+    named = (dig(answer, "role_name"), "admin" if level == "owner" else level)
+    roles = [role for role in named if isinstance(role, str)]
     if not any(roles):
         raise ApiError(f"GET {path} named no role")
     return Person(login, tuple(dict.fromkeys(filter(None, roles))))

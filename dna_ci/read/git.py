@@ -12,10 +12,12 @@ if TYPE_CHECKING:
 Config = Iterable[tuple[str, str]]
 
 TIMEOUT_SECONDS = 300.0
+_INSTALL = "install git 2.32 or newer"
 # A hook that starts us sets these, and they would point every call at the hook's repository.
 _INHERITED = (
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
+    "GIT_CONFIG",
     "GIT_DIR",
     "GIT_GLOB_PATHSPECS",
     "GIT_ICASE_PATHSPECS",
@@ -111,6 +113,8 @@ class Git:
     def settings(self) -> list[tuple[str, str]]:
         """The configuration in force, in order, with its includes followed."""
         records = decode(self.run("config", "--list", "-z")).split("\0")[:-1]
+        if f"core.hookspath\n{os.devnull}" not in records:  # Ours, which an old git passes over.
+            raise Undecided("this git is too old to take settings from the environment", _INSTALL)
         pairs = (record.partition("\n") for record in records)
         return [(key, value if has_value else "true") for key, has_value, value in pairs]
 
@@ -158,7 +162,7 @@ def _program(env: Mapping[str, str]) -> str:
         path = os.path.join(folder, name)
         if os.path.isabs(path) and os.path.isfile(path):
             return path
-    raise Undecided("git is not on the PATH", "install git 2.38 or newer")
+    raise Undecided("git is not on the PATH", _INSTALL)
 
 
 def _stop(process: "Popen[bytes]") -> None:

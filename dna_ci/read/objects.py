@@ -43,11 +43,12 @@ class Objects:
         """Which of these refs the remote has, and where they point."""
         patterns = [pattern for ref in refs for pattern in (ref, ref + "^{}")]
         try:
-            lines = self._git.text("ls-remote", "--symref", "--", "origin", *patterns).splitlines()
+            listed = self._git.text("ls-remote", "--symref", "--", "origin", *patterns)
         except GitFailed as error:
             raise Undecided(f"cannot reach the remote: {error.reason}", _ACCESS_HINT) from None
         tips, default_branch = {}, None
-        for value, _, ref in (line.partition("\t") for line in lines):
+        # Not `splitlines`: a branch's name may hold Unicode's other line breaks.
+        for value, _, ref in (line.partition("\t") for line in listed.split("\n")):
             if is_sha(value):
                 tips[ref.removesuffix("^{}")] = value
             elif ref == "HEAD":

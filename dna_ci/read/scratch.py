@@ -23,7 +23,9 @@ class Scratch(Git):
         # What a fetch needs of the user's configuration has been copied into the remote's.
         own = {name: value for name, value in env.items() if not name.startswith("GIT_CONFIG")}
         own.update(GIT_CONFIG_NOSYSTEM="1", GIT_CONFIG_GLOBAL=os.devnull)
-        super().__init__(os.path.realpath(temporary.name), own, remote.config if remote else ())
+        # From 3.0, git's default is to refuse a bare repository that it is merely started in.
+        config = (("safe.bareRepository", "all"), *(remote.config if remote else ()))
+        super().__init__(os.path.realpath(temporary.name), own, config)
         # Two files and two folders cost less than starting `git init`.
         os.makedirs(os.path.join(self.folder, "objects", "info"))
         os.mkdir(os.path.join(self.folder, "refs"))

@@ -8,6 +8,7 @@ import cmarkgfm
 import pytest
 from openapi_schema_validator import OAS30Validator
 
+from dna_ci.forge.client import ApiError, connect
 from tests.forge.shop import SKILL
 from tests.support.actions import pull_request
 from tests.support.github import BOT, FORBIDDEN, NOT_FOUND, TOKEN, FakeGitHub
@@ -281,3 +282,27 @@ def assert_keeps_to(spec, operation, request, status, answer):
     if request.body:
         validate(operation["requestBody"], request.json)
     validate(operation["responses"][str(status)], answer)
+
+
+def test_a_secondary_limit_is_never_retried_at_the_same_pace(hub, job, pauses):
+    hub.route("POST", COMMENTS, lambda _: (403, {"message": "a secondary rate limit"}))
+    assert (job.run("check").code, pauses) == (1, [60])
+
+
+def test_a_passing_fault_in_finding_our_login_is_waited_out(hub, job):
+    job.run("check")
+    hub.fail("POST", "/api/graphql", (502, {}))
+    mend(job).run("check")
+    (body,) = bodies(hub)
+    assert "refund-window" not in body
+
+
+def test_a_token_with_a_typographic_quote_is_named(hub):
+    with pytest.raises(ApiError, match="characters that no token has"):
+        connect(hub.env, "\u201ctoken").request("GET", "/user")
+
+
+@pytest.mark.parametrize("event", ["pull_request_review", "pull_request_review_comment"])
+def test_a_review_of_a_fork_has_the_forks_token(hub, broken, event):
+    job, hub.read_only = pull_request(hub, broken, fork=True), True
+    assert "a fork's token" in job.run("check", env={"GITHUB_EVENT_NAME": event}).err

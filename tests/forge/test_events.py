@@ -289,3 +289,8 @@ def test_no_string_of_an_event_reaches_git_as_an_option(hub, broken, text):
     job.payload["repository"]["default_branch"] = text
     assert job.run("check").code == 3
     assert hub.git_requests == []
+
+
+def test_a_branch_with_a_line_separator_is_not_taken_for_the_default(hub, broken):
+    broken.git("branch", "main\u2028/refs/heads/main")
+    assert commits(check(pull_request(hub, broken))) == (broken.git("rev-parse", "main"),) * 2

@@ -1,5 +1,7 @@
 """The base and the trusted commit where there is no GitHub event."""
 
+import subprocess
+
 import pytest
 
 from tests.forge.shop import (
@@ -135,3 +137,38 @@ def test_gitlab(hub, broken, pipeline):
     }[pipeline]
     report = check(laptop, env=env)
     assert (report["base"]["sha"], regressions(report)) == (main, ["refund-window"])
+
+
+def test_a_branch_with_a_wide_space_is_not_taken_for_the_default(broken):
+    broken.git("branch", f"main\u00a0{broken.git('rev-parse', 'feature')}")
+    assert regressions(check(broken)) == ["refund-window"]
+
+
+def test_a_git_that_takes_no_settings_from_the_environment_is_named(broken, monkeypatch):
+    start = subprocess.Popen
+
+    def before_2_31(command, env, **options):
+        return start(command, env={**env, "GIT_CONFIG_COUNT": "0"}, **options)
+
+    monkeypatch.setattr("subprocess.Popen", before_2_31)
+    run = broken.run("check")
+    assert run.code == 3
+    assert "install git 2.32 or newer" in run.out + run.err
+
+
+def test_git_3_may_refuse_bare_repositories_that_are_not_named(broken, monkeypatch):
+    start = subprocess.Popen
+
+    def from_3_0(command, env, **options):
+        return start(command, env={**env, "GIT_CONFIG_GLOBAL": str(defaults)}, **options)
+
+    defaults = broken.path.parent / "defaults"
+    defaults.write_text("[safe]\nbareRepository = explicit\n")
+    monkeypatch.setattr("subprocess.Popen", from_3_0)
+    assert regressions(check(broken)) == ["refund-window"]
+
+
+def test_a_base_that_is_only_an_lfs_pointer_makes_no_failure_an_old_one(repo):
+    text = repo.shop().read(SKILL)
+    repo.write(SKILL, "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n").commit()
+    assert check(repo.branch().write(SKILL, text.replace("30 days", "a week")))["exit_code"] == 1

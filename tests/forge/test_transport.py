@@ -18,7 +18,8 @@ from dna_ci.read.git import Git
 from tests.forge.shop import check, regressions
 from tests.support.actions import pull_request
 from tests.support.github import TOKEN, FakeGitHub
-from tests.support.gitspy import git_calls
+from tests.support.gitspy import as_another_user, git_calls
+from tests.support.tls import hanging_up
 
 BASIC = b64encode(f"x-access-token:{TOKEN}".encode()).decode()
 
@@ -74,7 +75,7 @@ def test_an_ssh_checkout_whose_key_is_gone_is_fetched_with_the_token(hub, broken
     assert regressions(check(job)) == ["refund-window"]
 
 
-@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() != 0, reason="needs chown")
+@as_another_user
 def test_a_workspace_and_a_local_origin_of_another_user_with_no_home(hub, broken, monkeypatch):
     job = pull_request(hub, broken)
     job.git("remote", "set-url", "origin", hub.origin.path)
@@ -173,3 +174,9 @@ def test_a_server_below_a_path_prefix(hub, broken):
 )
 def test_the_api_belongs_to_the_server_when_only_that_is_named(server, api):
     assert connect({"GITHUB_SERVER_URL": server}, TOKEN).api_url == api
+
+
+def test_a_dropped_handshake_is_retried():
+    with hanging_up() as (url, greetings), pytest.raises(Undecided, match="no answer"):
+        connect({"GITHUB_API_URL": url}, TOKEN).request("GET", "/user")
+    assert len(greetings) == 3

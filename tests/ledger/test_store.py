@@ -8,6 +8,7 @@ import pytest
 from dna_ci.errors import Undecided
 from dna_ci.ledger.entry import Draft
 from dna_ci.read.git import Git, GitFailed
+from tests.support.gitspy import as_another_user
 from tests.support.ledger import (
     BRANCH,
     add_origin,
@@ -175,7 +176,7 @@ def test_a_remote_that_vanishes_during_a_push_is_reported_as_unknown(repo, origi
         append(repo, note("a"))
 
 
-@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid(), reason="needs root")
+@as_another_user
 def test_root_leaves_the_clone_to_its_owner(repo):
     for path in (repo.path, *repo.path.rglob("*")):
         os.chown(path, 1001, 1001)

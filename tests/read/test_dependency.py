@@ -1,5 +1,8 @@
 """`github:` dependencies, with github.com rewritten to a loopback server."""
 
+import os
+import shutil
+
 import pytest
 
 from tests.support.github import TOKEN
@@ -40,8 +43,8 @@ def test_no_credential_goes_where_a_document_points(folder, library, hub):
         "config", "--global", "credential.helper", f"!echo username=x; echo password={TOKEN}; :"
     )
     (hub.folder / ".netrc").write_text(f"default login x-access-token password {TOKEN}\n")
-    config = library.git("config", "--global", "--show-origin", "http.extraheader").split()[0]
-    env = {**hub.env, "HOME": str(hub.folder), "GIT_CONFIG_GLOBAL": config.removeprefix("file:")}
+    shutil.copy(os.path.join(os.environ["HOME"], ".gitconfig"), hub.folder)
+    env = {**hub.env, "HOME": str(hub.folder)}
     run = depending_on(folder, "github:acme/shop/kit").run("prompt", env=env)
     assert run.code == 3
     assert "cannot be had" in run.err

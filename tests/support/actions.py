@@ -91,7 +91,11 @@ def pull_request(
 
 def merge_commit(hub, base, head, ref):
     """Merge on the server, as GitHub does for pull requests and the merge queue."""
-    tree = hub.origin.git("merge-tree", "--write-tree", base, head)
+    # `merge-tree --write-tree` would need git 2.38. No test edits one file on both sides.
+    hub.origin.git("read-tree", "--empty")
+    fork_point = hub.origin.git("merge-base", base, head)
+    hub.origin.git("read-tree", "-i", "-m", "--aggressive", fork_point, base, head)
+    tree = hub.origin.git("write-tree")
     sha = hub.origin.git("commit-tree", tree, "-p", base, "-p", head, "-m", f"Merge {head}")
     hub.origin.git("update-ref", ref, sha)
     return sha

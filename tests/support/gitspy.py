@@ -1,8 +1,17 @@
 """Watches what dna-ci does with git and to a `.git` folder."""
 
+import os
 import subprocess
 from contextlib import contextmanager
 from unittest import mock
+
+import pytest
+
+_VERSION = subprocess.check_output(["git", "version"], text=True).split()[2].split(".")
+as_another_user = pytest.mark.skipif(
+    not hasattr(os, "geteuid") or os.geteuid() != 0 or tuple(map(int, _VERSION[:2])) < (2, 38),
+    reason="needs root, and a git that takes safe.directory from the environment",
+)
 
 
 @contextmanager
