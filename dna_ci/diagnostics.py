@@ -1,14 +1,12 @@
 """The one type behind every message about a document."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
 
 
-@dataclass(frozen=True, slots=True)
-class Diagnostic:
+class Diagnostic(NamedTuple):
     code: str
     path: str  # Relative to the repository root, or GitHub cannot place the annotation.
     line: int

@@ -2,8 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from dna_ci.evals.live.options import LiveOptions
 from dna_ci.pipeline.settings import Settings
@@ -12,8 +11,7 @@ FAIL_ON = ("regression", "new-failure", "failure", "weakened", "warning", "none"
 _LIVE = LiveOptions()
 
 
-@dataclass(frozen=True, slots=True)
-class Option:
+class Option(NamedTuple):
     name: str  # With underscores, as the action's input is named.
     help: str
     metavar: str | None = None
@@ -179,10 +177,10 @@ def settings(args: Namespace) -> Settings:
         if value is not None
     }
 
-    def part(kind: type) -> dict[str, Any]:
-        return {field.name: given[field.name] for field in fields(kind) if field.name in given}
+    def part(names: tuple[str, ...]) -> dict[str, Any]:
+        return {name: given[name] for name in names if name in given}
 
-    return Settings(**{**part(Settings), "live": LiveOptions(**part(LiveOptions))})
+    return Settings(**{**part(Settings._fields), "live": LiveOptions(**part(LiveOptions._fields))})
 
 
 def _arguments(option: Option) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Where one composed prompt is not what its author can have meant."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 
 from dna_ci.compose.entries import ComposeError
 from dna_ci.compose.lint_names import looks_like_path
@@ -64,7 +63,7 @@ def tags(
             message = f"{brief(tag)} is erased from the prompt, unless the caller gives it a value"
             hint = "correct the name; to keep the braces, move the text into a skill"
             found = agent.warning("erased-placeholder", message, hint)
-        yield _placed(replace(found, subject=key), tag)
+        yield _placed(found._replace(subject=key), tag)
 
 
 def template(view: View, agent: Document, composed: Composition) -> Iterator[Diagnostic]:
@@ -130,4 +129,4 @@ def _unprinted(view: View, agent: Document, composed: Composition) -> Iterator[D
 
 def _placed(found: Diagnostic, tag: str) -> Diagnostic:
     place = first_place(tag)
-    return replace(found, path=place[0], line=place[1]) if place else found
+    return found._replace(path=place[0], line=place[1]) if place else found

@@ -2,9 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from dna_ci.scope.traced import Traced, from_lines
 
@@ -24,12 +23,18 @@ class Span(NamedTuple):
     written: bool = True
 
 
-@dataclass(frozen=True)
 class Prompt:
-    name: str  # The agent's, or the path of a plain prompt file.
-    text: str
-    # Most runs only check the text, so the sources are traced when first asked for.
-    trace: Callable[[], tuple[Span, ...]] = field(compare=False, repr=False)
+    def __init__(self, name: str, text: str, trace: Callable[[], tuple[Span, ...]]) -> None:
+        self.name: Final = name  # The agent's, or the path of a plain prompt file.
+        self.text: Final = text
+        # Most runs only check the text, so the sources are traced when first asked for.
+        self.trace: Final = trace
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Prompt) and (self.name, self.text) == (other.name, other.text)
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.text))
 
     @cached_property
     def spans(self) -> tuple[Span, ...]:

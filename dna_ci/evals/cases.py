@@ -1,14 +1,12 @@
 """Which cases a suite runs, and against what."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from dna_ci.scope.documents import Document
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     """A case as one suite runs it."""
 
     name: str
@@ -29,8 +27,7 @@ class Entry:
         return self.document is not None and not self.skipped
 
 
-@dataclass(frozen=True, slots=True)
-class Suite:
+class Suite(NamedTuple):
     document: Document
     entries: tuple[Entry, ...]  # In the order that they run, repeats included.
 

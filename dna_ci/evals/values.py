@@ -1,8 +1,7 @@
 """What goes into running a case, and what comes out."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Status = Literal["passed", "failed", "error", "skipped", "unaffected"]
 Change = Literal["regression", "improvement", "unchanged", "added", "removed"]
@@ -11,8 +10,7 @@ BROKEN = ("failed", "error")
 Check = Mapping[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
+class Job(NamedTuple):
     """One case or dataset item, with everything that decides its result."""
 
     scope: str
@@ -22,15 +20,14 @@ class Job:
     prompt: str | None  # The composed prompt or the file's text; None if the target has neither.
     error: str | None = None  # Why there is no prompt, when the target names one.
     end_user: Mapping[str, str] | None = None
-    kernel: Callable[[], object] = field(default=object, compare=False)  # For Python targets.
+    kernel: Callable[[], object] = object  # For Python targets.
 
     @property
     def target_type(self) -> str:
         return str(self.target.get("type") or "prompt")
 
 
-@dataclass(frozen=True, slots=True)
-class Reply:
+class Reply(NamedTuple):
     """What a target gave back."""
 
     text: str
@@ -42,8 +39,7 @@ class Reply:
     leaked: bool = False  # A secret of the environment was removed from it.
 
 
-@dataclass(frozen=True, slots=True)
-class CheckResult:
+class CheckResult(NamedTuple):
     type: str
     passed: bool
     score: float  # From 0 to 1.
@@ -51,8 +47,7 @@ class CheckResult:
     detail: str | None = None  # The reason. A text check gives one only when it fails.
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
+class Result(NamedTuple):
     status: Status
     checks: tuple[CheckResult, ...] = ()  # In the order of the job's checks.
     error: str | None = None
@@ -61,8 +56,7 @@ class Result:
     cost: float | None = None  # US dollars, when the model has a price.
 
 
-@dataclass(frozen=True, slots=True)
-class Usage:
+class Usage(NamedTuple):
     calls: int = 0
     cached: int = 0
     input_tokens: int = 0

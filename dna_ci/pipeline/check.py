@@ -101,7 +101,7 @@ def _validated(report: Report, changes: Sequence[ScopeChange]) -> Report:
     marked = []
     for diagnostic in found:
         # Counted, so that one old fault cannot excuse a second one like it.
-        marked.append(replace(diagnostic, new=old[_identity(diagnostic)] <= 0))
+        marked.append(diagnostic._replace(new=old[_identity(diagnostic)] <= 0))
         old[_identity(diagnostic)] -= 1
     scopes = tuple(change.head.name for change in changes)
     return replace(report, scopes=scopes, diagnostics=tuple(marked))

@@ -2,8 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from dna_ci.diagnostics import Diagnostic, did_you_mean
 from dna_ci.errors import DnaCiError, Exit, Invalid
@@ -24,8 +23,7 @@ class NotFound(DnaCiError, ValueError):
     exit_code = Exit.REGRESSION
 
 
-@dataclass(frozen=True, slots=True)
-class Runners:
+class Runners(NamedTuple):
     """How a suite's live jobs are run, and how its excerpts lose their secrets."""
 
     registered: Collection[str]

@@ -1,7 +1,6 @@
 """Runs one definition of an experiment against the prompts of one scope."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dna_ci.errors import Invalid
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 def request(view: ScopeView, experiment: Experiment) -> Job:
     """What every item's job has in common."""
     job = view.job(experiment.name, {}, experiment.target)
-    return replace(job, end_user=experiment.test_end_user)
+    return job._replace(end_user=experiment.test_end_user)
 
 
 class Runner:
@@ -57,7 +56,7 @@ class Runner:
             checks = definition.checks_for(item)
             labels.append(tuple(checks))
             spec = {**item.spec, "checks": list(checks.values())}
-            jobs.append(replace(common, case=item.name, spec=spec))
+            jobs.append(common._replace(case=item.name, spec=spec))
         return labels, jobs
 
     def _results(

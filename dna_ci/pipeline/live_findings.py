@@ -1,7 +1,5 @@
 """What the samples of one live case come to in a report."""
 
-from dataclasses import replace
-
 from dna_ci.evals.evaluators import needs_model
 from dna_ci.evals.evaluators.llm_judge import judge_target
 from dna_ci.evals.live.fingerprint import request_fingerprint
@@ -44,10 +42,10 @@ def _shown(pairing: Pairing, trial: Trial, samples: Samples) -> Result:
     if trial.finding == "unanswered":
         bases = samples.drawn(pairing.before) if isinstance(pairing.before, Job) else []
         lost = next(each for each in (*heads, *bases) if passed(each) is None)
-        return replace(lost, status="error", unanswered=True)
+        return lost._replace(status="error", unanswered=True)
     # A refusal or a cut-off reply decides something only beside samples that were answered.
     if trial.finding == "broken" or not all(each.unanswered for each in heads):
-        return replace(heads[0], unanswered=False)
+        return heads[0]._replace(unanswered=False)
     return heads[0]
 
 
@@ -61,10 +59,10 @@ def _without_base(pairing: Pairing, base: Job, samples: Samples) -> Judged:
         if why:
             samples.session.note("notice", f"a passing case got no answer at the base: {why}")
         return Judged(head, None, "unchanged", pairing.baseline)
-    lost = replace(head, status="error", error=f"the base got no answer: {why}", unanswered=True)
+    lost = head._replace(status="error", error=f"the base got no answer: {why}", unanswered=True)
     return Judged(lost, None, "unchanged", pairing.baseline)
 
 
 def _models(job: Job) -> list[object]:
     judges = (judge_target(check, job) for check in job.spec["checks"] if needs_model(check))
-    return [request_fingerprint(replace(job, prompt=None, spec={})), *judges]
+    return [request_fingerprint(job._replace(prompt=None, spec={})), *judges]

@@ -1,7 +1,6 @@
 """What the user asked for."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from dna_ci.evals.live.options import LiveOptions
 
@@ -9,8 +8,7 @@ if TYPE_CHECKING:
     from dna_ci.verdict.values import FailOn
 
 
-@dataclass(frozen=True, slots=True)
-class Settings:
+class Settings(NamedTuple):
     path: str | None = None
     scopes: tuple[str, ...] = ()
     suites: tuple[str, ...] = ()
@@ -19,4 +17,4 @@ class Settings:
     baseline: str = "auto"
     fail_on: "tuple[FailOn, ...]" = ("regression",)
     record: bool = False
-    live: LiveOptions = field(default_factory=LiveOptions)
+    live: LiveOptions = LiveOptions()

@@ -1,7 +1,6 @@
 """Runs the base's version of each edited, skipped or removed case on the new prompts."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 
 from dna_ci.evals.cases import Entry
 from dna_ci.evals.scoring import BUILT_IN_TARGETS, is_live
@@ -53,7 +52,7 @@ def weakened_in(change: ScopeChange, reports: Sequence[SuiteReport]) -> Iterator
         # Another model is a change to what is tested, which the comparison judges.
         now = view.job(new.name, new.spec, new.target)
         if now.target_type == job.target_type:
-            job = replace(job, target=now.target)
+            job = job._replace(target=now.target)
         if (job.prompt, *_criteria(old)) == (now.prompt, *_criteria(new)):
             return None
         return _why(context.session.run([job])[0][0])

@@ -1,10 +1,9 @@
-"""The JSON report. The fields of the Report's dataclasses drive both directions."""
+"""The JSON report. The fields of the Report and its parts drive both directions."""
 
 import json
 import math
 import re
 from collections.abc import Callable
-from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
@@ -84,6 +83,11 @@ def decode(kind: type[T], stored: object) -> T:
     return value
 
 
+def is_record(hint: Any) -> bool:
+    """Whether a type is a dataclass or a named tuple."""
+    return hasattr(hint, "__match_args__")
+
+
 class _Malformed(Exception):
     def __init__(self, fault: str, *keys: str) -> None:
         self.fault = fault
@@ -105,7 +109,7 @@ def _same(stored: object, wanted: object) -> bool:
 
 @cache
 def _names(kind: type) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind))
+    return tuple(kind.__annotations__)
 
 
 @cache
@@ -115,7 +119,7 @@ def _keywords(kind: type) -> frozenset[str]:
     def literal(hint: Any) -> bool:
         return get_origin(hint) is Literal or any(map(literal, get_args(hint)))
 
-    return frozenset(field.name for field in fields(kind) if literal(field.type))
+    return frozenset(name for name, hint in kind.__annotations__.items() if literal(hint))
 
 
 def _redact(value: Any, redact: Callable[[str], str]) -> Any:
@@ -156,7 +160,7 @@ def _check_references(report: Report) -> None:
 @cache
 def _reader(hint: Any) -> Reader:
     origin, arguments = get_origin(hint), get_args(hint)
-    if is_dataclass(hint):
+    if is_record(hint):
         return _record_reader(hint)
     if origin is tuple:
         return _list_reader(arguments)
@@ -220,10 +224,12 @@ def _list_reader(hints: tuple[Any, ...]) -> Reader:
 
 def _record_reader(kind: Any) -> Reader:
     absent = _ABSENT.get(kind, {})
-    declared: tuple[Any, ...] = fields(kind)
+    from inspect import signature
+
+    parameters = signature(kind).parameters
     plan = [
-        (field.name, _reader(field.type), field.default is field.default_factory is MISSING)
-        for field in declared
+        (name, _reader(hint), parameters[name].default is parameters[name].empty)
+        for name, hint in kind.__annotations__.items()
     ]
 
     def read(value: Any) -> Any:

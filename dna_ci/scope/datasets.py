@@ -77,7 +77,7 @@ class Dataset:
     ) -> Diagnostic:
         path, line = self.locate(item)
         found = self.document.diagnostic(code, message, hint, severity=severity, subject=item.name)
-        return replace(found, path=path, line=line)
+        return found._replace(path=path, line=line)
 
 
 def read_dataset(document: Document, tree: Tree) -> Dataset:
@@ -142,7 +142,7 @@ def name_for(values: Mapping[str, Any], taken: dict[str, int]) -> str:
 
 def _read_file(document: Document, path: str, tree: Tree) -> tuple[list[Item], list[Diagnostic]]:
     def placed(found: Diagnostic, line: int) -> Diagnostic:
-        return replace(found, path=path, line=line)
+        return found._replace(path=path, line=line)
 
     def refusal(error: BadFile) -> Diagnostic:
         message, hint = error.message, error.hint or ""

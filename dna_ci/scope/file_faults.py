@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from dna_ci.diagnostics import Diagnostic, Severity, did_you_mean
@@ -68,7 +67,7 @@ def unreadable(path: str, data: bytes, parsed: Parsed, in_bundle: bool) -> Fault
         )
     matters = fatal or kind or _is_meant(path, in_bundle)
     severity: Severity = "error" if matters else "warning"
-    found = replace(found, severity=severity, document=f"{kind}/{name}" if kind else "")
+    found = found._replace(severity=severity, document=f"{kind}/{name}" if kind else "")
     return Fault(found, fatal, is_eval and severity == "error")
 
 

@@ -1,7 +1,6 @@
 """Links, submodules and file names in a scope that keep a document from being read."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from dna_ci.diagnostics import Diagnostic, Severity
 from dna_ci.scope.documents import Fault
@@ -93,7 +92,7 @@ def _unread(path: str, message: str, hint: str, severity: Severity) -> Fault:
 
 def _fault(found: Diagnostic, severity: Severity) -> Fault:
     return Fault(
-        replace(found, severity=severity), False, severity == "error" and in_eval_folder(found.path)
+        found._replace(severity=severity), False, severity == "error" and in_eval_folder(found.path)
     )
 
 

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 
@@ -163,7 +162,7 @@ class Causes:
                 prompt = fill(prompt, self._variables)
                 own = [*(span.line - 1 for span in prompt.spans), own[-1]]
             text = prompt.text.lower() if lowered else prompt.text
-            self._tested[rows, lowered] = Rows(replace(prompt, text=text)), own
+            self._tested[rows, lowered] = Rows(Prompt(prompt.name, text, prompt.trace)), own
         return self._tested[rows, lowered]
 
     def _cause(

@@ -7,7 +7,6 @@ with the text that each check rests on, and only the checks that it may affect a
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from math import inf
 from typing import NamedTuple
@@ -79,7 +78,7 @@ def _variables(job: Job) -> dict[str, object] | None:
 
 
 def _on(job: Job, text: str) -> Job:
-    return job if job.prompt == text else replace(job, prompt=text)
+    return job if job.prompt == text else job._replace(prompt=text)
 
 
 class _Watch:
@@ -103,7 +102,7 @@ class _Watch:
         edited = None
         for job, check in self._suspects(cuts):
             edited = apply(self._text, cuts) if edited is None else edited
-            alone = replace(job, prompt=edited, spec={**job.spec, "checks": [check]})
+            alone = job._replace(prompt=edited, spec={**job.spec, "checks": [check]})
             if run_offline(alone).status != "passed":
                 return True
         return False

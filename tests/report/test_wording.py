@@ -91,7 +91,7 @@ def comment(shown, budget=60_000):
             "invalid: 1 new error in the documents",
             True,
         ),
-        (report(TONE, diagnostics=(replace(ERROR, new=False),)), "passed (1 case)", False),
+        (report(TONE, diagnostics=(ERROR._replace(new=False),)), "passed (1 case)", False),
         (
             report(notes=(v.Note("undecided", "could not fetch main"),)),
             "undecided: could not fetch main",

@@ -1,12 +1,12 @@
 """Reports for the renderers: one with every kind of finding, a large one, and hostile ones."""
 
-import dataclasses
 import random
 import typing
 from dataclasses import replace
 
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.evals.values import Usage
+from dna_ci.report.json_report import is_record
 from dna_ci.report.markdown import Links
 from dna_ci.verdict import values as v
 
@@ -152,8 +152,8 @@ def hostile(seed):
 
     def make(hint):
         origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-        if dataclasses.is_dataclass(hint):
-            return hint(*(make(field.type) for field in dataclasses.fields(hint)))
+        if is_record(hint):
+            return hint(*(make(field) for field in hint.__annotations__.values()))
         if origin is tuple:
             length = rng.randrange(4) if arguments[-1] is ... else len(arguments)
             return tuple(make(arguments[0]) for _ in range(length))

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from threading import Condition, Event
 from typing import NoReturn
 
@@ -29,7 +28,7 @@ class Budget:
     @property
     def usage(self) -> Usage:
         cost = self._usage.cost
-        return replace(self._usage, cost=None if cost is None else round(cost, 8))
+        return self._usage._replace(cost=None if cost is None else round(cost, 8))
 
     def cost(self, model: str, reply: Reply) -> float | None:
         if model not in self._prices or not reply.input_tokens + reply.output_tokens:
@@ -45,11 +44,11 @@ class Budget:
                 raise Undecided("the run was stopped")
             if self._usage.calls >= limit:
                 self._refuse(f"the budget of --max-calls {limit} ran out", "raise --max-calls")
-            self._usage = replace(self._usage, calls=self._usage.calls + 1)
+            self._usage = self._usage._replace(calls=self._usage.calls + 1)
 
     def count_cached(self) -> None:
         with self._changed:
-            self._usage = replace(self._usage, cached=self._usage.cached + 1)
+            self._usage = self._usage._replace(cached=self._usage.cached + 1)
 
     @contextmanager
     def spending(self, model: str) -> Iterator[None]:
@@ -74,8 +73,7 @@ class Budget:
             elif self._prices:
                 self._unmetered.add(model)
                 self._notices.add("info", f"the cost is unknown: {self._why_unknown(model)}")
-            self._usage = replace(
-                used,
+            self._usage = used._replace(
                 input_tokens=used.input_tokens + reply.input_tokens,
                 output_tokens=used.output_tokens + reply.output_tokens,
                 cost=None if cost is None or used.cost is None else used.cost + cost,

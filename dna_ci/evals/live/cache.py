@@ -4,7 +4,6 @@ import json
 import os
 import sys
 from collections.abc import Mapping
-from dataclasses import asdict
 
 from dna_ci import limits
 from dna_ci.errors import Invalid
@@ -48,7 +47,7 @@ class Cache:
 
     def put(self, key: str, reply: Reply) -> Reply:
         """Gives the reply that is now cached, which a parallel job may have put there first."""
-        path, data = self._path(key), json.dumps(asdict(reply)).encode()
+        path, data = self._path(key), json.dumps(reply._asdict()).encode()
         try:
             write_bytes(path, data, overwrite=False)
         except (FileExistsError, Invalid):

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -97,7 +96,7 @@ class Models:
             variable = providers.PROVIDERS[request.provider].address_variable
             message = f"the server's reply is not a model's: {transport.excerpt(response.text)}"
             raise Undecided(message, f"check {variable}") from None
-        return replace(reply, latency=response.latency)
+        return reply._replace(latency=response.latency)
 
     def _explained(self, request: Request, rejected: "Rejected") -> Undecided:
         """Also stops the calls that would meet the same answer."""

@@ -1,10 +1,9 @@
 """The user's choices for live cases, as the command line gave them."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class LiveOptions:
+class LiveOptions(NamedTuple):
     targets: tuple[str, ...] = ()  # TYPE=python:MODULE:NAME, TYPE=command:CMD or TYPE=URL
     target_headers: tuple[str, ...] = ()  # TYPE=HEADER:VARIABLE
     timeout: float = 120.0  # Seconds for one call.

@@ -7,7 +7,6 @@ import os
 import sys
 import time
 from collections.abc import Callable, Coroutine, Mapping
-from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
@@ -86,7 +85,7 @@ class Registry:
         latency = time.perf_counter() - started
         if len(text) > limits.REPLY_BYTES:
             raise replies.too_large("the target")
-        return replace(replies.from_text(text), latency=latency)
+        return replies.from_text(text)._replace(latency=latency)
 
     def _post(self, kind: str, url: str, job: Job) -> Reply:
         headers = {}
@@ -95,7 +94,7 @@ class Registry:
             if not headers[header]:
                 raise providers.missing(variable)
         response = self._shared.transport(url, headers).post(_payload(job))
-        return replace(replies.from_text(response.text), latency=response.latency)
+        return replies.from_text(response.text)._replace(latency=response.latency)
 
 
 def _header(text: str) -> tuple[str, str, str]:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any, Literal
 
 from dna_ci import limits
@@ -63,7 +62,7 @@ def redacted(reply: Reply, redact: Redactor) -> Reply:
     calls = _redacted_value(list(reply.tool_calls), redact)
     clean = redact(text)
     leaked = clean != text or json.dumps(calls) != json.dumps(reply.tool_calls)
-    return replace(reply, text=clean, tool_calls=tuple(calls), leaked=leaked)
+    return reply._replace(text=clean, tool_calls=tuple(calls), leaked=leaked)
 
 
 def _redacted_value(value: Any, redact: Redactor) -> Any:

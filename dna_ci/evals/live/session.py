@@ -4,7 +4,6 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, redirect_stdout
-from dataclasses import replace
 from typing import Any, TextIO
 
 from dna_ci.errors import DnaCiError, Undecided
@@ -117,7 +116,7 @@ class Session:
         except Planned:
             return self._skip(job)
         cost = self._shared.budget.cost(str(job.target.get("model")), reply)
-        return replace(result, reply=reply, cost=cost)
+        return result._replace(reply=reply, cost=cost)
 
     def _reply(self, job: Job, number: int, fresh: bool) -> Reply:
         kind = job.target_type
