@@ -11,7 +11,7 @@ from dna_ci.scope.kinds import Marker
 from dna_ci.scope.parser import Parser
 from dna_ci.scope.records import Records
 from dna_ci.scope.registry import Kinds
-from dna_ci.scope.scan import Scanner
+from dna_ci.scope.scan import Scanner, last_name
 from dna_ci.scope.stray_paths import linked_scope, unused_overlay
 from dna_ci.tree import Tree, join
 
@@ -83,14 +83,16 @@ class Base:
         genome = next((d for d in overlay.documents if d.path == path), _first_genome(own))
         depended = self._depended(scope, genome, remote)
         documents = (*self._inherited(scope), *depended.documents)
+        if late := self.kinds(scope).late_markers:
+            documents += self._late_bundles(scope, late, {d.key for d in documents})
         if overlay.documents:
             from dna_ci.scope.overlays import apply
 
             documents = tuple(apply(documents, overlay.documents, self.policies(scope)))
-        if late := self.kinds(scope).late_markers:
-            documents += self._late_bundles(scope, late, {d.key for d in documents})
         faults = [*linked_scope(self.tree, self.path, self.folder(scope)), *own.faults]
-        faults += [*depended.faults, *(_of_genome(fault, path) for fault in overlay.faults)]
+        faults += [*depended.faults, *overlay.faults]
+        if any(overlay):
+            faults = [_for_tenant(fault, path) for fault in faults]
         return Reading(documents, (), tuple(faults))
 
     def fatal(self, scope: str) -> Diagnostic | None:
@@ -245,16 +247,15 @@ class Base:
         return next((f for f in folders if is_name and self.tree.kind(f) == "folder"), None)
 
     def _folders(self, folder: str) -> list[str]:
-        return [path.rpartition("/")[2] for path in self._scanner.subfolders(folder)]
+        return [last_name(path) for path in self._scanner.subfolders(folder)]
 
 
-def _of_genome(fault: Fault, path: str) -> Fault:
-    """DNA skips any other file that it cannot parse, but not a tenant's Genome.yaml."""
-    is_broken = fault.diagnostic.path == path and fault.diagnostic.code in (
-        "bad-yaml",
-        "unread-file",
-    )
-    return fault._replace(fatal=True) if is_broken else fault
+def _for_tenant(fault: Fault, genome_path: str) -> Fault:
+    """With an overlay, DNA fails on two things that it otherwise passes over."""
+    found = fault.diagnostic
+    is_broken_genome = found.path == genome_path and found.code in ("bad-yaml", "unread-file")
+    stops = found.severity == "error" and (is_broken_genome or fault.is_bad_name)
+    return fault._replace(fatal=True) if stops else fault
 
 
 def _first_genome(found: Reading) -> Document | None:

@@ -101,7 +101,7 @@ def read(name: str, marker: Marker, files: Mapping[str, File]) -> Reading:
         return Reading(faults=(Fault(error.diagnostic),) if is_told else ())
     document = bundle.document()
     lost = () if _is_second_try(marker) else bundle_faults.find(document, bundle.front, marker)
-    fatal = _stops_load(document) if marker.kind.composed else ()
+    fatal = (fault._replace(fatal=marker.kind.composed) for fault in _stops_load(document))
     return Reading((document,), (), (*map(Fault, islice(lost, MOST_FAULTS)), *fatal))
 
 

@@ -8,7 +8,7 @@ from dna_ci.diagnostics import Severity
 from dna_ci.errors import Undecided
 from dna_ci.scope.documents import Document, Fault, Reading, brief, combined, sequence
 from dna_ci.scope.parser import Parser
-from dna_ci.scope.scan import Markers, Scanner
+from dna_ci.scope.scan import Markers, Scanner, last_name
 from dna_ci.tree import Tree, Unreadable, join
 
 Fetch = Callable[[str, str, str | None], Tree]
@@ -31,12 +31,7 @@ class Dependencies:
         """Without `remote`, one that is not in the repository is left out. Else it may raise."""
         declared = genome.spec.get("dependencies") or []
         if not isinstance(declared, list) or not all(map(_is_well_formed, declared)):
-            message = (
-                "`dependencies` is not a list of `source` and `items`, so DNA cannot load the scope"
-            )
-            hint = "write `- source: local:PATH`, and under `items` write `- kind: Skill`"
-            found = genome.diagnostic("bad-dependency", message, hint, at=("spec", "dependencies"))
-            return Reading(faults=(Fault(found, fatal=True),))
+            return _malformed(genome)
         readings, taken = [], set()
         for index, entry in enumerate(declared):
             one = _Dependency(genome, index, entry, markers)
@@ -116,7 +111,11 @@ class _Dependency:
         if scanner.tree.kind(root) != "folder":
             hint = "correct the path; after `local:` it starts from the .dna folder"
             return self.lost("there is no such folder", hint)
-        wanted = list(self._wanted(scanner, root))
+        items = [item for item in sequence(self.entry.get("items")) if item.get("kind")]
+        groups = [(join(root, f"{item['kind'].lower()}s"), item.get("names")) for item in items]
+        if not all(_are_names(names) for group, names in groups if scanner.tree.kind(group)):
+            return _malformed(self.genome)
+        wanted = list(_wanted(scanner, root, groups))
         taken = {name: folder for name, folder in wanted if folder}
         readings = [self.load(scanner, [taken[name] for name in sorted(taken)])]
         for name, folder in wanted:
@@ -133,7 +132,9 @@ class _Dependency:
         return combined(readings)
 
     def load(self, scanner: Scanner, folders: list[str]) -> Reading:
-        return combined([scanner.dependency(folder, self._markers) for folder in folders])
+        found = combined([scanner.dependency(folder, self._markers) for folder in folders])
+        faults = (f._replace(fatal=False) if f.is_bad_name else f for f in found.faults)
+        return found._replace(faults=tuple(faults))
 
     def compare(self, fresh: Reading, cached: Reading | None) -> Reading:
         if cached is None or [d.envelope for d in fresh.documents] == [
@@ -164,24 +165,22 @@ class _Dependency:
         )
         return Reading(faults=(Fault(found, fatal),))
 
-    def _wanted(self, scanner: Scanner, root: str) -> Iterator[tuple[str, str | None]]:
-        """Each name that is asked for, and its folder if there is one."""
-        items = [item for item in sequence(self.entry.get("items")) if item.get("kind")]
-        for group in () if items else scanner.subfolders(root):
-            if not group.rpartition("/")[2].startswith("."):
-                yield from ((path.rpartition("/")[2], path) for path in scanner.subfolders(group))
-        for item in items:
-            group = join(root, f"{item['kind'].lower()}s")
-            if scanner.tree.kind(group) != "folder":
-                yield group.rpartition("/")[2], None
-            elif not item.get("names"):
-                yield from ((path.rpartition("/")[2], path) for path in scanner.subfolders(group))
-            else:
-                for name in item["names"]:
-                    places = (
-                        [] if ".." in name.split("/") else [join(group, name), join(root, name)]
-                    )
-                    yield name, next((p for p in places if scanner.tree.kind(p) == "folder"), None)
+
+def _wanted(
+    scanner: Scanner, root: str, groups: list[tuple[str, Any]]
+) -> Iterator[tuple[str, str | None]]:
+    """Each name that is asked for, and its folder if there is one."""
+    if not groups:
+        groups = [(path, None) for path in scanner.subfolders(root) if last_name(path)[0] != "."]
+    for group, names in groups:
+        if scanner.tree.kind(group) != "folder":
+            yield last_name(group), None
+        elif not names:
+            yield from ((last_name(path), path) for path in scanner.subfolders(group))
+        else:
+            for name in names:
+                places = [] if ".." in name.split("/") else [join(group, name), join(root, name)]
+                yield name, next((p for p in places if scanner.tree.kind(p) == "folder"), None)
 
 
 def _is_well_formed(entry: Any) -> bool:
@@ -189,12 +188,20 @@ def _is_well_formed(entry: Any) -> bool:
         return False
     items = entry.get("items") or []
     return isinstance(items, list) and all(
-        isinstance(item, dict)
-        and isinstance(item.get("kind") or "", str)
-        and isinstance(item.get("names") or "", list | str | dict)
-        and all(isinstance(name, str) for name in item.get("names") or ())
-        for item in items
+        isinstance(item, dict) and isinstance(item.get("kind") or "", str) for item in items
     )
+
+
+def _are_names(names: Any) -> bool:
+    is_list = isinstance(names, list | str | dict)
+    return not names or (is_list and all(isinstance(name, str) for name in names))
+
+
+def _malformed(genome: Document) -> Reading:
+    message = "`dependencies` has the wrong shape, so DNA cannot load the scope"
+    hint = "write `- source: local:PATH`, and under its `items` write `- {kind: Skill, names: [a]}`"
+    found = genome.diagnostic("bad-dependency", message, hint, at=("spec", "dependencies"))
+    return Reading(faults=(Fault(found, fatal=True),))
 
 
 def _prefixes(path: str) -> list[int]:

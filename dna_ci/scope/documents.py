@@ -89,6 +89,11 @@ class Fault(NamedTuple):
     fatal: bool = False  # No prompt of the scope can be composed.
     loses_eval: bool = False  # A case, suite, run or pin may be missing because of it.
 
+    @property
+    def is_bad_name(self) -> bool:
+        """A list or mapping for a name, which is fatal only where DNA compares names."""
+        return (self.diagnostic.code, self.diagnostic.subject) == ("wrong-type", "name")
+
 
 class Reading(NamedTuple):
     """What a file, a bundle or a folder holds."""

@@ -109,7 +109,7 @@ def stops_load(document: Document) -> Iterator[Fault]:
         yield Fault(document.diagnostic("bad-metadata", message, hint, at=("metadata",)), True)
     for at in (("apiVersion",), ("kind",), ("metadata", "name")):
         value = (document.metadata if len(at) == 2 else envelope).get(at[-1])
-        if isinstance(value, list | dict | set):
+        if isinstance(value, list | dict | set) and (value or len(at) == 1):
             message = f"`{at[-1]}` is {brief(value)} and not text, {STOPS}"
             hint = "write one word, in quotes if it starts with { or ["
             yield Fault(

@@ -27,7 +27,7 @@ class Kinds:
         definitions = [*own, *(definition for found in inherited for definition in found)]
         # DNA registers the whole definitions, nearest first, before it scans.
         self.markers = tuple(m for d in definitions if _is_whole(d) for m in self._define(d))
-        # After it has read the ancestors and the overlay it registers the scope's own once more.
+        # After it has scanned, it registers the scope's own once more.
         late = [marker for definition in own for marker in self._redefine(definition)]
         self.late_markers = tuple(m for m in late if all(m.file != n.file for n in self.markers))
         for definition in filter(self._is_definition, overlay):

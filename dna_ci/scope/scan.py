@@ -82,7 +82,7 @@ class Scanner:
 
     def _entered(self, folder: str) -> list[str]:
         """The subfolders that may hold bundles, last first."""
-        names = ((path, _name(path)) for path in reversed(self.subfolders(folder)))
+        names = ((path, last_name(path)) for path in reversed(self.subfolders(folder)))
         return [path for path, name in names if name not in OVERLAYS and name[0] != "_"]
 
     def _markers(self, folder: str, markers: Markers) -> list[Marker]:
@@ -117,7 +117,7 @@ class Scanner:
             marker.file == "AGENT.md" and b"instruction_file" in files[marker.file].data
         ):
             files.update(self._companions(folder))
-        return self._parser.bundle(_name(folder), marker, files)
+        return self._parser.bundle(last_name(folder), marker, files)
 
     def _companions(self, folder: str) -> Iterator[tuple[str, File]]:
         for path, _ in self._walk(folder, ()):
@@ -133,7 +133,7 @@ class Scanner:
         own = SOUL_FILES if winner.kind == "Soul" else (winner.marker,)
         for path, _ in self._walk(folder, OVERLAYS):
             inside = path[len(folder) + 1 :]
-            if _name(path) in lost and inside not in own and "/_" not in f"/{inside}":
+            if last_name(path) in lost and inside not in own and "/_" not in f"/{inside}":
                 # A skill may well carry samples of other bundles.
                 is_sample = winner.kind == "Skill" and "/" in inside
                 severity: Severity = "warning" if is_sample else "error"
@@ -207,5 +207,5 @@ def _first_of_each(found: Reading) -> Reading:
     return Reading(tuple(first.values()), found.records, tuple(faults))
 
 
-def _name(path: str) -> str:
+def last_name(path: str) -> str:
     return path.rpartition("/")[2]

@@ -156,7 +156,25 @@ CASES = {
         },
         "",
     ),
-    "a record's bundle may have any name": ({"d/DOC.md": "---\nname: [a]\n---\n"}, "Hi."),
+    "without an overlay a record may have any name": ({"d/DOC.md": "---\nname: [a]\n---\n"}, "Hi."),
+    "a bare definition's bundles come before the tenant's": (
+        {**CARDS, "k/KIND.yaml": BARE_KIND, f"{TENANT}/t.yaml": doc("Card", "t")},
+        "yzct",
+    ),
+    "an empty list for a name is no name": ({"k/SKILL.md": "---\nname: []\n---\n"}, "Hi."),
+    "a dependency's names are never compared": (
+        {**VENDOR, "../../v/skills/j/SKILL.md": "---\nname: [a]\n---\n"},
+        "V",
+    ),
+    "names are not looked at for a folder that is absent": (
+        {
+            **VENDOR,
+            "Genome.yaml": depends(
+                "{source: 'local:../v', items: [{kind: Skill, names: 7}, {kind: Guardrail}]}"
+            ),
+        },
+        "V",
+    ),
     "a Kind may refuse to be inherited": (
         {**CARDS, "k/KIND.yaml": card_kind("scope_inheritable: false")},
         "cy",
@@ -187,6 +205,7 @@ def test_prompt(folder, files, expected):
         {"b.yaml": b"\xff"},
         {"b.yaml": Link("gone")},
         {"b.yaml/inside": ""},
+        {"d/DOC.md": "---\nname: [a]\n---\n", f"{TENANT}/a.yaml": agent()},
         {"b.yaml": doc("Actor", "b", "- item")},
         {"Genome.yaml": depends("local:v")},
         {f"{TENANT}/Genome.yaml": doc("Genome", "s") + "---\n"},
