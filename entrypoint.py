@@ -4,8 +4,12 @@ import os
 import sys
 
 if __name__ == "__main__":
-    # `python -I` leaves this file's folder off the import path.
-    sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
+    # This folder is on the import path only to find dna_ci: under `uses: ./` it is the checkout.
+    here = os.path.dirname(os.path.realpath(__file__))
+    sys.path.insert(0, here)
+    __import__("dna_ci")
+    sys.path[:] = [folder for folder in sys.path if folder != here]
+
     from dna_ci.cli import action, main
 
     main.start(main.main if sys.argv[1:] else action.main)

@@ -60,12 +60,13 @@ run_act() {
 
 step_act() {
   use_podman
+  rm -f "$RIG/podman.sock"
   serve podman.log podman system service --time=0 "unix://$RIG/podman.sock"
   wait_for podman --url "unix://$RIG/podman.sock" version
   start_gitea
 
   make_shop shop
-  cp -r "$SRC"/{action.yml,composite,Dockerfile,.dockerignore,dna_ci,entrypoint.py,requirements.txt} shop/
+  cp -R "$SRC"/{action.yml,composite,Dockerfile,.dockerignore,dna_ci,entrypoint.py,requirements.txt} shop/
   plant_modules shop
   commit shop "Add the action"
   git -C shop remote add origin "$SERVER/dev/shop"

@@ -42,9 +42,10 @@ serve() {
   SERVERS+=($!)
 }
 
+# Not SIGTERM: Gitea's graceful shutdown can hang, and the servers hold nothing worth keeping.
 stop_servers() {
   for pid in "${SERVERS[@]}"; do
-    kill "$pid" && wait "$pid"
+    kill -KILL "$pid" && wait "$pid"
   done 2>/dev/null || true
 }
 
@@ -88,7 +89,7 @@ commit() { git -C "$1" add -A && git -C "$1" commit -q -m "$2"; }
 # and it breaks `refund-window`.
 make_shop() {
   git init -q "$1"
-  cp -r "$SRC/scripts/rig/shop" "$1/.dna"
+  cp -R "$SRC/scripts/rig/shop" "$1/.dna"
   commit "$1" "Add the shop"
   git -C "$1" checkout -q -b feature
   sed -i 's/for 30 days/case by case/' "$1/$SKILL"

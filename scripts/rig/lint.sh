@@ -3,7 +3,7 @@
 
 # Writes each YAML block of a page that is a whole workflow, or a list of steps, as a workflow.
 extract_workflows() {
-  awk -v stem="$2/$(basename "$1" .md)" '
+  awk -v stem="$2/page-$(basename "$1" .md)" '
     /^```ya?ml$/ { open = 1; block = ""; next }
     open && /^```$/ {
       open = 0
@@ -27,6 +27,9 @@ step_lint() {
   cd project || return
   for file in examples/workflows/*.yml; do cp "$file" "$workflows/example-${file##*/}"; done
   for page in README.md docs/*.md; do extract_workflows "$page" "$workflows"; done
+  local uses='^[ -]*uses: OWNER/dna_ci'
+  same "uses of the action that were taken from the pages" \
+    "$(cat "$workflows"/page-*.yml | grep -c "$uses")" "$(cat README.md docs/*.md | grep -c "$uses")"
   local files=("$workflows"/*.yml)
 
   exits 0 check-jsonschema --verbose --builtin-schema vendor.github-actions action.yml composite/action.yml
@@ -35,10 +38,13 @@ step_lint() {
   # actionlint checks inputs and outputs only for an action that it can read.
   sed -i -E 's#OWNER/dna_ci(/composite)?@v1#./\1#; s#\.//#./#' "${files[@]}"
   exits 0 actionlint "${files[@]}"
+  sed -i 's/ path: examples/ paht: examples/' "$workflows/ci.yml"
+  exits 1 actionlint "$workflows/ci.yml"
+  has 'input "paht" is not defined'
   ok "check-jsonschema, zizmor and actionlint accept both actions and ${#files[@]} workflows"
 
   # The parts share their variables, so they are checked as the one script that they make up.
-  cat scripts/rig.sh scripts/rig/*.sh >../rig.sh
+  cat scripts/rig/*.sh scripts/rig.sh >../rig.sh
   exits 0 shellcheck ../rig.sh composite/run.sh
   ok "shellcheck accepts the scripts"
 }

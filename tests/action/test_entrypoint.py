@@ -80,6 +80,16 @@ def test_nothing_in_the_checkout_is_imported(broken, flags):
     assert entrypoint(broken, env=env, flags=flags).code == 1
 
 
+@pytest.mark.parametrize("flags", [(), ("-I",)])
+def test_beside_entrypoint_py_only_dna_ci_is_imported(folder, flags):
+    shutil.copy(ROOT / "entrypoint.py", folder.path)
+    shutil.copytree(ROOT / "dna_ci", folder.path / "dna_ci")
+    folder.write("dna_ci/version.py", '__version__ = "of this copy"\n')
+    folder.write("argparse.py", "raise SystemExit(99)\n")
+    command = [sys.executable, *flags, folder.path / "entrypoint.py", "--version"]
+    assert subprocess.check_output(command, text=True) == "dna-ci of this copy\n"
+
+
 def test_outputs_and_a_report_that_git_ignores(broken):
     _, outputs = step(broken)
     assert (outputs["verdict"], outputs["regressions"]) == ("regression", "1")
