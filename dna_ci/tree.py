@@ -76,7 +76,11 @@ class Tree:
 
     def _listing(self, real: str) -> Mapping[str, EntryKind]:
         if real not in self._listings:
-            self._listings[real] = dict(sorted(self._source.entries(real).items()))
+            listing = self._listings[real] = dict(sorted(self._source.entries(real).items()))
+            # These paths are about to be read, and asking the source for each again is slow.
+            prefix = f"{real}/" if real else ""
+            plain = ((prefix + name, kind) for name, kind in listing.items() if kind != "link")
+            self._found.update({place[0]: place for place in plain})
         return self._listings[real]
 
     def _find(self, path: str, hops: int = 0) -> tuple[str, EntryKind | None]:
@@ -122,7 +126,7 @@ class Tree:
 
 
 def join(*parts: str) -> str:
-    return "/".join(part for part in parts if part)
+    return "/".join(filter(None, parts))
 
 
 def _outside(path: str) -> Unreadable:

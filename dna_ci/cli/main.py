@@ -54,7 +54,7 @@ class _Parser(ArgumentParser):
 def start(program: Callable[[], int] | None = None) -> NoReturn:
     """Run `main`, or the action's stand-in for it, as a whole process."""
     # A run builds many small objects and few cycles, so frequent collections only cost time.
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(1_000_000, 10, 10)
     code = (program or main)()
     gc.freeze()
     sys.exit(code)

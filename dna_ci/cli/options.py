@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 from dna_ci.evals.live.options import LiveOptions
 from dna_ci.pipeline.settings import Settings
+from dna_ci.verdict.fail_on import FAIL_ON
 
-FAIL_ON = ("regression", "new-failure", "failure", "weakened", "warning", "none")
 _LIVE = LiveOptions()
 
 

@@ -5,6 +5,7 @@ from functools import cache, partial
 from typing import Any
 
 from dna_ci.compose.entries import ComposeError, Entry, Refs
+from dna_ci.compose.lint import lint
 from dna_ci.compose.mustache import TemplateError
 from dna_ci.compose.prompt import Prompt, Span, spans_of
 from dna_ci.compose.view import Composition, View
@@ -23,6 +24,7 @@ class Composer:
         self._views: dict[tuple[str, str | None], View | ComposeError] = {}
         self._composed: dict[tuple[View, Document], Composition | Exception] = {}
         self._prompts: dict[tuple[View, Document], Prompt] = {}
+        self._linted: dict[str, list[Diagnostic]] = {}
         self._refs = cache(partial(Refs, base.tree, base.path))
         self._entry = cache(self._new_entry)
 
@@ -68,9 +70,10 @@ class Composer:
 
     def diagnostics(self, scope: str) -> list[Diagnostic]:
         """Raises Undecided for a dependency that cannot be had."""
-        from dna_ci.compose.lint import lint
-
-        return list(dict.fromkeys([*self.base.diagnostics(scope), *lint(self, scope)]))
+        if scope not in self._linted:
+            found = [*self.base.diagnostics(scope), *lint(self, scope)]
+            self._linted[scope] = list(dict.fromkeys(found))
+        return self._linted[scope]
 
     def view(self, scope: str, tenant: str | None = None) -> View:
         key = (scope, tenant or None)

@@ -31,7 +31,10 @@ def lint_check(
 ) -> list[Diagnostic]:
     """`at` is the check's place in the document; `spec` is what it compares a reply with."""
     faults = list(_text_faults(check)) if check["type"] in TEXT_CHECKS else []
-    faults += [("bad-check", *problem) for problem in evaluators.problems(check, spec)]
+    for message, hint in evaluators.problems(check, spec):
+        faults.append(("bad-check", message, hint))
+    if not faults:
+        return []
     return [
         document.diagnostic(
             code,

@@ -53,11 +53,16 @@ class OfflineRunner:
     """Runs offline jobs, holding each distinct check to each distinct prompt once."""
 
     def __init__(self) -> None:
+        self._results: dict[tuple[object, ...], tuple[Job, Result]] = {}
         self._known: dict[tuple[object, ...], CheckResult | SlowPattern] = {}
         self.slow: dict[str, SlowPattern] = {}  # By pattern.
 
     def run(self, job: Job) -> Result:
-        return run_offline(job, self._check)
+        # Both commits share the spec of an unchanged case. Keeping the job keeps its id taken.
+        key = (id(job.spec), job.prompt, job.error)
+        if key not in self._results:
+            self._results[key] = job, run_offline(job, self._check)
+        return self._results[key][1]
 
     def _check(self, check: Check, text: str) -> CheckResult:
         key = (check["type"], check.get("value"), ignores_case(check), text)

@@ -57,7 +57,8 @@ class ScopeChange:
     def _loads(self, base: ScopeView) -> bool:
         """A broken base must not block its own repair."""
         try:
-            base.composer.diagnostics(base.name)
+            for tenant in (None, *base.base.tenants(base.name)):
+                base.base.load(base.name, tenant)
             fatal = base.base.fatal(base.name)
             reason = fatal.message if fatal else None
         except Undecided as error:

@@ -1,11 +1,9 @@
 """What the user asked for."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from dna_ci.evals.live.options import LiveOptions
-
-if TYPE_CHECKING:
-    from dna_ci.verdict.values import FailOn
+from dna_ci.verdict.fail_on import FailOn
 
 
 class Settings(NamedTuple):
@@ -15,6 +13,6 @@ class Settings(NamedTuple):
     base: str | None = None
     default_branch: str | None = None
     baseline: str = "auto"
-    fail_on: "tuple[FailOn, ...]" = ("regression",)
+    fail_on: tuple[FailOn, ...] = ("regression",)
     record: bool = False
     live: LiveOptions = LiveOptions()

@@ -1,12 +1,13 @@
 """The scopes of one commit, or of the working folder."""
 
 from collections.abc import Callable, Collection
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from dna_ci.compose.composer import Composer
 from dna_ci.diagnostics import did_you_mean
 from dna_ci.errors import Invalid
+from dna_ci.evals.lint import lint_case
 from dna_ci.evals.scoring import OfflineRunner
 from dna_ci.pipeline.dependencies import fetcher
 from dna_ci.pipeline.view import LIBRARY, ScopeView
@@ -27,13 +28,14 @@ class Shared:
         self.parser = Parser()
         self.runner = OfflineRunner()
         self.fetch = fetcher()
+        self.lint_case = cache(lint_case)
 
 
 class Snapshot:
     def __init__(self, tree: Tree, bases: Callable[[], list[str]], shared: Shared) -> None:
         self.tree = tree
         self.runner = shared.runner
-        self._shared = shared
+        self.shared = shared
         self._base_dirs = bases
         self._bases: dict[str, tuple[Base, Composer]] = {}
         self._views: dict[ScopeId, ScopeView] = {}
@@ -82,6 +84,6 @@ class Snapshot:
 
     def _open(self, base_dir: str) -> tuple[Base, Composer]:
         if base_dir not in self._bases:
-            base = Base(self.tree, base_dir, self._shared.parser, self._shared.fetch)
+            base = Base(self.tree, base_dir, self.shared.parser, self.shared.fetch)
             self._bases[base_dir] = base, Composer(base)
         return self._bases[base_dir]

@@ -10,7 +10,7 @@ from dna_ci.compose.prompt import Prompt
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.errors import Invalid
 from dna_ci.evals.cases import Entry, Suite, build_suite
-from dna_ci.evals.lint import lint_case, lint_target
+from dna_ci.evals.lint import lint_target
 from dna_ci.evals.scoring import BUILT_IN_TARGETS
 from dna_ci.evals.values import Job, Result
 from dna_ci.scope.base import Base
@@ -56,7 +56,7 @@ class ScopeView:
     @cached_property
     def lint(self) -> list[Diagnostic]:
         """The faults in single cases and suites. A case with an error here does not run."""
-        cases = (lint_case(case) for case in self.records("EvalCase").values())
+        cases = map(self.snapshot.shared.lint_case, self.records("EvalCase").values())
         suites = (lint_target(suite) for suite in self.records("EvalSuite").values())
         return [found for group in (*cases, *suites) for found in group]
 

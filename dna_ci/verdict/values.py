@@ -8,12 +8,12 @@ from typing import Literal
 
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.evals.values import Change, Status, Usage
+from dna_ci.verdict.fail_on import FailOn
 
 FORMAT = 1
 
 # Where a case's baseline came from: replayed at the base, a pin, the ledger, or nowhere.
 BaselineKind = Literal["base", "pin", "ledger", "none"]
-FailOn = Literal["regression", "new-failure", "failure", "weakened", "warning", "none"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -44,9 +44,11 @@ def problems(check: Check, spec: Mapping[str, Any]) -> list[Problem]:
     """What is wrong with a check of any type, beyond what its schema can say."""
     kind = check["type"]
     keys = EVALUATORS.get(kind, _TEXT_KEYS)
-    hint = f"remove it; {kind} takes {', '.join(keys) or 'no other key'}"
-    stray = [key for key in check if key != "type" and key not in keys]
-    found = [(f"{key!r} has no effect on a check of type {kind}", hint) for key in stray]
+    found = []
+    for key in check:
+        if key != "type" and key not in keys:
+            hint = f"remove it; {kind} takes {', '.join(keys) or 'no other key'}"
+            found.append((f"{key!r} has no effect on a check of type {kind}", hint))
     if kind in EVALUATORS:
         found += import_module(f"{__name__}.{kind}").problems(check, spec)
     return found
