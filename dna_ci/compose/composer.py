@@ -24,6 +24,8 @@ class Composer:
         self._views: dict[tuple[str, str | None], View | ComposeError] = {}
         self._composed: dict[tuple[View, Document], Composition | Exception] = {}
         self._prompts: dict[tuple[View, Document], Prompt] = {}
+        self._untenanted: dict[Refs, View] = {}
+        self._origins: dict[tuple[View, Document], View] = {}
         self._linted: dict[str, list[Diagnostic]] = {}
         self._refs = cache(partial(Refs, base.tree, base.path))
         self._entry = cache(self._new_entry)
@@ -41,6 +43,7 @@ class Composer:
         try:
             if context:
                 return _prompt(view, target, view.compose(target, context, trace=False), context)
+            view = self._origin(view, target)
             if (view, target) not in self._prompts:
                 self._prompts[view, target] = _prompt(
                     view, target, self.composition(view, target), {}
@@ -84,9 +87,11 @@ class Composer:
                 self._views[key] = ComposeError("LoadError", message, fatal.hint)
             else:
                 entry = partial(self._entry, scope)
-                self._views[key] = View(
-                    loaded.documents, self.base.kinds(*key), self._refs(scope), entry
-                )
+                kinds = self.base.kinds(scope, tenant) if tenant else self.base.kinds(scope)
+                made = View(loaded.documents, kinds, self._refs(scope), entry)
+                self._views[key] = made
+                if not tenant:
+                    self._untenanted[made.refs] = made
         view = self._views[key]
         if isinstance(view, ComposeError):
             raise view.with_traceback(None)
@@ -94,6 +99,7 @@ class Composer:
 
     def composition(self, view: View, target: Document) -> Composition:
         """Raises ComposeError or TemplateError."""
+        view = self._origin(view, target)
         if (view, target) not in self._composed:
             try:
                 self._composed[view, target] = view.compose(target, {}, trace=False)
@@ -103,6 +109,15 @@ class Composer:
         if isinstance(found, Exception):
             raise found.with_traceback(None)
         return found
+
+    def _origin(self, view: View, target: Document) -> View:
+        """The scope's own view, when a tenant changes nothing that the target's prompt uses."""
+        if (view, target) not in self._origins:
+            plain = self._untenanted.get(view.refs, view)
+            known = self._composed.get((plain, target))
+            same = isinstance(known, Composition) and view.agrees(plain, target, known.used)
+            self._origins[view, target] = plain if same else view
+        return self._origins[view, target]
 
     def _new_entry(self, scope: str, document: Document, kind: Kind, trace: bool) -> Entry:
         return Entry(document, kind, self._refs(scope), trace=trace)

@@ -64,12 +64,14 @@ class _Linter:
         except (ComposeError, TemplateError) as error:
             yield from lint_prompts.not_composed(view, agent, error)
             return
+        if "soul_content" in composed.used:
+            yield from lint_prompts.soul(view, agent, tenant)
+        if not self._is_new(id(composed)):
+            return  # The tenant is told just what the scope's own users are.
         if composed.remarks and self._is_new((agent, *composed.remarks)):
             aliases = self._base.kinds(self._scope).aliases
             yield from lint_prompts.tags(view, agent, composed, aliases)
         yield from lint_prompts.template(view, agent, composed)
-        if "soul_content" in composed.used:
-            yield from lint_prompts.soul(view, agent, tenant)
         for alias in ("agentskills-skill", "guardrails-guardrail"):
             for document in view.selected(agent, alias) if alias in composed.used else ():
                 if self._is_new((document, not agent.spec.get("promptTemplate"))):

@@ -1,6 +1,6 @@
 """The documents of one scope and tenant, arranged for composing any of its prompts."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from dna_ci.compose.entries import BRACES, ComposeError, Entry, Refs, protect
@@ -71,6 +71,7 @@ class View:
         self.failure: ComposeError | None = None
         for document, kind in self.composed:
             self._add(document, kind)
+        self._shape = (kinds, self.genome, self.failure, [*self._lists], [*self.flattened])
 
     def kind(self, document: Document) -> Kind:
         return self._kinds[document]
@@ -84,7 +85,9 @@ class View:
 
     def selected(self, target: Document, alias: str) -> list[Document]:
         """The documents of a Kind that a target's prompt may draw on, in load order."""
-        documents = self._lists.get(alias, [])
+        documents = self._lists.get(alias)
+        if not documents:
+            return []
         fields = [field for field, filtered in self.kind(target).filters if filtered == alias]
         if not fields:
             return documents
@@ -127,6 +130,14 @@ class View:
             for braces, stand_in in BRACES:
                 text = traced.replace(text, stand_in, braces)
         return Composition(traced.rstrip(text, "\n"), list(renderer.remarks.values()), context.used)
+
+    def agrees(self, other: "View", target: Document, keys: Iterable[str]) -> bool:
+        """Whether another view of the scope gives a target the same values for these keys."""
+        return self._shape == other._shape and all(
+            self.flattened.get(key) is other.flattened.get(key)
+            and self.selected(target, key) == other.selected(target, key)
+            for key in keys
+        )
 
     def _add(self, document: Document, kind: Kind) -> None:
         name = document.key[1]
