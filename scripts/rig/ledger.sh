@@ -80,7 +80,7 @@ publish_on_gitea() {
   has "30 days"
   exits 0 as "$TOKEN" agent publish clerk --force --reason "Agreed with legal"
   exits 0 as "$writer" agent evidence clerk
-  has "dev (admin): Agreed with legal"
+  has "dev (owner): Agreed with legal"
   ok "a miss is refused, and only the repository's admin can force it"
 }
 
