@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 MASK = "[REDACTED]"
 _SECRET_NAME = re.compile(r"(?i)(?:^|[_-])(?:\w*KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)(?:$|[_-])")
@@ -35,6 +36,18 @@ class Redactor:
             if form in text:
                 text = text.replace(form, MASK)
         return text
+
+    def originals(self, text: str) -> list[str]:
+        """What a redacted text may have been. For checks only: never show or store these."""
+        return [text.replace(MASK, form) for form in self._forms]
+
+    def json(self, value: object) -> Any:
+        """Plain JSON without secrets. Keys stay, since they are what a reader finds things by."""
+        if isinstance(value, Mapping):
+            return {str(key): self.json(part) for key, part in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.json(part) for part in value]
+        return value if isinstance(value, int | float | None) else self(str(value))
 
 
 def _names_a_setting(name: str) -> bool:

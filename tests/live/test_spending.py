@@ -157,3 +157,12 @@ def test_an_unchanged_prompt_makes_no_call_against_a_pin_either(repo, model, che
     live_scope(repo).commit()
     run = check("--baseline", "pinned")
     assert (run.code, cases(run)["q0"]["status"], model.calls) == (0, "unaffected", [])
+
+
+@pytest.mark.parametrize(("pattern", "code"), [(r"sk-\w{8}", 1), ("absent", 0)])
+def test_a_check_that_forbids_a_key_sees_one_that_was_removed(repo, model, alone, pattern, code):
+    key = "sk-" + "c0ffee" * 5
+    live_scope(repo, checks=[{"type": "not_regex", "value": pattern}])
+    model.script = in_turn(f"Use {key}.")
+    cold, warm = alone(OPENAI_API_KEY=key), alone(OPENAI_API_KEY=key)
+    assert (cold.code, warm.code, "c0ffee" in cold.out + warm.out) == (code, code, False)

@@ -16,7 +16,8 @@ from dna_ci.evals.live.options import LiveOptions
 from dna_ci.evals.live.progress import Progress
 from dna_ci.evals.live.registered import Registry
 from dna_ci.evals.live.shared import Shared
-from dna_ci.evals.values import Job, Reply, Result, Usage
+from dna_ci.evals.text_checks import run_text_check
+from dna_ci.evals.values import Check, CheckResult, Job, Reply, Result, Usage
 from dna_ci.redaction import Redactor
 
 Draw = tuple[Job, int]  # A job and the number of its sample.
@@ -147,11 +148,21 @@ class Session:
 
         self._note_weak_checks(job, reply)
         if reply.ending == "complete":
-            return scoring.score(job, reply, judge)
+            text_check = self._check_with_secrets if reply.leaked else run_text_check
+            return scoring.score(job, reply, judge, text_check)
         cut_off = "the reply was cut off at the token limit; raise the target's max_tokens"
         refused = f"the model refused to answer: {reply.text[:200] or '(no reason given)'}"
         error = cut_off if reply.ending == "cut_off" else refused
         return Result("error", error=error, unanswered=True)
+
+    def _check_with_secrets(self, check: Check, text: str) -> CheckResult:
+        """Removing a secret from a reply must not pass the check that forbids it."""
+        result = run_text_check(check, text)
+        originals = self._shared.redact.originals(text) if check["type"].startswith("not_") else []
+        if result.passed and not all(run_text_check(check, each).passed for each in originals):
+            detail = f"a secret that was removed from the reply matches {check['value']!r}"
+            return result._replace(passed=False, score=0.0, detail=detail)
+        return result
 
     def _note_remedy(self, error: DnaCiError) -> None:
         """A result has no room for the hint, and a hundred results would share it."""
