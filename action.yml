@@ -67,7 +67,7 @@ inputs:
   shard:
     description: "Run one leg of a matrix, for `dna-ci merge`."
   ca_bundle:
-    description: "A PEM file of the certificates to trust, for HTTP and git."
+    description: "A PEM file of more certificates to trust, for HTTP and git."
 
 outputs:
   verdict:

@@ -4,7 +4,7 @@ import gc
 import os
 import signal
 import sys
-from argparse import ArgumentParser, HelpFormatter, Namespace
+from argparse import ArgumentParser, HelpFormatter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
@@ -126,21 +126,18 @@ def dispatch(words: list[str]) -> int:
         args = parser_for(command).parse_intermixed_args(rest)
     except SystemExit:  # After --help.
         return Exit.PASS
-    _trust_certificates(args)
-    return int(args.run(args))
+    if not getattr(args, "ca_bundle", None):
+        return int(args.run(args))
+    from dna_ci.cli.certificates import trusting
+
+    with trusting(args.ca_bundle):
+        return int(args.run(args))
 
 
 def _overview(prefix: str) -> str:
     rows = [f"  {name:17}{text}" for name, (_, text) in COMMANDS.items() if name.startswith(prefix)]
     usage = "usage: dna-ci COMMAND [OPTIONS] | dna-ci COMMAND --help | dna-ci --version"
     return "\n".join([usage, "", *rows])
-
-
-def _trust_certificates(args: Namespace) -> None:
-    if bundle := getattr(args, "ca_bundle", None):
-        if not os.path.isfile(bundle):
-            raise Invalid(f"--ca-bundle: {bundle} is not a file", "give the path of a PEM file")
-        os.environ["REQUESTS_CA_BUNDLE"] = os.environ["GIT_SSL_CAINFO"] = os.path.abspath(bundle)
 
 
 @contextmanager

@@ -124,6 +124,9 @@ def test_a_private_ca(secure_hub, broken, tmp_path):
     assert "--ca-bundle" in run.err
     assert job.run("check", "--ca-bundle", tmp_path / "ca.pem").code == 1
     assert len(secure_hub.comments[1]) == 1
+    (tmp_path / "more.pem").write_text("")
+    usual = {"REQUESTS_CA_BUNDLE": str(tmp_path / "ca.pem")}
+    assert job.run("check", "--ca-bundle", tmp_path / "more.pem", env=usual).code == 1
 
 
 @contextmanager
