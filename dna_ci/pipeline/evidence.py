@@ -57,11 +57,7 @@ def earlier_version(context: Context, view: ScopeView, agent: str, wanted: str) 
     if len(matches) != 1:
         hint = f"`dna-ci agent evidence {agent}` lists the versions"
         raise Invalid(f"{wanted!r} does not name one published version of {agent!r}", hint)
-    version = _stored(context, known[matches[0]])
-    if version.id != matches[0]:
-        message = f"version {matches[0]} held a secret, so the ledger has only a redacted copy"
-        raise Invalid(message, "restore its files from git, and publish those")
-    return version
+    return _stored(context, known[matches[0]])
 
 
 def publishes(entries: Iterable[Entry]) -> defaultdict[str, list[Entry]]:

@@ -78,13 +78,11 @@ class Runner:
 
     def _admit_test_user(self, view: ScopeView, definition: Definition) -> None:
         from dna_ci.pipeline.history import audit
+        from dna_ci.pipeline.permission import trusted_scope
 
         context, experiment = self._context, definition.experiment
-        user, origin = experiment.test_end_user or {}, definition.view
-        trusted = context.trusted
-        if trusted and origin.snapshot is not trusted:
-            origin = trusted.counterpart(origin) or trusted.view(origin.base_dir, origin.name)
-        if trusted is None or user not in access_of(origin).test_users:
+        user, origin = experiment.test_end_user or {}, trusted_scope(context, definition.view)
+        if origin is None or user not in access_of(origin).test_users:
             raise Invalid(
                 f"{experiment.name!r} runs as the test user {user['end_user_id']!r}, whom the "
                 "default branch's Access does not list",

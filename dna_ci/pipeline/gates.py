@@ -14,6 +14,7 @@ from dna_ci.pipeline.diagnose import runs_suites
 from dna_ci.pipeline.experiment_runs import Runner, request
 from dna_ci.pipeline.experiments import Definition, define, definitions, has_subject, refusal
 from dna_ci.pipeline.gate_edits import edits
+from dna_ci.pipeline.gate_losses import notes_on_lost_gates
 from dna_ci.pipeline.gate_origins import Placement, placements
 from dna_ci.pipeline.gate_repairs import run_trusted
 from dna_ci.pipeline.validate import note_of
@@ -78,8 +79,8 @@ def add_gates(report: Report, context: "Context") -> Report:
     for view in views:
         here = [placement for placement in placed if placement.view is view]
         tasks += _tasks(view, here, _gated(view) if runs_suites(view) else [])
-        notes += edits(base.counterpart(view) if base else None, view)
-        notes += _set_aside(view, here)
+        before = base.counterpart(view) if base else None
+        notes += [*edits(before, view), *_set_aside(here), *notes_on_lost_gates(before, view)]
     tasks = [task for task in tasks if is_mine(_shard_name(task), settings.live.shard)]
     affected = [task for task in tasks if _is_affected(context, task)]
     notes += _not_run(tasks, affected, narrowed=bool(settings.suites))
@@ -232,14 +233,11 @@ def _can_afford(context: "Context", definition: Definition) -> bool:
     return cheap and calls <= options.max_calls
 
 
-def _set_aside(view: ScopeView, here: list[Placement]) -> Iterator[Note]:
+def _set_aside(here: list[Placement]) -> Iterator[Note]:
     """An old error does not block, but the reader should know of the gate that it switches off."""
     for written in (placement.written for placement in here if placement.written.errors):
         name, why = written.experiment.name, written.errors[0].message
         yield Note("notice", f"{name!r} cannot run as the default branch defines it: {why}")
-    known = {placement.written.experiment.name for placement in here}
-    for name in sorted(view.base.rejected(view.name, "Experiment") - known):
-        yield Note("notice", f"the experiment {name!r} is invalid, so no gate of it was checked")
 
 
 def _not_run(tasks: list[_Task], affected: list[_Task], *, narrowed: bool) -> Iterator[Note]:

@@ -27,7 +27,7 @@ def confirmed_asker(context: Context) -> Person:
 
 
 def denial(person: Person, scopes: Iterable[ScopeView | None]) -> str | None:
-    """Why a person may not force. The scopes are the trusted commit's; None is one it lacks."""
+    """Why a person may not force. The scopes are the trusted commit's; None has no Access."""
     for view in scopes:
         access = read_access(view.records("Access").values() if view else ())
         if not any(may(access, FORCE, person.login, role) for role in person.roles):
@@ -37,7 +37,10 @@ def denial(person: Person, scopes: Iterable[ScopeView | None]) -> str | None:
 
 
 def trusted_scope(context: Context, view: ScopeView) -> ScopeView | None:
-    return context.trusted.counterpart(view) if context.trusted else None
+    """A scope that the trusted commit lacks has what it would inherit there from `_lib`."""
+    if (trusted := context.trusted) is None:
+        return None
+    return trusted.counterpart(view) or trusted.view(view.base_dir, view.name)
 
 
 def _about_origin(context: Context, github: GitHub) -> GitHub:

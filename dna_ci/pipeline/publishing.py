@@ -11,12 +11,15 @@ from dna_ci.pipeline import evidence
 from dna_ci.pipeline.attempts import Candidate, drafts_for, judged
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.diagnose import diagnose_all, runs_suites
+from dna_ci.pipeline.experiments import definitions
+from dna_ci.pipeline.gate_losses import lost_gates
 from dna_ci.pipeline.gates import run_gates
 from dna_ci.pipeline.history import actor, brief_gates, head_commit
 from dna_ci.pipeline.permission import confirmed_asker, denial, trusted_scope
 from dna_ci.pipeline.versions import AtVersion, agent_names, version_id_in, version_in
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.report.json_report import encode
+from dna_ci.report.json_report import encode, redacted
+from dna_ci.scope.experiments import Experiment
 from dna_ci.verdict.experiment_run import ExperimentRun
 from dna_ci.verdict.history import Attempt, Forced, bar_of
 from dna_ci.verdict.values import Gate, Note
@@ -66,6 +69,7 @@ def publish(
             return _refuse_force(context, candidate, who, reason, error)
     tested = AtVersion(view, agent, candidate.version) if candidate.rollback else view
     runs = run_gates(context, tested, agent=agent, bar_only=True, fresh=True)
+    _require_merged_bar(context, candidate, runs)
     attempt = judged(context, candidate, runs, forced)
     outcome = Outcome((Decision(view.name, agent, attempt),), attempt.gates)
     return _written(context, outcome, list(drafts_for(context, candidate, attempt, runs, who)))
@@ -83,10 +87,11 @@ def deploy(context: Context, enforce_gates: bool) -> Outcome:
     for candidate in changed:
         view, agent = candidate.view, candidate.agent
         if enforce_gates:
-            runs = [run for run in done[view] if _is_bar(run, agent)]
+            runs = [run for run in done[view] if _is_bar(run.experiment, agent)]
         else:
             runs = run_gates(context, view, agent=agent, bar_only=True, fresh=True)
             gates += _gates(runs)
+        _require_merged_bar(context, candidate, runs)
         attempt = judged(context, candidate, runs, None)
         decisions.append(Decision(view.name, agent, attempt))
         drafts += drafts_for(context, candidate, attempt, runs, actor(context))
@@ -113,8 +118,37 @@ def _candidate(context: Context, view: ScopeView, agent: str, wanted: str | None
     live = context.ledger.latest(evidence.live_key(view, agent))
     if wanted is not None and wanted != version_id_in(view, agent):
         version = evidence.earlier_version(context, view, agent, wanted)
-        return Candidate(view, agent, version, live, rollback=True)
-    return Candidate(view, agent, version_in(view, agent), live)
+        return _free_of_secrets(context, Candidate(view, agent, version, live, rollback=True))
+    return _free_of_secrets(context, Candidate(view, agent, version_in(view, agent), live))
+
+
+def _free_of_secrets(context: Context, candidate: Candidate) -> Candidate:
+    """The ledger would keep a redacted copy, and serve a prompt that nobody tested."""
+    agent, version = candidate.agent, candidate.version
+    if redacted(version, context.redactor) != version:
+        message = f"the prompt, model or tools of {agent!r} hold a secret of this environment"
+        hint = "take it out, or unset the KEY, TOKEN, SECRET or PASSWORD variable that has it"
+        raise Invalid(f"{message}, so nothing was published", hint)
+    return candidate
+
+
+def _require_merged_bar(
+    context: Context, candidate: Candidate, runs: Sequence[ExperimentRun]
+) -> None:
+    """Whatever kept the default branch's bar from running, the agent is not one with no bar."""
+    merged, agent = trusted_scope(context, candidate.view), candidate.agent
+    if merged is None or any(run.defined_by == "trusted" for run in runs):
+        return
+    bars = [each for each in definitions(merged) if _is_bar(each.experiment, agent)]
+    if any(not bar.errors for bar in bars):
+        message = f"the default branch's quality bar of {agent!r} finds no such agent to test"
+        raise Invalid(message, "keep the agent where the bar looks for it, or merge the move first")
+    errors = [bar.errors[0] for bar in bars]
+    errors += [lost.error for lost in lost_gates(merged) if lost.concerns(agent)]
+    if errors and not runs:
+        place = f"{errors[0].path}:{errors[0].line}"
+        message = f"a gate that may be the bar of {agent!r} is broken on the default branch"
+        raise Invalid(f"{message} ({place})", "mend it there first")
 
 
 def _changed(context: Context, views: Sequence[ScopeView]) -> Iterator[Candidate]:
@@ -126,7 +160,7 @@ def _changed(context: Context, views: Sequence[ScopeView]) -> Iterator[Candidate
         live = next(reversed(published[evidence.live_key(view, agent)]), None)
         candidate = Candidate(view, agent, version_in(view, agent), live)
         if not candidate.live_since:
-            yield candidate
+            yield _free_of_secrets(context, candidate)
 
 
 def _refuse_force(
@@ -168,5 +202,5 @@ def _gates(runs: Sequence[ExperimentRun]) -> tuple[Gate, ...]:
     return tuple(gate for run in runs for gate in run.gates)
 
 
-def _is_bar(run: ExperimentRun, agent: str) -> bool:
-    return run.experiment.quality_bar and run.experiment.agent == agent
+def _is_bar(experiment: Experiment, agent: str) -> bool:
+    return experiment.quality_bar and experiment.agent == agent

@@ -301,7 +301,22 @@ def test_a_gate_on_a_plain_file_outlives_its_scope(change, model):
     assert check(change.remove("prompt.md"))[1]["weakened"][0]["kind"] == "experiment"
 
 
-def test_an_experiment_that_never_loaded_is_named(change):
-    code, report = check(worsen(merged(experiment(change, repeat="twice"))))
-    assert (code, report["gates"]) == (0, [])
-    assert "'quality' is invalid, so no gate of it was checked" in notices(report)
+BREAKS = {
+    "wrong type": lambda project: experiment(project, repeat="twice"),
+    "misspelt key": lambda project: project.replace(EXPERIMENT, "threshold", "treshold"),
+    "bad YAML": lambda project: project.write(EXPERIMENT, project.read(EXPERIMENT) + "x: [\n"),
+}
+
+
+@pytest.mark.parametrize("fault", BREAKS)
+def test_a_gate_that_does_not_load_on_main_blocks_its_agent_and_no_other(change, model, fault):
+    merged(BREAKS[fault](change))
+    code, report = check(change.add("Agent", "other", SCOPE, instruction="New."))
+    assert (code, "did not load" in notices(report)) == (0, True)
+    assert check(worsen(change))[0] == 3
+    assert check(experiment(change))[0] == 23
+
+
+def test_a_broken_experiment_with_no_gate_blocks_nothing(change):
+    merged(change.remove(EXPERIMENT).add("Experiment", "idle", SCOPE, dataset="goldens", repeat=0))
+    assert check(worsen(change))[0] == 0

@@ -7,7 +7,6 @@ import pytest
 
 from tests.support.actions import on_branch
 from tests.support.ledger import (
-    BRANCH,
     actions,
     add_bar,
     add_origin,
@@ -222,10 +221,11 @@ def test_rolling_back_goes_through_todays_bar(shop):
     assert "brisk" in live(shop).out
 
 
-def test_a_secret_in_a_prompt_stays_out_of_the_ledger(shop):
-    version = publish(shop.replace(AGENT, "polite", KEY)).json["version"]
-    assert KEY not in shop.git("log", "--patch", BRANCH)
-    assert "redacted copy" in publish(shop.replace(AGENT, KEY, "polite"), "--version", version).err
+def test_a_prompt_that_holds_a_secret_is_not_published(shop):
+    shop.replace(AGENT, "polite", KEY)
+    for run in (publish(shop), shop.run("deploy")):
+        assert (run.code, "hold a secret" in run.err, KEY in run.err) == (2, True, False)
+    assert actions(shop) == []
 
 
 def test_nothing_is_published_when_the_entry_cannot_be_written(shop):
