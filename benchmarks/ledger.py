@@ -19,6 +19,7 @@ from dna_ci.ledger.branch import REF, commit_stream
 from dna_ci.ledger.entry import Draft
 from dna_ci.ledger.store import Ledger
 from dna_ci.read.repository import Repository
+from dna_ci.redaction import Redactor
 
 
 def git(folder, *args, stdin=None):
@@ -57,7 +58,7 @@ def build(folder, size, remote):
 
 def opened(clone, use):
     repository = Repository(str(clone), os.environ)
-    use(Ledger(repository, str))
+    use(Ledger(repository, Redactor()))
     repository.close()
 
 

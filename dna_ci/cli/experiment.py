@@ -1,6 +1,5 @@
 """`dna-ci experiment run`."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
@@ -33,7 +32,7 @@ def run(args: Namespace) -> int:
         # With one definition in view, saying whose it is would only confuse.
         gates = tuple(replace(gate, defined_by="trusted") for gate in done.gates)
         report = redacted(add_usage(Report(gates=gates), context), context.redactor)
-        data = json.loads(context.redactor(json.dumps(done.as_json(replies=True))))
+        data = context.redactor.json(done.as_json(replies=True))
     console.warn(done.dataset.diagnostics)
     if args.json:
         console.out_json({**data, "usage": encode(report.usage), "notes": encode(report.notes)})

@@ -3,8 +3,8 @@
 import os
 import random
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from dna_ci.ledger.entry import Damaged, Draft, Entry, decode, digest, parse
 from dna_ci.ledger.layout import HEAD, PAGE, Pointer
 from dna_ci.ledger.verify import Verdict, chain, verify
 from dna_ci.read.repository import Repository
+from dna_ci.redaction import Redactor
 
 _PATIENCE_SECONDS = 300  # While other jobs keep getting in first.
 _REFUSALS = 4  # In a row, while the branch stands still.
@@ -28,9 +29,9 @@ class Unconfirmed(Undecided):
 class Ledger:
     """Reads see the branch as it was when first read, or as our last append left it."""
 
-    def __init__(self, repository: Repository, redact: Callable[[str], str]) -> None:
+    def __init__(self, repository: Repository, redactor: Redactor) -> None:
         self._branch = open_branch(repository)
-        self._redact = redact
+        self._redactor = redactor
         self._files: dict[str, bytes | None] = {}
 
     def entries(self) -> list[Entry]:
@@ -39,7 +40,6 @@ class Ledger:
 
     def latest(self, key: str) -> Entry | None:
         """The newest entry with a key. It costs the same however long the ledger is."""
-        key = self._redact(key)
         path = layout.index_path(key)
         if self._read(path, HEAD) is None:
             self._head()  # A ledger that is damaged, or of a later format, is not an empty one.
@@ -149,19 +149,10 @@ class Ledger:
         return entry
 
     def _redacted(self, draft: Draft) -> Draft:
-        parts = {key.name: getattr(draft, key.name) for key in fields(draft)}
-        return replace(draft, **{name: _redact(part, self._redact) for name, part in parts.items()})
+        """The names that an entry is found by must not depend on the writer's environment."""
+        parts = ("actor", "data", "attachments")
+        return replace(draft, **{name: self._redactor.json(getattr(draft, name)) for name in parts})
 
 
 class _TooLarge(Undecided):
     pass
-
-
-def _redact(value: Any, redact: Callable[[str], str]) -> Any:
-    if isinstance(value, str):
-        return redact(value)
-    if isinstance(value, Mapping):
-        return {redact(str(key)): _redact(part, redact) for key, part in value.items()}
-    if isinstance(value, list | tuple):
-        return [_redact(part, redact) for part in value]
-    return value

@@ -71,7 +71,7 @@ def drafts_for(
     view, agent = candidate.view, candidate.agent
     bar_key = f"bar {view.base_dir}/{view.name} {agent}"
     about = Draft("", who, view.name, agent, head_commit(context))
-    for name in _removed_bars(context.ledger.latest(bar_key), attempt):
+    for name in _removed_bars(context, bar_key, attempt):
         data = {"experiment": name, "summary": f"{name} is no longer the agent's quality bar"}
         yield replace(about, action="bar-removed", data=data)
     if forced := attempt.override:
@@ -88,9 +88,11 @@ def drafts_for(
         yield replace(about, action="publish", keys=keys, attachments=attached)
 
 
-def _removed_bars(last: Entry | None, attempt: Attempt) -> list[str]:
+def _removed_bars(context: Context, key: str, attempt: Attempt) -> list[str]:
+    last = context.ledger.latest(key)
     before = typed(Attempt, last, last.data).trials if last else ()
-    return sorted({t.experiment for t in before} - {t.experiment for t in attempt.trials})
+    kept = {trial.experiment for trial in attempt.trials}
+    return sorted({trial.experiment for trial in before} - kept - {*map(context.redactor, kept)})
 
 
 def _trial(run: ExperimentRun) -> Trial:

@@ -90,14 +90,12 @@ def test_sha256_repositories(tmp_path):
     assert texts(repo) == ["a", "b"]
 
 
-def test_secrets_are_removed_from_every_part(repo, holder):
+def test_secrets_are_removed_from_what_an_entry_says(repo, holder):
     secret = "sk-0123456789abcdef"
-    draft = Draft(
-        "note", secret, secret, secret, None, {secret: [secret]}, (secret,), {"a": secret}
-    )
+    draft = Draft("note", secret, data={"a": [secret]}, keys=("key",), attachments={"a": secret})
     with ledger_of(repo, secret) as ledger:
         ledger.append(draft)
-        assert ledger.latest(secret).actor == "[REDACTED]"
+        assert ledger.latest("key").actor == "[REDACTED]"
     assert secret not in holder.git("log", "--patch", BRANCH)
 
 
@@ -113,6 +111,7 @@ from dna_ci.ledger.entry import Draft
 from dna_ci.ledger.store import Ledger
 from dna_ci.read.git import Git
 from dna_ci.read.repository import Repository
+from dna_ci.redaction import Redactor
 
 steps, run = [int(sys.argv[1])], Git.run
 def dying(*args, **options):
@@ -120,7 +119,8 @@ def dying(*args, **options):
     steps[0] -= 1
     return out if steps[0] else os._exit(9)
 Git.run = dying
-Ledger(Repository(os.getcwd(), os.environ), str).append(Draft("note", "dev", data={"text": "x"}))
+draft = Draft("note", "dev", data={"text": "x"})
+Ledger(Repository(os.getcwd(), os.environ), Redactor()).append(draft)
 """
 
 
