@@ -14,7 +14,7 @@ from dna_ci.verdict.values import Report
 def configure(parser: ArgumentParser) -> None:
     text = "What each leg wrote with `check --shard I/N --report FILE`."
     parser.add_argument("reports", nargs="+", metavar="REPORT", help=text)
-    options.add(parser, *options.OUTPUT, "ca_bundle")
+    options.add(parser, *options.OUTPUT, "record", "ca_bundle")
 
 
 def run(args: Namespace) -> int:

@@ -20,6 +20,8 @@ from dna_ci.verdict.values import CaseReport, Gate, Note, Report, SuiteReport
 
 T = TypeVar("T")
 
+_SHARD = "it is one shard, and `merge --record` adds the whole run"
+
 
 def actor(context: Context) -> str:
     """Who the environment says is acting. It is for the record, and grants nothing."""
@@ -89,7 +91,7 @@ def note_drift(report: Report, context: Context) -> Report:
 def record(report: Report, context: Context) -> Report:
     """The report, with a note on whether the run was added to the ledger."""
     if obstacle := _obstacle(report, context):
-        note = Note("info", f"The run was not recorded: {obstacle}.")
+        note = _not_recorded(obstacle)
     else:
         try:
             [entry] = context.ledger.append(_run_draft(report, context))
@@ -97,6 +99,23 @@ def record(report: Report, context: Context) -> Report:
         except DnaCiError as error:
             note = Note("undecided", f"the run was not recorded: {error.message}", error.hint)
     return replace(report, notes=(*report.notes, note))
+
+
+def record_merged(report: Report, context: Context) -> Report:
+    """For every shard of one run. Their note shows that they ran all that `--record` asks for."""
+    others = tuple(note for note in report.notes if note != _not_recorded(_SHARD))
+    if others == report.notes:
+        note = _not_recorded("its shards did not run with --record on the default branch")
+    elif report.head.sha != head_commit(context):
+        message = "the run was not recorded: its commit is not the one that is checked out"
+        note = Note("undecided", message, "check out the shards' commit before `merge`")
+    else:
+        return record(replace(report, notes=others), context)
+    return replace(report, notes=(*others, note))
+
+
+def _not_recorded(why: str) -> Note:
+    return Note("info", f"The run was not recorded: {why}.")
 
 
 def _drift(suite: SuiteReport, cases: list[CaseReport], entry: Entry, same_commit: bool) -> Note:
@@ -118,7 +137,7 @@ def _obstacle(report: Report, context: Context) -> str | None:
     if not context.commits.on_default_branch:
         return "--record applies only on the default branch"
     if report.shard or context.settings.live.dry_run:
-        return "it is one shard of a run" if report.shard else "it is a dry run"
+        return "it is a dry run" if context.settings.live.dry_run else _SHARD
     if exit_before_override(report) == Exit.INVALID:
         return "its documents are invalid"
     if not context.event and _uncommitted(context):
@@ -151,9 +170,8 @@ def _prompts(snapshot: Snapshot) -> object:
 def _run_draft(report: Report, context: Context) -> Draft:
     scores = tuple(map(_suite_score, report.suites))
     verdict = exit_before_override(report).name.lower()
-    passed, total = sum(score.passed for score in scores), sum(score.total for score in scores)
-    summary = f"{verdict.replace('_', ' ')}: {passed:,} of {count(total, 'case')} passed"
     gates = brief_gates(report.gates)
+    summary = f"{verdict.replace('_', ' ')}: {_tally(scores, gates)}"
     run = Run(summary, verdict, context.commits.scheduled, scores, gates, report.usage)
     results = {}
     for suite in report.suites:
@@ -162,6 +180,14 @@ def _run_draft(report: Report, context: Context) -> Draft:
     scope = report.scopes[0] if len(report.scopes) == 1 else None
     who = actor(context)
     return Draft("run", who, scope, None, report.head.sha, encode(run), tuple(results), results)
+
+
+def _tally(scores: tuple[SuiteScore, ...], gates: tuple[Gate, ...]) -> str:
+    passed, total = sum(score.passed for score in scores), sum(score.total for score in scores)
+    met = sum(bool(gate.passed) for gate in gates)
+    parts = [f"{passed:,} of {count(total, 'case')} passed"] if total else []
+    parts += [f"{met:,} of {count(len(gates), 'gate')} met"] if gates else []
+    return ", ".join(parts) or "validation alone"
 
 
 def _suite_score(suite: SuiteReport) -> SuiteScore:
@@ -195,7 +221,7 @@ def _last_scores(context: Context, key: str) -> dict[str, CaseScore]:
     entry = context.ledger.latest(key) if context.workspace.repository else None
     if entry is None:
         return {}
-    stored = context.ledger.attachment(entry, context.redactor(key))
+    stored = context.ledger.attachment(entry, key)
     return {score.case: score for score in typed(SuiteCases, entry, stored).cases}
 
 

@@ -56,6 +56,10 @@ def merge(reports: Sequence[Report], context: "Context") -> Report:
         override=None,
         shard=None,
     )
+    if context.settings.record and not faults:
+        from dna_ci.pipeline.history import record_merged
+
+        report = record_merged(report, context)
     if faults or not exit_code(report) or context.event is None:
         return report
     from dna_ci.pipeline.overrides import apply_override

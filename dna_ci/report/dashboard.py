@@ -14,7 +14,7 @@ from dna_ci.report.dashboard_values import (
     RecordedRun,
 )
 from dna_ci.report.page import asset, badge, code, escape, page, table
-from dna_ci.report.text import clip, count, plain
+from dna_ci.report.text import clip, count, dollars, plain
 from dna_ci.verdict.history import AgentState, Logged, Publication
 from dna_ci.verdict.values import Gate
 
@@ -129,9 +129,7 @@ def _spending(runs: Sequence[RecordedRun]) -> Iterator[str]:
     used = [(each.logged, each.run.usage) for each in runs]
     costs = [Point(logged, usage.cost) for logged, usage in used if usage.cost is not None]
     if costs:
-        yield chart(
-            "Cost of a run", costs, lambda cost: f"${cost:,.2f}" if cost >= 1 else f"${cost:.2g}"
-        )
+        yield chart("Cost of a run", costs, dollars)
     tokens = [Point(logged, usage.input_tokens + usage.output_tokens) for logged, usage in used]
     if any(point.value for point in tokens):
         title = "Tokens of a run" if costs else "Tokens of a run (add --price for its cost)"

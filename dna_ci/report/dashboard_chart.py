@@ -9,7 +9,7 @@ from dna_ci.verdict.history import Logged
 
 _POINTS = 90
 _WIDTH, _HEIGHT = 340, 150
-_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 332, 10, 126
+_LEFT, _RIGHT, _TOP, _BOTTOM = 68, 332, 10, 126
 
 
 class Point(NamedTuple):

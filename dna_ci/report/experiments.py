@@ -5,7 +5,7 @@ from typing import Any
 
 from dna_ci.errors import Exit
 from dna_ci.report import outline, sentences, tables, terminal
-from dna_ci.report.text import Entry, Line, Row, Section, Span, Text, count, name, prose
+from dna_ci.report.text import Entry, Line, Row, Section, Span, Text, count, dollars, name, prose
 from dna_ci.verdict.decide import exit_code
 from dna_ci.verdict.values import Report
 
@@ -117,7 +117,7 @@ def _number(score: float | None) -> str:
 def _speed_and_cost(metrics: Json) -> Text:
     latency, cost = metrics["p95_latency"], metrics["cost"]
     parts = [f"p95 latency {latency:.2f} s"] if latency else []
-    parts += [] if cost is None else [f"the answers cost ${cost:.4g}"]
+    parts += [] if cost is None else [f"the answers cost {dollars(cost)}"]
     return (" · ".join(parts),) if parts else ()
 
 

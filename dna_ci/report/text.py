@@ -114,3 +114,9 @@ def shared_start(old: Sequence[str], new: Sequence[str]) -> int:
 
 def marked(line: DiffLine) -> str:
     return line.op + line.text + (UNGUARDED if line.unguarded else "")
+
+
+def dollars(amount: float) -> str:
+    """To the cent, or to two figures where that takes more places. Never with an exponent."""
+    leading_zeros = -int(f"{amount:.1e}".partition("e")[2] or 0) - 1
+    return f"${amount:,.{max(2, leading_zeros + 2)}f}"

@@ -54,3 +54,11 @@ def test_with_no_ledger_it_shows_the_documents(folder):
     assert folder.shop().run("dashboard", "out").code == 0
     assert "never published" in folder.read("out/index.html")
     assert "--record" in folder.read("out/index.html")
+
+
+def test_a_cheap_run_shows_plain_dollars_and_its_gates(shop):
+    assert shop.run("check", "--record", "--price", "small=0.1/1").code == 0
+    assert shop.run("dashboard", "site").code == 0
+    page = shop.read("site/index.html")
+    assert "$0.000040" in page
+    assert "pass: 2 of 2 cases passed, 1 of 1 gate met" in page

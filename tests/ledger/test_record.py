@@ -42,6 +42,26 @@ def test_part_of_a_run_is_not_recorded(repo, app, option):
     assert actions(repo) == []
 
 
+def test_merge_records_the_whole_of_a_sharded_run(repo, app, tmp_path):
+    legs = [str(tmp_path / f"{index}.json") for index in (1, 2)]
+
+    def run_legs(*options):
+        for index, leg in enumerate(legs, 1):
+            repo.run("check", *app, *options, "--shard", f"{index}/2", "--report", leg)
+
+    run_legs()
+    assert "did not run with --record" in notes(repo.run("merge", *legs, "--record", "--json"))
+    run_legs("--record")
+    repo.run("merge", legs[0], "--record")
+    assert actions(repo) == []
+    said = notes(repo.run("merge", *legs, "--record", "--json"))
+    assert ("Recorded as entry 1" in said, "not recorded" in said) == (True, False)
+    assert [*changes(repo.branch().run("check", *app)).values()] == [("unchanged", "ledger")] * 3
+    repo.commit()
+    assert "checked out" in notes(repo.run("merge", *legs, "--record", "--json"))
+    assert actions(repo) == ["run"]
+
+
 def test_uncommitted_prompts_are_not_the_default_branchs_run(repo, app):
     assert "uncommitted" in notes(worsen(repo).run("check", "--record", *app))
     assert actions(repo) == []
