@@ -29,7 +29,8 @@ def configure(parser: ArgumentParser) -> None:
         add("--input", required=True, metavar="TEXT", help="What the user says.")
         add("--expected", metavar="TEXT", help="A good answer.")
         text = "What a good answer must state. Repeatable."
-        add("--fact", "--expected-fact", action="append", metavar="TEXT", help=text)
+        flags = ("--fact", "--expected-fact", "--expected-facts")
+        add(*flags, action="append", metavar="TEXT", help=text)
         add("--name", metavar="ITEM", help="Default: the first words of the input.")
         add("--draft", action="store_true", help="Have the item wait for review.")
     if verb == "draft":
