@@ -6,11 +6,10 @@ from typing import Any
 
 from dna_ci.diagnostics import Diagnostic, Severity, did_you_mean
 from dna_ci.scope.documents import Document, Fault, brief, mapping
-from dna_ci.scope.files import Parsed
 from dna_ci.scope.kinds import API_VERSIONS, BUILT_IN, EVAL_KINDS, OWN_API, OWN_KINDS
 from dna_ci.scope.places import YamlSpot
-from dna_ci.scope.stray_paths import EVAL_FOLDERS, in_eval_folder
-from dna_ci.scope.yaml_values import YamlError, YamlLimit
+from dna_ci.scope.stray_paths import EVAL_FOLDERS, OVERLAYS, in_eval_folder
+from dna_ci.scope.yaml_values import Impossible, YamlError, YamlLimit
 
 STOPS = "so DNA cannot load the scope"
 _RECORDS = (*EVAL_KINDS, *OWN_KINDS)
@@ -43,13 +42,15 @@ def not_utf8(path: str, data: bytes, error: UnicodeDecodeError, effect: str) -> 
     return Diagnostic("not-utf8", path, line, message, "save it as UTF-8", subject=subject)
 
 
-def unreadable(path: str, data: bytes, parsed: Parsed, in_bundle: bool) -> Fault:
+def unreadable(
+    path: str, data: bytes, failure: YamlError | UnicodeDecodeError | Impossible, in_bundle: bool
+) -> Fault:
     kind, name = _guess(data)
     is_eval = kind in _RECORDS or (not kind and in_eval_folder(path))
-    failure, fatal = parsed.failure, path.endswith(".yaml")
+    fatal = path.endswith(".yaml")
     if isinstance(failure, UnicodeDecodeError):
         found = not_utf8(path, data, failure, STOPS if fatal else "so it is not read")
-    elif failure:
+    elif isinstance(failure, YamlError):
         is_limit = isinstance(failure, YamlLimit)
         code = "yaml-limit" if is_limit else "bad-yaml"
         message = f"the file is not read: {failure.problem}"
@@ -59,8 +60,7 @@ def unreadable(path: str, data: bytes, parsed: Parsed, in_bundle: bool) -> Fault
         # DNA has no such limits, so it may compose from the file what cannot be seen here.
         fatal = fatal and is_limit and not is_eval
     else:
-        assert parsed.impossible
-        text, reason, line = parsed.impossible
+        text, reason, line = failure
         message = f"YAML cannot read {brief(text)} ({reason[:80]}), {STOPS}"
         found = Diagnostic(
             "impossible-value", path, line, message, "put it in quotes", subject=text
@@ -102,19 +102,20 @@ def not_a_document(document: Document, value: Any, in_bundle: bool) -> Iterator[
 
 
 def stops_load(document: Document) -> Iterator[Fault]:
-    envelope = document.envelope
+    envelope, folders = document.envelope, document.path.split("/")
     if not isinstance(envelope.get("metadata", {}), dict):
         state = "empty" if envelope["metadata"] is None else "not a mapping"
         message, hint = f"`metadata` is {state}, {STOPS}", "indent `name: ...` under `metadata:`"
         yield Fault(document.diagnostic("bad-metadata", message, hint, at=("metadata",)), True)
     for at in (("apiVersion",), ("kind",), ("metadata", "name")):
         value = (document.metadata if len(at) == 2 else envelope).get(at[-1])
-        if isinstance(value, list | dict | set) and (value or len(at) == 1):
+        # An empty one counts as no name, except in an overlay.
+        is_compared = value or len(at) == 1 or any(name in folders for name in OVERLAYS)
+        if isinstance(value, list | dict | set) and is_compared:
             message = f"`{at[-1]}` is {brief(value)} and not text, {STOPS}"
             hint = "write one word, in quotes if it starts with { or ["
-            yield Fault(
-                document.diagnostic("wrong-type", message, hint, at=at, subject=at[-1]), True
-            )
+            found = document.diagnostic("wrong-type", message, hint, at=at, subject=at[-1])
+            yield Fault(found, fatal=True)
 
 
 def unread(document: Document, in_bundle: bool) -> Iterator[Fault]:

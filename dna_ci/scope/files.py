@@ -45,10 +45,10 @@ def read(path: str, data: bytes, parsed: Parsed, in_bundle: bool) -> Reading:
     source = _Source(path, data)
     dna_reads = len(parsed.values) == 1 and path.endswith(".yaml")
     documents, records, faults = [], [], list[Fault]()
-    if parsed.failure or (parsed.impossible and dna_reads):
+    if failure := parsed.failure or (parsed.impossible if dna_reads else None):
         from dna_ci.scope import file_faults
 
-        faults.append(file_faults.unreadable(path, data, parsed, in_bundle))
+        faults.append(file_faults.unreadable(path, data, failure, in_bundle))
     elif not any(parsed.values):
         from dna_ci.scope import file_faults
 

@@ -205,6 +205,7 @@ def test_prompt(folder, files, expected):
         {"b.yaml": b"\xff"},
         {"b.yaml": Link("gone")},
         {"b.yaml/inside": ""},
+        {f"{TENANT}/k/SKILL.md": "---\nname: []\n---\n"},
         {"d/DOC.md": "---\nname: [a]\n---\n", f"{TENANT}/a.yaml": agent()},
         {"b.yaml": doc("Actor", "b", "- item")},
         {"Genome.yaml": depends("local:v")},
