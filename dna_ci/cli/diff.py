@@ -30,6 +30,6 @@ def run(args: Namespace) -> int:
         if not args.json:
             console.out(terminal.render_prompts(report, colour=console.colour()))
         require_prompts(views)
-    if not args.json and not report.prompts:
+    if report.base.sha and not args.json and not report.prompts:
         console.out("No prompt changed.")
     return Exit.PASS

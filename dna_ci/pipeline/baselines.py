@@ -1,21 +1,23 @@
-"""What each case of one scope is compared with."""
+"""What the cases and diagnostics of each scope are compared with."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from dna_ci.diagnostics import Diagnostic
 from dna_ci.errors import Undecided
 from dna_ci.evals.cases import Entry, Suite
 from dna_ci.evals.runs import rows_by_case
 from dna_ci.evals.scoring import BUILT_IN_TARGETS, is_live
 from dna_ci.evals.values import Job
 from dna_ci.pipeline.context import Context
-from dna_ci.pipeline.diagnose import pin_fault
+from dna_ci.pipeline.diagnose import diagnose, diagnose_all, pin_fault
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.documents import Document
-from dna_ci.verdict.compare import Pairing, Recorded, recorded
+from dna_ci.verdict.compare import Pairing, Recorded, mark_new, recorded
 from dna_ci.verdict.values import BaselineKind, Note
-from dna_ci.verdict.weakened import by_name, renames
+from dna_ci.verdict.weakened import by_name, renames, same_target
 
 _MODES = ("auto", "pinned", "none")
 _KEEP = "every failure there blocks"
@@ -66,6 +68,23 @@ class ScopeChange:
         if reason:
             self.note(f"Scope {base.name!r} does not load at the base, so {_KEEP}: {reason}")
         return reason is None
+
+
+def compared_diagnostics(changes: Sequence[ScopeChange]) -> tuple[Diagnostic, ...]:
+    """Today's diagnostics. Each of the base's makes at most one of them old."""
+    found = diagnose_all(change.head for change in changes)
+    before: set[Diagnostic] = set()
+    for change in changes if found else ():
+        with suppress(Undecided):
+            before.update(diagnose(change.base) if change.base else ())
+    return mark_new(found, before, lambda: {place for c in changes for place in _places(c.head)})
+
+
+def _places(view: ScopeView) -> Iterator[tuple[str, str]]:
+    base = view.base
+    overlays = (base.overlay(view.name, tenant) for tenant in base.tenants(view.name))
+    for reading in (base.own(view.name), *overlays):
+        yield from ((document.path, document.label) for document in reading.documents)
 
 
 class Baseline:
@@ -142,12 +161,15 @@ class Baseline:
         return pairing if same else None
 
     def _at_base(self, entry: Entry) -> Entry | None:
-        """The case in the same suite, else in another that gave it the same target."""
+        """The case in the same suite, else with the same target, else with one that it left."""
         name = self._change.old_names.get(entry.name, entry.name)
         if self._old and name in self._old:
             return self._old[name]
         others = self._change.before.get(name, ())
-        return next((old for old in others if old.target == entry.target), None)
+        now = self._change.now.get(entry.name, ())
+        same = (old for old in others if same_target(old, entry))
+        left = (old for old in others if not any(same_target(old, new) for new in now))
+        return next(same, None) or next(left, None)
 
     def _stored(
         self, job: Job, results: Mapping[str, Recorded] | None, kind: BaselineKind

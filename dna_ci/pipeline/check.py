@@ -1,22 +1,20 @@
 """The gate: validate, run, compare, and gather it all in one Report."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
-from dna_ci.diagnostics import Diagnostic, did_you_mean
-from dna_ci.errors import DnaCiError, Exit, Invalid, Undecided
+from dna_ci.diagnostics import did_you_mean
+from dna_ci.errors import DnaCiError, Exit, Invalid
 from dna_ci.evals.cases import Suite
-from dna_ci.pipeline.baselines import ScopeChange
+from dna_ci.pipeline.baselines import ScopeChange, compared_diagnostics
 from dna_ci.pipeline.context import Context
-from dna_ci.pipeline.diagnose import diagnose, diagnose_all, has_quality_kinds, runs_suites
+from dna_ci.pipeline.diagnose import has_quality_kinds, runs_suites
 from dna_ci.pipeline.explain import explain
 from dna_ci.pipeline.reproduce import command_line
 from dna_ci.pipeline.suites import run_suites
 from dna_ci.pipeline.validate import loadable, note_of
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.pipeline.weakening import ran_at_base, removed_with, weakened_in
+from dna_ci.pipeline.weakening import keeps_a_case, ran_at_base, removed_with, weakened_in
 from dna_ci.verdict.decide import exit_code
 from dna_ci.verdict.values import Note, Report
 
@@ -39,9 +37,15 @@ def check(context: Context) -> Report:
 
 
 def _find_commits(report: Report, context: Context) -> Report:
-    commits = context.commits
+    commits, event = context.commits, context.event
     return replace(
-        report, head=commits.head, base=commits.base, trusted=commits.trusted, notes=commits.notes
+        report,
+        head=commits.head,
+        base=commits.base,
+        trusted=commits.trusted,
+        event=event.name if event else None,
+        pull_request=event.pull_number if event else None,
+        notes=commits.notes,
     )
 
 
@@ -59,8 +63,7 @@ def _run_cases(report: Report, context: Context) -> Report:
     weakened += [found for base in gone for found in removed_with(base, context.settings.suites)]
     report = replace(_validated(report, changes), suites=tuple(suites), weakened=tuple(weakened))
     notes = [note for change in changes for note in change.notes]
-    bases = [*gone, *(change.base for change in running if change.base)]
-    return _noted(report, *unloaded, *notes, *_emptied(report, bases, context))
+    return _noted(report, *unloaded, *notes, *_emptied(running, gone, context))
 
 
 def _chosen_suites(
@@ -96,38 +99,23 @@ def _require_pin(
 
 
 def _validated(report: Report, changes: Sequence[ScopeChange]) -> Report:
-    found = diagnose_all(change.head for change in changes)
-    old = Counter(map(_identity, _base_diagnostics(changes))) if found else Counter()
-    marked = []
-    for diagnostic in found:
-        # Counted, so that one old fault cannot excuse a second one like it.
-        marked.append(diagnostic._replace(new=old[_identity(diagnostic)] <= 0))
-        old[_identity(diagnostic)] -= 1
     scopes = tuple(change.head.name for change in changes)
-    return replace(report, scopes=scopes, diagnostics=tuple(marked))
-
-
-def _base_diagnostics(changes: Sequence[ScopeChange]) -> set[Diagnostic]:
-    found: set[Diagnostic] = set()
-    for change in changes:
-        with suppress(Undecided):
-            found.update(diagnose(change.base) if change.base else ())
-    return found
-
-
-def _identity(diagnostic: Diagnostic) -> tuple[str, str, str]:
-    return diagnostic.code, diagnostic.document, diagnostic.subject
+    return replace(report, scopes=scopes, diagnostics=compared_diagnostics(changes))
 
 
 def _deleted_scopes(context: Context) -> list[ScopeView]:
     named = context.settings.scopes
-    views = context.base.scopes.values() if context.base and not named else ()
-    return [view for view in views if runs_suites(view) and not context.head.counterpart(view)]
+    views = context.base.scopes.values() if context.base else ()
+    chosen = (view for view in views if runs_suites(view) and (not named or view.name in named))
+    return [view for view in chosen if not context.head.counterpart(view)]
 
 
-def _emptied(report: Report, bases: Sequence[ScopeView], context: Context) -> list[Note]:
-    lost = sum(found.how != "relaxed" for found in report.weakened)
-    if not lost or lost < sum(len(ran_at_base(base, context.settings.suites)) for base in bases):
+def _emptied(
+    changes: Sequence[ScopeChange], gone: Sequence[ScopeView], context: Context
+) -> list[Note]:
+    bases = [*gone, *(change.base for change in changes if change.base)]
+    suites = context.settings.suites
+    if any(map(keeps_a_case, changes)) or not any(ran_at_base(base, suites) for base in bases):
         return []
     message = "nothing to check: every case that ran at the base is gone or skipped"
     return [Note("invalid", message, "keep at least one of them until its successors are merged")]

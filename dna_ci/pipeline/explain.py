@@ -16,7 +16,7 @@ from dna_ci.verdict.values import Report
 
 def explain(report: Report, context: Context) -> Report:
     base = context.base if report.base.sha else None
-    changed = list(_changed(context.head, base, context.settings.scopes))
+    changed = list(_changed(context.head, base, context.settings.scopes)) if base else []
     broken = any(case.status in BROKEN for suite in report.suites for case in suite.cases)
     if not changed and not broken:
         return report
@@ -28,7 +28,7 @@ def explain(report: Report, context: Context) -> Report:
     return replace(report, suites=suites, prompts=review.prompts, hunks=review.hunks())
 
 
-def _changed(head: Snapshot, base: Snapshot | None, names: tuple[str, ...]) -> Iterator[Versions]:
+def _changed(head: Snapshot, base: Snapshot, names: tuple[str, ...]) -> Iterator[Versions]:
     def wanted(snapshot: Snapshot) -> list[ScopeView]:
         return [view for view in snapshot.scopes.values() if not names or view.name in names]
 
@@ -37,14 +37,14 @@ def _changed(head: Snapshot, base: Snapshot | None, names: tuple[str, ...]) -> I
         with suppress(DnaCiError):
             if not view.base.fatal(view.name):
                 yield from _compare(view, base)
-    for old in wanted(base) if base else ():
+    for old in wanted(base):
         if head.counterpart(old) is None:
             gone = (found for found in _old_prompts(old).items() if not found[0].is_file)
             yield from _listed([Versions(key, old, old, prompt, None) for key, prompt in gone])
 
 
-def _compare(view: ScopeView, base: Snapshot | None) -> Iterator[Versions]:
-    base_view = base.counterpart(view) if base else None
+def _compare(view: ScopeView, base: Snapshot) -> Iterator[Versions]:
+    base_view = base.counterpart(view)
     now = prompts_of(view)
     then = (
         key if key.is_file else key._replace(scope=view.name, base_dir=view.base_dir)
@@ -90,11 +90,11 @@ def _agent(view: ScopeView | None, key: PromptId) -> Prompt | None:
     return None
 
 
-def _file(snapshot: Snapshot | None, view: ScopeView, key: PromptId) -> Prompt | None:
+def _file(snapshot: Snapshot, view: ScopeView, key: PromptId) -> Prompt | None:
     """A file has a past and a present whether or not a case targeted it at the time."""
     with suppress(Invalid):
-        scope = snapshot.view(view.base_dir, view.name) if snapshot else None
-        return scope.source({"type": "file", "path": key.name}) if scope else None
+        scope = snapshot.view(view.base_dir, view.name)
+        return scope.source({"type": "file", "path": key.name})
     return None
 
 

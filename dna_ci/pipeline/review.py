@@ -1,29 +1,34 @@
 """The hunks of the prompts that changed: what they broke, and what no case guards."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Literal
 
-from dna_ci.errors import Invalid
+from dna_ci.errors import DnaCiError, Invalid
 from dna_ci.evals.cases import Entry
 from dna_ci.evals.scoring import OFFLINE_TARGETS, is_live
 from dna_ci.evals.values import BROKEN, Check, Job
 from dna_ci.pipeline.snapshot import Snapshot
 from dna_ci.pipeline.subjects import PromptId, Subject, Versions, readable, subjects, tested_by
-from dna_ci.pipeline.view import ScopeView
+from dna_ci.pipeline.view import ScopeView, Target
 from dna_ci.scope.documents import Document
-from dna_ci.verdict.blame import FileDiff
 from dna_ci.verdict.cause import Causes
 from dna_ci.verdict.diff import Differ, PromptDiff
+from dna_ci.verdict.moves import Sources
 from dna_ci.verdict.unguarded import mark_unguarded
 from dna_ci.verdict.values import CaseReport, Cause, Failure, Hunk, PromptChange, SuiteReport
 
 
 class Review:
     def __init__(self, head: Snapshot, base: Snapshot | None, changed: Sequence[Versions]) -> None:
-        self._head = head
-        self._differ = Differ(cache(lambda path: FileDiff(_read(base, path), _read(head, path))))
+        self._head, self._base = head, base
+        # Tracing is the costly part, so a tenant that is told the same as everyone is left out.
+        distinct = dict.fromkeys((v.view, v.before, v.after) for v in changed)
+        pairs = ((before, after) for _, before, after in distinct if before and after)
+        self._sources = Sources(partial(_read, base), partial(_read, head), pairs)
+        self._differ = Differ(self._sources.file)
         self._diffs: dict[PromptId, PromptDiff] = {}
         self._causes: dict[tuple[PromptId, str], Causes] = {}
         self._blamed: dict[int, set[str | None]] = {}
@@ -75,6 +80,7 @@ class Review:
         own = self._diffs.get(key._replace(tenant=None))
         if own and (before, after) == tuple(side.prompt for side in own.sides):
             return own
+        before = self._sources.relocated(before)
         return self._differ.compare(before, after, lambda: list(_documents(versions)))
 
     def _case(self, view: ScopeView, case: CaseReport, entry: Entry) -> CaseReport:
@@ -91,11 +97,26 @@ class Review:
         causes = self._causes[key, repr(variables)]
         checks = {(check["type"], check.get("value")): check for check in entry.spec["checks"]}
 
+        switch = self._switch(view, entry.target, key) if case.change == "regression" else None
+
         def explained(failure: Failure) -> Failure:
             check = checks.get((failure.type, failure.value), {"type": ""})
-            return replace(failure, cause=self._cause(case, check, causes))
+            return replace(failure, cause=switch or self._cause(case, check, causes))
 
         return replace(case, failures=tuple(explained(f) if f.new else f for f in case.failures))
+
+    def _switch(self, view: ScopeView, target: Target, key: PromptId) -> Cause | None:
+        """The line that gave a case another prompt, by making another agent the default."""
+        if key.is_file or target.get("agent") or self._base is None:
+            return None
+        base = self._base.counterpart(view)
+        with suppress(DnaCiError):
+            if base and (was := base.source(target)) and was.name != key.name:
+                documents = view.composer.documents(key.scope, key.tenant)
+                genomes = (found for found in documents if found.kind == "Genome")
+                places = (Cause(None, g.path, g.line("spec", "default_agent")) for g in genomes)
+                return next(places, None)
+        return None
 
     def _cause(self, case: CaseReport, check: Check, causes: Causes) -> Cause | None:
         if case.target_type not in OFFLINE_TARGETS or case.output is not None:

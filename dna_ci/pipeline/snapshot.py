@@ -75,12 +75,13 @@ class Snapshot:
         return match if match and view.snapshot._likest(match) is view else None
 
     def _likest(self, view: ScopeView) -> ScopeView | None:
-        def likeness(other: ScopeView) -> tuple[bool, int]:
-            return other.name == view.name, len(other.own_labels & view.own_labels)
+        def likeness(other: ScopeView) -> tuple[bool, int, int]:
+            folders = {*other.base_dir.split("/")} & {*view.base_dir.split("/")}
+            return other.name == view.name, len(other.own_labels & view.own_labels), len(folders)
 
         unmatched = [own for at, own in self.scopes.items() if at not in view.snapshot.scopes]
         best = max(unmatched, key=likeness, default=None)
-        return best if best and any(likeness(best)) else None
+        return best if best and any(likeness(best)[:2]) else None
 
     def _open(self, base_dir: str) -> tuple[Base, Composer]:
         if base_dir not in self._bases:

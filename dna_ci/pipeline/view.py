@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from dna_ci.compose.composer import Composer
 from dna_ci.compose.prompt import Prompt
 from dna_ci.diagnostics import Diagnostic
-from dna_ci.errors import Invalid
+from dna_ci.errors import DnaCiError, Invalid
 from dna_ci.evals.cases import Entry, Suite, build_suite
 from dna_ci.evals.lint import lint_target
 from dna_ci.evals.scoring import BUILT_IN_TARGETS
@@ -45,7 +45,7 @@ class ScopeView:
     def own_labels(self) -> set[tuple[str, str]]:
         """The agents and evals written in this folder, by which a moved scope is recognised."""
         documents = [*self.records("EvalCase").values(), *self.records("Experiment").values()]
-        with suppress(Invalid):
+        with suppress(DnaCiError):
             documents += self.composer.agents(self.name)
         return {(document.kind, document.name) for document in documents if self.owns(document)}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from dna_ci.report.sentences import source
 from dna_ci.report.text import (
     Block,
     Diff,
@@ -37,7 +38,7 @@ class Changes:
         """`at` is a line of the source that matters more than the hunk's first."""
         hunk = self._report.hunks[position]
         reached = self._who(self._reached.get(position, []))
-        caption: Text = (opening, Span("place", hunk.path, at or hunk.line))
+        caption: Text = (opening, *source(hunk.path, at or hunk.line, hunk.deleted))
         if reached:
             caption += (", which reaches " if opening else " reaches ", *reached)
         if unguarded := sum(line.unguarded for line in hunk.lines):

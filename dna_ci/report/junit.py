@@ -7,10 +7,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from dna_ci.report import sentences
 from dna_ci.report.alerts import general_alerts
 from dna_ci.report.plain import inert
-from dna_ci.report.tally import Tally
+from dna_ci.report.tally import Tally, shares_scope_names
 from dna_ci.report.text import clip, plain
 from dna_ci.verdict.decide import standing
-from dna_ci.verdict.values import CaseReport, Report, SuiteReport
+from dna_ci.verdict.values import CaseReport, Report
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 _LONGEST_REPLY = 2000
@@ -19,8 +19,10 @@ _LONGEST_REPLY = 2000
 def render(report: Report) -> str:
     root = Element("testsuites", name="dna-ci")
     seen: Counter[tuple[str, str]] = Counter()
+    repeated = shares_scope_names(report)
     for suite in report.suites:
-        _add_suite(root, [_case(report, suite, case) for case in suite.cases], seen)
+        group = f"{suite.base_dir}/" * repeated + f"{suite.scope}.{suite.suite}"
+        _add_suite(root, [_case(report, group, case) for case in suite.cases], seen)
     _add_suite(root, _other_tests(report), seen)
     _count(root)
     indent(root)
@@ -59,8 +61,8 @@ def _outcome(test: Element, tag: str, kind: str, message: str) -> Element:
     return test
 
 
-def _case(report: Report, suite: SuiteReport, case: CaseReport) -> Element:
-    test = _test(f"{suite.scope}.{suite.suite}", case.case, case.path, case.line)
+def _case(report: Report, group: str, case: CaseReport) -> Element:
+    test = _test(group, case.case, case.path, case.line)
     kind = standing(case)
     if kind == "fine" and case.status != "passed":
         SubElement(test, "skipped", message="dropped" if case.change == "removed" else case.status)

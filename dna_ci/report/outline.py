@@ -134,8 +134,8 @@ def _case(tally: Tally, found: Finding, hunk_shown: int | None = None) -> list[B
     if cause.nearest and not any(line.op == "+" and cause.nearest in line.text for line in beside):
         said.append(("nearest text now: ", Span("quote", cause.nearest)))
     if cause.path and hunk_shown is None:
-        source = Span("place", cause.path, cause.line or 0)
-        said.append(("see " if cause.hunk is None else "caused by ", source))
+        source = sentences.source(cause.path, cause.line or 0, cause.path in tally.deleted)
+        said.append(("see " if cause.hunk is None else "caused by ", *source))
     if said:
         lines.append(Line(join(" · ", said), 2))
     if case.output is not None and case.status != "passed":
@@ -192,7 +192,8 @@ def _background(tally: Tally) -> Iterator[Section]:
 def override_command(tally: Tally) -> str | None:
     """The comment that would lift the block, when one can."""
     report = tally.report
-    if tally.code in (Exit.PASS, Exit.INVALID) or report.override or not report.head.sha:
+    can_be_lifted = report.pull_request and report.head.sha and not report.override
+    if tally.code in (Exit.PASS, Exit.INVALID) or not can_be_lifted:
         return None
     return f"/dna-ci override {report.head.sha} REASON"
 
@@ -201,8 +202,10 @@ def footer(tally: Tally) -> Text:
     """What was compared and what it cost."""
     report = tally.report
     # With no commit of its own, a change is whatever has not been committed yet.
-    committed = report.head.sha not in (None, report.base.sha)
-    commits = _commit(report.head) if committed else ("checked the working folder",)
+    commits: Text = ("checked the working folder",)
+    if report.head.sha not in (None, report.base.sha):
+        head = _commit(report.head)
+        commits = head if report.event else (*commits, " (on ", *head, ")")
     if report.base.sha:
         commits += (" against ", *_commit(report.base))
     trusted: Text = ()

@@ -21,6 +21,11 @@ def place(path: str, line: int) -> Text:
     return (" (", Span("file", path, line), ")") if path else ()
 
 
+def source(path: str, line: int, deleted: bool) -> Text:
+    """A link to a deleted file would lead nowhere."""
+    return (Span("name", path, line), " (deleted)") if deleted else (Span("place", path, line),)
+
+
 def outcome(report: Report, case: CaseReport) -> Text:
     """How a case fared against its baseline. It follows the case's name."""
     kind, seen = standing(case), case.evidence

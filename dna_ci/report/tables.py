@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from dna_ci.evals.values import BROKEN, Status
 from dna_ci.report import sentences
+from dna_ci.report.tally import shares_scope_names
 from dna_ci.report.text import Entry, Line, Row, Section, Span, Text, count, name, names
 from dna_ci.verdict.values import Gate, Report, SuiteReport
 
@@ -57,9 +58,7 @@ def _suite_table(
     used = [at for at in range(len(_COLUMNS)) if any(counts[at] for _, counts in counted)]
     replayed = all(case.baseline == "base" for suite, _ in counted for case in suite.cases)
     before = sentences.base_name(report) if replayed and report.base.ref else "Baseline"
-    # The same scope can stand in several folders of a monorepo.
-    scopes = {(suite.scope, suite.base_dir) for suite in report.suites}
-    repeated = len(scopes) > len({scope for scope, _ in scopes})
+    repeated = shares_scope_names(report)
 
     def row(suite: SuiteReport, counts: tuple[int, ...]) -> Entry:
         label = f"{suite.base_dir}/" * repeated + f"{suite.scope}/{suite.suite}"

@@ -1,9 +1,8 @@
 """A Report's cases, sorted once into the groups that every format speaks of."""
 
+from dna_ci.evals.scoring import OFFLINE_TARGETS
 from dna_ci.verdict.decide import Finding, Standing, exit_before_override, findings, standing
 from dna_ci.verdict.values import CaseReport, Report
-
-OFFLINE_TARGETS = ("prompt", "file")
 
 
 class Tally:
@@ -20,10 +19,17 @@ class Tally:
         self.worse = [found for found in self.of("old-failure") if new_checks(found.case)]
         self.ran = len(self.passed) + sum(len(self.of(kind)) for kind in present - {"fine"})
         self.drops = [suite for suite in report.suites if suite.drop]
+        self.deleted = {hunk.path for hunk in report.hunks if hunk.deleted}
         self.many_scopes = len({(suite.base_dir, suite.scope) for suite in report.suites}) > 1
 
     def of(self, kind: Standing) -> list[Finding]:
         return self._found.get(kind, [])
+
+
+def shares_scope_names(report: Report) -> bool:
+    """The same scope can stand in several folders of a monorepo."""
+    scopes = {(suite.scope, suite.base_dir) for suite in report.suites}
+    return len(scopes) > len({scope for scope, _ in scopes})
 
 
 def is_skipped(case: CaseReport) -> bool:

@@ -1,10 +1,16 @@
-"""One case now, against the same case in its baseline."""
+"""A case or a diagnostic now, against the same one in its baseline."""
 
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
+from dna_ci.diagnostics import Diagnostic
 from dna_ci.evals.runs import change_between
 from dna_ci.evals.values import Change, Job, Result, Status
 from dna_ci.verdict.values import BaselineKind, Drop, Evidence
+
+_Key = TypeVar("_Key")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,3 +58,26 @@ def judge(result: Result, before: Recorded | None, baseline: BaselineKind) -> Ju
     status = before.status if before else None
     failed = before.failed_checks if before else frozenset()
     return Judged(result, status, change_between(status, result.status), baseline, failed)
+
+
+def mark_new(
+    found: Sequence[Diagnostic],
+    before: Iterable[Diagnostic],
+    standing: Callable[[], Collection[tuple[str, str]]],
+) -> tuple[Diagnostic, ...]:
+    """`standing` gives the path and label of each of today's documents."""
+    in_place = Counter((old.path, old.document, old.code, old.subject) for old in before)
+    stayed = [_take(in_place, (d.path, d.document, d.code, d.subject)) for d in found]
+    # A fault moves only with its document. One that was mended excuses no namesake elsewhere.
+    left = [*in_place.elements()]
+    there = standing() if left else ()
+    moved = Counter(key[1:] for key in left if key[:2] not in there)
+    return tuple(
+        d._replace(new=not (old or _take(moved, (d.document, d.code, d.subject))))
+        for d, old in zip(found, stayed, strict=True)
+    )
+
+
+def _take(counts: Counter[_Key], key: _Key) -> bool:
+    counts[key] -= 1
+    return counts[key] >= 0

@@ -61,7 +61,8 @@ class Differ:
         key = (place, *texts)
         if key not in self._positions:
             self._positions[key] = len(self.hunks)
-            self.hunks.append(Hunk(*place, tuple(_lines(sides, rows, change, place.path))))
+            lines = tuple(_lines(sides, rows, change, place.path))
+            self.hunks.append(Hunk(*place, lines, self._file(place.path).is_gone))
         return self._positions[key]
 
 

@@ -36,6 +36,7 @@ class Hunk:
     path: str
     line: int
     lines: tuple[DiffLine, ...]
+    deleted: bool = False  # The file is gone, so `line` is that of the base.
 
 
 @dataclass(frozen=True, slots=True)
@@ -218,3 +219,5 @@ class Report:
     coverage: tuple[PromptCoverage, ...] = ()  # Only when an HTML report is asked for.
     shard: Shard | None = None
     reproduce: str = "dna-ci check"
+    event: str | None = None  # What started the job. Without one, uncommitted edits are likely.
+    pull_request: int | None = None

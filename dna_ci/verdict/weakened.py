@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from dna_ci.evals.cases import Entry
+from dna_ci.evals.values import Check
 from dna_ci.verdict.values import Weakened
 
 # Takes the base's entry and the change's, if there is one, and says how the base's would fail now.
@@ -11,11 +12,16 @@ WouldFail = Callable[[Entry, Entry | None], str | None]
 _CRITERIA = ("input", "expected", "expected_facts")
 
 
+def same_target(one: Entry, other: Entry) -> bool:
+    """Whether or not they spell out the default type."""
+    return {"type": "prompt", **one.target} == {"type": "prompt", **other.target}
+
+
 def by_name(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
     """Each case, once for each target that its suites give it."""
     grouped: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
-        if all(known.target != entry.target for known in grouped[entry.name]):
+        if not any(same_target(known, entry) for known in grouped[entry.name]):
             grouped[entry.name].append(entry)
     return dict(grouped)
 
@@ -28,16 +34,16 @@ def renames(
     for name, (entry, *_) in now.items():
         if entry.runs and name not in before:
             for check in entry.spec["checks"]:
-                arrivals[repr(sorted(check.items()))][name] = entry
+                arrivals[_key(check)][name] = entry
     found: dict[str, str] = {}
     for name, (old, *_) in before.items():
         if arrivals and old.runs and name not in now:
-            pools = (arrivals[repr(sorted(check.items()))] for check in old.spec["checks"])
+            pools = (arrivals[_key(check)] for check in old.spec["checks"])
             twin = next((new for new in min(pools, key=len).values() if _covers(new, old)), None)
             if twin:
                 found[name] = twin.name
                 for check in twin.spec["checks"]:
-                    arrivals[repr(sorted(check.items()))].pop(twin.name, None)
+                    arrivals[_key(check)].pop(twin.name, None)
     return found
 
 
@@ -75,7 +81,7 @@ def _relaxed(
     would_fail: WouldFail,
 ) -> str | None:
     for old in olds:
-        new = next((entry for entry in news if entry.target == old.target), news[0])
+        new = next((entry for entry in news if same_target(entry, old)), news[0])
         if not _covers(new, old) and passes(new) and (detail := would_fail(old, new)):
             return detail
     return None
@@ -83,9 +89,13 @@ def _relaxed(
 
 def _covers(new: Entry, old: Entry) -> bool:
     """Whether the new version asks the same thing and holds the answer to at least as much."""
-    if new.target != old.target:
+    if not same_target(new, old):
         return False
     if new.spec is old.spec:
         return True
     same_question = all(new.spec.get(key) == old.spec.get(key) for key in _CRITERIA)
-    return same_question and all(check in new.spec["checks"] for check in old.spec["checks"])
+    return same_question and {*map(_key, old.spec["checks"])} <= {*map(_key, new.spec["checks"])}
+
+
+def _key(check: Check) -> str:
+    return repr(sorted({"case_sensitive": True, **check}.items()))

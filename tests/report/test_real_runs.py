@@ -7,6 +7,7 @@ import pytest
 
 from dna_ci.report import markdown
 from dna_ci.report.json_report import from_json
+from tests.support.actions import on_branch, pull_request
 from tests.support.project import contains
 from tests.support.reports import REPOSITORY, SKILL
 from tests.support.snapshots import assert_snapshot
@@ -94,3 +95,24 @@ def test_the_manuals_command_writes_three_files(shop):
     assert (failed.get("classname"), failed.get("name")) == ("shop.all", "refund-window")
     assert "<del>for 30 days</del>" in shop.read("report.html")
     assert 'class="passage unguarded"' in shop.read("report.html")
+
+
+def test_only_a_pull_request_is_offered_an_override(shop, hub):
+    regression(shop)
+    shop.commit()
+    pull, push = pull_request(hub, shop), on_branch(hub, shop, "push", "feature", before="0" * 40)
+    assert (pull.run("check").code, push.run("check").code) == (1, 1)
+    assert "/dna-ci override" in pull.summary and "/dna-ci override" not in push.summary
+    assert "working folder" not in pull.summary
+
+
+def test_a_deleted_source_is_named_and_not_linked(shop):
+    report = from_json(shop.remove(SKILL).run("check", "--json").out.encode())
+    comment = markdown.render(report, markdown.Links(f"{REPOSITORY}/blob/HEAD"), budget=60_000)
+    assert f"Caused by `{SKILL}:5` (deleted)" in comment and f"HEAD/{SKILL}" not in comment
+
+
+def test_junit_tells_apart_the_scopes_of_one_name(shop):
+    shop.shop("app/.dna/shop").run("check", "--junit", "junit.xml")
+    names = [suite.get("name") for suite in ElementTree.fromstring(shop.read("junit.xml"))]
+    assert names == [".dna/shop.all", "app/.dna/shop.all"]

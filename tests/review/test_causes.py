@@ -106,3 +106,9 @@ def test_a_live_regression_points_at_the_only_hunk_of_its_prompt(repo):
     repo.replace(SKILL, "the receipt", "nothing")
     with Model(lambda call: "yes" if "receipt" in call.system else "no") as model:
         assert causes(repo, env=model.env) == [(SKILL, 7, None)]
+
+
+def test_another_default_agent_is_the_cause_though_no_prompt_changed(repo):
+    probe(repo.add("Agent", "buyer", instruction="You are a rude clerk."), contains("polite clerk"))
+    repo.replace(".dna/shop/Genome.yaml", "clerk", "buyer")
+    assert causes(repo) == [(".dna/shop/Genome.yaml", 6, None)]

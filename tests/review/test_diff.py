@@ -233,9 +233,9 @@ def test_added_and_removed_agents_are_listed_without_hunks(shop):
     assert report["hunks"] == []
 
 
-def test_with_no_base_every_agent_is_added(folder):
+def test_with_no_base_there_is_no_diff(folder):
     report = diff(folder.shop())
-    assert ([p["change"] for p in report["prompts"]], report["hunks"]) == (["added"], [])
+    assert (report["prompts"], report["hunks"]) == ([], [])
 
 
 def test_a_removed_scope_and_the_scope_option(shop):

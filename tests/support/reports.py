@@ -48,6 +48,8 @@ def report(*cases, **fields):
             "head": v.Commit(HEAD),
             "base": v.Commit(BASE, "main"),
             "trusted": v.Commit(BASE, "main"),
+            "event": "pull_request",
+            "pull_request": 1,
             "scopes": ("shop",),
             "suites": (v.SuiteReport("shop", ".dna", "all", cases),) if cases else (),
             **fields,
