@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from dna_ci.errors import Invalid
 from dna_ci.files import write_text
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.coverage import Listed, Survey
+from dna_ci.pipeline.diagnose import runs_suites
 from dna_ci.pipeline.subjects import PromptId, require_prompts
 from dna_ci.pipeline.view import LIBRARY, ScopeView
 from dna_ci.read.folder import BASE
@@ -42,11 +44,13 @@ def init(context: Context, files: Sequence[str]) -> Started:
         require_prompts(context.head.select(context.settings.scopes))
         hint = "add an agent with an instruction, or name a prompt file: `dna-ci init FILE`"
         raise Invalid("there is no prompt with text to guard", hint)
-    # A case cannot test a scope of another base, so each base needs a file of its own.
-    by_base: dict[str, list[tuple[Listed, Draft]]] = {}
+    # Each scope holds its own cases, so that `check --scope` runs them.
+    by_home: dict[ScopeView, list[tuple[Listed, Draft]]] = {}
+    home_of = cache(_home_of)
     for found, draft in _drafts(survey, listed):
-        by_base.setdefault(found.view.base_dir, []).append((found, draft))
-    planned = [_plan(context, drafted) for drafted in by_base.values()]
+        by_home.setdefault(home_of(found.view), []).append((found, draft))
+    taken = {home.base_dir: _names(home, "EvalCase") for home in by_home}
+    planned = [_plan(context, home, own, taken[home.base_dir]) for home, own in by_home.items()]
     for written, text in planned:
         write_text(_on_disk(context, written.path), text, overwrite=False)
     new_workflow = _write_workflow(context, listed[0].view.base_dir)
@@ -102,6 +106,14 @@ def _home(views: Sequence[ScopeView]) -> ScopeView:
     return min(views, key=lambda view: view.name in ancestors)
 
 
+def _home_of(view: ScopeView) -> ScopeView:
+    """`_lib` runs no suite, so the cases for its agents go into a scope that does."""
+    if runs_suites(view):
+        return view
+    names = (name for name in view.base.scope_names if name != LIBRARY)
+    return _home([view.snapshot.view(view.base_dir, name) for name in names])
+
+
 def _drafts(survey: Survey, listed: Sequence[Listed]) -> Iterator[tuple[Listed, Draft]]:
     guarded = set(survey.guarded)
     for found in listed:
@@ -125,10 +137,10 @@ def _shared(
     return [piece for path, piece in first.items() if path not in held]
 
 
-def _plan(context: Context, drafted: Sequence[tuple[Listed, Draft]]) -> tuple[Written, str]:
-    home = _home(list(dict.fromkeys(found.view for found, _ in drafted)))
-    taken = _names(home, "EvalCase")
-    is_first = not taken
+def _plan(
+    context: Context, home: ScopeView, drafted: Sequence[tuple[Listed, Draft]], taken: set[str]
+) -> tuple[Written, str]:
+    is_first = not taken and _is_alone(home)
     cases = {}
     for found, draft in drafted:
         name = _free(_case_name(found.key, draft), taken)
@@ -163,11 +175,15 @@ def _free(name: str, taken: set[str]) -> str:
     return free
 
 
+def _is_alone(home: ScopeView) -> bool:
+    return set(home.base.scope_names) <= {home.name, LIBRARY}
+
+
 def _target(key: PromptId, home: ScopeView) -> dict[str, str]:
     if key.is_file:
         return {"type": "file", "path": key.name}
-    alone = set(home.base.scope_names) <= {home.name, LIBRARY}
-    target = {"agent": key.name, "tenant": key.tenant, "scope": None if alone else key.scope}
+    scope = None if _is_alone(home) else key.scope
+    target = {"agent": key.name, "tenant": key.tenant, "scope": scope}
     return {"type": "prompt", **{field: value for field, value in target.items() if value}}
 
 

@@ -84,7 +84,7 @@ def test_text_that_yaml_or_a_regex_would_misread(repo):
     assert_all_guarded(repo)
 
 
-def test_existing_scopes_get_one_file_and_keep_their_names(repo):
+def test_existing_scopes_get_a_file_each_and_keep_their_names(repo):
     repo.shop().add(
         "Agent", "buyer", instruction="You buy.", skills=["refunds"], guardrails=["cards"]
     )
@@ -93,12 +93,29 @@ def test_existing_scopes_get_one_file_and_keep_their_names(repo):
     repo.add("Agent", "clerk", ".dna/store", instruction="You stack.", guardrails=["cards"])
     repo.add("EvalCase", "buyer", checks=[contains("clerk")]).add("EvalSuite", "starter").commit()
     assert repo.run("init").code == 0
-    assert new_files(repo) == [".dna/shop/starter-cases.yml", WORKFLOW]
+    assert new_files(repo) == [
+        ".dna/shop/starter-cases.yml",
+        ".dna/store/starter-cases.yml",
+        WORKFLOW,
+    ]
     assert_all_guarded(repo)
 
     # The other scope's cases hold the guardrail's text, and this agent must still keep it.
     repo.commit()
-    assert repo.add("Agent", "clerk", ".dna/store", instruction="You stack.").run("check").code == 1
+    repo.add("Agent", "clerk", ".dna/store", instruction="You stack.")
+    assert [repo.run("check", "--scope", name).code for name in ("shop", "store")] == [0, 1]
+
+
+def test_a_scope_does_not_run_the_starter_cases_of_its_parent_again(repo):
+    repo.shop().add("Agent", "helper", ".dna/_lib", instruction="You help.")
+    repo.remove(".dna/shop/eval-suites/all.yaml").add("EvalSuite", "old", cases=["tone"])
+    repo.remove(".dna/shop/eval-cases/refund-window.yaml")
+    repo.add("Genome", "kiosk", ".dna/kiosk", parent_scope="shop", default_agent="clerk")
+    repo.add("Agent", "clerk", ".dna/kiosk", instruction="You are polite and quick.").run("init")
+    assert_all_guarded(repo)
+    suites = repo.run("check", "--json").json["suites"]
+    ran = [case["case"] for s in suites if s["suite"] == "starter" for case in s["cases"]]
+    assert len(ran) == len(set(ran)) > 1
 
 
 def test_a_plain_file_joins_an_existing_scope(repo):
