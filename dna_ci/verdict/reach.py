@@ -1,6 +1,7 @@
 """How much of a text a regular expression can depend on, so that the rest need not be searched."""
 
 import re
+import warnings
 from collections.abc import Iterable
 from functools import lru_cache
 from math import inf
@@ -23,9 +24,10 @@ def line_breaks(pattern: str) -> float | None:
     lookahead, or when the pattern is not understood.
     """
     try:
-        parsed = _parser.parse(pattern)
+        with warnings.catch_warnings(action="error"):
+            parsed = _parser.parse(pattern)
         return _breaks(parsed, bool(parsed.state.flags & re.DOTALL))
-    except (_LooksElsewhere, re.error, RecursionError, OverflowError):
+    except (_LooksElsewhere, Warning, re.error, RecursionError, OverflowError):
         return None
 
 
