@@ -69,10 +69,11 @@ class Git:
         stdin: bytes = b"",
         config: Config = (),
         env: Mapping[str, str] | None = None,
-        timeout: float = TIMEOUT_SECONDS,
     ) -> bytes:
         from subprocess import TimeoutExpired
 
+        # Only a remote can stall, and waiting with a time limit costs a millisecond a call.
+        timeout = TIMEOUT_SECONDS if args[0] in ("fetch", "push", "ls-remote") else None
         with self._start(args, config, env or {}) as process:
             try:
                 out, err = process.communicate(stdin, timeout)

@@ -95,13 +95,14 @@ def test_the_scratch_repository_is_removed(hub, broken, tmp_path, monkeypatch):
     assert list((tmp_path / "temporary").iterdir()) == []
 
 
-def test_a_server_that_never_answers_is_given_up_on(folder):
+def test_a_server_that_never_answers_is_given_up_on(folder, monkeypatch):
+    monkeypatch.setattr("dna_ci.read.git.TIMEOUT_SECONDS", 0.2)
     with (
         socket.create_server(("127.0.0.1", 0)) as silent,
         pytest.raises(Undecided, match="no answer"),
     ):
         url = f"http://127.0.0.1:{silent.getsockname()[1]}/acme/shop"
-        Git(str(folder.path), os.environ).run("ls-remote", url, timeout=0.2)
+        Git(str(folder.path), os.environ).run("ls-remote", url)
 
 
 @pytest.fixture
