@@ -24,10 +24,7 @@ from dna_ci.verdict.values import CaseReport, Cause, Failure, Hunk, PromptChange
 class Review:
     def __init__(self, head: Snapshot, base: Snapshot | None, changed: Sequence[Versions]) -> None:
         self._head, self._base = head, base
-        # Tracing is the costly part, so a tenant that is told the same as everyone is left out.
-        distinct = dict.fromkeys((v.view, v.before, v.after) for v in changed)
-        pairs = ((before, after) for _, before, after in distinct if before and after)
-        self._sources = Sources(partial(_read, base), partial(_read, head), pairs)
+        self._sources = Sources(partial(_read, base), partial(_read, head))
         self._differ = Differ(self._sources.file)
         self._diffs: dict[PromptId, PromptDiff] = {}
         self._causes: dict[tuple[PromptId, str], Causes] = {}
@@ -80,7 +77,7 @@ class Review:
         own = self._diffs.get(key._replace(tenant=None))
         if own and (before, after) == tuple(side.prompt for side in own.sides):
             return own
-        before = self._sources.relocated(before)
+        before = self._sources.relocated(before, after)
         return self._differ.compare(before, after, lambda: list(_documents(versions)))
 
     def _case(self, view: ScopeView, case: CaseReport, entry: Entry) -> CaseReport:

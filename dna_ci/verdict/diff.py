@@ -38,6 +38,7 @@ class Differ:
         self.hunks: list[Hunk] = []
         self._file = file
         self._positions: dict[object, int] = {}
+        self._repeats: dict[object, tuple[int, list[Place]]] = {}
 
     def compare(
         self, before: Prompt, after: Prompt, documents: Callable[[], Sequence[Document]]
@@ -47,11 +48,36 @@ class Differ:
         edits: list[Edit] = []
         sources: set[str] = set()
         for change in changes(sides[OLD].texts, sides[NEW].texts):
-            for rows, places in _by_source(sides, change, blame):
-                edits.append(Edit(self._position(sides, rows, change, places[0]), rows, change))
+            for edit, places in self._edits(sides, change, blame):
+                edits.append(edit)
                 sources.update(place.path for place in places)
         changed = [path for path in sources if self._file(path).changed]
         return PromptDiff(sides, edits, tuple(sorted(changed or sources)), blame)
+
+    def _edits(
+        self, sides: tuple[Rows, Rows], change: Change, blame: Blame
+    ) -> list[tuple[Edit, list[Place]]]:
+        """Tracing is most of the cost, and an edit that was met before is known from one side."""
+        side = NEW if sides[NEW].filled(change.new) else OLD
+        spans = (
+            span for row in sides[side].filled(change[side]) for span in sides[side].parts(row)
+        )
+        lines = tuple(Place(span.path, span.line) for span in spans)
+        key = (lines, *(tuple(sides[s].texts[row] for row in change[s]) for s in (OLD, NEW)))
+        if key in self._repeats:
+            hunk, places = self._repeats[key]
+            return [(Edit(hunk, (list(change.old), list(change.new)), change), places)]
+        moved = blame.moved  # First, since tracing the base is what finds the files that moved.
+        found = [
+            (Edit(self._position(sides, rows, change, places[0]), rows, change), places)
+            for rows, places in _by_source(sides, change, blame)
+        ]
+        # Only a file's own edit is sure to have the same cause in every prompt.
+        (edit, places), *others = found
+        own = blame.edited(side, change[side])
+        if not others and places[0] in own and moved.isdisjoint(place.path for place in places):
+            self._repeats[key] = edit.hunk, places
+        return found
 
     def _position(
         self, sides: tuple[Rows, Rows], rows: RowPair, change: Change, place: Place

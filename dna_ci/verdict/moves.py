@@ -1,10 +1,10 @@
 """Source files that a change moved or renamed, so that an edit in one is still seen as an edit."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 
-from dna_ci.compose.prompt import Prompt
+from dna_ci.compose.prompt import Prompt, Span
 from dna_ci.verdict.blame import NEW, OLD, FileDiff
 
 Read = Callable[[str], bytes | None]
@@ -13,30 +13,32 @@ Read = Callable[[str], bytes | None]
 class Sources:
     """The files behind the prompts that changed, each under the path that it has today."""
 
-    def __init__(self, old: Read, new: Read, prompts: Iterable[tuple[Prompt, Prompt]]) -> None:
+    def __init__(self, old: Read, new: Read) -> None:
         self._old, self._new = old, new
         self._in_place = cache(lambda path: FileDiff(old(path), new(path)))
         self._moved_to: dict[str, str] = {}
         self._moved: dict[str, FileDiff] = {}
-        for before, after in prompts:
-            self._find_moves(*({span.path for span in side.spans} for side in (before, after)))
 
     def file(self, path: str) -> FileDiff:
         return self._moved.get(path) or self._in_place(path)
 
-    def relocated(self, before: Prompt) -> Prompt:
-        """The base's prompt, with today's paths for its sources."""
-        to = self._moved_to
-        if not to:
-            return before
-        spans = tuple(s._replace(path=to[s.path]) if s.path in to else s for s in before.spans)
-        return Prompt(before.name, before.text, lambda: spans)
+    def relocated(self, before: Prompt, after: Prompt) -> Prompt:
+        """The base's prompt, with today's paths. Its moves are found when it is traced."""
 
-    def _find_moves(self, before: set[str], after: set[str]) -> None:
-        gone = [path for path in sorted(before - after) if self.file(path).is_gone]
-        came = [path for path in sorted(after - before) if self.file(path).is_new]
+        def trace() -> tuple[Span, ...]:
+            self._find_moves(before, after)
+            to = self._moved_to
+            if not to:
+                return before.spans
+            return tuple(s._replace(path=to.get(s.path, s.path)) for s in before.spans)
+
+        return Prompt(before.name, before.text, trace)
+
+    def _find_moves(self, before: Prompt, after: Prompt) -> None:
+        gone = [path for path in _paths(before) if self.file(path).is_gone]
+        came = [path for path in _paths(after) if self.file(path).is_new] if gone else []
         homes: dict[tuple[str, ...], str] = {}
-        for path in came if gone else ():
+        for path in came:
             homes |= dict.fromkeys(self._marks(path, NEW), path)
         for path in gone if came else ():
             marks = self._marks(path, OLD)
@@ -54,3 +56,7 @@ class Sources:
         lines = dict.fromkeys(self.file(path).lines[side])
         worded = ((line,) for line in lines if any(map(str.isalnum, line)))
         return [("", *path.split("/")[-2:]), *worded]
+
+
+def _paths(prompt: Prompt) -> list[str]:
+    return sorted({span.path for span in prompt.spans})

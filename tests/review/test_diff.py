@@ -316,3 +316,13 @@ def test_a_huge_prompt_gives_small_hunks(plain, distinct):
     lines[100], lines[29_000] = "early", "late"
     hunks = diff(plain.write("p.md", "\n".join(lines)))["hunks"]
     assert [(h["line"], texts(h, "+")) for h in hunks] == [(101, ["early"]), (29_001, ["late"])]
+
+
+def test_the_same_edit_in_two_files_is_two_hunks(repo):
+    for name in "ab":
+        repo.add("Agent", name, instruction="Be brief.")
+    repo.commit()
+    for name in "ab":
+        repo.add("Agent", name, instruction="Be very brief.")
+    paths = [hunk["path"] for hunk in diff(repo)["hunks"]]
+    assert paths == [".dna/shop/agents/a.yaml", ".dna/shop/agents/b.yaml"]
