@@ -60,10 +60,11 @@ def first_line(tally: Tally) -> Text:
     if tally.code == Exit.PASS:
         opening: Text = ("passed", *_checked(tally))
         others += _good_news(tally)
-    elif report.override and overridden(tally):
-        opening = ("passed on an override by ", name(report.override.user), " of ", *causes)
     else:
         opening = (_OPENING[tally.code], *causes)
+    if report.override and overridden(tally):
+        by = name(report.override.user)
+        opening = ("passed on an override by ", by, "; without it, ", *opening)
     shard = f" (shard {report.shard.index} of {report.shard.count})" if report.shard else ""
     return (f"DNA{shard}: ", *join("; ", [opening, *others, *_gaps(tally)]))
 

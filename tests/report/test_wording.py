@@ -83,7 +83,7 @@ def comment(shown, budget=60_000):
         ),
         (
             report(BROKEN, override=OVERRIDE),
-            "passed on an override by admin of 1 regression in shop",
+            "passed on an override by admin; without it, blocked by 1 regression in shop",
             True,
         ),
         (
