@@ -1,7 +1,6 @@
 """`dna-ci check`."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 
 from dna_ci.cli import console, options
 from dna_ci.errors import DnaCiError, Exit
@@ -25,7 +24,7 @@ def run(args: Namespace) -> int:
             from dna_ci.pipeline.validate import loadable
 
             views, _ = loadable(context.head.select(context.settings.scopes))
-            report = replace(report, coverage=measure(views))
+            report = report._replace(coverage=measure(views))
         return deliver(report, context, args)
 
 
@@ -37,7 +36,7 @@ def deliver(report: Report, context: Context, args: Namespace) -> Exit:
         _write_files(report, args)
     except DnaCiError as error:
         # As a note, so that the comment and the outputs still agree with the exit code.
-        report = replace(report, notes=(*report.notes, note_of(error)))
+        report = report._replace(notes=(*report.notes, note_of(error)))
     if args.json:
         console.out_json(json_report.to_json(report))
     else:

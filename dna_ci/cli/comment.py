@@ -3,7 +3,6 @@
 import os
 import re
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 
 from dna_ci import limits
 from dna_ci.cli import console, options
@@ -76,4 +75,4 @@ def _vetted(report: Report, head: str) -> Report:
     harmless = re.fullmatch(_HARMLESS_COMMAND, report.reproduce, re.ASCII)
     reproduce = report.reproduce if harmless else Report().reproduce
     notes = (*report.notes, Note("notice", _UNCONFIRMED)) if report.override else report.notes
-    return replace(report, head=replace(report.head, sha=head), reproduce=reproduce, notes=notes)
+    return report._replace(head=report.head._replace(sha=head), reproduce=reproduce, notes=notes)

@@ -30,7 +30,7 @@ def run(args: Namespace) -> int:
             definition = replace(definition, experiment=experiment)
         done = Runner(context).run(definition.view, definition, "change")
         # With one definition in view, saying whose it is would only confuse.
-        gates = tuple(replace(gate, defined_by="trusted") for gate in done.gates)
+        gates = tuple(gate._replace(defined_by="trusted") for gate in done.gates)
         report = redacted(add_usage(Report(gates=gates), context), context.redactor)
         data = context.redactor.json(done.as_json(replies=True))
     console.warn(done.dataset.diagnostics)

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from dna_ci.errors import Undecided
 from dna_ci.read.git import is_sha
@@ -17,10 +17,9 @@ PULL_EVENTS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(NamedTuple):
     name: str
-    payload: Mapping[str, Any] = field(default_factory=dict)
+    payload: Mapping[str, Any] = MappingProxyType({})
     repository: str = ""  # "owner/name"
     server_url: str = ""
     sha: str = ""

@@ -1,7 +1,6 @@
 """The gate: validate, run, compare, and gather it all in one Report."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from dna_ci.diagnostics import did_you_mean
 from dna_ci.errors import DnaCiError, Exit, Invalid
@@ -38,8 +37,7 @@ def check(context: Context) -> Report:
 
 def _find_commits(report: Report, context: Context) -> Report:
     commits, event = context.commits, context.event
-    return replace(
-        report,
+    return report._replace(
         head=commits.head,
         base=commits.base,
         trusted=commits.trusted,
@@ -61,7 +59,7 @@ def _run_cases(report: Report, context: Context) -> Report:
     weakened = [found for change in running for found in weakened_in(change, suites)]
     gone = _deleted_scopes(context)
     weakened += [found for base in gone for found in removed_with(base, context.settings.suites)]
-    report = replace(_validated(report, changes), suites=tuple(suites), weakened=tuple(weakened))
+    report = _validated(report, changes)._replace(suites=tuple(suites), weakened=tuple(weakened))
     notes = [note for change in changes for note in change.notes]
     return _noted(report, *unloaded, *notes, *_emptied(running, gone, context))
 
@@ -100,7 +98,7 @@ def _require_pin(
 
 def _validated(report: Report, changes: Sequence[ScopeChange]) -> Report:
     scopes = tuple(change.head.name for change in changes)
-    return replace(report, scopes=scopes, diagnostics=compared_diagnostics(changes))
+    return report._replace(scopes=scopes, diagnostics=compared_diagnostics(changes))
 
 
 def _deleted_scopes(context: Context) -> list[ScopeView]:
@@ -134,7 +132,7 @@ def add_usage(report: Report, context: Context) -> Report:
     if not context.session_opened:
         return report
     notes = [Note(*note) for note in context.session.notes]
-    return _noted(replace(report, usage=context.session.usage), *notes)
+    return _noted(report._replace(usage=context.session.usage), *notes)
 
 
 def _name_shard(report: Report, context: Context) -> Report:
@@ -142,7 +140,7 @@ def _name_shard(report: Report, context: Context) -> Report:
         return report
     from dna_ci.pipeline.merge import shard_of
 
-    return replace(report, shard=shard_of(report, context))
+    return report._replace(shard=shard_of(report, context))
 
 
 def _note_drift(report: Report, context: Context) -> Report:
@@ -170,4 +168,4 @@ def _override(report: Report, context: Context) -> Report:
 
 
 def _noted(report: Report, *notes: Note) -> Report:
-    return replace(report, notes=tuple(dict.fromkeys((*report.notes, *notes))))
+    return report._replace(notes=tuple(dict.fromkeys((*report.notes, *notes))))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 from dna_ci.compose.prompt import Prompt
 from dna_ci.errors import DnaCiError, Invalid
@@ -25,7 +24,7 @@ def explain(report: Report, context: Context) -> Report:
 
     review = Review(context.head, base, changed)
     suites = tuple(map(review.with_causes, report.suites)) if broken else report.suites
-    return replace(report, suites=suites, prompts=review.prompts, hunks=review.hunks())
+    return report._replace(suites=suites, prompts=review.prompts, hunks=review.hunks())
 
 
 def _changed(head: Snapshot, base: Snapshot, names: tuple[str, ...]) -> Iterator[Versions]:

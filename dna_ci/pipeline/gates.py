@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dna_ci.errors import DnaCiError, Invalid, Undecided
@@ -85,8 +85,7 @@ def add_gates(report: Report, context: "Context") -> Report:
     affected = [task for task in tasks if _is_affected(context, task)]
     notes += _not_run(tasks, affected, narrowed=bool(settings.suites))
     gates, refusals = _measure(context, [] if settings.suites else affected)
-    return replace(
-        report,
+    return report._replace(
         gates=(*report.gates, *gates),
         weakened=(*report.weakened, *_removed(context, placed)),
         notes=(*report.notes, *dict.fromkeys([*refusals, *notes])),
@@ -192,8 +191,9 @@ def _measure(context: "Context", tasks: list[_Task]) -> tuple[list[Gate], list[N
 def _stalled(task: _Task, error: DnaCiError) -> tuple[Gate, ...]:
     experiment = task.definition.experiment
     return tuple(
-        replace(
-            open_gate(task.view.name, experiment, each, "trusted" if task.placement else "change"),
+        open_gate(
+            task.view.name, experiment, each, "trusted" if task.placement else "change"
+        )._replace(
             items=len(task.definition.items),
             reason=f"it was not run: {error.message}",
         )
@@ -218,7 +218,7 @@ def _with_base_values(
     if any(result.unanswered or not result.reply for item in run.items for result in item.samples):
         return gates
     return tuple(
-        replace(now, base_value=old.value) for now, old in zip(gates, run.gates, strict=True)
+        now._replace(base_value=old.value) for now, old in zip(gates, run.gates, strict=True)
     )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from dna_ci.errors import DnaCiError, Exit, Invalid, Undecided
@@ -62,7 +61,7 @@ def typed(kind: type[T], entry: Entry, stored: object) -> T:
 
 def brief_gates(gates: tuple[Gate, ...]) -> tuple[Gate, ...]:
     """Without the lists of items, which would make every later append carry them."""
-    return tuple(replace(gate, failed_items=()) for gate in gates)
+    return tuple(gate._replace(failed_items=()) for gate in gates)
 
 
 def recorded_baseline(
@@ -85,7 +84,7 @@ def note_drift(report: Report, context: Context) -> Report:
         key = _key(suite.base_dir, suite.scope, suite.suite)
         if entry := compared and context.ledger.latest(key):
             notes.append(_drift(suite, compared, entry, entry.commit == report.head.sha))
-    return replace(report, notes=(*report.notes, *notes))
+    return report._replace(notes=(*report.notes, *notes))
 
 
 def record(report: Report, context: Context) -> Report:
@@ -98,7 +97,7 @@ def record(report: Report, context: Context) -> Report:
             note = Note("info", f"Recorded as entry {entry.number} of the ledger.")
         except DnaCiError as error:
             note = Note("undecided", f"the run was not recorded: {error.message}", error.hint)
-    return replace(report, notes=(*report.notes, note))
+    return report._replace(notes=(*report.notes, note))
 
 
 def record_merged(report: Report, context: Context) -> Report:
@@ -110,8 +109,8 @@ def record_merged(report: Report, context: Context) -> Report:
         message = "the run was not recorded: its commit is not the one that is checked out"
         note = Note("undecided", message, "check out the shards' commit before `merge`")
     else:
-        return record(replace(report, notes=others), context)
-    return replace(report, notes=(*others, note))
+        return record(report._replace(notes=others), context)
+    return report._replace(notes=(*others, note))
 
 
 def _not_recorded(why: str) -> Note:

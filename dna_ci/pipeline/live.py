@@ -1,7 +1,6 @@
 """Live cases against their baselines: which need not run, and what the samples of the rest mean."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dna_ci.evals.live.fingerprint import fingerprint, request_fingerprint
@@ -113,4 +112,4 @@ def _not_run(pairing: Pairing, status: Status) -> Judged:
 def _counted(judged: Judged | None, votes: bool) -> Judged | None:
     if votes or not (judged and judged.evidence):
         return judged
-    return replace(judged, evidence=replace(judged.evidence, first_round=None))
+    return judged._replace(evidence=judged.evidence._replace(first_round=None))

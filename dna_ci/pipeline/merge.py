@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from dna_ci.evals.values import Usage
@@ -45,8 +44,7 @@ def merge(reports: Sequence[Report], context: "Context") -> Report:
     faults = _faults(legs)
     # Positions in `hunks` and the like mean nothing across runs, so only one run is joined.
     legs = list({leg.shard: leg for leg in legs if _run(leg) == _run(legs[0])}.values())
-    report = replace(
-        legs[0],
+    report = legs[0]._replace(
         diagnostics=_distinct(leg.diagnostics for leg in legs),
         suites=_suites(legs),
         weakened=_distinct(leg.weakened for leg in legs),
@@ -95,14 +93,13 @@ def _faults(legs: Sequence[Report]) -> list[Note]:
 def _suites(legs: Sequence[Report]) -> tuple[SuiteReport, ...]:
     joined: dict[SuiteReport, dict[str, CaseReport]] = {}
     for suite in (suite for leg in legs for suite in leg.suites):
-        cases = joined.setdefault(replace(suite, cases=(), drop=None), {})
+        cases = joined.setdefault(suite._replace(cases=(), drop=None), {})
         for case in suite.cases:
             cases.setdefault(case.case, case)
     pairs = [_first_round(cases.values()) for cases in joined.values()]
     share = suite_share(pairs)
     return tuple(
-        replace(
-            suite,
+        suite._replace(
             cases=tuple(cases[name] for name in sorted(cases)),
             drop=tested if tested.p_value < share else None,
         )

@@ -1,7 +1,7 @@
 """Overrides on a pull request. The forge authorises each one on every run; the ledger records."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 
 from dna_ci.errors import DnaCiError, Exit, Invalid, Refused, Undecided
@@ -40,7 +40,7 @@ def apply_override(report: Report, context: Context) -> Report:
         override = None
         search.notes.append(Note("info", f"No override could be verified: {error.message}"))
     notes = () if override else search.notes[:_NOTES]
-    return replace(report, override=override, notes=(*report.notes, *notes))
+    return report._replace(override=override, notes=(*report.notes, *notes))
 
 
 def accept_comment(context: Context, workflow: str | None) -> Accepted | None:

@@ -1,7 +1,7 @@
 """`agent publish` and `deploy`: a version goes live through its bar, or by a recorded override."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.errors import Exit, Invalid, Refused, Undecided
@@ -106,7 +106,7 @@ def _prepare(context: Context, views: Sequence[ScopeView]) -> None:
         # A clone that has not fetched lately would apply a bar and permissions that are gone.
         ref = f"refs/heads/{trusted.ref}"
         if tip := repository.objects.advertised(ref).tips.get(ref):
-            latest = replace(trusted, sha=repository.objects.require(tip))
+            latest = trusted._replace(sha=repository.objects.require(tip))
             context.commits = context.commits._replace(trusted=latest)
 
 

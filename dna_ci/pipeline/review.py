@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Literal
 
@@ -41,7 +40,7 @@ class Review:
             else case
             for case in suite.cases
         )
-        return replace(suite, cases=tuple(cases))
+        return suite._replace(cases=tuple(cases))
 
     def hunks(self) -> tuple[Hunk, ...]:
         """Ask after the causes: text that failed a case is not called unguarded."""
@@ -98,9 +97,9 @@ class Review:
 
         def explained(failure: Failure) -> Failure:
             check = checks.get((failure.type, failure.value), {"type": ""})
-            return replace(failure, cause=switch or self._cause(case, check, causes))
+            return failure._replace(cause=switch or self._cause(case, check, causes))
 
-        return replace(case, failures=tuple(explained(f) if f.new else f for f in case.failures))
+        return case._replace(failures=tuple(explained(f) if f.new else f for f in case.failures))
 
     def _switch(self, view: ScopeView, target: Target, key: PromptId) -> Cause | None:
         """The line that gave a case another prompt, by making another agent the default."""

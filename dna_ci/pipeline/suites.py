@@ -1,7 +1,7 @@
 """Runs suites against their baselines, and reports each case."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from dna_ci.evals.cases import Entry, Suite
 from dna_ci.evals.scoring import is_live
@@ -12,15 +12,14 @@ from dna_ci.verdict.compare import Judged, Pairing, Recorded, Settled, judge
 from dna_ci.verdict.values import CaseReport, Failure, SuiteReport
 
 
-@dataclass(frozen=True, slots=True)
-class _Plan:
+class _Plan(NamedTuple):
     """One suite, with its offline cases judged and its live ones waiting."""
 
     change: ScopeChange
     suite: Suite
     entries: dict[str, Entry]
-    judged: dict[str, Judged] = field(default_factory=dict)
-    live: list[Pairing] = field(default_factory=list)
+    judged: dict[str, Judged]
+    live: list[Pairing]
 
 
 def run_suites(context: Context, work: Sequence[tuple[ScopeChange, Suite]]) -> list[SuiteReport]:
@@ -36,7 +35,7 @@ def run_suites(context: Context, work: Sequence[tuple[ScopeChange, Suite]]) -> l
 
 def _plan(change: ScopeChange, suite: Suite) -> _Plan:
     view, baseline = change.head, Baseline(change, suite)
-    plan = _Plan(change, suite, {entry.name: entry for entry in suite.entries})
+    plan = _Plan(change, suite, {entry.name: entry for entry in suite.entries}, {}, [])
     registered = change.context.settings.live.registered
     for name, entry in plan.entries.items():
         if not entry.runs:

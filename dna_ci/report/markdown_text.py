@@ -4,7 +4,7 @@ a backslash stops markup, but not a mention or an issue link.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from urllib.parse import quote
 
 from dna_ci.report.plain import inert
@@ -67,7 +67,7 @@ def _near_the_change(lines: Sequence[DiffLine]) -> list[DiffLine]:
         if max(map(len, texts)) > _DIFF_WIDTH:
             starts |= dict.fromkeys(pair, max(shared_start(*texts) - 40, 0))
     return [
-        replace(line, text=clip("…" * bool(start) + line.text[start:], _DIFF_WIDTH))
+        line._replace(text=clip("…" * bool(start) + line.text[start:], _DIFF_WIDTH))
         for at, line in enumerate(lines)
         for start in [starts.get(at, 0)]
     ]

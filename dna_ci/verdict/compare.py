@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.evals.runs import change_between
@@ -13,8 +12,7 @@ from dna_ci.verdict.values import BaselineKind, Drop, Evidence
 _Key = TypeVar("_Key")
 
 
-@dataclass(frozen=True, slots=True)
-class Recorded:
+class Recorded(NamedTuple):
     """A result from a pin or the ledger, which cannot be run again."""
 
     status: Status
@@ -23,15 +21,13 @@ class Recorded:
     failed_checks: frozenset[tuple[str, str]] = frozenset()  # Each is (type, str(value)).
 
 
-@dataclass(frozen=True, slots=True)
-class Pairing:
+class Pairing(NamedTuple):
     head: Job
     before: Job | Recorded | None  # None when the baseline does not hold the case.
     baseline: BaselineKind
 
 
-@dataclass(frozen=True, slots=True)
-class Judged:
+class Judged(NamedTuple):
     result: Result
     baseline_status: Status | None
     change: Change
@@ -40,8 +36,7 @@ class Judged:
     evidence: Evidence | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Settled:
+class Settled(NamedTuple):
     """The live cases of one suite, in the order given. None is a case of another shard."""
 
     cases: tuple[Judged | None, ...]

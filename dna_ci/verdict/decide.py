@@ -1,7 +1,6 @@
 """From the facts of a Report to its exit code. Renderers group cases by the same rules."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from dna_ci.diagnostics import Diagnostic, Severity
 from dna_ci.errors import Exit
@@ -21,8 +20,7 @@ _BLOCKS_UNDER: dict[Standing, tuple[str, ...]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(NamedTuple):
     suite: SuiteReport  # The first suite that holds the case.
     case: CaseReport
 

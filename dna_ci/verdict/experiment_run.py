@@ -1,6 +1,6 @@
 """One run of an experiment: its scores, its gates, and both as JSON."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
@@ -48,7 +48,7 @@ class ExperimentRun:
             "evaluators": [
                 {"evaluator": label, **self._scores(label)} for label in experiment.evaluators
             ],
-            "gates": [asdict(gate) for gate in self.gates],
+            "gates": [gate._asdict() for gate in self.gates],
             "items": [_item_json(item, replies) for item in self.items],
         }
 
@@ -64,7 +64,7 @@ class ExperimentRun:
     def _gate(self, condition: Condition) -> Gate:
         gate = open_gate(self.scope, self.experiment, condition, self.defined_by)
         label = self.experiment.labels_for(condition.evaluator)[0] if condition.evaluator else None
-        return decide(replace(gate, drafts=self.drafts), self.items, condition.metric, label)
+        return decide(gate._replace(drafts=self.drafts), self.items, condition.metric, label)
 
 
 def open_gate(scope: str, experiment: Experiment, condition: Condition, by: DefinedBy) -> Gate:

@@ -6,7 +6,7 @@ at its best and at its worst, and a gate is decided only when both agree.
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from dna_ci.evals.values import CheckResult, Result
@@ -64,16 +64,15 @@ def decide(gate: Gate, items: Sequence[Scored], metric: Metric, label: str | Non
     found = measure(items, metric, label)
     if not found.items:
         reason = f"{label} applies to no item" if items else "the dataset has no approved item"
-        return replace(gate, passed=False, reason=reason)
+        return gate._replace(passed=False, reason=reason)
     threshold = round(gate.threshold, _DIGITS)
     meets = {end >= threshold if metric in SCORES else end <= threshold for end in found.range}
     passed = meets.pop() if len(meets) == 1 else None
     if passed and not any(item.labels for item in items) and metric in SCORES:
-        return replace(gate, passed=False, reason="nothing is checked on any item")
+        return gate._replace(passed=False, reason="nothing is checked on any item")
     # Even a threshold of 0 is not met by a target that never answered.
     passed = None if passed and found.value is None else passed
-    return replace(
-        gate,
+    return gate._replace(
         value=found.range.low if found.value is None and passed is False else found.value,
         passed=passed,
         interval=found.interval if metric == "pass_rate" else None,

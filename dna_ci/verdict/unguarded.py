@@ -1,7 +1,6 @@
 """Marks the changed lines of each hunk that no case would miss."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import groupby
 
 from dna_ci.evals.values import Job
@@ -78,4 +77,4 @@ def _strike(
 
 def _marked(hunk: Hunk, unguarded: Collection[int]) -> Hunk:
     lines = (DiffLine(line.op, line.text, at in unguarded) for at, line in enumerate(hunk.lines))
-    return replace(hunk, lines=tuple(lines))
+    return hunk._replace(lines=tuple(lines))

@@ -3,8 +3,7 @@
 Text is held whole. Renderers cut it short, after secrets have been removed.
 """
 
-from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.evals.values import Change, Status, Usage
@@ -16,21 +15,18 @@ FORMAT = 1
 BaselineKind = Literal["base", "pin", "ledger", "none"]
 
 
-@dataclass(frozen=True, slots=True)
-class Commit:
+class Commit(NamedTuple):
     sha: str | None = None
     ref: str | None = None  # A name for people, such as the branch.
 
 
-@dataclass(frozen=True, slots=True)
-class DiffLine:
+class DiffLine(NamedTuple):
     op: Literal[" ", "-", "+"]
     text: str
     unguarded: bool = False  # Changed text that no case would miss.
 
 
-@dataclass(frozen=True, slots=True)
-class Hunk:
+class Hunk(NamedTuple):
     """One change to a prompt. It stands once in a report, however many prompts it reaches."""
 
     path: str
@@ -39,8 +35,7 @@ class Hunk:
     deleted: bool = False  # The file is gone, so `line` is that of the base.
 
 
-@dataclass(frozen=True, slots=True)
-class PromptChange:
+class PromptChange(NamedTuple):
     scope: str
     base_dir: str
     agent: str  # Or the path of a plain prompt file.
@@ -52,8 +47,7 @@ class PromptChange:
     hunks: tuple[int, ...] = ()  # Positions in `Report.hunks`.
 
 
-@dataclass(frozen=True, slots=True)
-class Cause:
+class Cause(NamedTuple):
     """The place in the sources that made a check fail."""
 
     nearest: str | None = None  # The line of today's prompt that comes closest to the check.
@@ -62,8 +56,7 @@ class Cause:
     hunk: int | None = None  # A position in `Report.hunks`.
 
 
-@dataclass(frozen=True, slots=True)
-class Failure:
+class Failure(NamedTuple):
     """A check that failed."""
 
     type: str
@@ -74,8 +67,7 @@ class Failure:
     cause: Cause | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
+class Evidence(NamedTuple):
     """How often a live case passed on each side."""
 
     base_passed: int
@@ -86,8 +78,7 @@ class Evidence:
     first_round: tuple[bool, bool] | None = None  # Whether base and head passed; for `merge`.
 
 
-@dataclass(frozen=True, slots=True)
-class CaseReport:
+class CaseReport(NamedTuple):
     case: str
     status: Status  # A removed case is "skipped": it did not run.
     baseline_status: Status | None
@@ -104,8 +95,7 @@ class CaseReport:
     evidence: Evidence | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Drop:
+class Drop(NamedTuple):
     """A live suite that got worse as a whole."""
 
     base_passed: int
@@ -114,8 +104,7 @@ class Drop:
     p_value: float
 
 
-@dataclass(frozen=True, slots=True)
-class SuiteReport:
+class SuiteReport(NamedTuple):
     scope: str
     base_dir: str
     suite: str
@@ -123,8 +112,7 @@ class SuiteReport:
     drop: Drop | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Weakened:
+class Weakened(NamedTuple):
     scope: str
     case: str  # Or the experiment's name.
     how: Literal["removed", "skipped", "relaxed"]
@@ -134,8 +122,7 @@ class Weakened:
     line: int = 1
 
 
-@dataclass(frozen=True, slots=True)
-class Gate:
+class Gate(NamedTuple):
     scope: str
     experiment: str
     metric: str
@@ -155,16 +142,14 @@ class Gate:
     line: int = 1
 
 
-@dataclass(frozen=True, slots=True)
-class Override:
+class Override(NamedTuple):
     user: str
     reason: str
     sha: str
     url: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Note:
+class Note(NamedTuple):
     """A sentence for the reader. It may quote documents, so renderers treat it as untrusted."""
 
     # "notice" is worth a comment on a green run. "invalid" and "undecided" set the verdict.
@@ -173,8 +158,7 @@ class Note:
     hint: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
+class Passage(NamedTuple):
     """A paragraph or rule of a prompt."""
 
     text: str
@@ -183,8 +167,7 @@ class Passage:
     guarded: bool
 
 
-@dataclass(frozen=True, slots=True)
-class PromptCoverage:
+class PromptCoverage(NamedTuple):
     scope: str
     base_dir: str
     agent: str  # Or the path of a plain prompt file.
@@ -193,18 +176,16 @@ class PromptCoverage:
     passages: tuple[Passage, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Shard:
-    index: int  # From 1.
-    count: int
+class Shard(NamedTuple):
+    index: int  # type: ignore[assignment]  # From 1.
+    count: int  # type: ignore[assignment]
     plan: str  # A hash of what all the legs share, so that a leg of another run is refused.
 
 
-@dataclass(frozen=True, slots=True)
-class Report:
-    head: Commit = field(default_factory=Commit)
-    base: Commit = field(default_factory=Commit)
-    trusted: Commit = field(default_factory=Commit)
+class Report(NamedTuple):
+    head: Commit = Commit()
+    base: Commit = Commit()
+    trusted: Commit = Commit()
     fail_on: tuple[FailOn, ...] = ("regression",)
     scopes: tuple[str, ...] = ()  # Those that were validated.
     diagnostics: tuple[Diagnostic, ...] = ()
@@ -213,7 +194,7 @@ class Report:
     prompts: tuple[PromptChange, ...] = ()
     hunks: tuple[Hunk, ...] = ()
     gates: tuple[Gate, ...] = ()
-    usage: Usage = field(default_factory=Usage)
+    usage: Usage = Usage()
     notes: tuple[Note, ...] = ()
     override: Override | None = None
     coverage: tuple[PromptCoverage, ...] = ()  # Only when an HTML report is asked for.

@@ -1,6 +1,5 @@
 import json
 import re
-from dataclasses import replace
 
 import pytest
 
@@ -36,13 +35,13 @@ def test_the_outcome_comes_first_and_the_fields_follow():
 
 def test_any_report_survives_being_saved():
     plain = dict.fromkeys(("head", "base", "trusted"), v.Commit(HEAD))
-    others = (replace(hostile(seed), **plain, override=None, shard=None) for seed in range(50))
+    others = (hostile(seed)._replace(**plain, override=None, shard=None) for seed in range(50))
     for original in (everything(), *others):
         assert from_json(saved(to_json(original))) == original
 
 
 def test_a_number_that_json_cannot_hold_is_null():
-    stored = to_json(report(gates=(replace(GATE, value=float("nan")),)))
+    stored = to_json(report(gates=(GATE._replace(value=float("nan")),)))
     assert json.loads(saved(stored))["gates"][0]["value"] is None
 
 
@@ -117,8 +116,8 @@ def test_a_report_past_the_limit_is_refused_unread(monkeypatch):
 def test_no_format_shows_the_start_of_a_secret_that_it_cuts(before):
     secret = "sk-test-0123456789abcdefghij"
     text = "x" * before + secret
-    failed = case("a", "failed", change="regression", failures=(replace(LOST, value=text),))
-    clean = redacted(report(replace(failed, output=text, error=text)), Redactor([secret]))
+    failed = case("a", "failed", change="regression", failures=(LOST._replace(value=text),))
+    clean = redacted(report(failed._replace(output=text, error=text)), Redactor([secret]))
     shown = [
         json.dumps(to_json(clean)),
         markdown.render(clean, LINKS, budget=60_000),
@@ -137,6 +136,6 @@ def test_a_secret_that_spells_one_of_our_words_leaves_the_verdict_alone():
 
 def test_the_manual_names_every_key():
     manual = (ROOT / "docs" / "reports.md").read_text(encoding="utf-8")
-    full = replace(everything(), override=v.Override("admin", "", HEAD), shard=v.Shard(1, 2, ""))
+    full = everything()._replace(override=v.Override("admin", "", HEAD), shard=v.Shard(1, 2, ""))
     keys = set(re.findall(r'"(\w+)": ', json.dumps(to_json(full))))
     assert {key for key in keys if f"`{key}`" not in manual} == set()

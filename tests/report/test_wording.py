@@ -1,4 +1,3 @@
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -14,12 +13,12 @@ from tests.support.snapshots import assert_snapshot
 
 TONE = case("tone")
 BROKEN = case("refunds", "failed", change="regression")
-OLD = case("old", "failed", "failed", failures=(replace(LOST, new=False),))
+OLD = case("old", "failed", "failed", failures=(LOST._replace(new=False),))
 NEW = case("new", "failed", None, "added")
 SILENT = case("slow", "error", unanswered=True, error="no key")
 ERROR = Diagnostic("unknown-skill", "a.yaml", 7, "no skill named 'x'", "add it")
 WEAK = (v.Weakened("shop", "refunds", "relaxed"),)
-MISSED = (replace(GATE, value=0.7999, passed=False),)
+MISSED = (GATE._replace(value=0.7999, passed=False),)
 OVERRIDE = v.Override("admin", "agreed with support", HEAD, f"{r.REPOSITORY}/pull/1#issuecomment-9")
 
 
@@ -38,7 +37,7 @@ def comment(shown, budget=60_000):
             False,
         ),
         (report(TONE, OLD), "passed (1 of 2 cases); 1 old failure", False),
-        (report(replace(TONE, baseline="none")), "passed (1 case); no baseline", False),
+        (report(TONE._replace(baseline="none")), "passed (1 case); no baseline", False),
         (report(case("a", "unaffected")), "passed; 1 live case unaffected", False),
         (
             report(TONE, case("a", "skipped", target_type="llm")),
@@ -50,7 +49,7 @@ def comment(shown, budget=60_000):
         (report(TONE, prompts=(r.prompt("clerk"),)), "passed (1 case); 1 prompt changed", True),
         (report(gates=(GATE,)), "passed (1 gate)", True),
         (
-            report(replace(OLD, failures=(LOST,))),
+            report(OLD._replace(failures=(LOST,))),
             "passed (0 of 1 case); 1 old failure now failing more checks (old)",
             True,
         ),
@@ -72,7 +71,7 @@ def comment(shown, budget=60_000):
             True,
         ),
         (
-            report(replace(NEW, baseline="none")),
+            report(NEW._replace(baseline="none")),
             "blocked by 1 failing case with no baseline (new)",
             True,
         ),
@@ -109,7 +108,7 @@ def test_a_shard_says_that_it_is_one():
 
 def test_a_case_in_two_suites_is_one_regression():
     suite = report(BROKEN).suites[0]
-    twice = report(suites=(suite, replace(suite, suite="quick")))
+    twice = report(suites=(suite, suite._replace(suite="quick")))
     assert "blocked by 1 regression" in headline(twice)
     assert comment(twice).count("now fails") == 1
 
@@ -142,7 +141,7 @@ def test_the_override_line_is_offered_when_it_would_work(shown, offered):
 def test_an_override_says_who_what_and_why_and_links_only_into_the_repository():
     said = "**`admin`** overrode exit 1 (regression) for `4e1c9a2`: `agreed with support`"
     assert f"{said} · [comment]({OVERRIDE.url})" in comment(report(BROKEN, override=OVERRIDE))
-    forged = replace(OVERRIDE, url="https://evil.example/pull/1#x")
+    forged = OVERRIDE._replace(url="https://evil.example/pull/1#x")
     assert "(https://evil" not in comment(report(BROKEN, override=forged))
 
 
@@ -158,7 +157,7 @@ def test_usage_is_shown_only_when_live_cases_are_involved():
 
 
 def test_one_outage_is_one_finding():
-    cases = (replace(SILENT, case=f"c{at}") for at in range(600))
+    cases = (SILENT._replace(case=f"c{at}") for at in range(600))
     assert comment(report(*cases)).count("\n- ") == 1
 
 

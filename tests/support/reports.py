@@ -2,7 +2,6 @@
 
 import random
 import typing
-from dataclasses import replace
 
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.evals.values import Usage
@@ -35,7 +34,7 @@ def case(name, status="passed", before="passed", change="unchanged", **fields):
 
 def regression(name, hunk=0):
     cause = v.Cause("Refunds are accepted case by case.", SKILL, 5 + hunk, hunk)
-    return case(name, "failed", change="regression", failures=(replace(LOST, cause=cause),))
+    return case(name, "failed", change="regression", failures=(LOST._replace(cause=cause),))
 
 
 def prompt(agent, tenant=None, change="changed", hunks=(0,)):
@@ -65,7 +64,7 @@ def many_regressions(number):
 def everything():
     live = {"target_type": "llm"}
     judged = v.Failure("llm_judge", None, "The reply promises a refund that is not allowed.", 11)
-    known = replace(LOST, value="thank you", new=False)
+    known = LOST._replace(value="thank you", new=False)
     offline = report(
         regression("refund-window"),
         case("tone"),
@@ -83,7 +82,7 @@ def everything():
         case("hours", "unaffected", None, **live),
         case("slow", "error", unanswered=True, error="the model did not answer in 60 s", **live),
     )  # fmt: skip
-    missed = replace(GATE, value=0.75, passed=False, base_value=0.9, interval=(0.531, 0.888))
+    missed = GATE._replace(value=0.75, passed=False, base_value=0.9, interval=(0.531, 0.888))
     spacing = v.Hunk(SKILL, 9, (v.DiffLine("-", "Be brief."), v.DiffLine("+", "Be\u00a0brief. ")))
     passages = (v.Passage("Be polite.", SKILL, 3, True), v.Passage("Ask why.", SKILL, 7, False))
     return report(
@@ -101,11 +100,11 @@ def everything():
         prompts=(
             *(prompt("clerk", tenant, hunks=(0, 1)) for tenant in (None, "acme", "zenith")),
             prompt("buyer"),
-            replace(prompt("porter", change="added", hunks=()), size_before=0),
+            prompt("porter", change="added", hunks=())._replace(size_before=0),
         ),
         gates=(
-            replace(missed, drafts=2, failed_items=("sso", "export")),
-            replace(missed, threshold=0.7, passed=True, defined_by="change"),
+            missed._replace(drafts=2, failed_items=("sso", "export")),
+            missed._replace(threshold=0.7, passed=True, defined_by="change"),
             v.Gate("shop", "speed", "p95_latency", 2.0, 1.234, True, "at most", items=20),
         ),
         usage=Usage(58, 12, 70123, 4210, 0.0312),
@@ -169,4 +168,4 @@ def hostile(seed):
             {int: (0, 1, 2), float: (0.0, 0.5, 1e9), bool: (True, False)}.get(hint, [None])
         )
 
-    return replace(make(v.Report), hunks=tuple(make(v.Hunk) for _ in range(3)))
+    return make(v.Report)._replace(hunks=tuple(make(v.Hunk) for _ in range(3)))
