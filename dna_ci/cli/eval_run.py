@@ -10,7 +10,7 @@ from dna_ci.errors import Exit
 from dna_ci.evals.runs import compare
 from dna_ci.pipeline import eval_run
 from dna_ci.pipeline.context import Context
-from dna_ci.pipeline.diagnose import diagnose
+from dna_ci.pipeline.diagnose import diagnose_after_run
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.report.eval_text import comparison_lines, run_lines
 
@@ -28,7 +28,7 @@ def run(args: Namespace) -> int:
     with console.open_context(args, stored_runs=True) as context:
         view = open_view(context, args)
         outcome = _run(context, view, args)
-        console.warn(diagnose(view))
+        console.warn(diagnose_after_run(view))
         if context.session_opened:
             console.tell_usage(context.session)
         if args.json:

@@ -75,6 +75,9 @@ def guard(job: Callable[[], int]) -> int:
         return int(error.exit_code)
     except KeyboardInterrupt:
         console.err("error: interrupted, so nothing was decided")
+    except MemoryError:
+        hint = "narrow the run with --scope, or make the largest files of the scope smaller"
+        console.problem("the run ran out of memory, so nothing was decided", hint)
     except BrokenPipeError:
         # The reader has gone, and Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -22,7 +22,7 @@ def run(args: Namespace) -> int:
 
             console.exact(live_prompt(context, view, args.agent, args.tenant))
             return Exit.PASS
-        console.warn(view.composer.diagnostics(view.name))
+        console.warn(view.composer.tenant_diagnostics(view.name, args.tenant))
         if args.tenant and args.tenant not in view.base.tenants(view.name):
             console.err(f"warning: tenant {args.tenant!r} has no overlay in scope {view.name!r}")
         console.exact(view.prompt(args.agent, args.tenant).text)

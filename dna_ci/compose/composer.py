@@ -10,6 +10,7 @@ from dna_ci.compose.mustache import TemplateError
 from dna_ci.compose.prompt import Prompt, Span, spans_of
 from dna_ci.compose.view import Composition, View
 from dna_ci.diagnostics import Diagnostic
+from dna_ci.errors import Undecided
 from dna_ci.scope.base import Base
 from dna_ci.scope.documents import Document
 from dna_ci.scope.kinds import Kind
@@ -74,9 +75,18 @@ class Composer:
     def diagnostics(self, scope: str) -> list[Diagnostic]:
         """Raises Undecided for a dependency that cannot be had."""
         if scope not in self._linted:
-            found = [*self.base.diagnostics(scope), *lint(self, scope)]
-            self._linted[scope] = list(dict.fromkeys(found))
+            self._linted[scope] = self._lint(scope, None, *self.base.tenants(scope))
         return self._linted[scope]
+
+    def tenant_diagnostics(self, scope: str, tenant: str | None) -> list[Diagnostic]:
+        """What can be said without any other tenant's dependencies. Never raises."""
+        try:
+            return self._lint(scope, tenant)
+        except Undecided:
+            return self.base.diagnostics(scope)
+
+    def _lint(self, scope: str, *tenants: str | None) -> list[Diagnostic]:
+        return list(dict.fromkeys([*self.base.diagnostics(scope), *lint(self, scope, tenants)]))
 
     def view(self, scope: str, tenant: str | None = None) -> View:
         key = (scope, tenant or None)

@@ -1,26 +1,27 @@
 """What composing a scope's prompts shows to be lost on the way to the model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from dna_ci import limits
 from dna_ci.compose import lint_prompts
 from dna_ci.compose.entries import ComposeError
 from dna_ci.compose.lint_names import Names
 from dna_ci.compose.mustache import TemplateError
 from dna_ci.compose.view import Composition, View
 from dna_ci.diagnostics import Diagnostic
-from dna_ci.scope.documents import MOST_FAULTS, Document
+from dna_ci.scope.documents import Document
 
 if TYPE_CHECKING:
     from dna_ci.compose.composer import Composer
 
 
-def lint(composer: "Composer", scope: str) -> list[Diagnostic]:
+def lint(composer: "Composer", scope: str, tenants: Iterable[str | None]) -> list[Diagnostic]:
     """A fault that tenants merely share with the scope is given once."""
     linter = _Linter(composer, scope)
     first: dict[tuple[str, ...], Diagnostic] = {}
-    for tenant in (None, *composer.base.tenants(scope)):
+    for tenant in tenants:
         for found in linter.run(tenant):
             first.setdefault((found.code, found.document, found.subject, found.path), found)
     return list(first.values())
@@ -49,7 +50,7 @@ class _Linter:
                 yield from self._names.refs(view, document)
         yield from self._names.default_agent(view)
         for agent in self._composer.agents(self._scope, tenant):
-            yield from islice(self._names.parts(view, agent), MOST_FAULTS)
+            yield from islice(self._names.parts(view, agent), limits.FAULTS)
             if not view.failure:
                 yield from self._prompt(view, agent, tenant)
 
@@ -71,7 +72,7 @@ class _Linter:
         if composed.remarks and self._is_new((agent, *composed.remarks)):
             aliases = self._base.kinds(self._scope).aliases
             yield from lint_prompts.tags(view, agent, composed, aliases)
-        yield from lint_prompts.template(view, agent, composed)
+        yield from lint_prompts.template(view, agent, composed, tenant)
         for alias in ("agentskills-skill", "guardrails-guardrail"):
             for document in view.selected(agent, alias) if alias in composed.used else ():
                 if self._is_new((document, not agent.spec.get("promptTemplate"))):

@@ -1,11 +1,13 @@
 """Skills, guardrails, souls, agents and files that a document names, and that are not there."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 
 from dna_ci.compose.entries import ComposeError, is_ref
 from dna_ci.compose.view import View
 from dna_ci.diagnostics import Diagnostic, Severity, did_you_mean
+from dna_ci.errors import Undecided
 from dna_ci.scope.base import Base
 from dna_ci.scope.documents import Document, brief
 from dna_ci.tree import join
@@ -107,7 +109,10 @@ class Names:
 
     def _find_supplied(self, scope: str) -> set[tuple[str, object]]:
         base, remote = self._base, scope == self._scope
-        loads = [base.load(scope, tenant, remote=remote) for tenant in (None, *base.tenants(scope))]
+        loads = []
+        for tenant in (None, *base.tenants(scope)):
+            with suppress(Undecided):  # That is told where this tenant is linted.
+                loads.append(base.load(scope, tenant, remote=remote))
         return {d.key for loaded in loads for d in loaded.documents if base.kinds(scope).of(d)}
 
 

@@ -66,11 +66,13 @@ def tags(
         yield _placed(found._replace(subject=key), tag)
 
 
-def template(view: View, agent: Document, composed: Composition) -> Iterator[Diagnostic]:
+def template(
+    view: View, agent: Document, composed: Composition, tenant: str | None
+) -> Iterator[Diagnostic]:
     written = agent.spec.get("promptTemplate")
     if not written:
         if not composed.text or composed.text.isspace():
-            message = f"the prompt of {agent.name!r} is empty"
+            message = f"the prompt of {_who(agent, tenant)} is empty"
             yield agent.warning("empty-prompt", message, "give it an `instruction`", at=("spec",))
     elif composed.text != written or len(written.split()) > 1:
         yield from _unprinted(view, agent, composed)
@@ -89,7 +91,7 @@ def soul(view: View, agent: Document, tenant: str | None) -> Iterator[Diagnostic
         return
     text, at = view.entry(told).resolved["soul_content"], ("spec", "soul")
     named = view.selected(agent, "soulspec-soul")
-    who = f"{agent.name!r}" + (f" of the tenant {tenant!r}" if tenant else "")
+    who = _who(agent, tenant)
     if named and all(view.entry(one).resolved.get("soul_content") != text for one in named):
         message = f"{who} is told the soul {told.name!r}, not {named[0].name!r}: {_LAST_SOUL}"
         hint = f"remove {told.path}, or move each soul's text into its agent's instruction"
@@ -125,6 +127,10 @@ def _unprinted(view: View, agent: Document, composed: Composition) -> Iterator[D
             yield agent.warning(
                 "unused-by-template", message, hint, at=("spec", field), subject=field
             )
+
+
+def _who(agent: Document, tenant: str | None) -> str:
+    return f"{agent.name!r}" + (f" of the tenant {tenant!r}" if tenant else "")
 
 
 def _placed(found: Diagnostic, tag: str) -> Diagnostic:

@@ -15,7 +15,6 @@ from dna_ci.scope.traced import Traced, cut, plain
 
 _TEXT, _ESCAPED, _RAW, _SECTION, _INVERTED, _END, _PARTIAL, _COMMENT, _NOTHING = "tv&#^/>!="
 _MISSING = object()
-_MOST_TOKENS = 250_000
 _MOST_REMARKS = 100
 
 
@@ -193,7 +192,7 @@ def _compile(template: str) -> tuple[list[Token], dict[int, int]]:
         elif token.kind == _END and sections.get(token.key):
             closers[sections[token.key].pop()] = len(tokens)
         tokens.append(token)
-        if len(opened) > limits.YAML_DEPTH or len(tokens) > _MOST_TOKENS:
+        if len(opened) > limits.YAML_DEPTH or len(tokens) > limits.TEMPLATE_TOKENS:
             raise TemplateError(
                 "TemplateLimit", "the template has too many tags, or nests too deep"
             )

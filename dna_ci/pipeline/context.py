@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Self, TextIO
 from dna_ci.errors import Invalid
 from dna_ci.pipeline.settings import Settings
 from dna_ci.pipeline.snapshot import Shared, Snapshot
-from dna_ci.pipeline.view import LIBRARY, ScopeView
+from dna_ci.pipeline.view import ScopeView
 from dna_ci.read.workspace import Workspace, open_workspace
 from dna_ci.redaction import Redactor
+from dna_ci.scope.base import LIBRARY
 from dna_ci.tree import Tree
 
 if TYPE_CHECKING:

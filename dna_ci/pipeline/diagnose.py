@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from dna_ci.diagnostics import Diagnostic, did_you_mean
-from dna_ci.errors import Invalid
+from dna_ci.errors import Invalid, Undecided
 from dna_ci.evals.cases import Entry, Suite
-from dna_ci.evals.scoring import BUILT_IN_TARGETS
-from dna_ci.evals.text_checks import REGEX_CHECKS
-from dna_ci.pipeline.view import LIBRARY, ScopeView
+from dna_ci.evals.scoring import BUILT_IN_TARGETS, timed_part
+from dna_ci.pipeline.view import ScopeView
+from dna_ci.scope.base import LIBRARY
 from dna_ci.scope.documents import Document
 from dna_ci.tree import Unreadable
 
@@ -37,6 +37,18 @@ def diagnose(view: ScopeView) -> list[Diagnostic]:
     return list(dict.fromkeys(found))
 
 
+def diagnose_after_run(view: ScopeView) -> list[Diagnostic]:
+    """A dependency that cannot be had, and that the run did not need, does not undo the run."""
+    try:
+        return diagnose(view)
+    except Undecided:
+        return [
+            *view.composer.tenant_diagnostics(view.name, None),
+            *view.lint,
+            *slow_patterns(view),
+        ]
+
+
 def has_quality_kinds(view: ScopeView) -> bool:
     return any(view.records(kind) or view.base.rejected(view.name, kind) for kind in QUALITY_KINDS)
 
@@ -51,12 +63,9 @@ def slow_patterns(view: ScopeView) -> Iterator[Diagnostic]:
     slow = view.snapshot.runner.slow
     for case in view.records("EvalCase").values() if slow else ():
         for index, check in enumerate(case.spec["checks"]):
-            if check["type"] in REGEX_CHECKS and (error := slow.get(str(check.get("value")))):
-                at = ("spec", "checks", index, "value")
-                hint = error.hint or ""
-                yield case.diagnostic(
-                    "slow-regex", error.message, hint, at=at, subject=error.pattern
-                )
+            if error := slow.get(pattern := timed_part(check)):
+                at, hint = ("spec", "checks", index, "value"), error.hint or ""
+                yield case.diagnostic("slow-regex", error.message, hint, at=at, subject=pattern)
 
 
 def _suite(view: ScopeView, suite: Suite) -> Iterator[Diagnostic]:
@@ -154,12 +163,19 @@ def _unused_cases(view: ScopeView) -> Iterator[Diagnostic]:
             return
         for entry in view.snapshot.view(view.base_dir, scope).entries():
             case = unused.get(entry.name)
-            if case and (entry.invalid or (entry.document and entry.document.path == case.path)):
+            # A case that an heir replaces with its own is there as a default.
+            if case and (entry.invalid or _is_or_replaces(view, scope, entry, case)):
                 del unused[entry.name]
     for name, case in unused.items():
         hint = "list it in a suite's `cases`, or add a suite with no `cases`, which runs them all"
         message = f"case {name!r} is in no suite, so it never runs"
         yield case.diagnostic("case-in-no-suite", message, hint, at=_NAME, severity="warning")
+
+
+def _is_or_replaces(view: ScopeView, scope: str, entry: Entry, case: Document) -> bool:
+    if entry.document is None:
+        return False
+    return entry.document.path == case.path or view.name in view.base.chain(scope)
 
 
 def _pins(view: ScopeView) -> Iterator[Diagnostic]:

@@ -10,7 +10,8 @@ from dna_ci.ledger.entry import Entry
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.history import logged, typed
 from dna_ci.pipeline.versions import Version, agent_names, version_id_in
-from dna_ci.pipeline.view import LIBRARY, ScopeView
+from dna_ci.pipeline.view import ScopeView
+from dna_ci.scope.base import LIBRARY
 from dna_ci.verdict.history import AgentState, Attempt, Publication
 
 _SHORTEST_PREFIX = 4

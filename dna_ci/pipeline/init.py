@@ -13,9 +13,10 @@ from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.coverage import Listed, Survey
 from dna_ci.pipeline.diagnose import runs_suites
 from dna_ci.pipeline.subjects import PromptId, require_prompts
-from dna_ci.pipeline.view import LIBRARY, ScopeView
+from dna_ci.pipeline.view import ScopeView
 from dna_ci.read.folder import BASE
 from dna_ci.report import starter
+from dna_ci.scope.base import LIBRARY
 from dna_ci.tree import join
 from dna_ci.verdict.passages import Piece
 from dna_ci.verdict.starter import Draft, drafts, short_name

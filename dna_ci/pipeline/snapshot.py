@@ -10,8 +10,8 @@ from dna_ci.errors import Invalid
 from dna_ci.evals.lint import lint_case
 from dna_ci.evals.scoring import OfflineRunner
 from dna_ci.pipeline.dependencies import fetcher
-from dna_ci.pipeline.view import LIBRARY, ScopeView
-from dna_ci.scope.base import Base
+from dna_ci.pipeline.view import ScopeView
+from dna_ci.scope.base import LIBRARY, Base
 from dna_ci.scope.parser import Parser
 from dna_ci.tree import Tree
 

@@ -20,7 +20,6 @@ from dna_ci.tree import Unreadable, join
 if TYPE_CHECKING:
     from dna_ci.pipeline.snapshot import Snapshot
 
-LIBRARY = "_lib"
 Target = Mapping[str, Any]
 
 

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from dna_ci import limits
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.scope import bundle_faults, frontmatter
-from dna_ci.scope.documents import MOST_FAULTS, Document, Fault, Reading, decode, mapping
+from dna_ci.scope.documents import Document, Fault, Reading, decode, mapping
 from dna_ci.scope.fields import FIELDS
 from dna_ci.scope.frontmatter import Front
 from dna_ci.scope.kinds import Marker
 from dna_ci.scope.places import Spot, YamlText
-from dna_ci.scope.traced import MOST_LINES, is_too_long
+from dna_ci.scope.traced import is_too_long
 from dna_ci.scope.yaml_values import Impossible, Yaml, YamlError, YamlLimit
 
 SOUL_FILES = ("SOUL.md", "soul.json", "STYLE.md", "AGENTS.md")
@@ -102,7 +102,7 @@ def read(name: str, marker: Marker, files: Mapping[str, File]) -> Reading:
     document = bundle.document()
     lost = () if _is_second_try(marker) else bundle_faults.find(document, bundle.front, marker)
     fatal = (fault._replace(fatal=marker.kind.composed) for fault in _stops_load(document))
-    return Reading((document,), (), (*map(Fault, islice(lost, MOST_FAULTS)), *fatal))
+    return Reading((document,), (), (*map(Fault, islice(lost, limits.FAULTS)), *fatal))
 
 
 def _is_second_try(marker: Marker) -> bool:
@@ -184,7 +184,12 @@ def _json(text: str, path: str, label: str) -> Any:
         raise _Unusable(Diagnostic("bad-json", path, line, message, hint, "error", label)) from None
     except RecursionError:
         level = []
-    for _ in range(limits.YAML_DEPTH if level else 0):
+    values = indent = 0
+    for depth in range(limits.YAML_DEPTH if level else 0):
+        # The prompt gets it indented, which can make it a hundred times as long.
+        values, indent = values + len(level), indent + 4 * depth * len(level)
+        if values > limits.YAML_NODES or indent > limits.PROMPT_CHARS:
+            raise YamlLimit("soul.json has too many values")
         lists = (item.values() if isinstance(item, dict) else item for item in level)
         level = [
             v for items in lists if not isinstance(items, str | int | float | None) for v in items
@@ -229,7 +234,7 @@ def _generic(bundle: _Bundle) -> None:
         bundle.keep_body(field, front.body_start, strip=True)
         return
     if is_too_long(front.body):
-        raise YamlLimit(f"it has more than {MOST_LINES:,} lines")
+        raise YamlLimit(f"it has more than {limits.BUNDLE_LINES:,} lines")
     first = bundle.spot(front.body_start).line
     numbered = enumerate(front.body.split("\n"), first)
     lines = [(number, part) for number, line in numbered for part in f"{line}\n".splitlines()]

@@ -8,7 +8,6 @@ from dna_ci.diagnostics import Diagnostic, Severity
 from dna_ci.scope.places import Spot
 
 Keys = tuple[str | int, ...]  # From the root of a document to one of its values.
-MOST_FAULTS = 1000  # Of one sort in one document. Nobody reads more.
 
 
 class Document:

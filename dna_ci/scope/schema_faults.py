@@ -6,8 +6,9 @@ from typing import Any
 
 from jsonschema import Draft7Validator, ValidationError
 
+from dna_ci import limits
 from dna_ci.diagnostics import Diagnostic, did_you_mean
-from dna_ci.scope.documents import MOST_FAULTS, Document, brief
+from dna_ci.scope.documents import Document, brief
 
 # DNA uses a document that breaks its schema as it is. Only in these does that lose something.
 _VITAL = str.split(
@@ -29,7 +30,7 @@ Finding = tuple[str, tuple[Any, ...], str, str, str]
 
 def errors(schema: Mapping[str, Any], envelope: Mapping[str, Any]) -> list[ValidationError]:
     found = Draft7Validator(dict(schema)).iter_errors(envelope)
-    return [leaf for error in islice(found, MOST_FAULTS) for leaf in _leaves(error)]
+    return [leaf for error in islice(found, limits.FAULTS) for leaf in _leaves(error)]
 
 
 def explain(
@@ -37,7 +38,7 @@ def explain(
 ) -> list[Diagnostic]:
     found = []
     for error in errors(schema, envelope):
-        for code, at, message, hint, detail in islice(_findings(error, document), MOST_FAULTS):
+        for code, at, message, hint, detail in islice(_findings(error, document), limits.FAULTS):
             if code == "wrong-type" and not strict and _is_told_elsewhere(at):
                 continue
             keys = ".".join(str(key) for key in at if not isinstance(key, int))
@@ -114,6 +115,9 @@ def _findings(error: Any, document: Document) -> Iterator[Finding]:
         yield "bad-value", at, f"{name} cannot be {brief(value)}", hint, brief(value)
     elif rule in ("minItems", "minLength", "minProperties") and not value:
         yield "bad-value", at, f"{name} is empty", "fill it in", "empty"
+    elif rule == "maxItems":
+        message = f"{name} has more than {error.validator_value:,} items"
+        yield "bad-value", at, message, "split the list", "long"
     else:
         yield "bad-value", at, f"{name}: {error.message[-200:]}", see, brief(value)
 

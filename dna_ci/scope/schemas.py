@@ -8,8 +8,9 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+from dna_ci import limits
 from dna_ci.diagnostics import Diagnostic, did_you_mean
-from dna_ci.scope.documents import MOST_FAULTS, Document, brief
+from dna_ci.scope.documents import Document, brief
 from dna_ci.scope.kinds import EVAL_KINDS, OWN_KINDS
 
 RECORDS = (*EVAL_KINDS, *OWN_KINDS)
@@ -54,7 +55,7 @@ def validate(document: Document) -> list[Diagnostic]:
         **document.envelope,
         "apiVersion": schema(kind)["properties"]["apiVersion"]["const"],
     }
-    found = [] if kind in RECORDS else list(islice(_stray_keys(document), MOST_FAULTS))
+    found = [] if kind in RECORDS else list(islice(_stray_keys(document), limits.FAULTS))
     if not is_valid(kind, envelope):
         from dna_ci.scope.schema_faults import explain
 

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
+from dna_ci import limits
+
 Place = tuple[str, int, bool]  # Path, line, and whether that line spells the text out.
-MOST_LINES = 250_000
 
 
 class Traced(str):
@@ -62,7 +63,7 @@ def from_place(text: str, place: Place) -> Traced:
 
 def is_too_long(text: str) -> bool:
     """Whether to trace a text as a single part, since one for each line would fill the memory."""
-    return text.count("\n") > MOST_LINES
+    return text.count("\n") > limits.BUNDLE_LINES
 
 
 def first_place(value: Any) -> Place | None:

@@ -143,3 +143,25 @@ def test_a_slow_pattern_is_refused(shop, monkeypatch):
     run = run_all(shop)
     assert (run.code, run.err.count("error[slow-regex]")) == (2, 2)
     assert [statuses(run)[f"x{index}"] for index in range(5)] == ["error"] * 5
+
+
+def test_another_tenants_dependency_is_not_needed(shop):
+    genome = document("Genome", "shop", dependencies=[{"source": "registry:absent"}])
+    shop.write(".dna/tenants/t/scopes/shop/Genome.yaml", genome)
+    shop.replace(".dna/shop/agents/clerk.yaml", "- refunds", "- refunds\n  - ghost")
+    for run in (shop.run("prompt"), run_all(shop)):
+        assert (run.code, "ghost" in run.err) == (0, True)
+    assert shop.run("prompt", "--tenant", "t").code == shop.run("validate").code == 3
+
+
+def test_a_tenant_that_drops_an_absent_dependency_has_a_prompt(shop):
+    shop.add("Genome", "shop", dependencies=[{"source": "registry:absent"}])
+    genome = document("Genome", "shop", dependencies=[])
+    shop.write(".dna/tenants/t/scopes/shop/Genome.yaml", genome)
+    assert shop.run("prompt", "clerk", "--tenant", "t").out.startswith("You are a polite clerk.")
+    assert shop.run("prompt", "clerk").code == 3
+
+
+def test_a_library_case_that_a_scope_replaces_is_not_called_unused(shop):
+    shop.add("EvalCase", "tone", ".dna/_lib", checks=[contains("kind")])
+    assert shop.run("validate", "--json").json["diagnostics"] == []

@@ -47,6 +47,7 @@ VALUES = (
     *(b"2021-03-04", b"2024-02-30", b"!!binary aGk=", b"!!set {a}", b"!!omap [a: b]", b"''", b"/"),
     *(b"..", b'"a/\\0"', b"Agent", b"EvalCase", b"Genome", b"Dataset", b"'{{.}}'", b"github:x"),
 )
+VERDICTS = {0: "pass", 1: "regression", 2: "invalid", 3: "undecided"}
 CASE = doc("EvalCase", "c", "target:", "  agent: a", "checks:", "- type: contains", "  value: no")
 
 
@@ -102,6 +103,30 @@ def test_any_bytes_give_a_documented_exit_code(folder, seed):
     assert folder.run("prompt", "a", "--scope", "s").code in (0, 2, 3)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_any_bytes_give_check_a_report_and_a_pass_means_that_a_case_ran(repo, seed):
+    rng = random.Random(seed)
+    repo.shop().add("EvalSuite", "all", cases=["tone", "refund-window"] * (seed % 2))
+    repo.write(".dna/shop/guardrails/g/GUARDRAIL.md", "---\nseverity: warn\n---\n- Be safe.\n")
+    repo.write(".dna/tenants/t/scopes/shop/a.yaml", doc("Agent", "clerk", "model: m"))
+    repo.commit()
+    repo.branch()
+    whole = {path: repo.read(path).encode() for path in repo.git("ls-files").split()}
+    for _ in range(20):
+        chosen = rng.sample(sorted(whole), rng.choice((1, 1, 2, 4)))
+        for path, data in whole.items():
+            other = rng.choice((b"", rng.randbytes(40), *(damaged(rng, data) for _ in range(6))))
+            repo.write(path, other if path in chosen else data)
+        run = repo.run("check", "--json", "--junit", "../j.xml", "--html", "../h.html")
+        assert (run.code, run.json["verdict"]) == (run.json["exit_code"], VERDICTS[run.code])
+        if run.code == 0:
+            cases = [case for suite in run.json["suites"] for case in suite["cases"]]
+            assert any(case["status"] in ("passed", "failed") for case in cases), chosen
+            assert all(found["severity"] != "error" for found in run.json["diagnostics"])
+            kept = {case["case"] for case in cases if case["status"] == "passed"}
+            assert kept >= {"tone", "refund-window"} or run.json["weakened"], chosen
+
+
 def laughs(unit, levels):
     rows = [f"l{n}: &l{n} [{', '.join([f'*l{n - 1}'] * 10)}]" for n in range(1, levels)]
     return [f"l0: &l0 {unit}", *rows]
@@ -131,6 +156,10 @@ TOO_MUCH = {
         "yaml-limit",
     ),
     "soul.json": (lambda: {"k/soul.json": "[" * 500 + "]" * 500}, "yaml-limit"),
+    "soul.json, indented": (
+        lambda: {"k/soul.json": "[" * 90 + "1," * 100_000 + "1" + "]" * 90},
+        "yaml-limit",
+    ),
     "file size": (lambda: {"k/SKILL.md": "x" * (limits.FILE_BYTES + 1)}, "too-large"),
     "template output": (lambda: loops("x" * 100_000, 9), "template-limit"),
     "tags": (lambda: {"a/AGENT.md": "{{x}} " * 130_000, "a.yaml": None}, "template-limit"),

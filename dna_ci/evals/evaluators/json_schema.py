@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
 from jsonschema.exceptions import best_match
 from referencing import Registry
 from referencing.exceptions import Unresolvable
@@ -14,10 +14,9 @@ from dna_ci import limits
 from dna_ci.diagnostics import did_you_mean
 from dna_ci.errors import Invalid
 from dna_ci.evals.evaluators import Judge, Problem, is_json, outcome
-from dna_ci.evals.patterns import search
+from dna_ci.evals.patterns import TooSlow, compiled, search
 from dna_ci.evals.values import Check, CheckResult, Job, Reply
 
-_SECONDS = 5 * limits.REGEX_SECONDS
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 
 
@@ -32,8 +31,10 @@ def problems(check: Check, spec: Mapping[str, Any]) -> list[Problem]:
         if key == "$schema" or (key in _REFERENCES and not value.startswith("#")):
             hint = "put that schema under `$defs`, and refer to it as `#/$defs/NAME`"
             return [(f"the schema's {key} {value!r} leads outside it", hint)]
+    formats = FormatChecker(())  # Its own check of a pattern has no time limit.
+    formats.checks("regex", raises=Invalid)(lambda p: not isinstance(p, str) or bool(compiled(p)))
     try:
-        draft.check_schema(schema)
+        draft.check_schema(schema, format_checker=formats)
     except SchemaError as error:
         return [(f"the schema is not valid at {error.json_path}: {error.message}", "correct it")]
     return []
@@ -76,7 +77,7 @@ def _entries(node: Any) -> Iterator[tuple[Any, str]]:
 
 
 def _validator(check: Check) -> Any:
-    draft, deadline = _draft(check), time.monotonic() + _SECONDS
+    draft, deadline = _draft(check), time.monotonic() + limits.SCHEMA_SECONDS
     rules = {**draft.VALIDATORS, "pattern": _pattern}
     limited = {keyword: _limited(keyword, rule, deadline) for keyword, rule in rules.items()}
     # An empty registry fetches nothing; the default one would.
@@ -87,8 +88,8 @@ def _validator(check: Check) -> Any:
 def _limited(keyword: str, rule: Callable[..., Any], deadline: float) -> Callable[..., Any]:
     def run(validator: Any, value: Any, instance: Any, schema: Any) -> Any:
         if time.monotonic() > deadline:
-            message = f"the schema took more than {_SECONDS:g} s"
-            raise Invalid(message, "simplify the schema")
+            message = f"the schema took more than {limits.SCHEMA_SECONDS:g} s"
+            raise TooSlow(message, "simplify the schema")
         if "patternProperties" in schema and isinstance(instance, dict):
             schema = {**schema, "patternProperties": _matched(schema, instance)}
         return rule(validator, schema[keyword], instance, schema)

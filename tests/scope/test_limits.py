@@ -1,0 +1,92 @@
+"""SECURITY.md states the limits, and past each of them comes a refusal."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from dna_ci import apply_checks, limits
+from dna_ci.errors import Invalid
+from dna_ci.scope.schemas import schema
+from tests.support.project import ROOT
+
+UNITS = {"": 1, "s": 1, "MiB": 2**20, "Mi characters": 2**20}
+# Each range is folded letter by letter as the pattern is compiled.
+SLOW_TO_COMPILE = "(?i)" + "[ -\U0010ffff]" * 2000
+
+
+def test_the_table_of_limits_agrees_with_the_code():
+    page = (ROOT / "SECURITY.md").read_text(encoding="utf-8")
+    rows = re.findall(r"(?m)^\|.*\| ([\d,]+) ?([\w ]*) \| `(\w+)` \|$", page)
+    stated = {name: int(number.replace(",", "")) * UNITS[unit] for number, unit, name in rows}
+    assert stated == {name: value for name, value in vars(limits).items() if name.isupper()}
+
+
+def test_a_suite_with_too_many_cases_is_refused(folder):
+    cases = schema("EvalSuite")["properties"]["spec"]["properties"]["cases"]
+    assert cases["maxItems"] == limits.SUITE_CASES
+    folder.shop().add("EvalSuite", "all", cases=["tone"])
+    folder.replace(".dna/shop/eval-suites/all.yaml", "  - tone\n", "  - a\n" * 100_001)
+    run = folder.run("eval", "run", "all")
+    assert (run.code, "`cases` has more than 100,000 items" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("check", "said"),
+    [
+        ({"type": "regex", "value": "a" * (limits.REGEX_PARTS + 1)}, "more than 100,000 parts"),
+        ({"type": "regex", "value": SLOW_TO_COMPILE}, "did not finish"),
+        ({"type": "json_schema", "schema": {"pattern": SLOW_TO_COMPILE}}, "not valid at $.pattern"),
+    ],
+    ids=["long", "slow", "in a schema"],
+)
+def test_a_pattern_that_is_too_much_to_compile_is_refused(folder, monkeypatch, check, said):
+    if "a" * 9 not in str(check):
+        pytest.importorskip("resource", reason="only an alarm can stop the compiler")
+    monkeypatch.setattr("dna_ci.limits.REGEX_SECONDS", 0.05)
+    run = folder.shop().add("EvalCase", "x", checks=[check]).run("validate")
+    assert (run.code, said in run.out) == (2, True)
+
+
+def in_a_thread(pattern):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(apply_checks, "aa-1", [{"type": "regex", "value": pattern}]).result()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "said"),
+    [
+        ("((a{1000}){1000}){1000}", "parts"),
+        ("(?:(?:a?){60000}){60000}", "parts"),
+        ("(" * 22 + "a" + ")+" * 22, "parts"),
+        ("a{e<=", "not a regular expression"),
+    ],
+)
+def test_without_an_alarm_no_pattern_fills_the_memory_or_crashes(pattern, said):
+    with pytest.raises(Invalid, match=said):
+        in_a_thread(pattern)
+
+
+def test_without_an_alarm_ordinary_counts_still_match():
+    assert in_a_thread(r"(?:(?:a{2}|b{200})-\d{1,9999}){1,3}(?=$)")[0]["passed"]
+
+
+def test_slow_schemas_are_refused_and_the_rest_not_tried(folder, monkeypatch):
+    monkeypatch.setattr("dna_ci.limits.SCHEMA_SECONDS", 0.05)
+    folder.shop().write("p.json", "{}").add("EvalSuite", "all", cases=list("abcd"))
+    doubling = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(25)}
+    for name in "abcd":
+        slow = {"title": name, "$ref": "#/$defs/d0", "$defs": {**doubling, "d25": {}}}
+        checks = [{"type": "json_schema", "schema": slow}]
+        folder.add("EvalCase", name, target={"type": "file", "path": "p.json"}, checks=checks)
+    run = folder.run("eval", "run", "all")
+    assert (run.code, run.err.count("error[slow-regex]"), run.out.count("not tried")) == (2, 2, 2)
+
+
+def test_running_out_of_memory_is_no_crash(folder, monkeypatch):
+    def exhausted(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("dna_ci.scope.bundles.decode", exhausted)
+    run = folder.shop().run("validate")
+    assert (run.code, "ran out of memory" in run.err) == (3, True)
