@@ -1,6 +1,7 @@
 """The one type behind every message about a document."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
@@ -20,8 +21,15 @@ class Diagnostic(NamedTuple):
 
 def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
     """A hint that names the closest known word, or `otherwise` when none is close."""
+    close = _closest(word.lower()[:200], tuple(known))
+    return otherwise if close is None else f"did you mean {close!r}?"
+
+
+# Every case of a renamed agent asks the same question.
+@lru_cache(maxsize=64)
+def _closest(word: str, known: tuple[str, ...]) -> str | None:
     from difflib import get_close_matches
 
     by_lower = {name.lower(): name for name in known}
-    close = get_close_matches(word.lower()[:200], by_lower, n=1, cutoff=0.7)
-    return f"did you mean {by_lower[close[0]]!r}?" if close else otherwise
+    close = get_close_matches(word, by_lower, n=1, cutoff=0.7)
+    return by_lower[close[0]] if close else None

@@ -7,6 +7,7 @@ YAML_NODES = 2_000_000  # In one file, with its aliases expanded.
 BUNDLE_LINES = 250_000  # In a body that is split into rules. Longer prose is traced as one part.
 SUITE_CASES = 100_000
 FAULTS = 1000  # Of one sort in one document. Nobody reads more.
+GUESSES = 20  # Each "did you mean" for a name in a list compares it with every known name.
 PROMPT_CHARS = 32 * 2**20
 TEMPLATE_STEPS = 2_000_000
 TEMPLATE_TOKENS = 250_000

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 
+from dna_ci import limits
 from dna_ci.compose.entries import ComposeError, is_ref
 from dna_ci.compose.view import View
 from dna_ci.diagnostics import Diagnostic, Severity, did_you_mean
@@ -13,7 +14,6 @@ from dna_ci.scope.documents import Document, brief
 from dna_ci.tree import join
 
 PROSE = {"Agent": "instruction", "Skill": "instruction", "Soul": "soul_content"}
-_MOST_GUESSES = 100
 _PARTS = {
     "skills": ("Skill", "unknown-skill"),
     "guardrails": ("Guardrail", "unknown-guardrail"),
@@ -97,8 +97,7 @@ class Names:
         severity: Severity = "warning" if is_supplied else "error"
         missing = f"{kind} {brief(name)}" + (f" in {self._scope!r}" if is_supplied else "")
         message = f"there is no {missing}, so the prompt of {agent.name!r} goes without it"
-        # Each guess compares with every name, so a scope that is all wrong gets only the first few.
-        names = map(str, known) if len(self._told) <= _MOST_GUESSES else ()
+        names = map(str, known) if len(self._told) <= limits.GUESSES else ()
         hint = did_you_mean(str(name), names, f"add the {kind}, or remove the name")
         if "," in str(name):
             hint = f"write a list: `{at[1]}: [{name}]`"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from dna_ci import limits
 from dna_ci.diagnostics import Diagnostic, did_you_mean
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.evals.cases import Entry, Suite
@@ -69,13 +70,16 @@ def slow_patterns(view: ScopeView) -> Iterator[Diagnostic]:
 
 
 def _suite(view: ScopeView, suite: Suite) -> Iterator[Diagnostic]:
+    missing = 0
     for index, entry in enumerate(suite.entries):
-        if entry.document is None and not entry.invalid:
+        if entry.document is None and not entry.invalid and missing < limits.FAULTS:
+            missing += 1
+            known = view.records("EvalCase") if missing <= limits.GUESSES else ()
             otherwise = "add the case, or take it off the list"
             yield suite.document.diagnostic(
                 "unknown-case",
                 f"suite {suite.name!r} names {entry.name!r}, which is not a case in {view.name!r}",
-                did_you_mean(entry.name, view.records("EvalCase"), otherwise),
+                did_you_mean(entry.name, known, otherwise),
                 at=("spec", "cases", index),
                 subject=entry.name,
             )

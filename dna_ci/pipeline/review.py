@@ -13,6 +13,7 @@ from dna_ci.pipeline.snapshot import Snapshot
 from dna_ci.pipeline.subjects import PromptId, Subject, Versions, readable, subjects, tested_by
 from dna_ci.pipeline.view import ScopeView, Target
 from dna_ci.scope.documents import Document
+from dna_ci.scope.traced import is_too_long
 from dna_ci.verdict.cause import Causes
 from dna_ci.verdict.diff import Differ, PromptDiff
 from dna_ci.verdict.moves import Sources
@@ -59,7 +60,10 @@ class Review:
         key, view, _, before, after = versions
         change: Literal["changed", "added", "removed"] = "added" if after else "removed"
         hunks: tuple[int, ...] = ()
-        if before and after:
+        sources: tuple[str, ...]
+        if before and after and (is_too_long(before.text) or is_too_long(after.text)):
+            change, sources = "changed", ()  # A diff of so many lines would fill the memory.
+        elif before and after:
             diff = self._diffs[key] = self._diff(versions)
             change, sources = "changed", diff.sources
             hunks = tuple(dict.fromkeys(edit.hunk for edit in diff.edits))

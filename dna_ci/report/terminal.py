@@ -8,11 +8,12 @@ from dna_ci.report.changes import Changes
 from dna_ci.report.headline import first_line, tone
 from dna_ci.report.plain import inert
 from dna_ci.report.tally import Tally
-from dna_ci.report.text import Block, Diff, Line, Row, Section, Text, bare, marked, plain
+from dna_ci.report.text import Block, Diff, Line, Row, Section, Text, bare, clip, marked, plain
 from dna_ci.verdict.values import Gate, Report
 
 # Past this many lines the verdict has scrolled away, so it is said again.
 _SCREEN = 40
+_WIDEST = 10_000  # Longer than any paragraph. One line of a prompt can fill a whole CI log.
 _MARKS = {"good": "✓", "warn": "!", "bad": "✗"}
 _COLOURS = {
     "bad": "31",
@@ -97,7 +98,12 @@ def _list(blocks: Sequence[Block], colour: bool) -> Iterator[str]:
             yield _text(("      " if block.depth == 2 else "  ", *block.text), colour)
         elif isinstance(block, Diff):
             for line in block.lines:
-                yield _paint("    " + marked(line).replace("\n", "\\n"), line.op, colour)
+                yield _paint(
+                    "    "
+                    + marked(line._replace(text=clip(line.text, _WIDEST))).replace("\n", "\\n"),
+                    line.op,
+                    colour,
+                )
 
 
 def _table(columns: tuple[Text, ...], blocks: Sequence[Block], colour: bool) -> Iterator[str]:

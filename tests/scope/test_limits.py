@@ -90,3 +90,27 @@ def test_running_out_of_memory_is_no_crash(folder, monkeypatch):
     monkeypatch.setattr("dna_ci.scope.bundles.decode", exhausted)
     run = folder.shop().run("validate")
     assert (run.code, "ran out of memory" in run.err) == (3, True)
+
+
+def test_a_suite_of_missing_cases_gets_a_bounded_report(folder):
+    folder.shop().add("EvalSuite", "all", cases=[f"tone{n // 100}{n % 100}" for n in range(1500)])
+    found = folder.run("validate", "--json").json["diagnostics"]
+    hints = [d["hint"] for d in found if d["code"] == "unknown-case"]
+    assert (len(hints), hints.count("did you mean 'tone'?")) == (limits.FAULTS, limits.GUESSES)
+
+
+def test_a_prompt_of_too_many_lines_is_judged_without_a_diff(repo, monkeypatch):
+    monkeypatch.setattr("dna_ci.limits.BUNDLE_LINES", 50)
+    repo.shop().commit()
+    repo.branch().replace(".dna/shop/skills/refunds/SKILL.md", "30 days", "a while\n" * 60)
+    report = repo.run("check", "--json").json
+    assert (report["verdict"], [p["sources"] for p in report["prompts"]]) == ("regression", [[]])
+    assert "refund-window" in repo.run("check").out
+
+
+def test_a_huge_line_of_a_prompt_does_not_flood_the_log(repo):
+    repo.shop().commit()
+    repo.branch().replace(".dna/shop/agents/clerk.yaml", "clerk.", "clerk" + "x" * 2**20)
+    run = repo.run("check")
+    assert (run.code, "+You are a polite clerkxxx" in run.out) == (0, True)
+    assert len(run.out) < 20_000
