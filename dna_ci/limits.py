@@ -3,7 +3,7 @@
 FILE_BYTES = 32 * 2**20
 YAML_BYTES = 16 * 2**20
 YAML_DEPTH = 100
-YAML_NODES = 2_000_000  # In one file, with its aliases expanded.
+YAML_NODES = 1_000_000  # In one file, with its aliases expanded.
 BUNDLE_LINES = 250_000  # In a body that is split into rules. Longer prose is traced as one part.
 SUITE_CASES = 100_000
 FAULTS = 1000  # Of one sort in one document. Nobody reads more.

@@ -47,6 +47,10 @@ def escape(text: str) -> str:
     return text
 
 
+# By template, token and id of the item: the item, which keeps that id taken, its text and steps.
+Printed = dict[tuple[str, int, int], tuple[Any, str, int]]
+
+
 class Renderer:
     def __init__(self, context: Any) -> None:
         self.remarks: dict[tuple[str, str], Remark] = {}
@@ -55,11 +59,14 @@ class Renderer:
         self._tokens: list[Token] = []
         self._closers: dict[int, int] = {}
         self._pieces: list[str] = []
-        self._steps = self._length = 0
+        self._printed: Printed | None = None
+        self._steps = self._length = self._context_reads = 0
 
-    def render(self, template: str) -> str:
+    def render(self, template: str, printed: Printed | None = None) -> str:
+        """`printed` remembers items of lists between the prompts that share a plain layout."""
         if "{{" not in template:
             return template
+        self._printed = printed
         self._template, self._pieces, self._length = template, [], 0
         short = len(template) < 2000 and type(template) is str
         self._tokens, self._closers = (_compile_once if short else _compile)(template)
@@ -102,8 +109,24 @@ class Renderer:
         closer = min(self._closers[index], stop)
         for item in value:
             self._step(frames)
-            self._run(index + 1, closer, [*frames, item])
+            if self._printed is not None and len(frames) == 1:
+                self._item_once(index + 1, closer, item, self._printed)
+            else:
+                self._run(index + 1, closer, [*frames, item])
         return closer
+
+    def _item_once(self, index: int, stop: int, item: Any, printed: Printed) -> None:
+        key = (self._template, index, id(item))
+        if key in printed:
+            _, text, steps = printed[key]
+            self._steps += steps
+            self._add(text)
+            return
+        start, steps, reads = len(self._pieces), self._steps, self._context_reads
+        self._run(index, stop, [self._context, item])
+        # An item that lacks a field prints the context's, and that differs between prompts.
+        if reads == self._context_reads:
+            printed[key] = item, "".join(self._pieces[start:]), self._steps - steps
 
     def _print(self, token: Token, frames: list[Any]) -> None:
         if token.kind == _TEXT:
@@ -117,6 +140,9 @@ class Renderer:
                 value = frames[-2]
             text = self._text(value, token)
             text = escape(text) if token.kind == _ESCAPED else text
+        self._add(text)
+
+    def _add(self, text: str) -> None:
         self._length += len(text)
         if self._length > limits.PROMPT_CHARS:
             message = f"the prompt is longer than {limits.PROMPT_CHARS:,} characters"
@@ -136,6 +162,7 @@ class Renderer:
             return frames[-1]
         names = token.key.split(".")
         for value in reversed(frames):
+            self._context_reads += value is self._context
             for name in names:
                 value = self._child(value, name, token)
                 if value is _MISSING:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from dna_ci.compose.entries import BRACES, ComposeError, Entry, Refs, protect
-from dna_ci.compose.mustache import Remark, Renderer
+from dna_ci.compose.mustache import Printed, Remark, Renderer
 from dna_ci.scope import traced
 from dna_ci.scope.documents import Document
 from dna_ci.scope.kinds import Kind
@@ -24,6 +24,7 @@ LAYOUTS = {
     "instruction-first": _INSTRUCTION + _SOUL + _LISTS,
     "persona-first": _SOUL + _INSTRUCTION + _LISTS,
 }
+_LAID_OUT = frozenset(LAYOUTS.values())
 _WHOLE = {"Soul": "{{{soul_content}}}", "AgentDefinition": "{{{content}}}"}
 _RESERVED = ("agent", "agentId", "metadata", "spec")
 
@@ -66,6 +67,7 @@ class View:
         self._kinds = dict(self.composed)
         self.refs = refs
         self._entry = entry
+        self._printed: Printed = {}
         self._lists: dict[str, list[Document]] = {}
         self._positions: dict[str, dict[Any, list[int]]] = {}
         self.failure: ComposeError | None = None
@@ -126,7 +128,8 @@ class View:
         else:
             if trace and not isinstance(template, traced.Traced):
                 template = traced.from_place(template, (target.path, target.line("spec"), False))
-            text = renderer.render(renderer.render(template))
+            shared = self._printed if not (trace or extra) and template in _LAID_OUT else None
+            text = renderer.render(renderer.render(template, shared))
             for braces, stand_in in BRACES:
                 text = traced.replace(text, stand_in, braces)
         return Composition(traced.rstrip(text, "\n"), list(renderer.remarks.values()), context.used)

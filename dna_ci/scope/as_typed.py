@@ -37,11 +37,9 @@ _CHECKS = {
 def restore(envelope: dict[str, Any], spellings: Spellings) -> None:
     kind = envelope["kind"]
     # Most documents have nothing but a length or a flag that is not a string.
-    if kind == "EvalCase" and all(key in ("value", "case_sensitive") for _, key in spellings):
-        paths = []
-    else:
-        paths = [["metadata", "name"], *_TEXT[kind]]
-    for path in paths:
+    if kind == "EvalCase" and all(map(_is_plain, spellings.items())):
+        return
+    for path in (["metadata", "name"], *_TEXT[kind]):
         for owner, key, text in _spelled(envelope, path, spellings):
             owner[key] = text
     for path in _CHECKS.get(kind, ()):
@@ -52,6 +50,12 @@ def restore(envelope: dict[str, Any], spellings: Spellings) -> None:
                 check[key] = text
             elif check.get("type") in _LENGTH_CHECKS and text.isdecimal():
                 check[key] = int(text)
+
+
+def _is_plain(spelling: tuple[tuple[int, Any], str]) -> bool:
+    """Whether it is a flag, or a whole number that prints as it was typed."""
+    (_, key), text = spelling
+    return key == "case_sensitive" or (key == "value" and text.isdecimal() and text[0] != "0")
 
 
 def _spelled(root: Any, path: list[str], spellings: Spellings) -> Iterator[tuple[Any, Any, str]]:

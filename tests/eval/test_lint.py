@@ -106,3 +106,11 @@ def test_a_file_target_fills_its_variables(folder):
 def test_no_scope_is_nothing_to_check(folder, command):
     assert folder.run(command).code == 2
     assert folder.write(".dna/_lib/.gitkeep", "").run(command).code == 2
+
+
+def test_a_variable_called_value_is_text_as_typed(folder):
+    target = {"type": "file", "path": "p.md", "vars": {"value": 7}}
+    folder.shop().write("p.md", "v{{value}}")
+    folder.add("EvalCase", "x", target=target, **check("equals", "v1.10"))
+    folder.replace(".dna/shop/eval-cases/x.yaml", "value: 7", "value: 1.10")
+    assert folder.run("eval", "run", "all").code == 0

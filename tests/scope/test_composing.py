@@ -289,3 +289,23 @@ def test_inheritance_stops_at_sixteen_scopes():
         files[f".dna/s{n}/Genome.yaml"] = doc("Genome", f"s{n}", f"parent_scope: s{n + 1}").encode()
         files[f".dna/s{n}/a.yaml"] = doc("Agent", f"a{n}").encode()
     assert [a.name for a in composer_of(files).agents("s0")] == [f"a{n}" for n in range(16)]
+
+
+def test_shared_rendering_keeps_each_prompt_its_own(folder):
+    """Agents share a skill's rendering, and tenants an agent's, only where nothing differs."""
+    for name in ("one", "two"):
+        folder.add("Agent", name, instruction=name, skills=["s"])
+    folder.write(".dna/shop/skills/s/SKILL.md", "Plain.")
+    folder.write(".dna/tenants/acme/scopes/shop/skills/s/SKILL.md", "Acme.")
+    folder.add("Agent", "two", ".dna/tenants/bolt/scopes/shop", instruction="bolt")
+    told = {
+        (agent, tenant): folder.run("prompt", agent, "--tenant", tenant).out.split()
+        for agent in ("one", "two")
+        for tenant in ("acme", "bolt")
+    }
+    assert {key: (words[0], words[-1]) for key, words in told.items()} == {
+        ("one", "acme"): ("one", "Acme."),
+        ("one", "bolt"): ("one", "Plain."),
+        ("two", "acme"): ("two", "Acme."),
+        ("two", "bolt"): ("bolt", "Plain."),
+    }
