@@ -77,8 +77,8 @@ def lines(data):
 
 
 def _dataset(path, data):
-    from dna_ci.scope.dataset_columns import BadFile
-    from dna_ci.scope.datasets import name_for, open_file, read_row
+    from dna_ci.scope.datasets.columns import BadFile
+    from dna_ci.scope.datasets.items import name_for, open_file, read_row
 
     with suppress(BadFile):
         for row in open_file(path, data).rows:

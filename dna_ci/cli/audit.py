@@ -8,7 +8,7 @@ from dna_ci.cli import console, options
 from dna_ci.errors import Exit
 from dna_ci.ledger.entry import FORMAT, Entry
 from dna_ci.ledger.verify import Verdict
-from dna_ci.pipeline.history import logged
+from dna_ci.pipeline.audited.history import logged
 from dna_ci.report.history import audit_log
 from dna_ci.report.json_report import redacted
 from dna_ci.report.plain import inert

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 
 from dna_ci.cli import console, options
 from dna_ci.errors import Exit
-from dna_ci.pipeline.dashboard import gather
-from dna_ci.report.dashboard import site
+from dna_ci.pipeline.audited.dashboard import gather
+from dna_ci.report.dashboard.pages import site
 from dna_ci.report.json_report import redacted
 
 

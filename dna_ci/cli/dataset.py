@@ -6,14 +6,14 @@ from typing import Any
 
 from dna_ci.cli import console, options
 from dna_ci.errors import Exit, Invalid
-from dna_ci.pipeline import datasets
 from dna_ci.pipeline.context import Context
-from dna_ci.pipeline.dataset_drafts import clean, draft
-from dna_ci.pipeline.experiments import datasets_of, refusal
+from dna_ci.pipeline.experiments import datasets
+from dna_ci.pipeline.experiments.definitions import datasets_of, refusal
+from dna_ci.pipeline.experiments.drafts import clean, draft
 from dna_ci.report.experiments import render_drafts
 from dna_ci.report.json_report import encode
 from dna_ci.report.text import count
-from dna_ci.scope.datasets import Dataset
+from dna_ci.scope.datasets.items import Dataset
 
 _CALLING = ("timeout", "max_calls", "max_cost", "price", "cache", "no_cache", "ca_bundle")
 
@@ -119,7 +119,7 @@ def _existing(context: Context, name: str) -> Dataset:
 
 
 def _mark(context: Context, args: Namespace) -> tuple[Mapping[str, Any], str]:
-    from dna_ci.pipeline.history import actor
+    from dna_ci.pipeline.audited.history import actor
 
     if bool(args.items) == args.all:
         raise Invalid("name the items, or give --all", "--all means every draft")

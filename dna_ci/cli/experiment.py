@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from dna_ci.cli import console, options
 from dna_ci.errors import Exit, Invalid, Undecided
-from dna_ci.pipeline import experiment_names
 from dna_ci.pipeline.check import add_usage
-from dna_ci.pipeline.experiment_runs import Runner
+from dna_ci.pipeline.experiments import names
+from dna_ci.pipeline.experiments.runs import Runner
 from dna_ci.report.experiments import render_run
 from dna_ci.report.json_report import encode, redacted
 from dna_ci.verdict.gates import why_unanswered
@@ -24,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     """A missed gate is shown, and changes no exit code: that is the job of `eval gate`."""
     with console.open_context(args) as context:
-        definition = experiment_names.find(context, args.experiment)
+        definition = names.find(context, args.experiment)
         if args.repeat:
             experiment = replace(definition.experiment, repeat=args.repeat)
             definition = replace(definition, experiment=experiment)

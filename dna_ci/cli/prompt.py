@@ -18,7 +18,7 @@ def run(args: Namespace) -> int:
     with console.open_context(args) as context:
         view = context.view(args.scope)
         if args.live:
-            from dna_ci.pipeline.evidence import live_prompt
+            from dna_ci.pipeline.audited.evidence import live_prompt
 
             console.exact(live_prompt(context, view, args.agent, args.tenant))
             return Exit.PASS

@@ -186,7 +186,7 @@ class Baseline:
 
     @cached_property
     def _in_ledger(self) -> Mapping[str, Recorded] | None:
-        from dna_ci.pipeline.history import recorded_baseline
+        from dna_ci.pipeline.audited.history import recorded_baseline
 
         if self._context.workspace.repository is None:
             return None

@@ -123,7 +123,7 @@ def _run_gates(report: Report, context: Context) -> Report:
     sides = (context.head, context.trusted)
     if not any(has_quality_kinds(view) for side in sides if side for view in side.scopes.values()):
         return report
-    from dna_ci.pipeline.gates import add_gates
+    from dna_ci.pipeline.gates.run import add_gates
 
     return add_gates(report, context)
 
@@ -146,7 +146,7 @@ def _name_shard(report: Report, context: Context) -> Report:
 def _note_drift(report: Report, context: Context) -> Report:
     if not (report.suites and context.commits.scheduled):
         return report
-    from dna_ci.pipeline.history import note_drift
+    from dna_ci.pipeline.audited.history import note_drift
 
     return note_drift(report, context)
 
@@ -154,7 +154,7 @@ def _note_drift(report: Report, context: Context) -> Report:
 def _record(report: Report, context: Context) -> Report:
     if not (context.settings.record and report.scopes):
         return report
-    from dna_ci.pipeline.history import record
+    from dna_ci.pipeline.audited.history import record
 
     return record(report, context)
 
@@ -162,7 +162,7 @@ def _record(report: Report, context: Context) -> Report:
 def _override(report: Report, context: Context) -> Report:
     if exit_code(report) in (Exit.PASS, Exit.INVALID) or context.event is None:
         return report
-    from dna_ci.pipeline.overrides import apply_override
+    from dna_ci.pipeline.audited.overrides import apply_override
 
     return apply_override(report, context)
 

@@ -32,7 +32,7 @@ def diagnose(view: ScopeView) -> list[Diagnostic]:
         for suite in view.suites.values():
             found += _suite(view, suite)
     if has_quality_kinds(view):
-        from dna_ci.pipeline.experiments import diagnostics
+        from dna_ci.pipeline.experiments.definitions import diagnostics
 
         found += diagnostics(view)
     return list(dict.fromkeys(found))

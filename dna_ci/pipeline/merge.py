@@ -55,12 +55,12 @@ def merge(reports: Sequence[Report], context: "Context") -> Report:
         shard=None,
     )
     if context.settings.record and not faults:
-        from dna_ci.pipeline.history import record_merged
+        from dna_ci.pipeline.audited.history import record_merged
 
         report = record_merged(report, context)
     if faults or not exit_code(report) or context.event is None:
         return report
-    from dna_ci.pipeline.overrides import apply_override
+    from dna_ci.pipeline.audited.overrides import apply_override
 
     # Asked of the forge again: a file cannot vouch for an override, and no leg saw a drop.
     return apply_override(report, context)

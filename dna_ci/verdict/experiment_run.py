@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from dna_ci.evals.values import Result
-from dna_ci.scope.datasets import Dataset
+from dna_ci.scope.datasets.items import Dataset
 from dna_ci.scope.experiments import SCORES, Condition, Experiment
 from dna_ci.verdict.gates import Scored, checks_of, decide, measure, status
 from dna_ci.verdict.values import Gate

@@ -11,8 +11,8 @@ from dna_ci.forge.event import PULL_EVENTS, Event
 from dna_ci.forge.overrides import COMMAND, Request
 from dna_ci.forge.people import Person, look_up
 from dna_ci.ledger.entry import Draft, digest, encode
+from dna_ci.pipeline.audited.permission import denial, trusted_scope
 from dna_ci.pipeline.context import Context
-from dna_ci.pipeline.permission import denial, trusted_scope
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.verdict.decide import exit_before_override
 from dna_ci.verdict.values import Note, Override, Report

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from dna_ci.ledger.entry import Draft, Entry
+from dna_ci.pipeline.audited.evidence import live_key, publication
+from dna_ci.pipeline.audited.history import brief_gates, head_commit, typed
+from dna_ci.pipeline.audited.versions import Version, version_id_in
 from dna_ci.pipeline.context import Context
-from dna_ci.pipeline.evidence import live_key, publication
-from dna_ci.pipeline.history import brief_gates, head_commit, typed
-from dna_ci.pipeline.versions import Version, version_id_in
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.report.json_report import encode
 from dna_ci.verdict.experiment_run import ExperimentRun

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from dna_ci.errors import Invalid
 from dna_ci.evals.scoring import is_live
 from dna_ci.evals.values import Job, Result
-from dna_ci.pipeline.experiments import Definition, access_of, dataset_of, refusal
+from dna_ci.pipeline.experiments.definitions import Definition, access_of, dataset_of, refusal
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.experiments import Experiment
 from dna_ci.verdict.experiment_run import DefinedBy, ExperimentRun
@@ -77,8 +77,8 @@ class Runner:
         ]
 
     def _admit_test_user(self, view: ScopeView, definition: Definition) -> None:
-        from dna_ci.pipeline.history import audit
-        from dna_ci.pipeline.permission import trusted_scope
+        from dna_ci.pipeline.audited.history import audit
+        from dna_ci.pipeline.audited.permission import trusted_scope
 
         context, experiment = self._context, definition.experiment
         user, origin = experiment.test_end_user or {}, trusted_scope(context, definition.view)

@@ -12,7 +12,7 @@ from dna_ci.evals.lint import lint_check, lint_target
 from dna_ci.evals.values import Check
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.access import Access, read_access
-from dna_ci.scope.datasets import Dataset, Item, read_dataset
+from dna_ci.scope.datasets.items import Dataset, Item, read_dataset
 from dna_ci.scope.documents import Document
 from dna_ci.scope.experiments import SCORES, Condition, Experiment, read_experiment
 from dna_ci.tree import Tree, Unreadable

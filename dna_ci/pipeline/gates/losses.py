@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.errors import Undecided
-from dna_ci.pipeline.versions import agent_names, version_id_in
+from dna_ci.pipeline.audited.versions import agent_names, version_id_in
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.tree import Unreadable
 from dna_ci.verdict.values import Note

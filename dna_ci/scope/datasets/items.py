@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from dna_ci.diagnostics import Diagnostic, Severity, did_you_mean
-from dna_ci.scope.dataset_columns import COLUMNS, RUN_COLUMNS, BadFile, Row, decode
-from dna_ci.scope.dataset_lines import Lines, parse_cell
-from dna_ci.scope.dataset_table import Table
+from dna_ci.scope.datasets.columns import COLUMNS, RUN_COLUMNS, BadFile, Row, decode
+from dna_ci.scope.datasets.json_lines import Lines, parse_cell
+from dna_ci.scope.datasets.table import Table
 from dna_ci.scope.documents import Document
 from dna_ci.scope.schemas import is_valid
 from dna_ci.tree import Tree, Unreadable, join

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from dna_ci.report import history, sentences
-from dna_ci.report.dashboard_chart import Point, chart
-from dna_ci.report.dashboard_values import (
+from dna_ci.report.dashboard.chart import Point, chart
+from dna_ci.report.dashboard.values import (
     Board,
     DatasetState,
     ExperimentState,

@@ -4,10 +4,16 @@ from typing import TYPE_CHECKING
 
 from dna_ci.diagnostics import did_you_mean
 from dna_ci.errors import Invalid
-from dna_ci.pipeline.datasets import several
 from dna_ci.pipeline.diagnose import runs_suites
-from dna_ci.pipeline.experiments import Definition, define, has_subject, missing_subject, refusal
-from dna_ci.pipeline.gates import run_gates
+from dna_ci.pipeline.experiments.datasets import several
+from dna_ci.pipeline.experiments.definitions import (
+    Definition,
+    define,
+    has_subject,
+    missing_subject,
+    refusal,
+)
+from dna_ci.pipeline.gates.run import run_gates
 from dna_ci.verdict.experiment_run import ExperimentRun
 
 if TYPE_CHECKING:

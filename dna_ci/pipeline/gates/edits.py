@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dna_ci.pipeline.experiments import Definition, access_of, define
+from dna_ci.pipeline.experiments.definitions import Definition, access_of, define
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.experiments import SCORES, Experiment
 from dna_ci.verdict.values import Note

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from dna_ci import files
 from dna_ci.diagnostics import did_you_mean
 from dna_ci.errors import Invalid, Undecided
-from dna_ci.pipeline.experiments import dataset_of, has_subject, refusal
+from dna_ci.pipeline.experiments.definitions import dataset_of, has_subject, refusal
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.scope.dataset_yaml import edit_document, new_document
-from dna_ci.scope.datasets import Dataset, Item, name_for, open_file, read_row
+from dna_ci.scope.datasets.items import Dataset, Item, name_for, open_file, read_row
+from dna_ci.scope.datasets.yaml_edits import edit_document, new_document
 from dna_ci.tree import join
 
 if TYPE_CHECKING:

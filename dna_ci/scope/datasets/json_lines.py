@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dna_ci.scope.dataset_columns import BadFile, Row, column_for, line_ending, read_headings
+from dna_ci.scope.datasets.columns import BadFile, Row, column_for, line_ending, read_headings
 
 _ONE_A_LINE = 'write one JSON object on each line, such as {"input": "Hello"}'
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from dna_ci.evals.evaluators import JUDGE_KEYS, needs_model
-from dna_ci.pipeline.experiment_runs import Runner, request
-from dna_ci.pipeline.experiments import Definition, define
-from dna_ci.pipeline.gate_origins import SUBJECT_KEYS, Placement
+from dna_ci.pipeline.experiments.definitions import Definition, define
+from dna_ci.pipeline.experiments.runs import Runner, request
+from dna_ci.pipeline.gates.origins import SUBJECT_KEYS, Placement
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.experiments import Experiment
 from dna_ci.verdict.experiment_run import ExperimentRun

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from dna_ci import limits
-from dna_ci.scope.dataset_columns import (
+from dna_ci.scope.datasets.columns import (
     COLUMNS,
     BadFile,
     Row,
@@ -17,7 +17,7 @@ from dna_ci.scope.dataset_columns import (
     line_ending,
     read_headings,
 )
-from dna_ci.scope.dataset_lines import parse_cell
+from dna_ci.scope.datasets.json_lines import parse_cell
 
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 100

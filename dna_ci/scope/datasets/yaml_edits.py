@@ -8,7 +8,7 @@ import yaml
 from yaml import CollectionNode, MappingNode, Mark, Node, ScalarNode, SequenceNode
 
 from dna_ci.errors import Invalid
-from dna_ci.scope.dataset_columns import line_ending
+from dna_ci.scope.datasets.columns import line_ending
 from dna_ci.scope.documents import Document
 
 Values = Mapping[str, Any]

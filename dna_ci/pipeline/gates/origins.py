@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from dna_ci.pipeline.experiments import Definition, define, definitions, has_subject
+from dna_ci.pipeline.experiments.definitions import Definition, define, definitions, has_subject
 from dna_ci.pipeline.snapshot import Snapshot
 from dna_ci.pipeline.view import ScopeView
 

@@ -7,16 +7,16 @@ from dna_ci.diagnostics import Diagnostic
 from dna_ci.errors import Exit, Invalid, Refused, Undecided
 from dna_ci.ledger.entry import Draft
 from dna_ci.ledger.store import Unconfirmed
-from dna_ci.pipeline import evidence
-from dna_ci.pipeline.attempts import Candidate, drafts_for, judged
+from dna_ci.pipeline.audited import evidence
+from dna_ci.pipeline.audited.attempts import Candidate, drafts_for, judged
+from dna_ci.pipeline.audited.history import actor, brief_gates, head_commit
+from dna_ci.pipeline.audited.permission import confirmed_asker, denial, trusted_scope
+from dna_ci.pipeline.audited.versions import AtVersion, agent_names, version_id_in, version_in
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.diagnose import diagnose_all, runs_suites
-from dna_ci.pipeline.experiments import definitions
-from dna_ci.pipeline.gate_losses import lost_gates
-from dna_ci.pipeline.gates import run_gates
-from dna_ci.pipeline.history import actor, brief_gates, head_commit
-from dna_ci.pipeline.permission import confirmed_asker, denial, trusted_scope
-from dna_ci.pipeline.versions import AtVersion, agent_names, version_id_in, version_in
+from dna_ci.pipeline.experiments.definitions import definitions
+from dna_ci.pipeline.gates.losses import lost_gates
+from dna_ci.pipeline.gates.run import run_gates
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.report.json_report import encode, redacted
 from dna_ci.scope.experiments import Experiment

@@ -11,12 +11,18 @@ from dna_ci.evals.live.fingerprint import request_fingerprint
 from dna_ci.evals.live.shards import is_mine
 from dna_ci.evals.scoring import BUILT_IN_TARGETS
 from dna_ci.pipeline.diagnose import runs_suites
-from dna_ci.pipeline.experiment_runs import Runner, request
-from dna_ci.pipeline.experiments import Definition, define, definitions, has_subject, refusal
-from dna_ci.pipeline.gate_edits import edits
-from dna_ci.pipeline.gate_losses import notes_on_lost_gates
-from dna_ci.pipeline.gate_origins import Placement, placements
-from dna_ci.pipeline.gate_repairs import run_trusted
+from dna_ci.pipeline.experiments.definitions import (
+    Definition,
+    define,
+    definitions,
+    has_subject,
+    refusal,
+)
+from dna_ci.pipeline.experiments.runs import Runner, request
+from dna_ci.pipeline.gates.edits import edits
+from dna_ci.pipeline.gates.losses import notes_on_lost_gates
+from dna_ci.pipeline.gates.origins import Placement, placements
+from dna_ci.pipeline.gates.repairs import run_trusted
 from dna_ci.pipeline.validate import note_of
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.experiments import Experiment

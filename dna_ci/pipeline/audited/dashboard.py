@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from dna_ci.ledger.entry import Entry
-from dna_ci.pipeline import evidence
+from dna_ci.pipeline.audited import evidence
+from dna_ci.pipeline.audited.history import head_commit, logged, typed
+from dna_ci.pipeline.audited.versions import agent_names
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.diagnose import diagnose_all, runs_suites
-from dna_ci.pipeline.experiments import datasets_of, experiments_of
-from dna_ci.pipeline.history import head_commit, logged, typed
-from dna_ci.pipeline.versions import agent_names
+from dna_ci.pipeline.experiments.definitions import datasets_of, experiments_of
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.report.dashboard_values import (
+from dna_ci.report.dashboard.values import (
     Board,
     DatasetState,
     ExperimentState,
@@ -21,7 +21,7 @@ from dna_ci.report.dashboard_values import (
     RecordedRun,
     Waiting,
 )
-from dna_ci.scope.datasets import Item
+from dna_ci.scope.datasets.items import Item
 from dna_ci.verdict.experiment_run import open_gate
 from dna_ci.verdict.history import AgentState, Run
 from dna_ci.verdict.values import Gate

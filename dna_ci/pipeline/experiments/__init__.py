@@ -1,0 +1,1 @@
+"""Experiments and their datasets: finding, running and editing them."""
