@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from dna_ci.compose.composer import Composer
@@ -53,12 +52,14 @@ class SnapshotKernel(Kernel):
         return self._fixed
 
 
-@dataclass(frozen=True, slots=True)
 class Instance:
-    kernel: Kernel
-    scope: str
-    tenant: str | None
-    _composer: Composer
+    """One scope, as one tenant sees it."""
+
+    def __init__(self, kernel: Kernel, scope: str, tenant: str | None, composer: Composer) -> None:
+        self.kernel = kernel
+        self.scope = scope
+        self.tenant = tenant
+        self._composer = composer
 
     def build_prompt(
         self, agent: str | None = None, context: Mapping[str, Any] | None = None
