@@ -16,12 +16,12 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     with console.open_context(args) as context:
-        view = context.view(args.scope)
         if args.live:
             from dna_ci.pipeline.audited.evidence import live_prompt
 
-            console.exact(live_prompt(context, view, args.agent, args.tenant))
+            console.exact(live_prompt(context, args.scope, args.agent, args.tenant))
             return Exit.PASS
+        view = context.view(args.scope)
         console.warn(view.composer.tenant_diagnostics(view.name, args.tenant))
         if args.tenant and args.tenant not in view.base.tenants(view.name):
             console.err(f"warning: tenant {args.tenant!r} has no overlay in scope {view.name!r}")

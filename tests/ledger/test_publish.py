@@ -182,9 +182,12 @@ def test_each_tenants_prompt_is_published(repo):
 def test_the_scope_is_found_from_the_agent(repo):
     repo.shop().add("Agent", "porter", ".dna/yard", instruction="Carry.").commit()
     assert publish(repo, agent="porter").json["scope"] == "yard"
+    assert repo.run("prompt", "porter", "--live").out.startswith("Carry.")
+    assert repo.run("prompt", "porter", "--live", "--scope", "shop").code == 2
     repo.add("Agent", "clerk", ".dna/yard", instruction="Count.")
     assert "several scopes" in publish(repo).err
     assert publish(repo, "--scope", "yard").code == 0
+    assert "agent publish clerk --scope shop" in repo.run("prompt", "clerk", "--live").err
 
 
 def test_rolling_back_tests_the_stored_prompt_and_model(shop, model):

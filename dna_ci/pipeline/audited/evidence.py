@@ -41,11 +41,16 @@ def unknown_agent(view: ScopeView, agent: str) -> Invalid:
     return Invalid(f"no agent named {agent!r} in scope {view.name!r}", hint)
 
 
-def live_prompt(context: Context, view: ScopeView, agent: str | None, tenant: str | None) -> str:
+def live_prompt(context: Context, scope: str | None, agent: str | None, tenant: str | None) -> str:
+    """In the scope that `prompt` uses if that knows the agent, else where `agent publish` looks."""
+    view = context.view(scope)
     name = agent or view.prompt(None, tenant).name
     entry = context.ledger.latest(live_key(view, name))
+    if entry is None and name not in agent_names(view):
+        view = scope_of(context, name, scope)
+        entry = context.ledger.latest(live_key(view, name))
     if entry is None:
-        hint = f"run `dna-ci agent publish {name}`"
+        hint = f"run `dna-ci agent publish {name} --scope {view.name}`"
         raise Invalid(f"no version of {name!r} has been published in scope {view.name!r}", hint)
     return _stored(context, entry).behaviour(tenant).prompt
 
