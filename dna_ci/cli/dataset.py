@@ -8,7 +8,7 @@ from dna_ci.cli import console, options
 from dna_ci.errors import Exit, Invalid
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.experiments import datasets
-from dna_ci.pipeline.experiments.definitions import datasets_of, refusal
+from dna_ci.pipeline.experiments.definitions import datasets_of, refusal, refuse_if_invalid
 from dna_ci.pipeline.experiments.drafts import clean, draft
 from dna_ci.report.experiments import render_drafts
 from dna_ci.report.json_report import encode
@@ -108,7 +108,7 @@ def _to_review(context: Context, name: str | None) -> list[Dataset]:
     views = context.head.select(context.settings.scopes)
     for view in views:
         for invalid in sorted(view.base.rejected(view.name, "Dataset")):
-            datasets.find(context, invalid)  # Says what is wrong with it.
+            refuse_if_invalid(view, "Dataset", invalid)
     return list({d.document: d for view in views for d in datasets_of(view).values()}.values())
 
 

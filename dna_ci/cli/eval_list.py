@@ -6,7 +6,7 @@ from typing import Any
 
 from dna_ci.cli import console, options
 from dna_ci.cli.eval_scope import open_view
-from dna_ci.errors import Exit, Invalid
+from dna_ci.errors import Exit
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.report.eval_text import table_lines
 
@@ -21,8 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     with console.open_context(args, stored_runs=True) as context:
         view = open_view(context, args)
-        if fatal := view.base.fatal(view.name):
-            raise Invalid(f"{fatal.path}:{fatal.line}: {fatal.message}", fatal.hint)
+        view.refuse_if_fatal()
         console.warn(view.base.eval_errors(view.name))
         suites = _rows(view, "EvalSuite", "description", "cases")
         listing = {

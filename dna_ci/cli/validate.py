@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dna_ci.cli import console, options
 from dna_ci.pipeline.validate import validate
 from dna_ci.report import json_report, terminal
+from dna_ci.report.text import count
 from dna_ci.verdict.decide import exit_code
 from dna_ci.verdict.values import Report
 
@@ -27,9 +28,6 @@ def run(args: Namespace) -> int:
 
 
 def _totals(report: Report) -> str:
-    def count(number: int, noun: str) -> str:
-        return f"{number} {noun}{'' if number == 1 else 's'}"
-
     errors = sum(found.severity == "error" for found in report.diagnostics)
     warnings = count(len(report.diagnostics) - errors, "warning")
     return f"{count(len(report.scopes), 'scope')}: {count(errors, 'error')}, {warnings}"

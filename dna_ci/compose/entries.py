@@ -26,6 +26,11 @@ class ComposeError(Invalid):
         self.name = name
 
 
+def is_missing_agent(error: Invalid) -> bool:
+    """As against an agent that is there and does not compose."""
+    return isinstance(error, ComposeError) and error.name == "AgentNotFound"
+
+
 class Refs:
     """Reads the files that the strings in one scope's documents name."""
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dna_ci.evals.values import BROKEN, Change, CheckResult, Result
+from dna_ci.scope.kinds import EVAL_API
 
-API_VERSION = "github.com/ruinosus/dna/eval/v1"
 EXCERPT_CHARS = 200
 
 _LISTS: dict[Change, str] = {
@@ -80,7 +80,7 @@ def run_document(
     statuses = [row["status"] for row in rows]
     default_name = f"run-{suite}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime(started))}"
     return {
-        "apiVersion": API_VERSION,
+        "apiVersion": EVAL_API,
         "kind": "EvalRun",
         "metadata": {"name": name or default_name},
         "spec": {

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from dna_ci import limits
+from dna_ci.compose.entries import is_missing_agent
 from dna_ci.diagnostics import Diagnostic, did_you_mean
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.evals.cases import Entry, Suite
@@ -108,7 +109,7 @@ def _target(view: ScopeView, suite: Suite, entry: Entry, case: Document) -> Iter
         yield owner.diagnostic(error.code, error.message, error.hint or "", at=at, subject=path)
     except Invalid as error:
         # Any other failure to compose has its diagnostic on the agent.
-        if getattr(error, "name", None) == "AgentNotFound":
+        if is_missing_agent(error):
             yield _unknown_agent(view, owner, entry)
     else:
         yield from _unknown_tenant(view, owner, entry)

@@ -35,8 +35,7 @@ def find(view: ScopeView, kind: str, name: str, remedy: str) -> Document:
     """An eval document by name. One that is there but broken is invalid, not missing."""
     if document := view.records(kind).get(name):
         return document
-    if fatal := view.base.fatal(view.name):
-        raise Invalid(f"{fatal.path}:{fatal.line}: {fatal.message}", fatal.hint)
+    view.refuse_if_fatal()
     missing = f"{kind} {name!r} not found in scope {view.name!r}"
     for found in view.base.eval_errors(view.name):
         # A file that gave no document at all may be the one that was asked for.

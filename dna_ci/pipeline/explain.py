@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from dna_ci.compose.entries import is_missing_agent
 from dna_ci.compose.prompt import Prompt
 from dna_ci.errors import DnaCiError, Invalid
 from dna_ci.evals.values import BROKEN
@@ -102,5 +103,5 @@ def _is_broken(view: ScopeView, key: PromptId) -> bool:
     try:
         view.prompt(key.name, key.tenant)
     except Invalid as error:
-        return getattr(error, "name", None) != "AgentNotFound"
+        return not is_missing_agent(error)
     return False

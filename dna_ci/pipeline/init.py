@@ -95,8 +95,7 @@ def _scope_for_files(context: Context) -> ScopeView:
         return _home(context.head.select(named))
     usable = [view for view in views if view.name != LIBRARY]
     view = _home(usable) if usable else context.head.view(base_dir, _NEW_SCOPE)
-    if fatal := view.base.fatal(view.name):
-        raise Invalid(f"{fatal.path}:{fatal.line}: {fatal.message}", fatal.hint)
+    view.refuse_if_fatal()
     return view
 
 

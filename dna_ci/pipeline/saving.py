@@ -10,10 +10,11 @@ from typing import Any
 import yaml
 
 from dna_ci.errors import Invalid
-from dna_ci.evals.runs import API_VERSION, timestamp
+from dna_ci.evals.runs import timestamp
 from dna_ci.files import write_text
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.documents import Document
+from dna_ci.scope.kinds import EVAL_API
 from dna_ci.tree import join
 
 _NAME_BYTES = 200
@@ -76,5 +77,5 @@ def _redacted(value: Any, redact: Callable[[str], str]) -> Any:
 
 def _dump(kind: str, name: str, identity: str, spec: Mapping[str, Any]) -> str:
     metadata = {"id": identity, "name": name}
-    document = {"apiVersion": API_VERSION, "kind": kind, "metadata": metadata, "spec": spec}
+    document = {"apiVersion": EVAL_API, "kind": kind, "metadata": metadata, "spec": spec}
     return yaml.dump(document, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)

@@ -37,6 +37,11 @@ class ScopeView:
     def records(self, kind: str) -> Mapping[str, Document]:
         return self.base.records(self.name, kind)
 
+    def refuse_if_fatal(self) -> None:
+        """Raises Invalid for what stops DNA from loading the scope."""
+        if fatal := self.base.fatal(self.name):
+            raise Invalid(f"{fatal.path}:{fatal.line}: {fatal.message}", fatal.hint)
+
     def owns(self, document: Document) -> bool:
         return document.path.startswith(join(self.base_dir, self.name) + "/")
 

@@ -6,6 +6,7 @@ from dna_ci.report.plain import inert
 from dna_ci.report.text import clip, count
 from dna_ci.verdict.history import AgentState, Logged, Publication
 
+LOG_COLUMNS = ("#", "When", "Action", "Who", "Agent", "Commit", "What")
 _EARLIER = 10
 
 
@@ -19,23 +20,16 @@ def subject(logged: Logged) -> str:
 
 def audit_log(log: Sequence[Logged]) -> str:
     """One line an entry, whatever the entry holds."""
-    rows = [
-        [
-            str(e.number),
-            when(e.time),
-            e.action,
-            e.actor,
-            subject(e),
-            (e.commit or "")[:7],
-            e.summary,
-        ]
-        for e in log
-    ]
-    rows.insert(0, ["#", "When", "Action", "Who", "Agent", "Commit", "What"])
+    rows = [LOG_COLUMNS, *map(_log_row, log)]
     cells = [[clip(_one_line(cell), 500) for cell in row] for row in rows]
     widths = [min(max(map(len, column)), 40) for column in zip(*cells, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
     return "".join(f"{line}\n" for line in lines)
+
+
+def _log_row(e: Logged) -> tuple[str, ...]:
+    commit = (e.commit or "")[:7]
+    return str(e.number), when(e.time), e.action, e.actor, subject(e), commit, e.summary
 
 
 def facts(live: Publication) -> Iterator[tuple[str, str]]:

@@ -7,6 +7,11 @@ from dna_ci.report.text import Line, Span, Text, count, join, name, prose
 from dna_ci.verdict.decide import standing
 from dna_ci.verdict.values import CaseReport, Drop, Failure, Gate, Note, Report, Weakened
 
+GATE_RESULTS = {
+    True: Span("good", "met"),
+    False: Span("bad", "missed"),
+    None: Span("warn", "undecided"),
+}
 _CHECKS_SHOWN = 5
 _RECORDED = {"pin": " in the pinned run", "ledger": " in the last recorded run"}
 _HOW = {"removed": "was removed", "skipped": "is now skipped", "relaxed": "was relaxed"}

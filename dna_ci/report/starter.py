@@ -6,7 +6,8 @@ from typing import Any
 
 import yaml
 
-_API_VERSION = "github.com/ruinosus/dna/eval/v1"
+from dna_ci.scope.kinds import EVAL_API
+
 _HEADER = """\
 # Starter cases from `dna-ci init`. Each check holds one paragraph or rule of a prompt, so that
 # losing or changing it is a regression. They are yours to edit: cut each value down to the words
@@ -48,7 +49,7 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 def cases_file(documents: Iterable[tuple[str, str, Mapping[str, Any]]]) -> str:
     """Each document is given as its Kind, its name and its spec."""
     envelopes = (
-        {"apiVersion": _API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec}
+        {"apiVersion": EVAL_API, "kind": kind, "metadata": {"name": name}, "spec": spec}
         for kind, name, spec in documents
     )
     body = yaml.dump_all(envelopes, None, _Dumper, sort_keys=False, allow_unicode=True, width=2**30)

@@ -13,11 +13,6 @@ _FEW_SUITES = 5
 _ITEMS_NAMED = 10
 _TRUSTED = " as the default branch defines it"
 _COLUMNS = ("Regressed", "Fixed", "Added", "Dropped", "Not run")
-_RESULTS = {
-    True: Span("good", "met"),
-    False: Span("bad", "missed"),
-    None: Span("warn", "undecided"),
-}
 
 
 def suite_sections(report: Report) -> Iterator[Section]:
@@ -97,7 +92,7 @@ def gate_sections(gates: Sequence[Gate], before: str | Span) -> Iterator[Section
                 f"{gate.items:,}",
                 f" (+{count(gate.drafts, 'draft')} waiting)" if gate.drafts else "",
             ),
-            (_RESULTS[gate.passed],),
+            (sentences.GATE_RESULTS[gate.passed],),
         )
         return [Row(cells)]
 

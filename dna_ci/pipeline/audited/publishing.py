@@ -57,7 +57,8 @@ def publish(
     context: Context, view: ScopeView, agent: str, wanted: str | None, reason: str | None
 ) -> Outcome:
     """A `reason` asks to publish whatever the bar says."""
-    _prepare(context, [view])
+    _require_valid([view])
+    _refresh_trusted(context)
     candidate, who, forced = _candidate(context, view, agent, wanted), actor(context), None
     if reason is not None:
         try:
@@ -77,7 +78,8 @@ def publish(
 
 def deploy(context: Context, enforce_gates: bool) -> Outcome:
     views = [view for view in context.head.select(context.settings.scopes) if runs_suites(view)]
-    _prepare(context, views)
+    _require_valid(views)
+    _refresh_trusted(context)
     changed = list(_changed(context, views))
     done = {view: run_gates(context, view, fresh=True) for view in views if enforce_gates}
     gates = _gates([run for runs in done.values() for run in runs])
@@ -98,12 +100,15 @@ def deploy(context: Context, enforce_gates: bool) -> Outcome:
     return _written(context, Outcome(tuple(decisions), gates), drafts)
 
 
-def _prepare(context: Context, views: Sequence[ScopeView]) -> None:
+def _require_valid(views: Sequence[ScopeView]) -> None:
     if errors := [found for found in diagnose_all(views) if found.severity == "error"]:
         raise BrokenDocuments(errors)
+
+
+def _refresh_trusted(context: Context) -> None:
+    """A clone that has not fetched lately would apply a bar and permissions that are gone."""
     repository, trusted = context.workspace.repository, context.commits.trusted
     if repository and repository.remote and trusted.ref:
-        # A clone that has not fetched lately would apply a bar and permissions that are gone.
         ref = f"refs/heads/{trusted.ref}"
         if tip := repository.objects.advertised(ref).tips.get(ref):
             latest = trusted._replace(sha=repository.objects.require(tip))

@@ -8,7 +8,12 @@ from typing import TYPE_CHECKING, Any
 from dna_ci import files
 from dna_ci.diagnostics import did_you_mean
 from dna_ci.errors import Invalid, Undecided
-from dna_ci.pipeline.experiments.definitions import dataset_of, has_subject, refusal
+from dna_ci.pipeline.experiments.definitions import (
+    dataset_of,
+    has_subject,
+    refusal,
+    refuse_if_invalid,
+)
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.datasets.items import Dataset, Item, name_for, open_file, read_row
 from dna_ci.scope.datasets.yaml_edits import edit_document, new_document
@@ -36,10 +41,7 @@ def find(context: "Context", name: str, agent: str | None = None) -> Found:
     """With an agent, a name that no dataset has is that of a new one."""
     views = context.head.select(context.settings.scopes)
     for view in views:
-        if name in view.base.rejected(view.name, "Dataset"):
-            raise refusal(
-                d for d in view.base.diagnostics(view.name) if d.document == f"Dataset/{name}"
-            )
+        refuse_if_invalid(view, "Dataset", name)
     holders = [view for view in views if name in view.records("Dataset")]
     if not holders:
         return _new(views, name, agent)

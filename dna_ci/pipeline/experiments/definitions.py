@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
+from dna_ci.compose.entries import is_missing_agent
 from dna_ci.diagnostics import Diagnostic, did_you_mean
 from dna_ci.errors import Invalid
 from dna_ci.evals import evaluators
@@ -103,7 +104,7 @@ def has_subject(view: ScopeView, target: Mapping[str, object]) -> bool:
     except Unreadable:
         return view.snapshot.tree.kind(str(target.get("path"))) == "file"
     except Invalid as error:
-        return getattr(error, "name", None) != "AgentNotFound"
+        return not is_missing_agent(error)
     return True
 
 
@@ -112,6 +113,13 @@ def refusal(errors: Iterable[Diagnostic]) -> Invalid:
     first, *rest = errors
     more = f" (`dna-ci validate` shows {len(rest)} more)" if rest else ""
     return Invalid(f"{first.path}:{first.line}: {first.message}{more}", first.hint)
+
+
+def refuse_if_invalid(view: ScopeView, kind: str, name: str) -> None:
+    """A document that is written but did not load must not be taken for a missing one."""
+    if name in view.base.rejected(view.name, kind):
+        label = f"{kind}/{name}"
+        raise refusal(d for d in view.base.diagnostics(view.name) if d.document == label)
 
 
 def diagnostics(view: ScopeView) -> list[Diagnostic]:

@@ -12,6 +12,7 @@ from dna_ci.pipeline.experiments.definitions import (
     has_subject,
     missing_subject,
     refusal,
+    refuse_if_invalid,
 )
 from dna_ci.pipeline.gates.run import run_gates
 from dna_ci.verdict.experiment_run import ExperimentRun
@@ -47,12 +48,9 @@ def run_named_gates(context: "Context", name: str) -> list[ExperimentRun]:
 def _defined(context: "Context", name: str) -> list[Definition]:
     found = []
     for view in context.head.select(context.settings.scopes):
-        if name in view.base.rejected(view.name, "Experiment"):
-            label = f"Experiment/{name}"
-            raise refusal(d for d in view.base.diagnostics(view.name) if d.document == label)
+        refuse_if_invalid(view, "Experiment", name)
         if definition := define(view, name):
-            if fatal := view.base.fatal(view.name):
-                raise refusal([fatal])
+            view.refuse_if_fatal()
             experiment = definition.experiment
             if has_subject(view, experiment.target):
                 found.append(definition)

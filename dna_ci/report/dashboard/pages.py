@@ -21,7 +21,6 @@ from dna_ci.verdict.values import Gate
 _RECENT = 20
 _DRAFTS = 200
 _ACTION_TONES = {"publish": "good", "refusal": "bad", "override": "warn", "bar-removed": "warn"}
-_RESULTS = {True: ("met", "good"), False: ("missed", "bad"), None: ("undecided", "warn")}
 _FILTER = '<p class="filters"><input type="search" aria-label="Filter" placeholder="Filter"></p>'
 
 
@@ -171,7 +170,8 @@ def _gate_cells(state: GateState) -> tuple[str, str, str]:
         return need, badge("not recorded", "muted"), ""
     last = state.results[-1]
     value = escape(sentences.measure(last.gate, last.gate.value))
-    return need, f"{badge(*_RESULTS[last.gate.passed])} {value}", _time(last.logged)
+    result = sentences.GATE_RESULTS[last.gate.passed]
+    return need, f"{badge(result.text, result.style)} {value}", _time(last.logged)
 
 
 def _gate_chart(state: GateState) -> Iterator[str]:
@@ -231,7 +231,7 @@ def _log(log: Sequence[Logged]) -> str:
         )
         for each in reversed(log)
     )
-    return table(("#", "When", "Action", "Who", "Agent", "Commit", "What"), rows, "wide log")
+    return table(history.LOG_COLUMNS, rows, "wide log")
 
 
 def _time(logged: Logged) -> str:

@@ -11,6 +11,7 @@ from dna_ci.scope.datasets.columns import COLUMNS, RUN_COLUMNS, BadFile, Row, de
 from dna_ci.scope.datasets.json_lines import Lines, parse_cell
 from dna_ci.scope.datasets.table import Table
 from dna_ci.scope.documents import Document
+from dna_ci.scope.kinds import OWN_API
 from dna_ci.scope.schemas import is_valid
 from dna_ci.tree import Tree, Unreadable, join
 
@@ -213,7 +214,7 @@ def _refuse_bad_shape(values: Mapping[str, Any], line: int) -> None:
 
 
 def _fits(item: Mapping[str, Any]) -> bool:
-    envelope = {"apiVersion": "dna-ci/v1", "kind": "Dataset", "metadata": {"name": "file"}}
+    envelope = {"apiVersion": OWN_API, "kind": "Dataset", "metadata": {"name": "file"}}
     return is_valid("Dataset", {**envelope, "spec": {"items": [item]}})
 
 

@@ -10,6 +10,7 @@ from yaml import CollectionNode, MappingNode, Mark, Node, ScalarNode, SequenceNo
 from dna_ci.errors import Invalid
 from dna_ci.scope.datasets.columns import line_ending
 from dna_ci.scope.documents import Document
+from dna_ci.scope.kinds import OWN_API
 
 Values = Mapping[str, Any]
 Splice = tuple[int, int, str]  # Where it starts and ends, and what goes there.
@@ -36,7 +37,7 @@ def edit_document(
 
 def new_document(name: str, agent: str, items: Sequence[Values]) -> str:
     lines = [
-        *("apiVersion: dna-ci/v1", "kind: Dataset", "metadata:", f"  name: {_flow(name)}"),
+        *(f"apiVersion: {OWN_API}", "kind: Dataset", "metadata:", f"  name: {_flow(name)}"),
         *("spec:", f"  agent: {_flow(agent)}", "  items:", *_block(items, 2)),
     ]
     return "\n".join(lines) + "\n"
