@@ -53,11 +53,11 @@ inputs:
   concurrency:
     description: "Calls at once. Default: 8."
   timeout:
-    description: "The time limit for one call. Default: 120.0."
+    description: "The time limit for one call, in seconds. Default: 120.0."
   max_calls:
     description: "Stop after this many calls. Default: 5000."
   max_cost:
-    description: "Stop after spending this much."
+    description: "Stop after spending this many US dollars."
   price:
     description: "A model's price in US dollars per million tokens. One a line, as MODEL=IN/OUT."
   cache:

@@ -2,7 +2,9 @@ import os
 
 import pytest
 
+from tests.support.browser import browser, open_page  # noqa: F401
 from tests.support.github import FakeGitHub
+from tests.support.model import Model
 from tests.support.project import Project
 
 OUTSIDE = ("GITHUB_", "INPUT_", "DNA_", "OPENAI_", "AZURE_", "ANTHROPIC_", "RUNNER_", "GIT_")
@@ -39,4 +41,13 @@ def repo(tmp_path):
 def hub(tmp_path):
     """A loopback GitHub: its REST API, and git over HTTP."""
     with FakeGitHub(tmp_path / "github") as server:
+        yield server
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """A loopback model, named in the environment, that repeats its system prompt."""
+    with Model(lambda call: call.system) as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
         yield server

@@ -112,7 +112,7 @@ _ALL = (
     ),
     Option(
         "timeout",
-        "The time limit for one call.",
+        "The time limit for one call, in seconds.",
         "SECONDS",
         default=_LIVE.timeout,
         parse=number(float, 0.01, 86400),
@@ -124,7 +124,7 @@ _ALL = (
         default=_LIVE.max_calls,
         parse=number(int, 0),
     ),
-    Option("max_cost", "Stop after spending this much.", "USD", parse=number(float, 0)),
+    Option("max_cost", "Stop after spending this many US dollars.", "USD", parse=number(float, 0)),
     Option(
         "price",
         "A model's price in US dollars per million tokens.",

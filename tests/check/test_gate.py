@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support.project import contains
+from tests.support.project import check, contains
 
 AGENT = ".dna/shop/agents/clerk.yaml"
 TONE = ".dna/shop/eval-cases/tone.yaml"
@@ -15,12 +15,6 @@ TONE = ".dna/shop/eval-cases/tone.yaml"
 def shop(repo):
     repo.shop().commit()
     return repo.branch()
-
-
-def check(project, *args):
-    run = project.run("check", "--json", *args)
-    assert run.json["exit_code"] == run.code
-    return run.json
 
 
 def cases(report):

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from tests.check.test_gate import AGENT, TONE, cases, check, merge, weakened
-from tests.support.project import contains, document
+from tests.check.test_gate import AGENT, TONE, cases, merge, weakened
+from tests.support.project import check, contains, document
 
 WINDOW = ".dna/shop/eval-cases/refund-window.yaml"
 SKILL = ".dna/shop/skills/refunds/SKILL.md"

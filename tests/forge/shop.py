@@ -20,13 +20,6 @@ def advance(repo, branch, change=None):
     return sha
 
 
-def check(project, *args, **options):
-    run = project.run("check", "--json", *args, **options)
-    assert run.out, run.err
-    assert run.json["exit_code"] == run.code
-    return run.json
-
-
 def regressions(report):
     cases = (case for suite in report["suites"] for case in suite["cases"])
     return [case["case"] for case in cases if case["change"] == "regression"]

@@ -9,7 +9,6 @@ from tests.forge.shop import (
     advance,
     break_refunds,
     break_tone,
-    check,
     commits,
     notes,
     regressions,
@@ -17,7 +16,7 @@ from tests.forge.shop import (
 from tests.support.actions import Job, merge_commit, on_branch, pull_request
 from tests.support.github import NOT_FOUND
 from tests.support.gitspy import git_folder
-from tests.support.project import Project
+from tests.support.project import Project, check
 
 ZEROS = "0" * 40
 

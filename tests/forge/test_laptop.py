@@ -9,13 +9,12 @@ from tests.forge.shop import (
     advance,
     break_refunds,
     break_tone,
-    check,
     commits,
     notes,
     regressions,
 )
 from tests.support.gitspy import git_folder
-from tests.support.project import Project
+from tests.support.project import Project, check
 
 
 def clone(hub, repo, *options):

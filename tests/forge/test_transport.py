@@ -15,10 +15,11 @@ import pytest
 from dna_ci.errors import Undecided
 from dna_ci.forge.client import connect
 from dna_ci.read.git import Git
-from tests.forge.shop import check, regressions
+from tests.forge.shop import regressions
 from tests.support.actions import pull_request
 from tests.support.github import TOKEN, FakeGitHub
 from tests.support.gitspy import as_another_user, git_calls
+from tests.support.project import check
 from tests.support.tls import hanging_up
 
 BASIC = b64encode(f"x-access-token:{TOKEN}".encode()).decode()

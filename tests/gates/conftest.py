@@ -1,15 +1,6 @@
 import pytest
 
-from tests.support.model import Model
-from tests.support.quality import parrot, quality
-
-
-@pytest.fixture
-def model(monkeypatch):
-    with Model(parrot) as server:
-        for name, value in server.env.items():
-            monkeypatch.setenv(name, value)
-        yield server
+from tests.support.quality import quality
 
 
 @pytest.fixture

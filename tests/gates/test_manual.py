@@ -1,19 +1,14 @@
 """The examples of docs/experiments.md, as they are written there."""
 
-import re
 import shlex
 
 import yaml
 
+from tests.support.manual import examples
 from tests.support.model import verdict
-from tests.support.project import ROOT
 
-PAGE = (ROOT / "docs" / "experiments.md").read_text(encoding="utf-8")
+PAGE = "docs/experiments.md"
 DRAFT = '[{"input": "Which plan?", "expected_facts": ["Team"]}]'
-
-
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
 
 
 def script(call):
@@ -24,12 +19,12 @@ def script(call):
 
 def test_the_examples_run(repo, model):
     model.script = script
-    documents, gates = blocks("yaml")
+    documents, gates = examples(PAGE, "yaml")
     repo.add("Agent", "docs-qa", instruction="Answer from the documentation.")
-    repo.write(".dna/shop/quality.yaml", documents).write(".dna/shop/goldens.csv", *blocks("csv"))
-    repo.commit()
+    repo.write(".dna/shop/quality.yaml", documents)
+    repo.write(".dna/shop/goldens.csv", *examples(PAGE, "csv")).commit()
     assert repo.run("validate", "--json").json["diagnostics"] == []
-    for line in blocks("sh")[0].splitlines():
+    for line in examples(PAGE, "sh")[0].splitlines():
         run = repo.run(*shlex.split(line)[1:])
         assert run.code == 0, (line, run.out, run.err)
 

@@ -1,6 +1,5 @@
 import pytest
 
-from tests.support.browser import browser, open_page  # noqa: F401
 from tests.support.ledger import allow, give_roles, worsen
 from tests.support.model import KEY
 
@@ -24,7 +23,7 @@ def site(shop, hub, tmp_path):
     return tmp_path / "site"
 
 
-def test_the_site_in_a_browser(site, open_page):  # noqa: F811
+def test_the_site_in_a_browser(site, open_page):
     page = open_page(site / "index.html")
     assert page.inner_text("h1") == "1 of 2 agents live"
     clerk, porter = page.locator("section.card").all_inner_texts()

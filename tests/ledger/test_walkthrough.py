@@ -5,8 +5,9 @@ import re
 import shlex
 
 from tests.support.ledger import give_roles
-from tests.support.project import ROOT
+from tests.support.manual import blocks, page, steps
 
+PAGE = "docs/quality-bar.md"
 DRAFTS = [
     {"input": "How long do I have to return a kettle?", "expected_facts": ["30 days"]},
     {"input": "What do I need to bring?", "expected_facts": ["receipt"]},
@@ -27,20 +28,18 @@ def run_step(repo, hub, command, shown):
         repo.git(*words[1:])
         return
     run = repo.run(*words[1:], env=env)
-    assert run.code == int(command.partition("# exits ")[2] or 0), command + run.out + run.err
+    assert run.code == int(command.partition("# exit ")[2] or 0), command + run.out + run.err
     assert not shown or re.fullmatch(pattern(shown), run.out), f"{command}\n{run.out}"
 
 
 def test_the_walkthrough(repo, hub, model):
     model.script = lambda call: json.dumps(DRAFTS) if "test items" in call.system else call.system
     give_roles(hub, dev="write", admin="admin")
-    page = (ROOT / "docs/quality-bar.md").read_text(encoding="utf-8")
     commands = []
-    for language, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page):
+    for language, block in blocks(PAGE):
         if language == "yaml":
             repo.write(block.split()[1], block)
-        for step in re.split(r"(?m)^\$ ", block)[1:]:
-            command, _, shown = step.partition("\n")
+        for command, shown in steps(block):
             run_step(repo, hub, command, shown)
             commands.append(command)
-    assert len(commands) == page.count("\n$ ") > 15
+    assert len(commands) == page(PAGE).count("\n$ ") > 15

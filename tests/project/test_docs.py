@@ -7,20 +7,20 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 
+from dna_ci.cli.main import COMMANDS, parser_for
+from tests.support.manual import blocks, examples, steps
 from tests.support.project import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def blocks(page):
-    return re.findall(r"(?ms)^```(\w+)\n(.*?)^```$", page.read_text(encoding="utf-8"))
+OPTION = r"--[a-z][a-z-]*"
+OF_OTHER_PROGRAMS = {"--build-arg", "--only"}
 
 
 def run_session(repo, session):
     """Each `$` line must exit as its comment says, and print the lines below it, if any."""
-    for step in re.split(r"(?m)^\$ ", session)[1:]:
-        line, _, printed = step.partition("\n")
+    for line, printed in steps(session):
         program, *args = shlex.split(line, comments=True)
         if program != "dna-ci":
             subprocess.run([program, *args], cwd=repo.path, check=True)
@@ -44,6 +44,47 @@ def test_the_examples_of_a_page_run(repo, name, monkeypatch):
             run_session(repo, text)
         elif language == "python":
             exec(text, {})
+
+
+@pytest.mark.parametrize("name", ["reports", "diagnostics", "other-ci"])
+def test_the_shell_examples_of_a_page_run(repo, name):
+    repo.shop().commit()
+    lines = "".join(examples(f"docs/{name}.md", "sh")).splitlines()
+    commands = [line.partition(" > ")[0].split()[1:] for line in lines if line.startswith("dna-ci")]
+    repo.git("update-ref", "refs/remotes/origin/main", "main")
+    assert {repo.run(*words).code for words in commands} == {0}
+
+
+def test_the_readme_leads_from_a_prompt_to_a_regression(repo):
+    init, _, check = examples("README.md", "sh")[1].splitlines()
+    repo.write("prompt.md", "Be brief.\n\nNever promise a date.\n").commit()
+    assert repo.run(*shlex.split(init, comments=True)[1:]).code == 0
+    run = repo.write("prompt.md", "Be brief.\n").run(*shlex.split(check, comments=True)[1:])
+    assert (run.code, "Never promise a date." in run.out) == (1, True)
+
+
+def test_each_option_that_the_manual_names_exists():
+    helps = " ".join(parser_for(command).format_help() for command in COMMANDS)
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    spans = re.findall(r"`([^`\n]+)`", text)
+    ours = [span for span in spans if span.startswith(("--", "dna-ci ", *COMMANDS))]
+    named = set(re.findall(OPTION, " ".join(ours))) - OF_OTHER_PROGRAMS
+    assert named and named - set(re.findall(OPTION, helps)) == set()
+
+
+def test_the_workflow_examples_use_inputs_that_exist():
+    def used(node):
+        if isinstance(node, dict) and "OWNER/dna_ci" in str(node.get("uses")):
+            yield from node.get("with", ())
+        elif isinstance(node, dict | list):
+            for part in node.values() if isinstance(node, dict) else node:
+                yield from used(part)
+
+    texts = [text for page in PAGES for text in examples(page, "yaml")]
+    texts += [path.read_text(encoding="utf-8") for path in ROOT.glob("examples/workflows/*")]
+    names = {name for text in texts for name in used(list(yaml.safe_load_all(text)))}
+    inputs = yaml.safe_load((ROOT / "action.yml").read_bytes())["inputs"]
+    assert names and names - inputs.keys() == set()
 
 
 def anchors(page):

@@ -1,12 +1,11 @@
 import pytest
 
 from dna_ci.report import html
-from tests.support.browser import browser, open_page  # noqa: F401
 from tests.support.reports import everything
 
 
 @pytest.fixture
-def show(tmp_path, open_page):  # noqa: F811
+def show(tmp_path, open_page):
     path = tmp_path / "report.html"
     path.write_text(html.render(everything()), encoding="utf-8")
     return lambda scheme="light": open_page(path, scheme)

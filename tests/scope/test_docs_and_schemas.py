@@ -6,9 +6,10 @@ from jsonschema import Draft7Validator
 
 from dna_ci.scope.fields import FIELDS
 from dna_ci.scope.schemas import KINDS, schema
+from tests.support.manual import examples, page
 from tests.support.project import ROOT
 
-PAGE = (ROOT / "docs" / "diagnostics.md").read_text(encoding="utf-8")
+PAGE = "docs/diagnostics.md"
 MAKERS = {"Diagnostic", "Unreadable", "diagnostic", "warning", "fault", "_at"}
 WORD = r"[a-z][a-z0-9]*(?:-[a-z0-9]+)+"
 # Codes that reach a Diagnostic by way of a variable are told by how they start.
@@ -28,7 +29,7 @@ def literals():
 
 
 def test_the_page_lists_each_code_and_no_other():
-    cells = re.findall(r"(?m)^\| (`.*?) \| (?:error|warning|either) \|", PAGE)
+    cells = re.findall(r"(?m)^\| (`.*?) \| (?:error|warning|either) \|", page(PAGE))
     listed = re.findall(WORD, " ".join(cells))
     words, codes = literals()
     assert len(listed) == len(set(listed))
@@ -39,7 +40,7 @@ def test_the_page_lists_each_code_and_no_other():
 def test_the_example_is_what_validate_prints(folder):
     folder.shop().add("Agent", "clerk", instruction="You are polite.", skills=["refund"])
     folder.replace(".dna/shop/agents/clerk.yaml", "skills:\n  - refund", "skills: [refund]")
-    assert re.search(r"(?s)```text\n(.*?)```", PAGE)[1] in folder.run("validate").out
+    assert examples(PAGE, "text")[0] in folder.run("validate").out
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -1,4 +1,4 @@
-"""Chromium, for tests of HTML pages. Import both fixtures into the test's module."""
+"""Chromium, for tests of HTML pages."""
 
 import shutil
 

@@ -41,6 +41,14 @@ def contains(value):
     return {"type": "contains", "value": value}
 
 
+def check(project, *args, **options):
+    """The JSON report, which must agree with the exit code."""
+    run = project.run("check", "--json", *args, **options)
+    assert run.out, run.err
+    assert run.json["exit_code"] == run.code
+    return run.json
+
+
 class Project:
     def __init__(self, path):
         self.path = Path(path)

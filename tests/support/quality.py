@@ -1,4 +1,4 @@
-"""A scope with a dataset and a gated experiment, and a model that knows only its prompt."""
+"""A scope with a dataset and a gated experiment."""
 
 import yaml
 
@@ -20,10 +20,6 @@ ITEMS = [
     for name, fact in FACTS.items()
 ]
 USER = {"end_user_id": "eval-user", "customer_group_id": "test-org"}
-
-
-def parrot(call):
-    return call.system
 
 
 def quality(project):
