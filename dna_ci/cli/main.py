@@ -154,11 +154,12 @@ def _overview(prefix: str) -> str:
 
 @contextmanager
 def _interruptible() -> Iterator[None]:
-    """A cancelled job gets SIGTERM, which should end it as cleanly as Ctrl-C does."""
+    """A cancelled job gets SIGINT, which a shell may have left ignored, and then SIGTERM."""
     with ExitStack() as restore:
         with suppress(ValueError):  # Only the main thread may handle signals.
-            previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            restore.callback(signal.signal, signal.SIGTERM, previous)
+            for number in (signal.SIGINT, signal.SIGTERM):
+                previous = signal.signal(number, signal.default_int_handler)
+                restore.callback(signal.signal, number, previous)
         yield
 
 

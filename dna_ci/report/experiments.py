@@ -5,7 +5,19 @@ from typing import Any
 
 from dna_ci.errors import Exit
 from dna_ci.report import outline, sentences, tables, terminal
-from dna_ci.report.text import Entry, Line, Row, Section, Span, Text, count, dollars, name, prose
+from dna_ci.report.text import (
+    Entry,
+    Line,
+    Row,
+    Section,
+    Span,
+    Text,
+    count,
+    dollars,
+    name,
+    percent,
+    prose,
+)
 from dna_ci.verdict.decide import exit_code
 from dna_ci.verdict.values import Report
 
@@ -105,7 +117,7 @@ def _rate(label: str, found: Json) -> Entry:
     rate = "–"
     if found["pass_rate"] is not None:
         low, high = found["interval"]
-        rate = f"{found['pass_rate'] * 100:.3g}% (95% CI {low * 100:.0f}–{high:.0%})"
+        rate = f"{percent(found['pass_rate'])} (95% CI {low * 100:.0f}–{high:.0%})"
     cells = (f"{found['items']:,}",), (rate,), (_number(found["mean_score"]),)
     return [Row(((name(label),), *cells))]
 

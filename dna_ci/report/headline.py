@@ -126,6 +126,8 @@ def _case_facts(tally: Tally) -> Iterator[Clause]:
     elif tally.worse:
         text = count(len(tally.worse), "old failure")
         yield Exit.PASS, (text, " now failing more checks", *_cases(tally.worse))
+    if (found := tally.of("noise")) and blocks(report, "noise"):
+        yield Exit.REGRESSION, (count(len(found), "noisy failure"), *_cases(found))
     if found := tally.of("unanswered"):
         error = found[0].case.error if tally.code == Exit.UNDECIDED else None
         why = (" (", _briefly(error), ")") if error else ()

@@ -153,6 +153,8 @@ def _other_findings(tally: Tally) -> Iterator[Section]:
     yield from _open("No answer, so these decide nothing", outages, lambda text: [Line(text)])
     yield from _open("New cases that fail", tally.of("new-failure"), case)
     yield from _open("Weakened", report.weakened, _weakened)
+    if blocks(report, "noise"):
+        yield from _open("Noisy failures", tally.of("noise"), case)
     if blocks(report, "old-failure"):
         yield from _open("Old failures", tally.of("old-failure"), case)
     else:
@@ -178,7 +180,7 @@ def _background(tally: Tally) -> Iterator[Section]:
     report, case = tally.report, partial(_case, tally)
     yield _folded(count(len(tally.improved), "improvement"), tally.improved, case)
     steadied = (f for f in tally.passed if f.case.evidence and f.case.evidence.noisy)
-    noisy = [*tally.of("noise"), *steadied]
+    noisy = [*(() if blocks(report, "noise") else tally.of("noise")), *steadied]
     title = f"{count(len(noisy), 'noisy case')}, with too little evidence of a change"
     yield _folded(title, noisy, case)
     if not blocks(report, "old-failure"):

@@ -3,7 +3,7 @@
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.evals.values import Usage
 from dna_ci.report.tally import is_live, new_checks
-from dna_ci.report.text import Line, Span, Text, count, join, name, prose
+from dna_ci.report.text import Line, Span, Text, count, dollars, join, name, prose
 from dna_ci.verdict.decide import standing
 from dna_ci.verdict.values import CaseReport, Drop, Failure, Gate, Note, Report, Weakened
 
@@ -176,4 +176,4 @@ def usage(used: Usage) -> Text:
     tokens = f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out"
     if used.cost is None:
         return (f"{calls}, {tokens}, {'cost unknown' if used.calls else 'no cost'}",)
-    return (f"{calls}, {tokens}, ${used.cost:,.{2 if used.cost >= 1 else 4}f}",)
+    return (f"{calls}, {tokens}, {dollars(used.cost)}",)

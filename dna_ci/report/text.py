@@ -116,6 +116,11 @@ def marked(line: DiffLine) -> str:
     return line.op + line.text + (UNGUARDED if line.unguarded else "")
 
 
+def percent(rate: float) -> str:
+    """Rounded down, so that 100% always means all."""
+    return f"{int(round(rate * 1000, 6)) / 10:g}%"
+
+
 def dollars(amount: float) -> str:
     """To the cent, or to two figures where that takes more places. Never with an exponent."""
     leading_zeros = -int(f"{amount:.1e}".partition("e")[2] or 0) - 1

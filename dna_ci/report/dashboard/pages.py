@@ -14,7 +14,7 @@ from dna_ci.report.dashboard.values import (
     RecordedRun,
 )
 from dna_ci.report.page import asset, badge, code, escape, page, table
-from dna_ci.report.text import clip, count, dollars, plain
+from dna_ci.report.text import clip, count, dollars, percent, plain
 from dna_ci.verdict.history import AgentState, Logged, Publication
 from dna_ci.verdict.values import Gate
 
@@ -118,7 +118,7 @@ def _trends(runs: Sequence[RecordedRun]) -> str:
             point = Point(each.logged, suite.passed / suite.total)
             rates[suite.scope, suite.suite, suite.base_dir].append(point)
     charts = [
-        chart(f"Pass rate of {scope}/{suite}", points, _percent, top=1)
+        chart(f"Pass rate of {scope}/{suite}", points, percent, top=1)
         for (scope, suite, _), points in sorted(rates.items())
     ]
     return _charts([*charts, *_spending(runs)])
@@ -133,11 +133,6 @@ def _spending(runs: Sequence[RecordedRun]) -> Iterator[str]:
     if any(point.value for point in tokens):
         title = "Tokens of a run" if costs else "Tokens of a run (add --price for its cost)"
         yield chart(title, tokens, lambda n: f"{n / 1000:,.0f}k" if n >= 10_000 else f"{n:,.0f}")
-
-
-def _percent(rate: float) -> str:
-    # Rounded down, so that one failure among thousands does not read as 100%.
-    return f"{int(round(rate * 1000, 6)) / 10:g}%"
 
 
 def _charts(charts: Iterable[str]) -> str:
