@@ -59,12 +59,20 @@ def start(program: Callable[[], int] | None = None) -> NoReturn:
     codes: list[int] = []
     atexit.register(_leave_quickly, codes)  # Registered first, so it runs after every other.
     codes.append((program or main)())
+    if _ran_live():
+        from dna_ci.evals.live.guests import limit_wait_at_exit
+
+        limit_wait_at_exit(codes[0])
     sys.exit(codes[0])
+
+
+def _ran_live() -> bool:
+    return "dna_ci.evals.live.session" in sys.modules
 
 
 def _leave_quickly(codes: Sequence[int]) -> None:
     """Taking the interpreter apart is a twentieth of a run. Only a user's target may need it."""
-    if codes and "dna_ci.evals.live.session" not in sys.modules:
+    if codes and not _ran_live():
         sys.stdout.flush()
         os._exit(codes[0])
 

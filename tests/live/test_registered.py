@@ -158,3 +158,21 @@ def test_a_registered_type_replaces_a_built_in_and_is_never_unaffected(repo, mod
 def test_wrong_usage(repo, args):
     run = live_scope(repo, target=APP).run("check", *args)
     assert run.code == 2 and "hint" in run.out + run.err
+
+
+def test_a_python_target_neither_spoils_the_json_nor_holds_up_the_exit(repo):
+    live_scope(repo, target=APP).write(
+        "app.py",
+        "import subprocess, sys, threading\n"
+        "def run(target, case, **rest):\n"
+        "    subprocess.run([sys.executable, '-Sc', 'print(\"from a child\")'])\n"
+        "    threading.Thread(target=threading.Event().wait, daemon=False).start()\n"
+        "    return 'No'\n",
+    )
+    process = repo.start("check", "--json", "--target", "app=python:app:run")
+    try:
+        out, err = process.communicate(timeout=60)
+    finally:
+        process.kill()
+    assert (process.returncode, json.loads(out)["verdict"]) == (1, "regression")
+    assert "from a child" in str(err)
