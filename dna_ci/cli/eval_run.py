@@ -1,18 +1,39 @@
 """`dna-ci eval run`."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dna_ci.cli import console, options
 from dna_ci.cli.eval_scope import open_view
 from dna_ci.errors import Exit
 from dna_ci.evals.runs import compare
+from dna_ci.evals.scoring import BUILT_IN_TARGETS
+from dna_ci.evals.values import Job, Result
 from dna_ci.pipeline import eval_run
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.diagnose import diagnose_after_run
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.report.eval_text import comparison_lines, run_lines
+
+
+class _Live:
+    """Runs live jobs, and keeps the names of those whose target or judge gave no answer."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.unanswered: list[str] = []
+
+    def run(self, jobs: Sequence[Job]) -> list[Result]:
+        results = [samples[0] for samples in self._context.session.run(jobs)]
+        # To DNA, a type that nobody registered is an error like any other, and so it stays.
+        known = (*BUILT_IN_TARGETS, *self._context.settings.live.registered)
+        self.unanswered += [
+            job.case
+            for job, result in zip(jobs, results, strict=True)
+            if result.unanswered and job.target_type in known
+        ]
+        return results
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,7 +48,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     with console.open_context(args, stored_runs=True) as context:
         view = open_view(context, args)
-        outcome = _run(context, view, args)
+        live = _Live(context)
+        outcome = _run(context, view, live, args)
         console.warn(diagnose_after_run(view))
         if context.session_opened:
             console.tell_usage(context.session)
@@ -35,18 +57,14 @@ def run(args: Namespace) -> int:
             console.out_json(outcome)
         else:
             console.out(_text(view.name, outcome))
-        return Exit.INVALID if eval_run.blocking(view) else _exit_code(outcome, args)
+        return Exit.INVALID if eval_run.blocking(view) else _exit_code(outcome, live, args)
 
 
-def _run(context: Context, view: ScopeView, args: Namespace) -> dict[str, Any]:
+def _run(context: Context, view: ScopeView, live: _Live, args: Namespace) -> dict[str, Any]:
     suite = eval_run.find_suite(view, args.suite)
     # Before the run, so that a mistyped pin costs no model call.
     pinned = eval_run.pinned_run(view, args.pin, suite.name) if args.pin else None
-    runners = eval_run.Runners(
-        context.settings.live.registered,
-        lambda jobs: [samples[0] for samples in context.session.run(jobs)],
-        context.redactor,
-    )
+    runners = eval_run.Runners(context.settings.live.registered, live.run, context.redactor)
     result = eval_run.run_suite(view, suite, runners, every_case=pinned is not None)
     save = args.save and not args.dry_run
     if save:
@@ -70,7 +88,7 @@ def _text(scope: str, outcome: Mapping[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _exit_code(outcome: Mapping[str, Any], args: Namespace) -> Exit:
+def _exit_code(outcome: Mapping[str, Any], live: _Live, args: Namespace) -> Exit:
     spec = outcome["run"]["spec"]
     if spec["total"] == spec["skipped"] and not args.dry_run:
         console.err(f"error: no case of suite {spec['suite']!r} ran\n  hint: add or unskip one")
@@ -86,4 +104,6 @@ def _exit_code(outcome: Mapping[str, Any], args: Namespace) -> Exit:
     for what, cases in unseen.items():
         if cases:
             console.err(f"warning: these cases {what}: {', '.join(cases)}")
-    return Exit.REGRESSION if compared["has_regressions"] else Exit.PASS
+    if live.unanswered:
+        console.err(f"error: these cases got no answer: {', '.join(live.unanswered)}")
+    return Exit.REGRESSION if compared["has_regressions"] or live.unanswered else Exit.PASS

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from dna_ci.evals.live.fingerprint import fingerprint, request_fingerprint
+from dna_ci.evals.live.fingerprint import fingerprint, identity, request_fingerprint
 from dna_ci.evals.live.shards import is_mine
 from dna_ci.evals.scoring import BUILT_IN_TARGETS
 from dna_ci.evals.values import BROKEN, Job, Result, Status
@@ -96,7 +96,7 @@ def _name(job: Job) -> str:
 def _key(pairing: Pairing) -> Key:
     """Equal where several suites hold one case with one target and one baseline."""
     before = fingerprint(pairing.before) if isinstance(pairing.before, Job) else pairing.before
-    return (_name(pairing.head), fingerprint(pairing.head), before, pairing.baseline)
+    return (identity(pairing.head), before, pairing.baseline)
 
 
 def _has_baseline(pairing: Pairing) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from dna_ci.evals.live.fingerprint import fingerprint
+from dna_ci.evals.live.fingerprint import identity
 from dna_ci.evals.values import Job, Result
 from dna_ci.verdict.compare import Pairing, Recorded
 from dna_ci.verdict.sequential import Side, Trial, Wanted
@@ -17,7 +17,7 @@ class Samples:
         self.session = session
         self._fresh = fresh
         self._jobs: dict[tuple[Trial, Side], Job] = {}
-        self._results: dict[tuple[str, str, str], list[Result]] = {}
+        self._results: dict[tuple[str, ...], list[Result]] = {}
         self._by_identity: dict[int, list[Result]] = {}
 
     def trial(self, pairing: Pairing) -> Trial:
@@ -43,8 +43,7 @@ class Samples:
     def drawn(self, job: Job) -> list[Result]:
         """A job's results by the number of their sample."""
         if id(job) not in self._by_identity:
-            key = (job.scope, job.case, fingerprint(job))
-            self._by_identity[id(job)] = self._results.setdefault(key, [])
+            self._by_identity[id(job)] = self._results.setdefault(identity(job), [])
         return self._by_identity[id(job)]
 
     def _draw(self, draws: Sequence["Draw"]) -> None:

@@ -41,7 +41,7 @@ def shard_of(report: Report, context: "Context") -> Shard | None:
 
 def merge(reports: Sequence[Report], context: "Context") -> Report:
     legs = sorted(reports, key=lambda report: report.shard.index if report.shard else 0)
-    faults = _faults(legs)
+    faults = _faults(legs) or _stale(legs[0], context)
     # Positions in `hunks` and the like mean nothing across runs, so only one run is joined.
     legs = list({leg.shard: leg for leg in legs if _run(leg) == _run(legs[0])}.values())
     report = legs[0]._replace(
@@ -88,6 +88,15 @@ def _faults(legs: Sequence[Report]) -> list[Note]:
         message = f"shard {first}/{count} is missing" + (f", and {others} more" if others else "")
         return [Note("undecided", message, "re-run its job, and upload its report even when red")]
     return []
+
+
+def _stale(leg: Report, context: "Context") -> list[Note]:
+    """Legs can agree with each other, and all be left over from an earlier push."""
+    event = context.event
+    if not (event and event.head_sha) or leg.head.sha in (event.head_sha, event.sha):
+        return []
+    message = "the shards are of another commit than this pull request's"
+    return [Note("invalid", message, "merge only the reports that this run's legs wrote")]
 
 
 def _suites(legs: Sequence[Report]) -> tuple[SuiteReport, ...]:

@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dna_ci.errors import DnaCiError
 from dna_ci.evals.cases import Entry
 from dna_ci.evals.scoring import BUILT_IN_TARGETS, is_live
-from dna_ci.evals.values import BROKEN, Result
+from dna_ci.evals.values import BROKEN, Job, Result
 from dna_ci.pipeline.baselines import ScopeChange
+from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.verdict.values import SuiteReport, Weakened
-from dna_ci.verdict.weakened import by_name, weakened
+from dna_ci.verdict.weakened import CRITERIA, by_name, weakened
 
 
 def ran_at_base(base: ScopeView, suites: Collection[str]) -> dict[str, list[Entry]]:
@@ -72,7 +73,7 @@ def weakened_in(change: ScopeChange, reports: Sequence[SuiteReport]) -> Iterator
             job = job._replace(target=now.target)
         if (job.prompt, *_criteria(old)) == (now.prompt, *_criteria(new)):
             return None
-        return _why(context.session.run([job])[0][0])
+        return _why_live(job, context)
 
     now = {**change.now, **{old: change.now[new] for old, new in change.new_names.items()}}
     before = ran_at_base(base, context.settings.suites)
@@ -89,7 +90,16 @@ def _are_two_prompts(base: ScopeView, old: Entry, new: Entry) -> bool:
 
 
 def _criteria(entry: Entry) -> list[object]:
-    return [entry.spec.get(key) for key in ("checks", "input", "expected", "expected_facts")]
+    return [entry.spec.get(key) for key in ("checks", *CRITERIA)]
+
+
+def _why_live(job: Job, context: Context) -> str | None:
+    [[result]] = context.session.run([job])
+    if result.unanswered:
+        message = f"whether the edit weakens {job.case} is unknown: {result.error}"
+        blocks = "weakened" in context.settings.fail_on
+        context.session.note("undecided" if blocks else "notice", message)
+    return _why(result)
 
 
 def _why(result: Result) -> str | None:

@@ -10,7 +10,7 @@ Spellings = Mapping[tuple[int, Any], str]
 
 _TEXT_CHECKS = ("contains", "not_contains", "equals", "regex", "not_regex")
 _LENGTH_CHECKS = ("min_length", "max_length")
-_ITEM = "input input.* input.*.content expected expected_facts.*"
+_ITEM = "input input.* input.*.content expected expected_facts.* context"
 _TARGET = "target.agent target.scope target.tenant target.vars.*"
 
 
@@ -23,7 +23,7 @@ _TEXT = {
     "EvalSuite": _paths(f"{_TARGET} description cases.* labels.*"),
     "EvalRun": _paths("suite started_at finished_at results.*.case"),
     "EvalBaseline": _paths("suite run_name label pinned_at"),
-    "Dataset": _paths("agent") + _paths(f"{_ITEM} name context notes", "spec.items.*"),
+    "Dataset": _paths("agent") + _paths(f"{_ITEM} name notes", "spec.items.*"),
     "Experiment": _paths(f"{_TARGET} agent dataset test_end_user.*"),
     "Access": _paths("test_users.*.* permissions.*.users.*"),
 }

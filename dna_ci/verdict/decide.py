@@ -17,6 +17,7 @@ _BLOCKS_UNDER: dict[Standing, tuple[str, ...]] = {
     "no-baseline": ("regression",),
     "new-failure": ("new-failure", "failure"),
     "old-failure": ("failure",),
+    "noise": ("failure",),
 }
 
 

@@ -9,7 +9,7 @@ from dna_ci.verdict.values import Weakened
 
 # Takes the base's entry and the change's, if there is one, and says how the base's would fail now.
 WouldFail = Callable[[Entry, Entry | None], str | None]
-_CRITERIA = ("input", "expected", "expected_facts")
+CRITERIA = ("input", "expected", "expected_facts", "context")
 
 
 def same_target(one: Entry, other: Entry) -> bool:
@@ -93,7 +93,7 @@ def _covers(new: Entry, old: Entry) -> bool:
         return False
     if new.spec is old.spec:
         return True
-    same_question = all(new.spec.get(key) == old.spec.get(key) for key in _CRITERIA)
+    same_question = all(new.spec.get(key) == old.spec.get(key) for key in CRITERIA)
     return same_question and {*map(_key, old.spec["checks"])} <= {*map(_key, new.spec["checks"])}
 
 

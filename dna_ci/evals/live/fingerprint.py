@@ -18,6 +18,11 @@ def fingerprint(job: Job) -> str:
     return digest([_request(job), criteria])
 
 
+def identity(job: Job) -> tuple[str, ...]:
+    """Equal for two jobs of which only one need run. A registered target may read any key."""
+    return (job.scope, job.case, fingerprint(job), digest([job.target, job.spec]))
+
+
 def request_fingerprint(job: Job) -> str:
     """Equal for two jobs that are given the same reply."""
     return digest(_request(job))

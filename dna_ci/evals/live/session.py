@@ -1,15 +1,16 @@
 """Runs live jobs: concurrently, through the cache, and within the budget."""
 
-import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext, redirect_stdout
+from contextlib import nullcontext
+from functools import partial
 from typing import Any, TextIO
 
 from dna_ci.errors import DnaCiError, Undecided
 from dna_ci.evals import scoring
 from dna_ci.evals.evaluators import max_latency, needs_model
 from dna_ci.evals.live import providers, workers
+from dna_ci.evals.live.guests import printing_to_stderr
 from dna_ci.evals.live.models import Models, Planned
 from dna_ci.evals.live.notices import Level, Notice, counted
 from dna_ci.evals.live.options import LiveOptions
@@ -39,7 +40,7 @@ class Session:
         self._shared = Shared(options, env, redactor)
         self._progress = Progress(progress)
         self._models = Models(self._shared)
-        with redirect_stdout(sys.stderr) if options.targets else nullcontext():
+        with printing_to_stderr() if options.targets else nullcontext():
             self._registry = Registry(self._shared, python_targets or {})
         self._objects = frozenset(python_targets or ())
         self._skipped: set[tuple[str, str]] = set()
@@ -81,8 +82,7 @@ class Session:
         if any(job.target_type in self._objects for job, _ in draws):
             return list(map(work, draws))
         try:
-            # What a target prints must not land in the JSON on stdout.
-            with redirect_stdout(sys.stderr) if self._registry.python else nullcontext():
+            with printing_to_stderr() if self._registry.python else nullcontext():
                 stop = self._shared.stop
                 return workers.each(work, draws, self._options.concurrency, stop, report)
         finally:
@@ -133,7 +133,10 @@ class Session:
         self._note_unused(job.target)
         said = job.spec.get("input")
         request = providers.build(job.target, job.prompt, said, job.end_user, self._shared.env)
-        return self._models.sample(request, number, fresh)
+        reply = self._models.sample(request, number, fresh, partial(_answers, job))
+        if not _answers(job, reply):
+            raise Undecided("the model's reply is empty")
+        return reply
 
     def _scored(self, job: Job, reply: Reply, number: int, fresh: bool) -> Result:
         def judge(
@@ -208,6 +211,13 @@ class Session:
         message = f"dry run: {counted(planned.total(), 'call')} would be made ({parts})"
         hint = "a case that fails is sampled again, which takes more calls"
         return [Notice("notice", f"{message} for {cases}: {listed}", hint)]
+
+
+def _answers(job: Job, reply: Reply) -> bool:
+    """A blank reply would pass every check that forbids something, so it must be asked for."""
+    if reply.text.strip() or reply.tool_calls or reply.ending != "complete":
+        return True
+    return any(check["type"] == "equals" and check["value"] == "" for check in job.spec["checks"])
 
 
 def _unregistered(kind: str) -> Undecided:
