@@ -9,17 +9,19 @@
 #   act       `uses: ./` and `uses: ./composite` in a workflow
 #   comment   the comment is posted to Gitea, edited and photographed
 #   ledger    an override and a publish are verified by Gitea and pushed to it
+#   llama     the `llm` target and a judge call llama-server, with a small model from Hugging Face
 #
 # It needs root on Debian, and micromamba for the programs that Debian does not package.
 #
 #   RIG          the scratch folder, kept between runs: short, absolute and readable by all
 #   RIG_TOOLS    a folder whose bin/ already has act, actionlint and gitea
 #   RIG_PYTHONS  the interpreters that `install` uses, instead of conda-forge's 3.11 and 3.13
-#   RIG_PORT     Gitea's port on 127.0.0.1
+#   RIG_LLAMA    a folder whose bin/ already has llama-server
+#   RIG_PORT     Gitea's port on 127.0.0.1; llama-server takes the next
 set -euo pipefail
 shopt -s inherit_errexit nullglob
 
-STEPS=(lint install image act comment ledger)
+STEPS=(lint install image act comment ledger llama)
 
 PROJECT=$(cd "$(dirname "$0")/.." && pwd)
 RIG=${RIG:-${TMPDIR:-/tmp}/dna-ci-rig}
