@@ -26,7 +26,7 @@ STEPS=(lint install image act comment ledger llama)
 PROJECT=$(cd "$(dirname "$0")/.." && pwd)
 RIG=${RIG:-${TMPDIR:-/tmp}/dna-ci-rig}
 RIG_TOOLS=${RIG_TOOLS:-$RIG/tools}
-RIG_PORT=${RIG_PORT:-38311}
+RIG_PORT=${RIG_PORT:-18311} # Below the range that outgoing connections take their ports from.
 
 for part in "$PROJECT"/scripts/rig/*.sh; do
   # shellcheck source=/dev/null
