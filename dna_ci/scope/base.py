@@ -79,6 +79,8 @@ class Base:
         With `remote`, raises Undecided for a dependency that cannot be had.
         """
         own, overlay = self.own(scope), self.overlay(scope, tenant)
+        if own.faults and self._stands_alone(scope):
+            own = own.uncompared()
         path = join(self.path, "tenants", tenant or "", "scopes", scope, "Genome.yaml")
         genome = next((d for d in overlay.documents if d.path == path), _first_genome(own))
         depended = self._depended(scope, genome, remote)
@@ -134,17 +136,21 @@ class Base:
     def _chain(self, scope: str) -> tuple[str, ...]:
         """The scope and then its ancestors."""
         chain = [scope]
-        while scope != LIBRARY and len(chain) < _LONGEST_CHAIN:
-            parent = self._parent(chain[-1]) or LIBRARY
+        while not self._stands_alone(scope) and len(chain) < _LONGEST_CHAIN:
+            named = self._parent(chain[-1])
+            parent = named if named and not self._plain(chain[-1]).fatal else LIBRARY
             if parent in chain:
                 break
             chain.append(parent)
         return tuple(chain)
 
+    def _stands_alone(self, scope: str) -> bool:
+        return scope == LIBRARY or self._parent(scope) == scope
+
     def _parent(self, scope: str) -> str | None:
         found = self._plain(scope) if self._exists(scope) else Reading()
         genome = next((d for d in found.documents if d.key == ("Genome", scope)), None)
-        parent = genome.spec.get("parent_scope") if genome and not found.fatal else None
+        parent = genome.spec.get("parent_scope") if genome else None
         return parent if isinstance(parent, str) else None
 
     def _exists(self, scope: str) -> bool:

@@ -132,9 +132,7 @@ class _Dependency:
         return combined(readings)
 
     def load(self, scanner: Scanner, folders: list[str]) -> Reading:
-        found = combined([scanner.dependency(folder, self._markers) for folder in folders])
-        faults = (f._replace(fatal=False) if f.is_bad_name else f for f in found.faults)
-        return found._replace(faults=tuple(faults))
+        return combined([scanner.dependency(f, self._markers) for f in folders]).uncompared()
 
     def compare(self, fresh: Reading, cached: Reading | None) -> Reading:
         if cached is None or [d.envelope for d in fresh.documents] == [

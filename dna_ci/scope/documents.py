@@ -105,6 +105,11 @@ class Reading(NamedTuple):
     def fatal(self) -> Diagnostic | None:
         return next((fault.diagnostic for fault in self.faults if fault.fatal), None)
 
+    def uncompared(self) -> "Reading":
+        """The same, for documents whose names DNA never compares with others."""
+        faults = (f._replace(fatal=False) if f.is_bad_name else f for f in self.faults)
+        return self._replace(faults=tuple(faults))
+
 
 def combined(readings: list[Reading]) -> Reading:
     return Reading(

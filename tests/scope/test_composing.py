@@ -309,3 +309,19 @@ def test_shared_rendering_keeps_each_prompt_its_own(folder):
         ("two", "acme"): ("two", "Acme."),
         ("two", "bolt"): ("bolt", "Plain."),
     }
+
+
+@pytest.mark.parametrize(
+    ("scope", "parent", "tenant", "prompt"),
+    [("s", "s", "", "Hi."), ("_lib", None, "", "Hi."), ("s", "s", "t", ""), ("s", None, "", "")],
+)
+def test_a_mapping_for_a_name_is_fatal_only_where_names_are_compared(
+    folder, scope, parent, tenant, prompt
+):
+    folder.add("Genome", scope, f".dna/{scope}", parent_scope=parent)
+    folder.add("Agent", "a", f".dna/{scope}", instruction="Hi.")
+    folder.add("Agent", "a", f".dna/tenants/t/scopes/{scope}", instruction="Hello.")
+    folder.write(f".dna/{scope}/skills/c/SKILL.md", "---\nname: {k: v}\n---\nText.")
+    run = folder.run("prompt", "a", "--scope", scope, "--tenant", tenant)
+    assert (run.out, run.code) == (prompt, 0 if prompt else 2)
+    assert "error[wrong-type]" in run.err
