@@ -19,7 +19,7 @@ from dna_ci.verdict.compare import Pairing, Recorded, mark_new, recorded
 from dna_ci.verdict.values import BaselineKind, Note
 from dna_ci.verdict.weakened import by_name, renames, same_target
 
-_MODES = ("auto", "pinned", "none")
+MODES = ("auto", "pinned", "none")
 _KEEP = "every failure there blocks"
 
 
@@ -98,7 +98,7 @@ class Baseline:
         old = change.base.suites.get(suite.name) if change.base else None
         self._old = None if old is None else {entry.name: entry for entry in old.entries}
         mode = self._context.settings.baseline
-        self._mode = mode if mode in _MODES else "pinned" if self._pins else "auto"
+        self._mode = mode if mode in MODES else "pinned" if self._pins else "auto"
 
     def pair(self, entry: Entry, job: Job) -> Pairing:
         if self._mode == "none":
@@ -201,7 +201,7 @@ class Baseline:
         mine = [
             pin
             for pin in pins
-            if pin.spec["suite"] == self._suite.name and (mode in _MODES or pin.name == mode)
+            if pin.spec["suite"] == self._suite.name and (mode in MODES or pin.name == mode)
         ]
         return sorted(mine, key=lambda pin: (pin.name == usual, str(pin.spec.get("pinned_at", ""))))
 

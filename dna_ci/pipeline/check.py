@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dna_ci.diagnostics import did_you_mean
 from dna_ci.errors import DnaCiError, Exit, Invalid
 from dna_ci.evals.cases import Suite
-from dna_ci.pipeline.baselines import ScopeChange, compared_diagnostics
+from dna_ci.pipeline.baselines import MODES, ScopeChange, compared_diagnostics
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.diagnose import has_quality_kinds, runs_suites
 from dna_ci.pipeline.explain import explain
@@ -73,7 +73,7 @@ def _chosen_suites(
         if name not in known:
             hint = did_you_mean(name, known, "see `dna-ci eval list`")
             raise Invalid(f"nothing to check: no suite named {name!r}", hint)
-    if complete and context.settings.baseline not in ("auto", "pinned", "none"):
+    if complete and context.settings.baseline not in MODES:
         _require_pin(changes, context.settings.baseline, wanted or known)
     for change in changes:
         for name, suite in change.head.suites.items():
@@ -88,7 +88,7 @@ def _require_pin(
     pins = [pin for view in views for pin in view.records("EvalBaseline").values()]
     named = [pin.spec["suite"] for pin in pins if pin.name == name]
     if not named:
-        known = ["auto", "pinned", "none", *(pin.name for pin in pins)]
+        known = [*MODES, *(pin.name for pin in pins)]
         hint = did_you_mean(name, known, "use auto, pinned, none or the name of an EvalBaseline")
         raise Invalid(f"no baseline named {name!r}", hint)
     if not any(suite in suites for suite in named):

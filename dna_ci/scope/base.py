@@ -135,8 +135,10 @@ class Base:
 
     def _chain(self, scope: str) -> tuple[str, ...]:
         """The scope and then its ancestors."""
+        if self._stands_alone(scope):
+            return (scope,)
         chain = [scope]
-        while not self._stands_alone(scope) and len(chain) < _LONGEST_CHAIN:
+        while len(chain) < _LONGEST_CHAIN:
             named = self._parent(chain[-1])
             parent = named if named and not self._plain(chain[-1]).fatal else LIBRARY
             if parent in chain:
