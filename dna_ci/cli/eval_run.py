@@ -12,7 +12,7 @@ from dna_ci.evals.scoring import BUILT_IN_TARGETS
 from dna_ci.evals.values import Job, Result
 from dna_ci.pipeline import eval_run
 from dna_ci.pipeline.context import Context
-from dna_ci.pipeline.diagnose import diagnose_after_run
+from dna_ci.pipeline.diagnose import diagnose_partly
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.report.eval_text import comparison_lines, run_lines
 
@@ -50,7 +50,7 @@ def run(args: Namespace) -> int:
         view = open_view(context, args)
         live = _Live(context)
         outcome = _run(context, view, live, args)
-        console.warn(diagnose_after_run(view))
+        console.warn(diagnose_partly(view))
         if context.session_opened:
             console.tell_usage(context.session)
         if args.json:

@@ -1,7 +1,6 @@
 """What the cases and diagnostics of each scope are compared with."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +11,7 @@ from dna_ci.evals.runs import rows_by_case
 from dna_ci.evals.scoring import BUILT_IN_TARGETS, is_live
 from dna_ci.evals.values import Job
 from dna_ci.pipeline.context import Context
-from dna_ci.pipeline.diagnose import diagnose, diagnose_all, pin_fault
+from dna_ci.pipeline.diagnose import diagnose_all, pin_fault
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.documents import Document
 from dna_ci.verdict.compare import Pairing, Recorded, mark_new, recorded
@@ -72,11 +71,9 @@ class ScopeChange:
 
 def compared_diagnostics(changes: Sequence[ScopeChange]) -> tuple[Diagnostic, ...]:
     """Today's diagnostics. Each of the base's makes at most one of them old."""
-    found = diagnose_all(change.head for change in changes)
-    before: set[Diagnostic] = set()
-    for change in changes if found else ():
-        with suppress(Undecided):
-            before.update(diagnose(change.base) if change.base else ())
+    found = diagnose_all((change.head for change in changes), partly=True)
+    bases = [change.base for change in changes if found and change.base]
+    before = set(diagnose_all(bases, partly=True))
     return mark_new(found, before, lambda: {place for c in changes for place in _places(c.head)})
 
 

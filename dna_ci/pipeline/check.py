@@ -48,9 +48,11 @@ def _find_commits(report: Report, context: Context) -> Report:
 
 
 def _run_cases(report: Report, context: Context) -> Report:
-    views, unloaded = loadable(context.head.select(context.settings.scopes))
+    views = context.head.select(context.settings.scopes)
+    ready, unloaded = loadable(views)
+    # A scope that cannot run is still validated: an override lifts undecided, but never invalid.
     changes = [ScopeChange(context, view) for view in views]
-    running = [change for change in changes if runs_suites(change.head)]
+    running = [change for change in changes if change.head in ready and runs_suites(change.head)]
     try:
         suites = run_suites(context, [*_chosen_suites(running, context, complete=not unloaded)])
     except DnaCiError as error:

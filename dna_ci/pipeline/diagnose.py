@@ -17,9 +17,10 @@ QUALITY_KINDS = ("Dataset", "Experiment", "Access")
 _NAME = ("metadata", "name")
 
 
-def diagnose_all(views: Iterable[ScopeView]) -> list[Diagnostic]:
+def diagnose_all(views: Iterable[ScopeView], *, partly: bool = False) -> list[Diagnostic]:
     """A fault in an inherited file is reported once, not for each scope that inherits it."""
-    found = dict.fromkeys(diagnostic for view in views for diagnostic in diagnose(view))
+    each = diagnose_partly if partly else diagnose
+    found = dict.fromkeys(diagnostic for view in views for diagnostic in each(view))
     return sorted(found, key=lambda d: (d.severity != "error", d.path, d.line, d.code))
 
 
@@ -39,8 +40,8 @@ def diagnose(view: ScopeView) -> list[Diagnostic]:
     return list(dict.fromkeys(found))
 
 
-def diagnose_after_run(view: ScopeView) -> list[Diagnostic]:
-    """A dependency that cannot be had, and that the run did not need, does not undo the run."""
+def diagnose_partly(view: ScopeView) -> list[Diagnostic]:
+    """All that can be said, even of a scope with a dependency that cannot be had."""
     try:
         return diagnose(view)
     except Undecided:

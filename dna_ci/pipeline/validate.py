@@ -11,8 +11,9 @@ from dna_ci.verdict.values import Note, Report
 
 def validate(context: Context) -> Report:
     try:
-        views, notes = loadable(context.head.select(context.settings.scopes))
-        diagnostics = tuple(diagnose_all(views))
+        views = context.head.select(context.settings.scopes)
+        _, notes = loadable(views)
+        diagnostics = tuple(diagnose_all(views, partly=True))
     except DnaCiError as error:
         return Report(notes=(note_of(error),))
     return Report(scopes=tuple(view.name for view in views), diagnostics=diagnostics, notes=notes)

@@ -244,3 +244,12 @@ def test_the_verdict_follows_the_rules_on_random_changes(repo, seed):
     report = check(repo)
     assert report["exit_code"] == (2 if emptied else int(broke))
     assert {case for case, _ in weakened(report)} == before.keys() - now.keys()
+
+
+def test_an_invalid_document_outranks_a_dependency_that_cannot_be_had(shop):
+    shop.add("Genome", "shop", default_agent="clerk", dependencies=[{"source": "registry:x"}])
+    assert (check(shop)["exit_code"], shop.run("validate").code) == (3, 3)
+    shop.add("EvalCase", "x", checks=[contains("")])
+    assert (check(shop)["exit_code"], shop.run("validate").code) == (2, 2)
+    report = check(merge(shop))
+    assert (report["exit_code"], [d["new"] for d in report["diagnostics"]]) == (3, [False])

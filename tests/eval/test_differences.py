@@ -148,10 +148,11 @@ def test_a_slow_pattern_is_refused(shop, monkeypatch):
 def test_another_tenants_dependency_is_not_needed(shop):
     genome = document("Genome", "shop", dependencies=[{"source": "registry:absent"}])
     shop.write(".dna/tenants/t/scopes/shop/Genome.yaml", genome)
+    assert shop.run("prompt", "--tenant", "t").code == shop.run("validate").code == 3
     shop.replace(".dna/shop/agents/clerk.yaml", "- refunds", "- refunds\n  - ghost")
     for run in (shop.run("prompt"), run_all(shop)):
         assert (run.code, "ghost" in run.err) == (0, True)
-    assert shop.run("prompt", "--tenant", "t").code == shop.run("validate").code == 3
+    assert (shop.run("prompt", "--tenant", "t").code, shop.run("validate").code) == (3, 2)
 
 
 def test_a_tenant_that_drops_an_absent_dependency_has_a_prompt(shop):
