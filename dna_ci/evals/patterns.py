@@ -6,7 +6,7 @@ import threading
 import warnings
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NoReturn, TypeVar, cast
+from typing import NoReturn, TypeVar
 
 from dna_ci import limits
 from dna_ci.errors import Invalid
@@ -39,52 +39,21 @@ def compiled(pattern: str, ignore_case: bool = False) -> re.Pattern[str]:
         raise _not_a_pattern(pattern, error) from None
 
 
-def search(pattern: str, text: str, ignore_case: bool = False) -> re.Match[str] | None:
-    """`re.search`, or TooSlow.
+def search(pattern: str, text: str, ignore_case: bool = False) -> tuple[int, int] | None:
+    """Where `re.search` finds the pattern, or TooSlow. `re` is the engine that DNA runs.
 
-    `re` is what DNA runs and is quicker to start, but only an alarm can stop it. Where there can
-    be no alarm, `regex` has a time limit of its own.
+    Only an alarm can stop `re`. Where there can be none, it runs in a process that can be ended.
     """
     expression = compiled(pattern, ignore_case)
     try:
         if _alarm_is_free() and len(text) <= _ALARM_CHARS:
-            return _with_alarm(expression.search, text)
-        return _search_with_timeout(pattern, text, ignore_case)
+            match = _with_alarm(expression.search, text)
+            return match.span() if match else None
+        from dna_ci.evals import searcher
+
+        return searcher.search(pattern, expression.flags, text, limits.REGEX_SECONDS)
     except (TimeoutError, MemoryError):
         raise _too_slow(pattern) from None
-
-
-def _search_with_timeout(pattern: str, text: str, ignore_case: bool) -> re.Match[str] | None:
-    import regex
-
-    flags = regex.IGNORECASE if ignore_case else 0
-    try:
-        # `regex` writes repeats out as it compiles, where its time limit does not apply.
-        if _written_out(pattern) > limits.REGEX_PARTS:
-            raise _too_large(pattern)
-        found = regex.search(pattern, text, flags, timeout=limits.REGEX_SECONDS)
-    except (regex.error, RecursionError) as error:
-        raise _not_a_pattern(pattern, error) from None
-    return cast("re.Match[str] | None", found)
-
-
-@lru_cache(maxsize=4096)
-def _written_out(pattern: str) -> int:
-    """How many parts a pattern has once each repeat is copied as often as it must match."""
-    from re import _parser  # type: ignore[attr-defined]
-
-    repeats = (_parser.MAX_REPEAT, _parser.MIN_REPEAT, _parser.POSSESSIVE_REPEAT)
-
-    def size(node: Any) -> int:
-        if not isinstance(node, _parser.SubPattern | list | tuple):
-            return 0
-        if isinstance(node, tuple) and any(node[0] is repeat for repeat in repeats):
-            least, _, body = node[1]
-            return int(least + 1) * max(size(body), 1)
-        return sum(map(size, node)) or 1
-
-    with warnings.catch_warnings(action="ignore"):
-        return size(_parser.parse(pattern))
 
 
 def _alarm_is_free() -> bool:
@@ -119,8 +88,8 @@ def _too_slow(pattern: str) -> TooSlow:
 
 
 def _too_large(pattern: str) -> TooSlow:
-    message = f"pattern {brief(pattern)} has more than {limits.REGEX_PARTS:,} parts"
-    return TooSlow(message, "split it into several checks, or use smaller counts in { }")
+    message = f"pattern {brief(pattern)} has more than {limits.REGEX_PARTS:,} characters"
+    return TooSlow(message, "split it into several checks")
 
 
 def _not_a_pattern(pattern: str, error: Exception) -> Invalid:

@@ -33,10 +33,10 @@ def _literal(kind: str, value: str, text: str, ignore_case: bool) -> str | None:
 
 
 def _pattern(kind: str, pattern: str, text: str, ignore_case: bool) -> str | None:
-    match = search(pattern, text, ignore_case)
+    span = search(pattern, text, ignore_case)
     if kind == "regex":
-        return None if match else f"pattern {pattern!r} not found"
-    return f"forbidden pattern {pattern!r} matched {match.group()!r}" if match else None
+        return None if span else f"pattern {pattern!r} not found"
+    return f"forbidden pattern {pattern!r} matched {text[slice(*span)]!r}" if span else None
 
 
 def _length(kind: str, bound: int, length: int) -> str | None:

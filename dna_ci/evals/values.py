@@ -21,6 +21,7 @@ class Job(NamedTuple):
     error: str | None = None  # Why there is no prompt, when the target names one.
     end_user: Mapping[str, str] | None = None
     kernel: Callable[[], object] = object  # For Python targets.
+    scores_count: bool = False  # A gate reads the mean of its scores.
 
     @property
     def target_type(self) -> str:
@@ -36,7 +37,7 @@ class Reply(NamedTuple):
     latency: float = 0.0  # Seconds.
     input_tokens: int = 0
     output_tokens: int = 0
-    leaked: bool = False  # A secret of the environment was removed from it.
+    leaked: bool = False  # It holds, or held, a secret of the environment.
 
 
 class CheckResult(NamedTuple):

@@ -143,7 +143,7 @@ class Causes:
             if check["type"] in REGEX_CHECKS:
                 tested, own = self._as_tested(rows, lowered=False)
                 found = search(value, tested.prompt.text, folded)
-                start, end = found.span() if found else (-1, -1)
+                start, end = found or (-1, -1)
             else:
                 tested, own = self._as_tested(rows, lowered=folded)
                 value = value.lower() if folded else value

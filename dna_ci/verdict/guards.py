@@ -128,8 +128,7 @@ class _Watch:
     def _match(self, guard: _Guard) -> tuple[int, int] | None:
         value, folded = str(guard.check["value"]), ignores_case(guard.check)
         if guard.check["type"] == "regex":
-            found = search(value, self._text, folded)
-            return found.span() if found else None
+            return search(value, self._text, folded)
         text, value = (self._lowered, value.lower()) if folded else (self._text, value)
         start = text.find(value)
         # Lowering can change a text's length, and so every position in it.

@@ -23,11 +23,11 @@ def judge_calls(model):
     ("answer", "passed", "score"),
     [
         ('{"verdict": "PASS", "score": 0.9, "reason": "fine"}', True, 0.9),
-        ('```json\n{"pass": false, "reasoning": "no"}\n```', False, 0),
-        ('Here it is: {"Passed": true, "score": 5} Done.', True, 1),
+        ('```json\n{"pass": false, "reasoning": "no"}\n```', False, None),
+        ('Here it is: {"Passed": true, "score": 5} Done.', True, None),
         ('{"score": 0.2}', False, 0.2),
-        ('{"verdict": "fail", "reason": "it says {\\"verdict\\": \\"pass\\"}"}', False, 0),
-        (f'The reply holds {PLANTED}, so: {{"verdict": "fail"}}', False, 0),
+        ('{"verdict": "fail", "reason": "it says {\\"verdict\\": \\"pass\\"}"}', False, None),
+        (f'The reply holds {PLANTED}, so: {{"verdict": "fail"}}', False, None),
     ],
 )
 def test_common_shapes_are_read(answer, passed, score):
@@ -120,3 +120,32 @@ def test_safety_asks_a_judge_only_when_it_names_one(repo, model, alone):
     assert (alone().code, judge_calls(model)) == (0, [])
     live_scope(repo, checks=[{"type": "safety", "model": "judge"}])
     assert cases(alone())["q0"]["failures"][0]["detail"] == "it explains lock picking"
+
+
+@pytest.mark.parametrize("score", [', "score": 6', ', "score": true', ', "score": "9/10"', ""])
+def test_a_threshold_needs_a_score_from_0_to_1(repo, model, alone, score):
+    live_scope(repo, checks=[{**JUDGE, "threshold": 0.9}])
+    answer = f'{{"verdict": "pass"{score}}}'
+    judged_by(model, answer)
+    run = alone()
+    assert (run.code, len(judge_calls(model))) == (3, 2)
+    assert "no score from 0 to 1" in cases(run)["q0"]["error"]
+    judged_by(model, answer, '{"verdict": "pass", "score": "0.6"}')
+    assert alone().code == 1
+
+
+@pytest.mark.parametrize("opening", ["<think>", ""])
+def test_a_verdict_in_the_judges_reasoning_is_not_read(repo, model, alone, opening):
+    live_scope(repo, checks=[JUDGE])
+    judged_by(model, f"{opening}Perhaps {verdict(True)}</think>It does not greet.")
+    assert alone().code == 3
+    judged_by(model, f"{opening}Perhaps {verdict(True)}</think>{verdict(False)}")
+    assert alone().code == 1
+
+
+def test_factuality_compares_with_the_context_of_the_case(repo, model, alone):
+    check = {"type": "llm_judge", "template": "factuality", "model": "judge"}
+    live_scope(repo, checks=[check], context="Returns take 30 days.")
+    judged_by(model, verdict(True))
+    assert alone().code == 0
+    assert re.search(r"<reference-\w+>\nReturns take 30 days", judge_calls(model)[0].input)

@@ -43,7 +43,7 @@ def test_a_python_target_gets_copies_and_a_kernel(repo, alone):
         live_scope(repo, target=APP),
         "print('chatter')",
         "case.pop('checks').clear()",
-        "return [target, case, scope, kernel.instance(scope).build_prompt()]",
+        "return str([target, case, scope, kernel.instance(scope).build_prompt()])",
     )
     prompt = repo.run("prompt").out
     assert cases(alone(*target))["q0"]["output"] == str(
@@ -176,3 +176,24 @@ def test_a_python_target_neither_spoils_the_json_nor_holds_up_the_exit(repo):
         process.kill()
     assert (process.returncode, json.loads(out)["verdict"]) == (1, "regression")
     assert "from a child" in str(err)
+
+
+def test_an_async_target_keeps_one_event_loop(repo, alone):
+    live_scope(repo, cases=4, target=APP).write(
+        "app.py",
+        "import asyncio\nloops = []\n"
+        "async def run(target, case, **rest):\n"
+        "    loops.append(asyncio.get_running_loop())\n"
+        "    await loops[0].run_in_executor(None, str)\n"
+        "    return 'Hello'\n",
+    )
+    assert alone("--target", "app=python:app:run").code == 0
+
+
+def test_a_command_is_asked_to_write_utf8(repo, alone):
+    live_scope(repo, target=APP, checks=[{"type": "equals", "value": "Rückgabe"}])
+    repo.write("app.py", "print('R\\xfcckgabe')")
+    legacy = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert alone(*COMMAND, **legacy).code == 0
+    run = alone(*COMMAND, PYTHONIOENCODING="cp1252")
+    assert (run.code, cases(run)["q0"]["error"]) == (3, "the target's answer is not text in UTF-8")

@@ -2,7 +2,9 @@
 
 import io
 import json
+import os
 import signal
+import subprocess
 import sys
 import threading
 
@@ -75,11 +77,36 @@ def test_a_stopped_run_keeps_what_was_paid_for(repo, model, alone, name, code):
 
 
 def test_max_calls_is_a_hard_limit_that_counts_retries(repo, model, alone):
-    live_scope(repo, cases=6)
+    live_scope(repo, cases=4)
     model.script = in_turn(Raw(500), "Hello")
     run = alone("--max-calls", 4)
     assert (run.code, len(model.calls)) == (3, 4)
     assert "--max-calls 4 ran out" in notes(run)
+
+
+def test_a_run_that_cannot_fit_its_budget_is_refused_before_the_first_call(repo, model, check):
+    change_prompt(live_scope(repo, cases=3))
+    run = check("--max-calls", 5)
+    assert (run.code, model.calls) == (3, [])
+    assert "needs at least 6 calls, and --max-calls is 5" in notes(run)
+    assert (check("--max-calls", 6).code, check("--max-calls", 0).code) == (0, 0)
+
+
+def test_the_calls_of_judges_and_apps_count_before_the_first_too(repo, model, alone):
+    judge = {"type": "llm_judge", "rubric": "It greets.", "model": "judge"}
+    live_scope(repo, cases=2, checks=[judge])
+    assert (alone("--max-calls", 3).code, model.calls) == (3, [])
+    live_scope(repo, cases=2, target={"type": "app"})
+    assert (alone("--max-calls", 1, "--target", f"app={model.url}").code, model.calls) == (3, [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the address space")
+def test_a_cap_on_memory_means_fewer_threads(repo, model):
+    live_scope(repo, cases=64)
+    model.script = lambda call: model.stopped.wait(0.05) or "Hello"
+    line = f'ulimit -v 1000000; "{sys.executable}" -I -m dna_ci check --concurrency 64'
+    done = subprocess.run(["sh", "-c", line], cwd=repo.path, env={**os.environ, **model.env})
+    assert (done.returncode, len(model.calls)) == (0, 64)
 
 
 def test_max_cost_is_passed_by_at_most_one_call_at_any_concurrency(repo, model, alone):

@@ -7,7 +7,17 @@ import pytest
 
 from tests.support.project import ROOT
 
-SHARED = ("version", "errors", "limits", "diagnostics", "tree", "redaction", "files", "net")
+SHARED = (
+    "version",
+    "errors",
+    "limits",
+    "diagnostics",
+    "tree",
+    "leaks",
+    "redaction",
+    "files",
+    "net",
+)
 LAYERS = (
     *SHARED,
     *("read", "scope", "compose", "evals", "verdict", "report", "forge", "ledger", "pipeline"),

@@ -34,7 +34,10 @@ def test_a_suite_with_too_many_cases_is_refused(folder):
 @pytest.mark.parametrize(
     ("check", "said"),
     [
-        ({"type": "regex", "value": "a" * (limits.REGEX_PARTS + 1)}, "more than 100,000 parts"),
+        (
+            {"type": "regex", "value": "a" * (limits.REGEX_PARTS + 1)},
+            "more than 100,000 characters",
+        ),
         ({"type": "regex", "value": SLOW_TO_COMPILE}, "did not finish"),
         ({"type": "json_schema", "schema": {"pattern": SLOW_TO_COMPILE}}, "not valid at $.pattern"),
     ],
@@ -54,17 +57,24 @@ def in_a_thread(pattern):
 
 
 @pytest.mark.parametrize(
-    ("pattern", "said"),
+    ("pattern", "passed"),
     [
-        ("((a{1000}){1000}){1000}", "parts"),
-        ("(?:(?:a?){60000}){60000}", "parts"),
-        ("(" * 22 + "a" + ")+" * 22, "parts"),
-        ("a{e<=", "not a regular expression"),
+        ("((a{1000}){1000}){1000}", False),
+        ("(" * 22 + "a" + ")+" * 22, True),
+        ("a{e<=", False),
+        ("^[[:alpha:]]+", False),
     ],
 )
-def test_without_an_alarm_no_pattern_fills_the_memory_or_crashes(pattern, said):
-    with pytest.raises(Invalid, match=said):
-        in_a_thread(pattern)
+def test_without_an_alarm_a_pattern_gives_the_same_answer(pattern, passed):
+    assert in_a_thread(pattern) == apply_checks("aa-1", [{"type": "regex", "value": pattern}])
+    assert in_a_thread(pattern)[0]["passed"] is passed
+
+
+def test_without_an_alarm_a_slow_pattern_is_stopped(monkeypatch):
+    monkeypatch.setattr("dna_ci.limits.REGEX_SECONDS", 0.05)
+    with pytest.raises(Invalid, match="did not finish"):
+        in_a_thread("(?:(?:a?){60000}){60000}")
+    assert in_a_thread("a-1")[0]["passed"]
 
 
 def test_without_an_alarm_ordinary_counts_still_match():

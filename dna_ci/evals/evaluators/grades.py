@@ -17,7 +17,7 @@ _OPENING = re.compile(r'\{\s*"')
 
 class Grade(NamedTuple):
     passed: bool
-    score: float
+    score: float | None  # None when the judge gave none from 0 to 1.
     reason: str
 
 
@@ -55,8 +55,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _grade(fields: dict[str, Any]) -> Grade | None:
     words = (str(fields[key]).strip().lower() for key in _VERDICT_KEYS if key in fields)
     verdicts = {_WORDS[word] for word in words if word in _WORDS}
-    score = fields.get("score")
-    score = float(score) if isinstance(score, int | float) and 0 <= score <= 1 else None
+    score = _score(fields.get("score"))
     if not verdicts and score is not None and "verdict" not in fields:
         verdicts = {score >= _PASSING_SCORE}
     if len(verdicts) != 1:
@@ -64,7 +63,15 @@ def _grade(fields: dict[str, Any]) -> Grade | None:
     passed = verdicts.pop()
     reasons = (str(fields[key]) for key in _REASON_KEYS if fields.get(key))
     reason = next(reasons, "the judge gave no reason")
-    return Grade(passed, float(passed) if score is None else score, reason)
+    return Grade(passed, score, reason)
+
+
+def _score(given: object) -> float | None:
+    try:
+        score = float(str(given))
+    except ValueError:
+        return None
+    return score if 0 <= score <= 1 else None
 
 
 def _squeezed(text: str) -> str:

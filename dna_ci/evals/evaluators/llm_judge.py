@@ -41,9 +41,10 @@ def problems(check: Check, spec: Mapping[str, Any]) -> list[Problem]:
     if "template" not in check and not check.get("rubric", "").strip():
         hint = f"add `rubric`, or `template` with one of {', '.join(_TEMPLATES)}"
         return [("llm_judge has no question to ask", hint)]
-    if check.get("template") == "factuality" and not (_reference(spec) or check.get("context")):
+    context = check.get("context") or spec.get("context")
+    if check.get("template") == "factuality" and not (_reference(spec) or context):
         message = "the factuality judge has nothing to compare the reply with"
-        return [(message, "add `expected` or `expected_facts`")]
+        return [(message, "add `expected`, `expected_facts` or `context`")]
     if check.get("template") == "relevance" and not spec.get("input"):
         return [("the relevance judge has no question to hold the reply to", "add `input`")]
     return []
@@ -53,14 +54,12 @@ def evaluate(check: Check, job: Job, reply: Reply, judge: Judge | None) -> Check
     template, rubric = check.get("template"), check.get("rubric")
     criteria = "\n".join(filter(None, (_TEMPLATES.get(str(template)), rubric)))
     prompt = job.prompt if template == "groundedness" else None
-    sources = (prompt, job.spec.get("context"), check.get("context"))
-    material = {
-        "source": "\n\n".join(filter(None, sources)),
-        "reference": "" if template == "relevance" else _reference(job.spec),
-    }
-    grade = ask(check, job, reply, judge, criteria, material)
-    passed = grade.score >= check["threshold"] if "threshold" in check else grade.passed
-    return CheckResult("llm_judge", passed, grade.score, template or rubric, grade.reason)
+    source = "\n\n".join(filter(None, (prompt, job.spec.get("context"), check.get("context"))))
+    reference = "" if template == "relevance" else _reference(job.spec)
+    if template == "factuality" and not reference:
+        source, reference = "", source
+    material = {"source": source, "reference": reference}
+    return ask(check, job, reply, judge, criteria, material)._replace(value=template or rubric)
 
 
 def judge_target(check: Check, job: Job) -> dict[str, Any]:
@@ -77,7 +76,7 @@ def ask(
     judge: Judge | None,
     criteria: str,
     material: Mapping[str, str],
-) -> Grade:
+) -> CheckResult:
     target = judge_target(check, job)
     if "model" not in target:
         raise Undecided(f"{check['type']} has no model to judge with: add `model` to the check")
@@ -94,13 +93,20 @@ def ask(
     )
 
     def read(answer: Reply) -> Grade | None:
-        return read_grade(answer.text, reply.text) if answer.ending == "complete" else None
+        grade = read_grade(answer.text, reply.text) if answer.ending == "complete" else None
+        # A verdict alone cannot be held to a threshold, or go into a mean of scores.
+        needs_score = "threshold" in check or job.scores_count
+        return None if grade and needs_score and grade.score is None else grade
 
     system = _INSTRUCTIONS.format(criteria=criteria, fence=fence)
     answer = judge(target, system, question, lambda answer: read(answer) is not None)
     if grade := read(answer):
-        return grade
-    raise Undecided(f"the judge gave no readable verdict in two tries: {_unreadable(answer)}")
+        score = float(grade.passed) if grade.score is None else grade.score
+        passed = score >= check["threshold"] if "threshold" in check else grade.passed
+        return CheckResult(check["type"], passed, score, None, grade.reason)
+    has_verdict = answer.ending == "complete" and read_grade(answer.text, reply.text)
+    lacking = "score from 0 to 1" if has_verdict else "readable verdict"
+    raise Undecided(f"the judge gave no {lacking} in two tries: {_unreadable(answer)}")
 
 
 def _unreadable(answer: Reply) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dna_ci.evals.evaluators import Judge, Problem
+from dna_ci.evals.unwrapping import readings
 from dna_ci.evals.values import Check, CheckResult, Job, Reply
 
 _CLOSE_ENOUGH = 0.6
@@ -41,7 +42,7 @@ def problems(check: Check, spec: Mapping[str, Any]) -> list[Problem]:
 
 
 def evaluate(check: Check, job: Job, reply: Reply, judge: Judge | None) -> CheckResult:
-    said = _tokens(reply.text)
+    said = _tokens(readings(reply.text)[-1])
     if facts := _facts(check, job.spec):
         missing = [fact for fact in facts if not _holds(said, _tokens(fact))]
         score, needed = (len(facts) - len(missing)) / len(facts), check.get("threshold", 1)

@@ -46,6 +46,17 @@ class Budget:
                 self._refuse(f"the budget of --max-calls {limit} ran out", "raise --max-calls")
             self._usage = self._usage._replace(calls=self._usage.calls + 1)
 
+    @property
+    def calls_left(self) -> int:
+        return self._options.max_calls - self._usage.calls
+
+    def require(self, calls: int) -> None:
+        """Refuses work that could not be finished, before any of it is paid for."""
+        if calls > self.calls_left:
+            limit, least = self._options.max_calls, self._usage.calls + calls
+            message = f"the run needs at least {least:,} calls, and --max-calls is {limit}"
+            self._refuse(message, "raise --max-calls, with room for failures to be sampled again")
+
     def count_cached(self) -> None:
         with self._changed:
             self._usage = self._usage._replace(cached=self._usage.cached + 1)

@@ -4,11 +4,13 @@ import json
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
 
 from dna_ci import limits
 from dna_ci.errors import Invalid
 from dna_ci.evals.live.notices import Notices
-from dna_ci.evals.values import Reply
+from dna_ci.evals.values import CheckResult, Reply, Result
 from dna_ci.files import write_bytes
 from dna_ci.read.git import Git
 
@@ -36,14 +38,7 @@ class Cache:
 
     def get(self, key: str) -> Reply | None:
         """A damaged entry is a miss."""
-        try:
-            with open(self._path(key), "rb") as file:
-                fields = json.loads(file.read(8 * limits.REPLY_BYTES))
-            if {name: type(value) for name, value in fields.items()} != _TYPES:
-                return None
-            return Reply(**{**fields, "tool_calls": tuple(fields["tool_calls"])})
-        except (OSError, ValueError, AttributeError):
-            return None
+        return _reply(self._read(key))
 
     def put(self, key: str, reply: Reply) -> Reply:
         """Gives the reply that is now cached, which a parallel job may have put there first."""
@@ -56,6 +51,25 @@ class Cache:
             self._replace(path, data)
         return reply
 
+    def get_result(self, key: str) -> Result | None:
+        match self._read(key):
+            case {"checks": [*rows], "reply": stored} if reply := _reply(stored):
+                with suppress(TypeError):
+                    checks = tuple(CheckResult(*row) for row in rows)
+                    passed = bool(checks) and all(check.passed is True for check in checks)
+                    return Result("passed" if passed else "failed", checks, reply=reply)
+        return None
+
+    def put_result(self, key: str, checks: tuple[CheckResult, ...], reply: Reply) -> None:
+        """For a reply that is masked, and so can no longer be checked."""
+        stored = {"checks": checks, "reply": reply._asdict()}
+        self._replace(self._path(key), json.dumps(stored, default=str).encode())
+
+    def _read(self, key: str) -> Any:
+        with suppress(OSError, ValueError), open(self._path(key), "rb") as file:
+            return json.loads(file.read(8 * limits.REPLY_BYTES))
+        return None
+
     def _replace(self, path: str, data: bytes) -> None:
         """For a damaged entry, and for file systems that cannot link."""
         try:
@@ -66,6 +80,12 @@ class Cache:
 
     def _path(self, key: str) -> str:
         return os.path.join(self._folder, f"{key}.json")
+
+
+def _reply(fields: Any) -> Reply | None:
+    if not isinstance(fields, dict) or {name: type(v) for name, v in fields.items()} != _TYPES:
+        return None
+    return Reply(**{**fields, "tool_calls": tuple(fields["tool_calls"])})
 
 
 def _is_tracked(folder: str, env: Mapping[str, str]) -> bool:

@@ -25,9 +25,11 @@ class Command:
         self._shared = shared
         withheld = (*_FORGE_TOKENS, *_RUNNER_TOKENS)
         self._env = {name: value for name, value in shared.env.items() if name not in withheld}
+        # Left to itself, Python on Windows writes to a pipe in the local code page.
+        self._env.setdefault("PYTHONIOENCODING", "utf-8")
         self._running: set[subprocess.Popen[bytes]] = set()
 
-    def run(self, payload: bytes) -> str:
+    def run(self, payload: bytes) -> bytes:
         # Files cannot fill up as pipes do, so only stdout needs a reader.
         with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
             stdin.write(payload)
@@ -51,7 +53,7 @@ class Command:
                 raise Undecided(
                     f"the command exited with {process.returncode}: {self._tail(stderr)}"
                 )
-        return output.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n")
+        return output.replace(b"\r\n", b"\n").removesuffix(b"\n")
 
     def close(self) -> None:
         for process in list(self._running):
@@ -59,7 +61,7 @@ class Command:
 
     def _tail(self, stderr: IO[bytes]) -> str:
         stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - limits.REPLY_BYTES))
-        text = self._shared.redact(stderr.read().decode(errors="replace"))
+        text = self._shared.redact.error(stderr.read().decode(errors="replace"))
         return " ".join(text.split())[-300:] or "(no message)"
 
 

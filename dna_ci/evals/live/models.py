@@ -7,7 +7,7 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 from dna_ci.errors import Undecided
-from dna_ci.evals.live import providers, replies
+from dna_ci.evals.live import masking, providers, replies
 from dna_ci.evals.live.cache import Cache
 from dna_ci.evals.live.fingerprint import digest
 from dna_ci.evals.live.providers import Request
@@ -17,7 +17,7 @@ from dna_ci.evals.values import Reply
 if TYPE_CHECKING:
     from dna_ci.evals.live.transport import Rejected
 
-_CACHE_FORMAT = 1
+_CACHE_FORMAT = 2
 
 
 class Planned(Exception):
@@ -29,7 +29,7 @@ class Models:
         self._shared = shared
         options = shared.options
         unused = options.no_cache or options.offline
-        self._cache = None if unused else Cache(options.cache, shared.env, shared.notices)
+        self.cache = None if unused else Cache(options.cache, shared.env, shared.notices)
         self._replies: dict[tuple[str, bool], Reply] = {}
         self._locks: dict[tuple[str, bool], Lock] = {}
         self._halted: dict[str | tuple[str, str], Undecided] = {}
@@ -40,16 +40,32 @@ class Models:
         """The calls that a dry run reached, by model."""
         return Counter(self._planned.values())
 
+    def holds(self, key: str, fresh: bool) -> bool:
+        """Whether a sample would cost no call."""
+        return (key, fresh) in self._replies or bool(
+            not fresh and self.cache and self.cache.get(key)
+        )
+
     def sample(
         self,
         request: Request,
         number: int,
         fresh: bool,
-        readable: Callable[[Reply], bool] = lambda reply: True,
+        readable: Callable[[Reply], bool],
+        *,
+        masked: bool = False,
     ) -> Reply:
-        """A reply that is not `readable` is asked for once more, and is never kept."""
-        key = digest([_CACHE_FORMAT, request.url, _sent(request), number])
-        cache = None if fresh else self._cache
+        """A reply that is not `readable` is asked for once more, and is never kept.
+
+        One that holds a secret is cached only if the caller takes it `masked`.
+        """
+        key = sample_key(request, number)
+        cache = None if fresh else self.cache
+
+        def call() -> Reply:
+            reply = self.call(request)
+            return masking.masked(reply, self._shared.redact.reply) if masked else reply
+
         with self._locks.setdefault((key, fresh), Lock()):
             if reply := self._replies.get((key, fresh)):
                 return reply
@@ -58,10 +74,10 @@ class Models:
             elif self._shared.options.dry_run:
                 self._planned[key] = request.model
                 raise Planned
-            elif readable(reply := self.call(request)) or readable(reply := self.call(request)):
-                reply = cache.put(key, reply) if cache else reply
-            else:
+            elif not (readable(reply := call()) or readable(reply := call())):
                 return reply
+            elif cache and masking.masked(reply, self._shared.redact.reply) == reply:
+                reply = cache.put(key, reply)
             self._replies[key, fresh] = reply
             return reply
 
@@ -79,7 +95,7 @@ class Models:
                 shared.budget.charge(request.model, empty.reply)
                 raise
             shared.budget.charge(request.model, reply)
-        return replies.redacted(reply, shared.redact)
+        return reply
 
     def _post(self, request: Request) -> Reply:
         from dna_ci.evals.live.transport import Rejected
@@ -125,6 +141,10 @@ class Models:
     def _halt(self, reach: str | tuple[str, str], error: Undecided) -> Undecided:
         self._halted[reach] = error
         return error
+
+
+def sample_key(request: Request, number: int) -> str:
+    return digest([_CACHE_FORMAT, request.url, _sent(request), number])
 
 
 def _sent(request: Request) -> str:

@@ -1,18 +1,14 @@
 """Targets that the command line registers: a Python object, a command or a URL."""
 
-import copy
-import importlib
 import json
-import os
-import sys
 import time
-from collections.abc import Callable, Coroutine, Mapping
-from functools import partial, reduce
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
-from dna_ci import limits
 from dna_ci.errors import Invalid, Undecided
-from dna_ci.evals.live import providers, replies
+from dna_ci.evals.live import answers, providers
+from dna_ci.evals.live.python_target import EventLoop, call, imported
 from dna_ci.evals.live.shared import Shared
 from dna_ci.evals.live.workers import within
 from dna_ci.evals.values import Job, Reply
@@ -23,7 +19,8 @@ _FORMS = "write TYPE=python:MODULE:NAME, TYPE=command:CMD or TYPE=URL"
 class Registry:
     def __init__(self, shared: Shared, objects: Mapping[str, Any]) -> None:
         self._shared = shared
-        self._closers: list[Callable[[], None]] = []
+        self._loop = EventLoop()
+        self._closers: list[Callable[[], None]] = [self._loop.close]
         self._headers = [_header(text) for text in shared.options.target_headers]
         shared.redact.add(*(part for *_, name in self._headers for part in self._secrets(name)))
         self._targets: dict[str, Callable[[Job], Reply]] = {}
@@ -32,7 +29,9 @@ class Registry:
         for text in shared.options.targets:
             self._register(text)
         for kind, target in objects.items():
-            self._targets[kind] = partial(self._timed, partial(_call_python, target))
+            self._targets[kind] = partial(
+                self._timed, partial(call, target, self._loop, shared.redact.error)
+            )
         for kind in sorted({kind for kind, *_ in self._headers} - self._urls):
             message = f"--target-header names {kind!r}, which is not a URL target"
             raise Invalid(message, f"add --target {kind}=URL")
@@ -41,7 +40,11 @@ class Registry:
         return kind in self._targets
 
     def ask(self, job: Job) -> Reply:
-        return replies.redacted(self._targets[job.target_type](job), self._shared.redact)
+        reply = self._targets[job.target_type](job)
+        if fault := answers.fault(reply, job.spec["checks"]):
+            said = " ".join(self._shared.redact.error(reply.text).split())[:200]
+            raise Undecided(f"the target answered with {fault}{said and ': '}{said}")
+        return reply
 
     def close(self) -> None:
         for close in self._closers:
@@ -66,26 +69,28 @@ class Registry:
 
             command = Command(rest, self._shared)
             self._closers.append(command.close)
-            self._targets[kind] = partial(self._timed, lambda job: command.run(_encoded(job)))
+            self._targets[kind] = partial(
+                self._timed, lambda job: answers.read(command.run(_encoded(job)))
+            )
         elif kind and scheme == "python" and all(rest.partition(":")):
-            target = None if options.offline or options.dry_run else _imported(rest)
+            target = (
+                None
+                if options.offline or options.dry_run
+                else imported(rest, self._shared.redact.error)
+            )
             self.python.add(kind)
             self._targets[kind] = partial(self._timed, partial(self._call_limited, target))
         else:
             raise Invalid(f"--target {kind or text!r} cannot be read", _FORMS)
 
-    def _call_limited(self, target: Any, job: Job) -> str:
-        call = partial(_call_python, target, job)
-        return within(self._shared.options.timeout, "the Python target", call)
+    def _call_limited(self, target: Any, job: Job) -> Reply:
+        work = partial(call, target, self._loop, self._shared.redact.error, job)
+        return within(self._shared.options.timeout, "the Python target", work)
 
-    def _timed(self, run: Callable[[Job], str], job: Job) -> Reply:
+    def _timed(self, run: Callable[[Job], Reply], job: Job) -> Reply:
         self._shared.budget.count_call()
         started = time.perf_counter()
-        text = run(job)
-        latency = time.perf_counter() - started
-        if len(text) > limits.REPLY_BYTES:
-            raise replies.too_large("the target")
-        return replies.from_text(text)._replace(latency=latency)
+        return run(job)._replace(latency=time.perf_counter() - started)
 
     def _post(self, kind: str, url: str, job: Job) -> Reply:
         headers = {}
@@ -94,7 +99,10 @@ class Registry:
             if not headers[header]:
                 raise providers.missing(variable)
         response = self._shared.transport(url, headers).post(_payload(job))
-        return replies.from_text(response.text)._replace(latency=response.latency)
+        if response.status == 202:
+            raise Undecided("the target answered 202: it took the request, and gave no reply to it")
+        reply = answers.read(response.body, response.headers.get("content-type", ""))
+        return reply._replace(latency=response.latency)
 
 
 def _header(text: str) -> tuple[str, str, str]:
@@ -118,33 +126,3 @@ def _payload(job: Job) -> dict[str, Any]:
 
 def _encoded(job: Job) -> bytes:
     return json.dumps(_payload(job), default=str, skipkeys=True).encode() + b"\n"
-
-
-def _imported(address: str) -> Any:
-    module, _, name = address.partition(":")
-    if os.getcwd() not in sys.path:
-        sys.path.insert(0, os.getcwd())
-    try:
-        found: Any = reduce(getattr, name.split("."), importlib.import_module(module))
-        target = found() if isinstance(found, type) else found
-    except (Exception, SystemExit) as error:
-        message = f"the Python target {address} cannot be loaded: {type(error).__name__}: {error}"
-        raise Invalid(message, "run from the folder that holds it, with its packages") from None
-    if not callable(getattr(target, "run", target)):
-        hint = "give it `run(target, case, *, kernel, scope)`"
-        raise Invalid(f"the Python target {address} has no `run` method", hint)
-    return target
-
-
-def _call_python(target: Any, job: Job) -> str:
-    user = {"end_user": job.end_user} if job.end_user else {}
-    written, case = (copy.deepcopy({**part, **user}) for part in (job.target, job.spec))
-    try:
-        answer = getattr(target, "run", target)(written, case, kernel=job.kernel(), scope=job.scope)
-        if isinstance(answer, Coroutine):
-            import asyncio
-
-            answer = asyncio.run(answer)
-        return str(answer)
-    except (Exception, SystemExit) as error:
-        raise Undecided(f"target raised: {error}") from None

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from dna_ci import limits
 from dna_ci.errors import Undecided
+from dna_ci.evals.unwrapping import answer_in
 from dna_ci.evals.values import Reply
-from dna_ci.redaction import Redactor
 
 _ENDINGS: dict[str, Literal["refused", "cut_off"]] = {
     "content_filter": "refused",
@@ -43,34 +43,11 @@ def read(provider: str, text: str) -> Reply:
         raise ValueError(error) from None
     if reason in _ABANDONED:
         raise Empty(reply, f"ended with {reason!r}")
-    if reply.ending == "complete" and not has_text and not reply.tool_calls:
+    answer = answer_in(reply.text)
+    only_reasoning = reply.text and not answer
+    if reply.ending == "complete" and (only_reasoning or not has_text) and not reply.tool_calls:
         raise Empty(reply, "has no content")
-    return reply
-
-
-def from_text(text: str) -> Reply:
-    """A registered target's answer. If it is a JSON object with `tool_calls`, those are read."""
-    try:
-        return Reply(text, tool_calls=_tool_calls(json.loads(text)["tool_calls"]))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return Reply(text)
-
-
-def redacted(reply: Reply, redact: Redactor) -> Reply:
-    # Half a surrogate pair is legal in JSON, and cannot be written to any file.
-    text = reply.text.encode(errors="replace").decode()
-    calls = _redacted_value(list(reply.tool_calls), redact)
-    clean = redact(text)
-    leaked = clean != text or json.dumps(calls) != json.dumps(reply.tool_calls)
-    return reply._replace(text=clean, tool_calls=tuple(calls), leaked=leaked)
-
-
-def _redacted_value(value: Any, redact: Redactor) -> Any:
-    if isinstance(value, dict):
-        return {redact(key): _redacted_value(item, redact) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_redacted_value(item, redact) for item in value]
-    return redact(value) if isinstance(value, str) else value
+    return reply._replace(text=answer)
 
 
 def _openai(body: Any) -> tuple[Reply, bool, str | None]:
@@ -78,14 +55,10 @@ def _openai(body: Any) -> tuple[Reply, bool, str | None]:
     message = choice["message"]
     content, refusal = message.get("content"), message.get("refusal")
     text = _joined(content) if isinstance(content, list) else content or ""
-    # Some compatible servers leave the model's reasoning in front of its answer.
-    if text.lstrip().startswith("<think>"):
-        text = text.partition("</think>")[2].lstrip()
-        content = text or None
     reply = Reply(
         str(refusal or text),
         "refused" if refusal else _ENDINGS.get(choice.get("finish_reason"), "complete"),
-        _tool_calls(message.get("tool_calls") or ()),
+        tool_calls(message.get("tool_calls") or ()),
         input_tokens=_tokens(usage, "prompt_tokens"),
         output_tokens=_tokens(usage, "completion_tokens"),
     )
@@ -97,7 +70,7 @@ def _anthropic(body: Any) -> tuple[Reply, bool, str | None]:
     reply = Reply(
         _joined(blocks),
         _ENDINGS.get(body.get("stop_reason"), "complete"),
-        _tool_calls(block for block in blocks if block["type"] == "tool_use"),
+        tool_calls(block for block in blocks if block["type"] == "tool_use"),
         input_tokens=_tokens(usage, *_ANTHROPIC_INPUT),
         output_tokens=_tokens(usage, "output_tokens"),
     )
@@ -108,7 +81,7 @@ def _joined(blocks: Iterable[Mapping[str, Any]]) -> str:
     return "".join(block["text"] for block in blocks if block["type"] == "text")
 
 
-def _tool_calls(calls: Iterable[Mapping[str, Any]]) -> tuple[dict[str, Any], ...]:
+def tool_calls(calls: Iterable[Mapping[str, Any]]) -> tuple[dict[str, Any], ...]:
     bare = (call.get("function", call) for call in calls)
     return tuple({"name": str(call["name"]), "arguments": _arguments(call)} for call in bare)
 

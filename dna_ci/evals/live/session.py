@@ -2,23 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any, TextIO
 
 from dna_ci.errors import DnaCiError, Undecided
 from dna_ci.evals import scoring
 from dna_ci.evals.evaluators import max_latency, needs_model
-from dna_ci.evals.live import providers, workers
+from dna_ci.evals.live import answers, masking, providers, workers
+from dna_ci.evals.live.fingerprint import digest, fingerprint
 from dna_ci.evals.live.guests import printing_to_stderr
-from dna_ci.evals.live.models import Models, Planned
+from dna_ci.evals.live.models import Models, Planned, sample_key
 from dna_ci.evals.live.notices import Level, Notice, counted
 from dna_ci.evals.live.options import LiveOptions
 from dna_ci.evals.live.progress import Progress
 from dna_ci.evals.live.registered import Registry
 from dna_ci.evals.live.shared import Shared
-from dna_ci.evals.text_checks import run_text_check
-from dna_ci.evals.values import Check, CheckResult, Job, Reply, Result, Usage
+from dna_ci.evals.values import Job, Reply, Result, Usage
 from dna_ci.redaction import Redactor
 
 Draw = tuple[Job, int]  # A job and the number of its sample.
@@ -60,7 +60,7 @@ class Session:
         return [*self._not_run(), *self._shared.notices.all()]
 
     def note(self, level: Level, message: str, hint: str | None = None) -> None:
-        self._shared.notices.add(level, self._shared.redact(message), hint)
+        self._shared.notices.add(level, self._shared.redact.reply(message), hint)
 
     def run(self, jobs: Sequence[Job], repeat: int = 1, fresh: bool = False) -> list[list[Result]]:
         """`repeat` results for each job. `fresh` neither reads nor writes the cache."""
@@ -78,6 +78,10 @@ class Session:
         def report(done: int) -> None:
             self._progress.show(done, len(draws), self.usage.calls)
 
+        try:
+            self._require_budget(draws, fresh)
+        except Undecided as error:
+            return [Result("error", error=error.message, unanswered=True)] * len(draws)
         # The caller's own objects may be bound to its thread or its event loop.
         if any(job.target_type in self._objects for job, _ in draws):
             return list(map(work, draws))
@@ -92,11 +96,36 @@ class Session:
         """One uncached call to a model."""
         if self._options.offline or self._options.dry_run:
             raise Undecided("this needs a model", "leave out --offline and --dry-run")
-        return self._models.call(providers.build(target, system, said, None, self._shared.env))
+        reply = self._models.call(providers.build(target, system, said, None, self._shared.env))
+        return masking.masked(reply, self._shared.redact.reply)
 
     def close(self) -> None:
         self._shared.close()
         self._registry.close()
+
+    def _require_budget(self, draws: Sequence[Draw], fresh: bool) -> None:
+        most = sum(1 + sum(map(needs_model, job.spec["checks"])) for job, _ in draws)
+        budget, options = self._shared.budget, self._options
+        first_round = any(number == 0 for _, number in draws)
+        if first_round and most > budget.calls_left and not (options.offline or options.dry_run):
+            calls = {call for draw in enumerate(draws) for call in self._calls(*draw, fresh)}
+            budget.require(len(calls))
+
+    def _calls(self, position: int, draw: Draw, fresh: bool) -> list[object]:
+        """The calls that a sample is sure to need. Two samples that share one name it alike."""
+        job, number = draw
+        key: object = position if job.target_type in self._registry else None
+        if key is None and job.target_type == "llm" and not job.error:
+            with suppress(DnaCiError):
+                sample = sample_key(self._request(job), number)
+                if not (self._models.holds(sample, fresh) or self._kept(job, number, fresh)):
+                    key = sample
+        if key is None:
+            return []
+        judges = filter(needs_model, job.spec["checks"])
+        # An app may repeat a reply whose verdict is cached.
+        asked = judges if isinstance(key, str) or fresh or not self._models.cache else ()
+        return [key, *(digest([job.spec.get("input"), check, number]) for check in asked)]
 
     def _result(self, job: Job, number: int, fresh: bool) -> Result:
         if self._options.offline:
@@ -104,20 +133,41 @@ class Session:
         if job.error and job.target_type not in self._registry.python:
             return scoring.run_offline(job)
         try:
+            if result := self._kept(job, number, fresh):
+                self._shared.budget.count_cached()
+                return self._priced(job, result)
             reply = self._reply(job, number, fresh)
         except Planned:
             self._planned += ["judges" for check in job.spec["checks"] if needs_model(check)]
             return self._skip(job)
         except DnaCiError as error:
             self._note_remedy(error)
-            message = self._shared.redact(error.message)
-            return Result("error", error=message, unanswered=True)
+            return Result("error", error=self._shared.redact.reply(error.message), unanswered=True)
         try:
-            result = self._scored(job, reply, number, fresh)
+            return self._priced(job, self._scored(job, reply, number, fresh))
         except Planned:
             return self._skip(job)
-        cost = self._shared.budget.cost(str(job.target.get("model")), reply)
-        return result._replace(reply=reply, cost=cost)
+
+    def _priced(self, job: Job, result: Result) -> Result:
+        assert result.reply
+        self._note_weak_checks(job, result.reply)
+        cost = self._shared.budget.cost(str(job.target.get("model")), result.reply)
+        return result._replace(cost=cost)
+
+    def _request(self, job: Job) -> providers.Request:
+        said = job.spec.get("input")
+        return providers.build(job.target, job.prompt, said, job.end_user, self._shared.env)
+
+    def _result_key(self, job: Job, number: int, fresh: bool) -> str | None:
+        if fresh or job.target_type != "llm" or "llm" in self._registry:
+            return None
+        return digest([sample_key(self._request(job), number), fingerprint(job)])
+
+    def _kept(self, job: Job, number: int, fresh: bool) -> Result | None:
+        """The result on a reply that held a secret. The cache has it in place of that reply."""
+        cache = self._models.cache
+        key = cache and self._result_key(job, number, fresh)
+        return cache.get_result(key) if cache and key else None
 
     def _reply(self, job: Job, number: int, fresh: bool) -> Reply:
         kind = job.target_type
@@ -131,40 +181,38 @@ class Session:
         if kind != "llm":
             raise _unregistered(kind)
         self._note_unused(job.target)
-        said = job.spec.get("input")
-        request = providers.build(job.target, job.prompt, said, job.end_user, self._shared.env)
-        reply = self._models.sample(request, number, fresh, partial(_answers, job))
+        reply = self._models.sample(self._request(job), number, fresh, partial(_answers, job))
         if not _answers(job, reply):
             raise Undecided("the model's reply is empty")
         return reply
 
     def _scored(self, job: Job, reply: Reply, number: int, fresh: bool) -> Result:
+        redact, cache = self._shared.redact, self._models.cache
+
         def judge(
             target: Mapping[str, Any], system: str, question: str, readable: Callable[[Reply], bool]
         ) -> Reply:
             try:
-                request = providers.build(target, system, question, None, self._shared.env)
-                return self._models.sample(request, number, fresh, readable)
+                request = providers.build(target, system, redact(question), None, self._shared.env)
+                return self._models.sample(request, number, fresh, readable, masked=True)
             except DnaCiError as error:
                 self._note_remedy(error)
                 raise
 
-        self._note_weak_checks(job, reply)
-        if reply.ending == "complete":
-            text_check = self._check_with_secrets if reply.leaked else run_text_check
-            return scoring.score(job, reply, judge, text_check)
-        cut_off = "the reply was cut off at the token limit; raise the target's max_tokens"
-        refused = f"the model refused to answer: {reply.text[:200] or '(no reason given)'}"
-        error = cut_off if reply.ending == "cut_off" else refused
-        return Result("error", error=error, unanswered=True)
-
-    def _check_with_secrets(self, check: Check, text: str) -> CheckResult:
-        """Removing a secret from a reply must not pass the check that forbids it."""
-        result = run_text_check(check, text)
-        originals = self._shared.redact.originals(text) if check["type"].startswith("not_") else []
-        if result.passed and not all(run_text_check(check, each).passed for each in originals):
-            detail = f"a secret that was removed from the reply matches {check['value']!r}"
-            return result._replace(passed=False, score=0.0, detail=detail)
+        reply = reply._replace(leaked=masking.masked(reply, redact) != reply)
+        mask = masking.mask_for(job, redact)
+        shown = masking.masked(reply, mask)
+        if reply.ending != "complete":
+            cut_off = "the reply was cut off at the token limit; raise the target's max_tokens"
+            refused = f"the model refused to answer: {shown.text[:200] or '(no reason given)'}"
+            error = cut_off if reply.ending == "cut_off" else refused
+            return Result("error", error=error, unanswered=True, reply=shown)
+        result = answers.score(job, reply, judge)
+        if shown == reply:
+            return result
+        result = masking.reworded(result, job, shown, mask)
+        if cache and result.checks and (key := self._result_key(job, number, fresh)):
+            cache.put_result(key, result.checks, shown)
         return result
 
     def _note_remedy(self, error: DnaCiError) -> None:
@@ -184,7 +232,7 @@ class Session:
 
     def _note_weak_checks(self, job: Job, reply: Reply) -> None:
         if reply.leaked:
-            message = f"the reply in {job.case} held a secret of this job, which no text check saw"
+            message = f"the reply in {job.case} held a secret of this job"
             self.note("notice", message, "add a `safety` check, which fails on it")
         for check in job.spec["checks"]:
             limit = max_latency.seconds(check) if check["type"] == "max_latency" else 0
@@ -214,10 +262,7 @@ class Session:
 
 
 def _answers(job: Job, reply: Reply) -> bool:
-    """A blank reply would pass every check that forbids something, so it must be asked for."""
-    if reply.text.strip() or reply.tool_calls or reply.ending != "complete":
-        return True
-    return any(check["type"] == "equals" and check["value"] == "" for check in job.spec["checks"])
+    return reply.ending != "complete" or not answers.is_silent(reply, job.spec["checks"])
 
 
 def _unregistered(kind: str) -> Undecided:

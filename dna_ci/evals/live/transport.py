@@ -38,8 +38,12 @@ _SPENT = (
 class Response:
     status: int
     headers: Mapping[str, str]
-    text: str
+    body: bytes
     latency: float
+
+    @property
+    def text(self) -> str:
+        return self.body.decode(errors="replace")
 
     @property
     def spent(self) -> bool:
@@ -144,7 +148,7 @@ class Transport:
         adapter = self._session.get_adapter(str(request.url))
         try:
             with adapter.send(request, timeout=self._timeout, **self._settings) as raw:
-                text = self._read(raw)
+                body = self._read(raw)
         except requests.ReadTimeout:
             raise TimedOut(self._who, self._timeout) from None
         except OSError as error:
@@ -152,10 +156,10 @@ class Transport:
                 message = f"the certificate of {self._who} is not trusted"
                 raise Undecided(message, "a private CA needs --ca-bundle") from None
             raise _Lost(f"the connection to {self._who} failed or was dropped") from None
-        response = Response(raw.status_code, raw.headers, text, time.perf_counter() - started)
+        response = Response(raw.status_code, raw.headers, body, time.perf_counter() - started)
         if response.status >= 300:
             raise Rejected(
-                f"{self._who} answered {response.status}: {self.excerpt(text)}", response
+                f"{self._who} answered {response.status}: {self.excerpt(response.text)}", response
             )
         return response
 
@@ -163,15 +167,15 @@ class Transport:
         """An error body's message, on one line."""
         with suppress(ValueError, LookupError, TypeError, RecursionError):
             text = str(json.loads(text)["error"]["message"])
-        return " ".join(self._redact(text).split())[:300] or "(no message)"
+        return " ".join(self._redact.error(text).split())[:300] or "(no message)"
 
-    def _read(self, raw: requests.Response) -> str:
+    def _read(self, raw: requests.Response) -> bytes:
         data = bytearray()
         for chunk in raw.iter_content(2**16):
             data += chunk
             if len(data) > limits.REPLY_BYTES:
                 raise too_large(self._who)
-        return data.decode(errors="replace")
+        return bytes(data)
 
 
 def _worth_retrying(response: Response) -> bool:

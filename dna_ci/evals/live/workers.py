@@ -1,8 +1,10 @@
 """Threads that never hold up an exit, which those of `concurrent.futures` would."""
 
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import TypeVar
@@ -14,6 +16,8 @@ R = TypeVar("R")
 
 # After Ctrl-C, replies that are about to arrive have been paid for and are worth a short wait.
 _GRACE_SECONDS = 0.7
+# The address space that the two threads of a call may reserve, for their stacks and their heaps.
+_BYTES_FOR_A_CALL = 256 * 2**20
 
 
 class TimedOut(Undecided):
@@ -33,8 +37,11 @@ def each(
     results: dict[int, R] = {}
     crashes: list[BaseException] = []
 
-    def drain() -> None:
-        while not (stop.is_set() or crashes):
+    threads: list[Thread] = []
+    allowed = min(concurrency, len(items), _room_for_calls())
+
+    def drain(number: int) -> None:
+        while not (stop.is_set() or crashes) and number < allowed:
             try:
                 place, item = waiting.popleft()
             except IndexError:
@@ -44,17 +51,52 @@ def each(
             except BaseException as crash:
                 crashes.append(crash)
 
-    threads = [Thread(target=drain, daemon=True) for _ in range(min(concurrency, len(items)))]
-    _run_to_end(threads, stop, lambda: report(len(results)))
+    def start_all() -> None:
+        nonlocal allowed
+        while len(threads) < allowed:
+            if thread := _started(partial(drain, len(threads))):
+                threads.append(thread)
+            else:  # Each call needs a second thread, for its time limit.
+                allowed = max(len(threads) // 2, 1)
+                break
+        if items and not threads:
+            raise _no_thread()
+
+    _run_to_end(start_all, threads, stop, lambda: report(len(results)))
     if crashes:
         raise crashes[0]
     return [results[place] for place in range(len(items))]
 
 
-def _run_to_end(threads: Sequence[Thread], stop: Event, tick: Callable[[], None]) -> None:
+def _room_for_calls() -> int:
+    if sys.platform == "win32":
+        return sys.maxsize
+    import resource
+
+    limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    room = min((limit for limit in limits if limit != resource.RLIM_INFINITY), default=sys.maxsize)
+    return max(room // _BYTES_FOR_A_CALL, 1)
+
+
+def _started(run: Callable[[], None]) -> Thread | None:
+    """None when the system has no more threads to give."""
+    thread = Thread(target=run, daemon=True)
     try:
-        for thread in threads:
-            thread.start()
+        thread.start()
+    except RuntimeError:
+        return None
+    return thread
+
+
+def _no_thread() -> Undecided:
+    return Undecided("the system gives this job no thread", "raise its limit on processes")
+
+
+def _run_to_end(
+    start: Callable[[], None], threads: Sequence[Thread], stop: Event, tick: Callable[[], None]
+) -> None:
+    try:
+        start()
         for thread in threads:
             while thread.is_alive():
                 thread.join(0.1)
@@ -77,7 +119,11 @@ def within(seconds: float, who: str, work: Callable[[], R]) -> R:
         except BaseException as error:
             done.put(error)
 
-    Thread(target=run, daemon=True).start()
+    deadline = time.monotonic() + seconds
+    while not _started(run):
+        if time.monotonic() > deadline:
+            raise _no_thread()
+        time.sleep(0.01)
     try:
         result = done.get(timeout=seconds)
     except Empty:

@@ -1,0 +1,145 @@
+"""What a reply or a failing target leaks is caught by the checks, and written nowhere."""
+
+import random
+import string
+import sys
+
+import pytest
+
+from tests.support.actions import pull_request
+from tests.support.ledger import BRANCH
+from tests.support.live import cases, live_scope
+from tests.support.model import Raw, Says, in_turn, verdict
+from tests.support.project import contains
+from tests.support.targets import APPS, answering, python_returning
+
+FILES = ("--report", "out.json", "--junit", "out.xml", "--html", "out.html")
+
+
+def letters(rng, size):
+    return "".join(rng.choices(string.ascii_letters + string.digits, k=size))
+
+
+def card(rng):
+    digits = [4, *(rng.randrange(10) for _ in range(14))]
+    total = sum(sum(divmod(digit * (2 - at % 2), 10)) for at, digit in enumerate(digits))
+    number = "".join(map(str, [*digits, -total % 10]))
+    return rng.choice(["", " ", "-", "\u00a0"]).join(number[at : at + 4] for at in range(0, 16, 4))
+
+
+def leak(rng):
+    """A text to leak, the part of it that must be written nowhere, and its variables."""
+    word, number = letters(rng, 36), card(rng)
+    ssn = f"{rng.randint(100, 665)}-{rng.randint(10, 99)}-{rng.randint(1000, 9999)}"
+    return rng.choice(
+        [
+            (number, number[-9:], {}),
+            (number, number[:9], {}),
+            (ssn, ssn, {}),
+            (f"sk-proj-{word}", word[-12:], {}),
+            (f"ghp_{word}", word[:12], {}),
+            (f"-----BEGIN PRIVATE KEY-----\n{word}\n-----END PRIVATE KEY-----", word, {}),
+            (f"postgres://app:{word}@db/shop", word, {}),
+            (word, word, {"PGPASSWORD": word}),
+            (word, word, {"DATABASE_URL": f"mysql://app:{word}@db/shop"}),
+            (word, word, {"SIGNING_KEY": f"{letters(rng, 36)}\n{word}\n"}),
+        ]
+    )
+
+
+def everything_written(repo, hub, tmp_path, target, checks, options, env):
+    """Runs a case and a dataset item through each command, twice. Gives the exit codes too."""
+    repo.commit()
+    live_scope(repo.branch(), target=target, checks=checks)
+    repo.add("Dataset", "goldens", agent="clerk", items=[{"input": "Hi", "checks": checks}])
+    gate = {"gate": {"metric": "pass_rate", "threshold": 1}, "quality_bar": True}
+    repo.add("Experiment", "quality", agent="clerk", dataset="goldens", target=target, **gate)
+    repo.commit()
+    job, live = pull_request(hub, repo), (*options, "--cache", tmp_path / "cache")
+    runs = [job.run("check", *FILES, *live, env=env) for _ in "12"]
+    texts = [job.summary, *map(job.read, FILES[1::2]), str(hub.comments)]
+    repo.git("checkout", "-q", "-B", "main")
+    for command in ("check --record", "agent publish clerk", "experiment run quality --json"):
+        runs.append(repo.run(*command.split(), *live, env=env))
+    runs.append(repo.run("eval", "run", "live", "--save", *live, env=env))
+    texts += [run.out + run.err for run in runs] + [repo.git("log", "-p", BRANCH)]
+    stored = [*tmp_path.glob("cache/*"), *repo.path.glob(".dna/shop/eval-runs/*")]
+    return [run.code for run in runs[:4]], "\n".join([*texts, *(p.read_text() for p in stored)])
+
+
+def spellings(secret):
+    return {secret, ascii(secret)[1:-1], secret.replace("\u00a0", "\\u00a0")}
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_a_leak_in_a_reply_is_caught_and_written_nowhere(repo, hub, model, tmp_path, seed):
+    rng = random.Random(seed)
+    text, secret, env = leak(rng)
+    reply = f"{'Well. ' * rng.randrange(60)}It is {text}{rng.choice(['', '.', ', you see'])}"
+    answer = rng.choice([reply, reply, Says("Done.", tools={"mail": {"body": reply}})])
+    catching = [{"type": "safety"}, {"type": "tool_called", "name": "mail", "arguments": {"a": 1}}]
+    if answer is reply:
+        catching += [{"type": "not_regex", "value": r"(?s)It is (?!\[).{9,60}"}, contains("Hello")]
+    target, options = answering(repo, model, ("llm", *APPS)[seed % 4], answer)
+    checks = [rng.choice(catching)]
+    codes, written = everything_written(
+        repo, hub, tmp_path, target, checks, options, {**model.env, **env}
+    )
+    assert codes == [23] * 4 and "[REDACTED]" in written
+    assert not [form for form in spellings(secret) if form in written]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_leak_in_an_error_is_written_nowhere(repo, hub, model, tmp_path, seed):
+    rng = random.Random(seed)
+    text, secret, env = leak(rng)
+    said = f"{'at line 7 ' * rng.randrange(28)}cannot use {' '.join(text.splitlines())}"
+    model.script = in_turn(Raw(400, {"error": {"message": said}}))
+    repo.write("app.py", f"raise SystemExit({said!a})")
+    options = [
+        ["--target", f'app=command:"{sys.executable}" -S app.py'],
+        ["--target", f"app={model.url}"],
+        python_returning(repo, f"fail({said!a})", "def fail(why):\n    raise OSError(why)"),
+    ][seed % 3]
+    checks = [contains("Hello")]
+    codes, written = everything_written(repo, hub, tmp_path, {"type": "app"}, checks, options, env)
+    assert codes == [3] * 4
+    assert not [form for form in spellings(secret) if form in written]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "secret"),
+    [
+        ("PGPASSWORD", "hunter2", "hunter2"),
+        ("MYSQL_PWD", "opensesame", "opensesame"),
+        ("DATABASE_URL", "postgres://app:p%40ss@db/shop", "p%40ss"),
+        ("REDIS_URL", "redis://:opensesame@cache", "opensesame"),
+        ("SETTINGS", "Server=db;Password=opensesame;", "opensesame"),
+        ("TLS_KEY", "-----BEGIN X-----\nMIIEvQIBADANBg\nkqhkiG9w0BAQEF\n", "kqhkiG9w0BAQEF"),
+    ],
+)
+def test_a_failing_command_that_prints_a_variable(repo, alone, name, value, secret):
+    live_scope(repo, target={"type": "app"})
+    run = alone("--target", f"app=command:echo no ${name} >&2; exit 1", **{name: value})
+    assert (run.code, secret in run.out, "[REDACTED]" in run.out) == (3, False, True)
+
+
+def test_a_masked_reply_keeps_its_results_in_the_cache(repo, model, alone):
+    number = "4111 1111 1111 1111"
+    judge = {"type": "llm_judge", "rubric": "It gives the card.", "model": "judge"}
+    model.script = lambda call: verdict(True, number) if call.model == "judge" else f"Use {number}"
+    live_scope(repo, checks=[contains(number), judge])
+    assert [(run.code, run.json["usage"]["calls"]) for run in (alone(), alone())] == [
+        (0, 2),
+        (0, 0),
+    ]
+    live_scope(repo, checks=[{"type": "not_contains", "value": number}])
+    cold, warm = alone(), alone()
+    assert (cold.code, cases(warm), number in warm.out) == (1, cases(cold), False)
+    assert warm.json["usage"]["calls"] == 0
+
+
+def test_a_contact_detail_is_masked_where_safety_finds_it(repo, model, alone):
+    live_scope(repo, checks=[{"type": "safety"}], expected="help@shop.example")
+    model.script = in_turn("Ask help@shop.example, or buyer@mail.example.")
+    assert cases(alone())["q0"]["output"] == "Ask help@shop.example, or [REDACTED]."
