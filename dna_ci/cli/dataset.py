@@ -8,7 +8,7 @@ from dna_ci.cli import console, options
 from dna_ci.errors import Exit, Invalid
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.experiments import datasets
-from dna_ci.pipeline.experiments.definitions import datasets_of, refusal, refuse_if_invalid
+from dna_ci.pipeline.experiments.definitions import Broken, datasets_of, refuse_if_invalid
 from dna_ci.pipeline.experiments.drafts import clean, draft
 from dna_ci.report.experiments import render_drafts
 from dna_ci.report.json_report import encode
@@ -90,7 +90,7 @@ def _review(context: Context, args: Namespace) -> tuple[Mapping[str, Any], str]:
     drafts = []
     for dataset in _to_review(context, args.dataset):
         if dataset.errors:
-            raise refusal(dataset.errors)
+            raise Broken(dataset.errors)
         console.warn(dataset.diagnostics)
         for item in dataset.having("draft"):
             path, line = dataset.locate(item)

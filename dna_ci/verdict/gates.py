@@ -71,7 +71,8 @@ def decide(gate: Gate, items: Sequence[Scored], metric: Metric, label: str | Non
     if passed and not any(item.labels for item in items) and metric in SCORES:
         return gate._replace(passed=False, reason="nothing is checked on any item")
     # Even a threshold of 0 is not met by a target that never answered.
-    passed = None if passed and found.value is None else passed
+    if passed and (found.value is None or not any(map(_has_answer, items))):
+        passed = None if any(map(_lost, items)) or found.value is None else False
     return gate._replace(
         value=found.range.low if found.value is None and passed is False else found.value,
         passed=passed,
@@ -96,6 +97,10 @@ def status(item: Scored) -> str:
 
 def _lost(item: Scored) -> bool:
     return any(result.unanswered for result in item.samples)
+
+
+def _has_answer(item: Scored) -> bool:
+    return any(result.reply and result.reply.ending == "complete" for result in item.samples)
 
 
 def _reason(items: Sequence[Scored], metric: Metric, passed: bool | None) -> str | None:

@@ -9,9 +9,9 @@ from dna_ci import files
 from dna_ci.diagnostics import did_you_mean
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.pipeline.experiments.definitions import (
+    Broken,
     dataset_of,
     has_subject,
-    refusal,
     refuse_if_invalid,
 )
 from dna_ci.pipeline.view import ScopeView
@@ -49,7 +49,7 @@ def find(context: "Context", name: str, agent: str | None = None) -> Found:
         raise several("dataset", name, holders)
     dataset = dataset_of(holders[0], holders[0].records("Dataset")[name])
     if dataset.errors:
-        raise refusal(dataset.errors)
+        raise Broken(dataset.errors)
     agent = agent or dataset.document.spec.get("agent")
     view = next((view for view in holders if has_subject(view, {"agent": agent})), holders[0])
     return Found(name, view, agent, dataset)

@@ -1,18 +1,20 @@
 """The experiments of a scope, each joined with its dataset, and what can be wrong with them."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from dna_ci.compose.entries import is_missing_agent
 from dna_ci.diagnostics import Diagnostic, did_you_mean
-from dna_ci.errors import Invalid
+from dna_ci.errors import DnaCiError, Invalid
 from dna_ci.evals import evaluators
 from dna_ci.evals.lint import lint_check, lint_target
+from dna_ci.evals.scoring import BUILT_IN_TARGETS
 from dna_ci.evals.values import Check
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.access import Access, read_access
+from dna_ci.scope.base import LIBRARY
 from dna_ci.scope.datasets.items import Dataset, Item, read_dataset
 from dna_ci.scope.documents import Document
 from dna_ci.scope.experiments import SCORES, Condition, Experiment, read_experiment
@@ -20,7 +22,18 @@ from dna_ci.tree import Tree, Unreadable
 
 # An evaluator is judged apart from any item by holding it to one that has everything.
 _FULL_ITEM = {"input": "text", "expected": "text"}
+_REFERENCES = ("expected", "expected_facts", "context")
 _DATASETS: WeakKeyDictionary[Tree, dict[Document, Dataset]] = WeakKeyDictionary()
+
+
+class Broken(Invalid):
+    """A document that a command cannot go on with."""
+
+    def __init__(self, errors: Iterable[Diagnostic]) -> None:
+        first, *rest = errors
+        more = f" (`dna-ci validate` shows {len(rest)} more)" if rest else ""
+        super().__init__(f"{first.path}:{first.line}: {first.message}{more}", first.hint)
+        self.diagnostic = first
 
 
 @dataclass(frozen=True)
@@ -39,14 +52,33 @@ class Definition:
     def errors(self) -> list[Diagnostic]:
         """What stops it from running."""
         found = [*_problems(self), *(self.dataset.errors if self.dataset else ())]
+        found += self.dataset.lint if self.dataset else ()
         return [each for each in found if each.severity == "error"]
 
     def checks_for(self, item: Item) -> dict[str, Check]:
         """By label. A blank cell is no check, so an evaluator that compares with it is left out."""
-        has_reference = "expected" in item.values or "expected_facts" in item.values
-        shared = self.experiment.evaluators if has_reference else self._without_reference
+        given = tuple(column for column in _REFERENCES if column in item.values)
         own = enumerate(item.values.get("checks", ()), 1)
-        return {**shared, **{f"checks#{number}": check for number, check in own}}
+        return {**self.applying(given), **{f"checks#{number}": check for number, check in own}}
+
+    def applying(self, columns: tuple[str, ...]) -> dict[str, Check]:
+        """The evaluators that apply to an item which has these columns beside its input."""
+        if columns not in self._applying:
+            item, checks = dict.fromkeys(("input", *columns), "text"), self.experiment.evaluators
+            self._applying[columns] = {
+                label: check
+                for label, check in checks.items()
+                if not evaluators.problems(check, item)
+            }
+        return self._applying[columns]
+
+    def fault(self, item: Item, label: str, code: str, message: str, hint: str) -> Diagnostic:
+        """An error where one of an item's checks is written."""
+        labels = list(self.experiment.evaluators)
+        if self.dataset and label not in labels:
+            return self.dataset.diagnostic(item, code, message, hint)
+        at = ("spec", "evaluators", labels.index(label))
+        return self.experiment.document.diagnostic(code, message, hint, at=at, subject=label)
 
     def same_as(self, other: "Definition | None") -> bool:
         if other is None or self.experiment != other.experiment:
@@ -58,9 +90,8 @@ class Definition:
         return self.dataset.content() if self.dataset else None
 
     @cached_property
-    def _without_reference(self) -> dict[str, Check]:
-        checks = self.experiment.evaluators.items()
-        return {label: c for label, c in checks if not evaluators.problems(c, {"input": "text"})}
+    def _applying(self) -> dict[tuple[str, ...], dict[str, Check]]:
+        return {}
 
 
 def experiments_of(view: ScopeView) -> dict[str, Experiment]:
@@ -76,7 +107,8 @@ def dataset_of(view: ScopeView, document: Document) -> Dataset:
     tree = view.snapshot.tree
     known = _DATASETS.setdefault(tree, {})
     if document not in known:
-        known[document] = read_dataset(document, tree)
+        dataset = read_dataset(document, tree)
+        known[document] = replace(dataset, lint=tuple(_lint_items(dataset)))
     return known[document]
 
 
@@ -108,25 +140,21 @@ def has_subject(view: ScopeView, target: Mapping[str, object]) -> bool:
     return True
 
 
-def refusal(errors: Iterable[Diagnostic]) -> Invalid:
-    """For a command that cannot go on with a document."""
-    first, *rest = errors
-    more = f" (`dna-ci validate` shows {len(rest)} more)" if rest else ""
-    return Invalid(f"{first.path}:{first.line}: {first.message}{more}", first.hint)
-
-
 def refuse_if_invalid(view: ScopeView, kind: str, name: str) -> None:
     """A document that is written but did not load must not be taken for a missing one."""
     if name in view.base.rejected(view.name, kind):
         label = f"{kind}/{name}"
-        raise refusal(d for d in view.base.diagnostics(view.name) if d.document == label)
+        raise Broken(d for d in view.base.diagnostics(view.name) if d.document == label)
 
 
 def diagnostics(view: ScopeView) -> list[Diagnostic]:
     found: list[Diagnostic] = []
     for dataset in datasets_of(view).values():
-        found += dataset.diagnostics
-        found += _dataset_problems(view, dataset)
+        found += [*dataset.diagnostics, *dataset.lint]
+        if (agent := dataset.document.spec.get("agent")) and not has_subject(
+            view, {"agent": agent}
+        ):
+            found += missing_subject(view, dataset.document, {"agent": agent})
     bars: dict[str, str] = {}
     for definition in definitions(view):
         experiment = definition.experiment
@@ -170,13 +198,10 @@ def _inherits(heir: ScopeView, owner: ScopeView) -> bool:
     return heir.name != owner.name and any(map(owner.owns, documents))
 
 
-def _dataset_problems(view: ScopeView, dataset: Dataset) -> Iterator[Diagnostic]:
-    document = dataset.document
-    if (agent := document.spec.get("agent")) and not has_subject(view, {"agent": agent}):
-        yield from missing_subject(view, document, {"agent": agent})
+def _lint_items(dataset: Dataset) -> Iterator[Diagnostic]:
     for item in dataset.having("approved"):
         for check in item.values.get("checks", ()):
-            for found in lint_check(document, check, (), item.values):
+            for found in lint_check(dataset.document, check, (), item.values):
                 yield dataset.diagnostic(
                     item, found.code, found.message, found.hint, found.severity
                 )
@@ -186,8 +211,11 @@ def _problems(definition: Definition) -> Iterator[Diagnostic]:
     view, experiment = definition.view, definition.experiment
     document = experiment.document
     yield from lint_target(document)
-    for position, check in enumerate(experiment.evaluators.values()):
-        yield from lint_check(document, check, ("spec", "evaluators", position), _FULL_ITEM)
+    yield from _target_problems(view, experiment)
+    yield from _evaluator_problems(definition)
+    # Whether an app stands in for a type that the target names is known only when it runs.
+    kind = experiment.target.get("type")
+    yield from unmeasurable(definition, timed=bool(kind), priced=kind == "llm")
     for condition in experiment.gate:
         yield from _condition_problems(experiment, condition)
     yield from _subject_problems(experiment)
@@ -208,6 +236,78 @@ def _problems(definition: Definition) -> Iterator[Diagnostic]:
             at=("spec", "test_end_user"),
             subject=user["end_user_id"],
         )
+
+
+def _target_problems(view: ScopeView, experiment: Experiment) -> Iterator[Diagnostic]:
+    document, target = experiment.document, experiment.target
+    if (target.get("type") or "prompt") not in BUILT_IN_TARGETS:
+        return
+    try:
+        view.source(target)
+    except Unreadable as error:
+        if has_subject(view, target):
+            at, path = ("spec", "target", "path"), str(target.get("path"))
+            yield document.diagnostic(
+                error.code, error.message, error.hint or "", at=at, subject=path
+            )
+    except DnaCiError:
+        return  # The agent or the dependency has its own diagnostic.
+    else:
+        # The tenants that count for an experiment of `_lib` are those of its heirs.
+        if view.name != LIBRARY and (tenant := target.get("tenant")):
+            known = view.base.tenants(target.get("scope") or view.name)
+            if tenant not in known:
+                message = f"tenant {tenant!r} has no overlay, so the prompt is tested without one"
+                hint = did_you_mean(tenant, known, "add the overlay, or remove target.tenant")
+                at = ("spec", "target", "tenant")
+                yield document.diagnostic("unknown-tenant", message, hint, at=at, subject=tenant)
+
+
+def _evaluator_problems(definition: Definition) -> Iterator[Diagnostic]:
+    document, dataset = definition.experiment.document, definition.dataset
+    for position, (label, check) in enumerate(definition.experiment.evaluators.items()):
+        own = lint_check(document, check, ("spec", "evaluators", position), _FULL_ITEM)
+        yield from own
+        if not own and dataset and not dataset.errors and label not in definition.applying(()):
+            yield from _reference_problems(definition, dataset, label)
+
+
+def _reference_problems(
+    definition: Definition, dataset: Dataset, label: str
+) -> Iterator[Diagnostic]:
+    """Holds an evaluator that compares with a column to what the items have in it."""
+    items = [item for item in definition.items if label in definition.checks_for(item)]
+    if definition.items and not items:
+        message = f"{label} applies to no approved item of {dataset.name!r}"
+        hint = "give the items a column named expected or expected_facts, or remove the evaluator"
+        yield definition.fault(definition.items[0], label, "unused-evaluator", message, hint)
+    for item in items:
+        for problem in evaluators.problems(definition.experiment.evaluators[label], item.values):
+            yield dataset.diagnostic(item, "bad-check", *problem)
+
+
+def unmeasurable(definition: Definition, *, timed: bool, priced: bool) -> Iterator[Diagnostic]:
+    """The limits on time and cost that have nothing to measure, on a target that lacks them."""
+    experiment, code = definition.experiment, "nothing-to-measure"
+    live = "give `target` the type llm or that of your own app"
+    lacks = {} if priced else {"cost": ("only a call to a model has a cost", "use an llm target")}
+    lacks |= {} if timed else {"p95_latency": ("the target makes no call", live)}
+    for condition in experiment.gate:
+        if condition.metric in lacks:
+            metric, (why, hint) = condition.metric, lacks[condition.metric]
+            message, hint = (
+                f"{metric} has nothing to measure: {why}",
+                f"{hint}, or remove this gate",
+            )
+            yield experiment.document.diagnostic(
+                code, message, hint, at=condition.at, subject=metric
+            )
+    for item in () if timed else definition.items:
+        for label, check in definition.checks_for(item).items():
+            if check["type"] == "max_latency":
+                message = "max_latency has nothing to measure: the target makes no call"
+                yield definition.fault(item, label, code, message, f"{live}, or remove the check")
+                return
 
 
 def _subject_problems(experiment: Experiment) -> Iterator[Diagnostic]:

@@ -7,11 +7,11 @@ from dna_ci.errors import Invalid
 from dna_ci.pipeline.diagnose import runs_suites
 from dna_ci.pipeline.experiments.datasets import several
 from dna_ci.pipeline.experiments.definitions import (
+    Broken,
     Definition,
     define,
     has_subject,
     missing_subject,
-    refusal,
     refuse_if_invalid,
 )
 from dna_ci.pipeline.gates.run import run_gates
@@ -55,7 +55,7 @@ def _defined(context: "Context", name: str) -> list[Definition]:
             if has_subject(view, experiment.target):
                 found.append(definition)
             elif errors := missing_subject(view, experiment.document, experiment.target):
-                raise refusal(errors)
+                raise Broken(errors)
     return [each for each in found if runs_suites(each.view)] or found
 
 

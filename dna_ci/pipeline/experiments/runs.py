@@ -1,13 +1,24 @@
 """Runs one definition of an experiment against the prompts of one scope."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from dna_ci.diagnostics import Diagnostic
 from dna_ci.errors import Invalid
-from dna_ci.evals.scoring import is_live
-from dna_ci.evals.values import Job, Result
-from dna_ci.pipeline.experiments.definitions import Definition, access_of, dataset_of, refusal
+from dna_ci.evals import evaluators
+from dna_ci.evals.patterns import TooSlow
+from dna_ci.evals.scoring import OFFLINE_TARGETS, is_live
+from dna_ci.evals.text_checks import TEXT_CHECKS, run_text_check
+from dna_ci.evals.values import Job, Reply, Result
+from dna_ci.pipeline.experiments.definitions import (
+    Broken,
+    Definition,
+    access_of,
+    dataset_of,
+    unmeasurable,
+)
 from dna_ci.pipeline.view import ScopeView
+from dna_ci.scope.datasets.items import Item
 from dna_ci.scope.experiments import Experiment
 from dna_ci.verdict.experiment_run import DefinedBy, ExperimentRun
 from dna_ci.verdict.gates import Scored
@@ -30,10 +41,10 @@ class Runner:
         self._done: list[tuple[list[Job], int, list[list[Result]]]] = []
 
     def run(self, view: ScopeView, definition: Definition, by: DefinedBy) -> ExperimentRun:
-        """Raises when its test user is not allowed, or the run cannot be audited."""
+        """Raises when it is broken, its test user is not allowed, or it cannot be audited."""
         experiment, dataset = definition.experiment, definition.dataset
-        if definition.errors or dataset is None:
-            raise refusal(definition.errors)
+        if (errors := definition.errors or self._unmeasurable(definition)) or dataset is None:
+            raise Broken(errors)
         labels, jobs = self.jobs(view, definition)
         # An edit to the gate alone leaves the jobs equal, and a registered target has no cache.
         done = (results for *key, results in self._done if key == [jobs, experiment.repeat])
@@ -41,6 +52,8 @@ class Runner:
         if results is None:
             results = self._results(view, definition, jobs)
             self._done.append((jobs, experiment.repeat, results))
+        if error := next(_unusable_checks(definition, jobs, results), None):
+            raise Broken([error])
         items = zip(jobs, labels, results, strict=True)
         scored = tuple(Scored(job.case, names, tuple(samples)) for job, names, samples in items)
         own = view.records("Dataset").get(dataset.name)
@@ -58,6 +71,12 @@ class Runner:
             spec = {**item.spec, "checks": list(checks.values())}
             jobs.append(common._replace(case=item.name, spec=spec))
         return labels, jobs
+
+    def _unmeasurable(self, definition: Definition) -> list[Diagnostic]:
+        kind = definition.experiment.target.get("type") or "prompt"
+        is_app = kind in self._context.settings.live.registered
+        timed, priced = is_app or kind not in OFFLINE_TARGETS, kind == "llm" and not is_app
+        return list(unmeasurable(definition, timed=timed, priced=priced))[:1]
 
     def _results(
         self, view: ScopeView, definition: Definition, jobs: Sequence[Job]
@@ -93,6 +112,29 @@ class Runner:
             data = {"experiment": experiment.name, "end_user": dict(user)}
             audit(context, "test-user", scope=view.name, agent=experiment.agent, data=data)
             self._audited.append(key)
+
+
+def _unusable_checks(
+    definition: Definition, jobs: Sequence[Job], results: Sequence[Sequence[Result]]
+) -> Iterator[Diagnostic]:
+    """A check that cannot be applied, such as a slow pattern, says nothing about the agent."""
+    for item, job, samples in zip(definition.items, jobs, results, strict=True):
+        for result in samples:
+            if result.error and result.reply and not result.unanswered:
+                yield from _faults_on(result.reply, definition, item, job)
+
+
+def _faults_on(reply: Reply, definition: Definition, item: Item, job: Job) -> Iterator[Diagnostic]:
+    """Tries each check alone, since a result does not say which of them raised."""
+    for label, check in definition.checks_for(item).items():
+        try:
+            if check["type"] in TEXT_CHECKS:
+                run_text_check(check, reply.text)
+            elif not evaluators.needs_model(check):
+                evaluators.evaluate(check, job, reply, None)
+        except Invalid as error:
+            code = "slow-regex" if isinstance(error, TooSlow) else "bad-check"
+            yield definition.fault(item, label, code, error.message, error.hint or "")
 
 
 def _not_run(reason: str) -> Result:

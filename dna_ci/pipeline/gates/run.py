@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from dna_ci.diagnostics import Diagnostic
 from dna_ci.errors import DnaCiError, Invalid, Undecided
 from dna_ci.evals.evaluators import needs_model
 from dna_ci.evals.live.fingerprint import request_fingerprint
@@ -12,11 +13,11 @@ from dna_ci.evals.live.shards import is_mine
 from dna_ci.evals.scoring import BUILT_IN_TARGETS
 from dna_ci.pipeline.diagnose import runs_suites
 from dna_ci.pipeline.experiments.definitions import (
+    Broken,
     Definition,
     define,
     definitions,
     has_subject,
-    refusal,
 )
 from dna_ci.pipeline.experiments.runs import Runner, request
 from dna_ci.pipeline.gates.edits import edits
@@ -65,14 +66,14 @@ def run_gates(
     _refuse_unreadable(context, view, name)
     for definition in own:
         if definition.errors:
-            raise refusal(definition.errors)
+            raise Broken(definition.errors)
     for placement in here:
         mended = any(each.experiment.name == placement.written.experiment.name for each in own)
         if placement.written.errors and not mended:
-            error = refusal(placement.written.errors)
+            error = Broken(placement.written.errors)
             raise Invalid(f"on the default branch, {error.message}", "mend it there first")
     runner = Runner(context, fresh=fresh)
-    return [_run(context, runner, task)[0] for task in _tasks(view, here, own)]
+    return [done[0] for task in _tasks(view, here, own) if (done := _run(context, runner, task))]
 
 
 def add_gates(report: Report, context: "Context") -> Report:
@@ -90,8 +91,9 @@ def add_gates(report: Report, context: "Context") -> Report:
     tasks = [task for task in tasks if is_mine(_shard_name(task), settings.live.shard)]
     affected = [task for task in tasks if _is_affected(context, task)]
     notes += _not_run(tasks, affected, narrowed=bool(settings.suites))
-    gates, refusals = _measure(context, [] if settings.suites else affected)
+    gates, refusals, errors = _measure(context, [] if settings.suites else affected)
     return report._replace(
+        diagnostics=(*report.diagnostics, *dict.fromkeys(errors)),
         gates=(*report.gates, *gates),
         weakened=(*report.weakened, *_removed(context, placed)),
         notes=(*report.notes, *dict.fromkeys([*refusals, *notes])),
@@ -121,10 +123,28 @@ def _tasks(view: ScopeView, here: list[Placement], own: list[Definition]) -> lis
     return [*tasks, *(_Task(view, definition, None) for definition in edited)]
 
 
-def _run(context: "Context", runner: Runner, task: _Task) -> tuple[ExperimentRun, Definition]:
-    if task.placement:
+def _run(
+    context: "Context", runner: Runner, task: _Task
+) -> tuple[ExperimentRun, Definition] | None:
+    """Runs a task. None when a trusted definition turns out broken and gives way to an edit."""
+    if not task.placement:
+        return runner.run(task.view, task.definition, "change"), task.definition
+    try:
         return run_trusted(context, runner, task.view, task.placement)
-    return runner.run(task.view, task.definition, "change"), task.definition
+    except Broken:
+        edited = not task.definition.same_as(define(task.view, task.definition.experiment.name))
+        if edited and _is_broken(runner, task.placement.written):
+            return None
+        raise
+
+
+def _is_broken(runner: Runner, written: Definition) -> bool:
+    """Tries the trusted prompt, since a change's own prompt could be what breaks a check."""
+    try:
+        runner.run(written.view, written, "trusted")
+    except Broken:
+        return True
+    return False
 
 
 def _refuse_unreadable(context: "Context", view: ScopeView, name: str | None) -> None:
@@ -175,23 +195,26 @@ def _is_registered(context: "Context", experiment: Experiment) -> bool:
     return kind not in BUILT_IN_TARGETS or kind in context.settings.live.registered
 
 
-def _measure(context: "Context", tasks: list[_Task]) -> tuple[list[Gate], list[Note]]:
+def _measure(
+    context: "Context", tasks: list[_Task]
+) -> tuple[list[Gate], list[Note], list[Diagnostic]]:
     """The base runs last, so that a budget is spent first on what decides the verdict."""
     runner = Runner(context, fresh=context.commits.scheduled)
     outcomes: list[tuple[_Task, tuple[Gate, ...], Definition | None]] = []
-    notes = []
+    stops: list[DnaCiError] = []
     for task in tasks:
         try:
-            run, definition = _run(context, runner, task)
-            outcomes.append((task, run.gates, definition))
+            if done := _run(context, runner, task):
+                outcomes.append((task, done[0].gates, done[1]))
         except DnaCiError as error:
             outcomes.append((task, _stalled(task, error), None))
             if not task.definition.errors:
-                notes.append(note_of(error))
+                stops.append(error)
     gates: list[Gate] = []
     for task, found, ran in outcomes:
         gates += _with_base_values(context, runner, task, ran, found) if ran else found
-    return gates, notes
+    notes = [note_of(error) for error in stops if not isinstance(error, Broken)]
+    return gates, notes, [error.diagnostic for error in stops if isinstance(error, Broken)]
 
 
 def _stalled(task: _Task, error: DnaCiError) -> tuple[Gate, ...]:
@@ -220,7 +243,10 @@ def _with_base_values(
         return gates
     if task.placement and task.placement.written is not task.definition:
         ran = task.placement.written  # The base knows the agent by its old name.
-    run = runner.run(before, ran, "trusted")
+    try:
+        run = runner.run(before, ran, "trusted")
+    except Broken:
+        return gates
     if any(result.unanswered or not result.reply for item in run.items for result in item.samples):
         return gates
     return tuple(

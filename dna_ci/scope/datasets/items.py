@@ -46,6 +46,8 @@ class Dataset:
     file: str | None  # From the repository's root.
     items: tuple[Item, ...]
     diagnostics: tuple[Diagnostic, ...]
+    # The faults in the checks of approved items. They stop a run, but not an edit that mends them.
+    lint: tuple[Diagnostic, ...] = ()
 
     @property
     def name(self) -> str:
