@@ -1,9 +1,21 @@
 """Writes files whole or not at all, and leaves them to the owner of the folder that they are in."""
 
+import errno
 import os
 from contextlib import suppress
 
 from dna_ci.errors import Invalid
+
+_REMEDIES = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "free some space on that disk"),
+    **dict.fromkeys(
+        (errno.EACCES, errno.EPERM, errno.EROFS), "choose a path that this user can write to"
+    ),
+    **dict.fromkeys(
+        (errno.EISDIR, errno.ENOTDIR, errno.EEXIST, errno.ENOENT, errno.ENAMETOOLONG),
+        "give the path of a file, in a folder that exists or can be made",
+    ),
+}
 
 
 def write_text(path: str, text: str, *, overwrite: bool = True) -> None:
@@ -22,8 +34,12 @@ def write_bytes(path: str, data: bytes, *, overwrite: bool = True) -> None:
     except OSError as error:
         if isinstance(error, FileExistsError) and not overwrite and os.path.lexists(path):
             raise
-        hint = "choose a path that this user can write to"
-        raise Invalid(f"cannot write {path}: {error.strerror}", hint) from error
+        raise cannot_write(path, error) from error
+
+
+def cannot_write(path: str, error: OSError) -> Invalid:
+    """The error for a failed write, with a hint only where its cause has a known remedy."""
+    return Invalid(f"cannot write {path}: {error.strerror}", _REMEDIES.get(error.errno or 0))
 
 
 def make_folder(path: str) -> None:

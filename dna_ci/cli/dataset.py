@@ -9,7 +9,8 @@ from dna_ci.errors import Exit, Invalid
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.experiments import datasets
 from dna_ci.pipeline.experiments.definitions import Broken, datasets_of, refuse_if_invalid
-from dna_ci.pipeline.experiments.drafts import clean, draft
+from dna_ci.pipeline.experiments.drafts import clean, draft, new_items
+from dna_ci.pipeline.experiments.turns import turn
 from dna_ci.report.experiments import render_drafts
 from dna_ci.report.json_report import encode
 from dna_ci.report.text import count
@@ -68,16 +69,19 @@ def _add(context: Context, args: Namespace) -> tuple[Mapping[str, Any], str]:
     }
     if not given["input"]:
         raise Invalid("--input is blank", "give what the user says")
-    found = datasets.find(context, args.dataset, args.agent)
-    path, added = datasets.add(context, found, [{k: v for k, v in given.items() if v}])
+    with turn(context) as now:
+        found = datasets.find(now, args.dataset, args.agent)
+        path, added = datasets.add(now, found, [{k: v for k, v in given.items() if v}])
     data = {"dataset": found.name, "path": path, "added": added}
     return data, f"Added {added[0]['name']} to {path}"
 
 
 def _draft(context: Context, args: Namespace) -> tuple[Mapping[str, Any], str]:
     found = datasets.find(context, args.dataset, args.agent)
-    items = draft(context, found, args.model, args.provider, args.count)
-    path, added = datasets.add(context, found, items)
+    drafted = draft(context, found, args.model, args.provider, args.count)
+    with turn(context) as now:
+        found = datasets.find(now, args.dataset, args.agent)
+        path, added = datasets.add(now, found, new_items(drafted, found, args.count))
     usage, names = encode(context.session.usage), ", ".join(item["name"] for item in added)
     text = (
         f"Added {count(len(added), 'model-drafted item')} to {path}: {names}\n"
@@ -124,11 +128,12 @@ def _mark(context: Context, args: Namespace) -> tuple[Mapping[str, Any], str]:
     if bool(args.items) == args.all:
         raise Invalid("name the items, or give --all", "--all means every draft")
     status = "approved" if args.command.endswith("approve") else "rejected"
-    dataset = _existing(context, args.dataset)
-    chosen = dataset.having("draft") if args.all else datasets.choose(dataset, args.items)
-    items = [item for item in chosen if item.status != status]
     by = clean(actor(context))
-    datasets.set_status(context, dataset, items, status, by)
+    with turn(context) as now:
+        dataset = _existing(now, args.dataset)
+        chosen = dataset.having("draft") if args.all else datasets.choose(dataset, args.items)
+        items = [item for item in chosen if item.status != status]
+        datasets.set_status(now, dataset, items, status, by)
     waiting = len(dataset.having("draft")) - sum(item.status == "draft" for item in items)
     names = [item.name for item in items]
     done = f"{by} {status} {', '.join(names)}" if items else "Nothing to change"

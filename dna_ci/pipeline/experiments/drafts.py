@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dna_ci.errors import Invalid, Undecided
+from dna_ci.evals.values import Reply
 from dna_ci.pipeline.experiments.datasets import Found
 from dna_ci.pipeline.experiments.definitions import experiments_of
 from dna_ci.scope.datasets.items import name_for
@@ -26,24 +27,34 @@ would hold word for word."""
 _INPUTS_SHOWN = 100
 
 
+class Drafted(NamedTuple):
+    model: str
+    reply: Reply
+
+
 def draft(
     context: "Context", found: Found, model: str | None, provider: str | None, count: int
-) -> list[dict[str, Any]]:
-    """At most `count` new items. Whatever the model says, each is a draft."""
+) -> Drafted:
+    """Asks a model for `count` items."""
     prompt = found.view.prompt(found.agent).text
     target = _target(found, model, provider)
-    known = [text for item in found.items if isinstance(text := item.values["input"], str)]
-    material = {"system_prompt": prompt, "inputs_not_to_repeat": known[-_INPUTS_SHOWN:]}
+    material = {"system_prompt": prompt, "inputs_not_to_repeat": _inputs(found)[-_INPUTS_SHOWN:]}
     question = f"Write {count} items.\n\n{json.dumps(material, ensure_ascii=False, indent=1)}"
-    reply = context.session.ask(target, _SYSTEM, question)
-    seen, taken = {text.casefold() for text in known}, {item.name: 1 for item in found.items}
+    return Drafted(target["model"], context.session.ask(target, _SYSTEM, question))
+
+
+def new_items(drafted: Drafted, found: Found, count: int) -> list[dict[str, Any]]:
+    """At most `count` items that the dataset lacks. Whatever the model says, each is a draft."""
+    model, reply = drafted
+    seen = {text.casefold() for text in _inputs(found)}
+    taken = {item.name: 1 for item in found.items}
     items: list[dict[str, Any]] = []
     for entry in _objects(reply.text if reply.ending != "refused" else ""):
         values = _values(entry)
         if values and values["input"].casefold() not in seen and len(items) < count:
             seen.add(values["input"].casefold())
             name = name_for({"input": clean(entry.get("name")) or values["input"]}, taken)
-            marks = {"status": "draft", "drafted_by": f"model:{target['model']}"}
+            marks = {"status": "draft", "drafted_by": f"model:{model}"}
             items.append({"name": name, **values, **marks})
     if not items:
         said = reply.text[:200] or "nothing"
@@ -58,6 +69,10 @@ def clean(value: object) -> str:
     text = str(value) if isinstance(value, str | int | float) else ""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     return re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]", "", text).strip()
+
+
+def _inputs(found: Found) -> list[str]:
+    return [text for item in found.items if isinstance(text := item.values["input"], str)]
 
 
 def _target(found: Found, model: str | None, provider: str | None) -> dict[str, Any]:
