@@ -39,9 +39,8 @@ def general_alerts(tally: Tally) -> Iterator[Alert]:
             )
     for gate in report.gates:
         if not gate.passed:
-            yield Alert(
-                True, f"Gate: {gate.experiment}", sentences.gate_summary(gate), gate.path, gate.line
-            )
+            title = f"Gate: {sentences.gate_name(gate)}"
+            yield Alert(True, title, sentences.gate_summary(gate), gate.path, gate.line)
     for suite in report.suites:
         if suite.drop:
             text = sentences.drop_text(report, suite.suite, suite.drop)

@@ -31,6 +31,7 @@ _VERDICTS = {
     Exit.UNDECIDED: Span("warn", "left its gate undecided"),
     Exit.INVALID: Span("bad", "could not be run"),
 }
+_CODES = {True: Exit.PASS, False: Exit.GATE_BREACH, None: Exit.UNDECIDED}
 _RESULTS = {"passed": Span("good", "passed"), "failed": Span("bad", "failed")}
 
 
@@ -62,8 +63,12 @@ def render_run(run: Json, report: Report, *, colour: bool) -> str:
 
 def render_verdict(report: Report, *, colour: bool) -> str:
     """For a report that holds nothing but the gates of one experiment."""
-    opening = (Span("subject", report.gates[0].experiment), " ", _VERDICTS[exit_code(report)])
-    return terminal.render_sections([_said(opening), *_closing(report)], colour=colour)
+    code = exit_code(report)
+    deciding = [gate for gate in report.gates if _CODES[gate.passed] == code] or report.gates
+    labels = dict.fromkeys(map(sentences.gate_name, deciding))
+    lines = [[Line((Span("subject", label), " ", _VERDICTS[code]), 0)] for label in labels]
+    opening = Section("", lines, len(lines))
+    return terminal.render_sections([opening, *_closing(report)], colour=colour)
 
 
 def render_drafts(drafts: Sequence[Json], *, colour: bool) -> str:

@@ -82,7 +82,9 @@ def _other_tests(report: Report) -> list[Element]:
         if a.blocking
     ]
     tests += [
-        _test("dna-ci", f"Gate: {g.experiment}", g.path, g.line) for g in report.gates if g.passed
+        _test("dna-ci", f"Gate: {sentences.gate_name(g)}", g.path, g.line)
+        for g in report.gates
+        if g.passed
     ]
     # Some systems take a file with no tests for a broken one.
     if not tests and not any(suite.cases for suite in report.suites):

@@ -147,6 +147,12 @@ def measure(gate: Gate, value: float | None) -> str:
     return form.format(f"{float(f'{value * scale:.{digits}g}'):.10g}")
 
 
+def gate_name(gate: Gate) -> str:
+    """The experiment and its scope, after their `.dna` folder unless that is the root's."""
+    above, folder, _ = gate.path.partition("/.dna/")
+    return f"{above + folder if folder else ''}{gate.scope}/{gate.experiment}"
+
+
 def gate_metric(gate: Gate) -> Text:
     return (name(gate.metric), *((" of ", name(gate.evaluator)) if gate.evaluator else ()))
 
@@ -163,7 +169,7 @@ def gate_summary(gate: Gate) -> Text:
     state = {True: "met its gate", False: "missed its gate", None: "left its gate undecided"}
     value = "unknown" if gate.value is None else measure(gate, gate.value)
     return (
-        *(Span("subject", gate.experiment), f" {state[gate.passed]}{gate_definition(gate)}: "),
+        *(Span("subject", gate_name(gate)), f" {state[gate.passed]}{gate_definition(gate)}: "),
         *(*gate_metric(gate), f" is {value} and must be {gate_need(gate)}"),
         *(("; ", prose(gate.reason)) if gate.reason else ()),
     )

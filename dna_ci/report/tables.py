@@ -78,12 +78,13 @@ def gate_sections(gates: Sequence[Gate], before: str | Span) -> Iterator[Section
     gates = sorted(gates, key=lambda gate: (gate.passed is not False, gate.passed is True))
     compared = any(gate.base_value is not None for gate in gates)
     # Where the change edits a gate, both of its definitions are run.
-    edited = {(gate.scope, gate.experiment) for gate in gates if gate.defined_by == "change"}
+    edited = {sentences.gate_name(gate) for gate in gates if gate.defined_by == "change"}
 
     def row(gate: Gate) -> Entry:
-        trusted = _TRUSTED if (gate.scope, gate.experiment) in edited else ""
+        label = sentences.gate_name(gate)
+        trusted = _TRUSTED if label in edited else ""
         cells: tuple[Text, ...] = (
-            (name(gate.experiment), sentences.gate_definition(gate) or trusted),
+            (name(label), sentences.gate_definition(gate) or trusted),
             sentences.gate_metric(gate),
             *([(sentences.measure(gate, gate.base_value),)] if compared else []),
             (sentences.measure(gate, gate.value), _interval(gate)),

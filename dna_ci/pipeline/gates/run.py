@@ -27,6 +27,7 @@ from dna_ci.pipeline.gates.repairs import run_trusted
 from dna_ci.pipeline.validate import note_of
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.experiments import Experiment
+from dna_ci.tree import join
 from dna_ci.verdict.experiment_run import ExperimentRun, open_gate
 from dna_ci.verdict.values import Gate, Note, Report, Weakened
 
@@ -106,6 +107,12 @@ def _place(view: ScopeView) -> tuple[str, str]:
 
 def _shard_name(task: _Task) -> str:
     return f"{task.view.name}/{task.definition.experiment.name}"
+
+
+def _label(task: _Task) -> str:
+    view = task.view
+    folder = "" if view.base_dir == ".dna" else view.base_dir
+    return f"{task.definition.experiment.name} in {join(folder, view.name)}"
 
 
 def _gated(view: ScopeView) -> list[Definition]:
@@ -273,7 +280,7 @@ def _set_aside(here: list[Placement]) -> Iterator[Note]:
 
 
 def _not_run(tasks: list[_Task], affected: list[_Task], *, narrowed: bool) -> Iterator[Note]:
-    every, run = ({task.definition.experiment.name for task in some} for some in (tasks, affected))
+    every, run = set(map(_label, tasks)), set(map(_label, affected))
     if idle := ", ".join(sorted(every - run)):
         yield Note("info", f"not run, since this change cannot affect them: experiments {idle}")
     if narrowed and run:
