@@ -1,10 +1,19 @@
 """The one type behind every message about a document."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
+
+_NEGATIONS = frozenset(("not", "no", "non", "never", "without", "dont", "doesnt"))
+_NEGATING = ("un", "dis", "in", "im", "anti", "non", "not", "no")
+# Words that look alike, or stand in names that do, and never mean the same.
+_CONTRASTS = (
+    *(("min", "max"), ("input", "output"), ("pass", "fail"), ("first", "last")),
+    *(("enable", "disable"), ("include", "exclude"), ("allow", "deny"), ("content", "context")),
+)
 
 
 class Diagnostic(NamedTuple):
@@ -20,9 +29,48 @@ class Diagnostic(NamedTuple):
 
 
 def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
-    """A hint that names the closest known word, or `otherwise` when none is close."""
+    """A hint that names the closest known word, or `otherwise` when that is far or its opposite."""
     close = _closest(word.lower()[:200], tuple(known))
-    return otherwise if close is None else f"did you mean {close!r}?"
+    return otherwise if close is None or _opposed(word, close) else f"did you mean {close!r}?"
+
+
+def respell(word: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A hint for a mere misspelling. Among our own keywords, one that is only alike is another."""
+    close = _closest(word.lower()[:200], tuple(known))
+    if close is None or not _misspells(_words(word), _words(close)):
+        return otherwise
+    return f"did you mean {close!r}?"
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower())
+
+
+def _opposed(one: str, other: str) -> bool:
+    ours, theirs = _words(one), _words(other)
+    if _misspells(ours, theirs):
+        return False
+    pairs = ((a, b) for a in {*ours} - {*theirs} for b in {*theirs} - {*ours})
+    negated = _NEGATIONS.isdisjoint(ours) != _NEGATIONS.isdisjoint(theirs)
+    return negated or any(_contrast(a, b) or _contrast(b, a) for a, b in pairs)
+
+
+def _contrast(one: str, other: str) -> bool:
+    listed = any(one.startswith(a) and other.startswith(b) for a, b in _CONTRASTS)
+    return listed or any(one == prefix + other for prefix in _NEGATING)
+
+
+def _misspells(written: list[str], meant: list[str]) -> bool:
+    if "".join(written) == "".join(meant):
+        return True
+    return len(written) == len(meant) and all(map(_is_slip, written, meant))
+
+
+def _is_slip(written: str, meant: str) -> bool:
+    from difflib import SequenceMatcher
+
+    close = sorted(written) == sorted(meant) or SequenceMatcher(a=written, b=meant).ratio() >= 0.75
+    return close and written[0] == meant[0] and not _contrast(written, meant)
 
 
 # Every case of a renamed agent asks the same question.

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
-from dna_ci.diagnostics import Diagnostic, did_you_mean
+from dna_ci.diagnostics import Diagnostic, did_you_mean, respell
 from dna_ci.errors import Invalid
 from dna_ci.evals import evaluators
 from dna_ci.evals.patterns import compiled
@@ -59,16 +59,17 @@ def lint_target(document: Document) -> list[Diagnostic]:
 
 
 def _stray_key(document: Document, kind: str, key: str, known: tuple[str, ...]) -> Diagnostic:
-    guess = did_you_mean(key, known)
+    guess = respell(key, known)
     if kind == "prompt" and key in ("path", "model"):
         guess = f"did you mean to add `type: {'file' if key == 'path' else 'llm'}`?"
+    is_near = guess or did_you_mean(key, known)
     return document.diagnostic(
         "unknown-key",
         f"a target of type {kind} does not read {key!r}",
         guess or f"remove it; the keys are {', '.join(known)}",
         at=("spec", "target", key),
         # A registered target may stand in for `prompt` or `file`, and read keys of its own.
-        severity="error" if guess or kind == "llm" else "warning",
+        severity="error" if is_near or kind == "llm" else "warning",
         subject=f"target.{key}",
     )
 

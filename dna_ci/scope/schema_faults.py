@@ -7,7 +7,7 @@ from typing import Any
 from jsonschema import Draft7Validator, ValidationError
 
 from dna_ci import limits
-from dna_ci.diagnostics import Diagnostic, did_you_mean
+from dna_ci.diagnostics import Diagnostic, respell
 from dna_ci.scope.documents import Document, brief
 
 # DNA uses a document that breaks its schema as it is. Only in these does that lose something.
@@ -53,6 +53,10 @@ def explain(
                     subject=f"{keys}: {detail}" if detail else keys,
                 )
             )
+    if document.kind == "Dataset":
+        # Its items are written alike, so a fault in their shape is told of the first alone.
+        firsts = {(each.code, each.subject): each for each in reversed(found)}
+        found = [each for each in found if firsts[each.code, each.subject] is each]
     return list(dict.fromkeys(found))
 
 
@@ -90,14 +94,14 @@ def _findings(error: Any, document: Document) -> Iterator[Finding]:
     see = f"see `dna-ci schema {document.kind}`"
     if rule == "additionalProperties":
         for key in (key for key in value if key not in known):
-            hint = did_you_mean(str(key), known, f"the keys here are {', '.join(known)}")
+            hint = respell(str(key), known, f"the keys here are {', '.join(known)}")
             yield "unknown-key", (*at, key), f"{name} has no key {brief(key)}", hint, ""
     elif rule == "required":
         strangers = [str(key) for key in value if key not in known]
         for key in error.validator_value:
             # A misspelt key is one fault, and has its own diagnostic where no other is allowed.
-            is_told = error.schema.get("additionalProperties") is False and did_you_mean(
-                key, strangers
+            is_told = error.schema.get("additionalProperties") is False and any(
+                respell(stranger, [key]) for stranger in strangers[: limits.GUESSES]
             )
             if key not in value and not is_told:
                 yield "missing-key", (*at, key), f"{name} needs `{key}`", f"add `{key}`; {see}", ""
@@ -111,7 +115,7 @@ def _findings(error: Any, document: Document) -> Iterator[Finding]:
             for v in (error.validator_value if rule == "enum" else [error.validator_value])
             if v is not None
         ]
-        hint = did_you_mean(str(value), allowed, f"write one of {', '.join(allowed)}")
+        hint = respell(str(value), allowed, f"write one of {', '.join(allowed)}")
         yield "bad-value", at, f"{name} cannot be {brief(value)}", hint, brief(value)
     elif rule in ("minItems", "minLength", "minProperties") and not value:
         yield "bad-value", at, f"{name} is empty", "fill it in", "empty"

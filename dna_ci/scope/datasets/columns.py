@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dna_ci.diagnostics import did_you_mean
+from dna_ci.diagnostics import did_you_mean, respell
 from dna_ci.errors import Invalid
 
 # The columns that decide an item's result come first.
@@ -14,17 +14,24 @@ COLUMNS = ("name", *RUN_COLUMNS, "status", "drafted_by", "reviewed_by", "notes")
 
 _BY_LETTERS = {column.replace("_", ""): column for column in COLUMNS}
 # Ignoring a column with one of these in its name would drop a check or run a draft.
-_MEANT = {
-    "fact": "expected_facts",
-    "expect": "expected",
-    "answer": "expected",
-    "output": "expected",
-    "reference": "expected",
-    "status": "status",
-    "state": "status",
-    "draft": "status",
-    "approved": "status",
+_TELLING = (
+    "fact",
+    "expect",
+    "answer",
+    "output",
+    "reference",
+    "status",
+    "state",
+    "draft",
+    "approved",
+)
+# With one of these in its name, a column holds what some model said, which no check needs.
+_RECORDED = frozenset(("actual", "generated", "predicted", "model"))
+_SYNONYMS = {
+    "expected_facts": r"(key |required )?facts?",
+    "expected": r"(expected|reference|correct|ideal|best|gold|golden) (answer|output|response)",
 }
+NO_INPUT = "use the name `input` for the column that holds what the user says"
 
 
 class BadFile(Invalid):
@@ -84,8 +91,11 @@ def read_headings(headings: Sequence[str], line: int) -> tuple[list[str | None],
 
 def _refuse_near_miss(heading: str, line: int) -> None:
     words = re.findall(r"[^\W_]+", heading.lower())
-    meant = [column for stem, column in _MEANT.items() if any(w.startswith(stem) for w in words)]
-    guess = did_you_mean(heading, COLUMNS, f"did you mean {meant[0]!r}?" if meant else "")
-    if guess:
+    alike = any(word.startswith(_TELLING) for word in words) or did_you_mean(heading, COLUMNS)
+    if alike and _RECORDED.isdisjoint(words):
+        meant = (
+            column for column, form in _SYNONYMS.items() if re.fullmatch(form, " ".join(words))
+        )
+        guess = respell(next(meant, heading), COLUMNS, "`dna-ci schema Dataset` lists the columns.")
         hint = f"{guess} To have the column ignored, start its name with _"
         raise BadFile(line, f"unknown column {heading!r}", hint)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dna_ci.diagnostics import Diagnostic, Severity, did_you_mean
+from dna_ci.diagnostics import Diagnostic, Severity, respell
 from dna_ci.scope.datasets.columns import COLUMNS, RUN_COLUMNS, BadFile, Row, decode
 from dna_ci.scope.datasets.json_lines import Lines, parse_cell
 from dna_ci.scope.datasets.table import Table
@@ -17,6 +17,7 @@ from dna_ci.tree import Tree, Unreadable, join
 
 STATUSES = ("approved", "draft", "rejected")
 _MOST_DIAGNOSTICS = 20
+_ADD_INPUT = "put what the user says in its `input`"
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,25 +148,24 @@ def _read_file(document: Document, path: str, tree: Tree) -> tuple[list[Item], l
     def placed(found: Diagnostic, line: int) -> Diagnostic:
         return found._replace(path=path, line=line)
 
-    def refusal(error: BadFile) -> Diagnostic:
-        message, hint = error.message, error.hint or ""
-        return placed(
-            document.diagnostic("bad-dataset", message, hint, subject=message), error.line
-        )
+    def refusal(error: BadFile, *alike: BadFile) -> Diagnostic:
+        message = error.message + (f" (and {len(alike):,} more like it)" if alike else "")
+        found = document.diagnostic("bad-dataset", message, error.hint or "", subject=error.message)
+        return placed(found, error.line)
 
     try:
         file = open_file(path, tree.read(path))
     except BadFile as error:
         return [], [refusal(error)]
     items = []
-    diagnostics: list[Diagnostic] = []
+    faults: dict[str, list[BadFile]] = {}
     for row in file.rows:
         try:
             items.append(Item("", read_row(row), True, row.line))
         except BadFile as error:
-            if len(diagnostics) < _MOST_DIAGNOSTICS:
-                diagnostics.append(refusal(error))
-    hint = f"start its name with _ to keep it, or use one of {', '.join(COLUMNS)}"
+            faults.setdefault(error.message, []).append(error.with_traceback(None))
+    diagnostics = [refusal(*same) for same in list(faults.values())[:_MOST_DIAGNOSTICS]]
+    hint = "start its name with _ if that is right; `dna-ci schema Dataset` lists the columns"
     for heading in file.ignored[:_MOST_DIAGNOSTICS]:
         message = f"the column {heading!r} is ignored"
         found = document.diagnostic(
@@ -199,14 +199,14 @@ def _facts(value: Any, line: int) -> list[str]:
 def _status(written: str, line: int) -> str:
     status = written.strip().lower()
     if status not in STATUSES:
-        hint = did_you_mean(status, STATUSES, "use approved, draft or rejected, or leave it blank")
+        hint = respell(status, STATUSES, "use approved, draft or rejected, or leave it blank")
         raise BadFile(line, f"unknown status {written!r}", hint)
     return status
 
 
 def _refuse_bad_shape(values: Mapping[str, Any], line: int) -> None:
     if "input" not in values:
-        raise BadFile(line, "this item has no input", "fill in its input, or delete the row")
+        raise BadFile(line, "this item has no input", _ADD_INPUT)
     if not isinstance(values["input"], str) and not _fits({"input": values["input"]}):
         hint = 'write it as [{"role": "user", "content": "Hello"}]'
         raise BadFile(line, "input is neither text nor a list of turns", hint)
@@ -235,8 +235,8 @@ def _item_problems(dataset: Dataset) -> list[Diagnostic]:
             message = f"two items are named {item.name!r}"
             found.append(dataset.diagnostic(item, "duplicate-item", message, "rename one of them"))
         elif "input" not in item.values:
-            hint = "fill in its input, or delete it"
-            found.append(dataset.diagnostic(item, "bad-dataset", "this item has no input", hint))
+            message = "this item has no input"
+            found.append(dataset.diagnostic(item, "bad-dataset", message, _ADD_INPUT))
         if len(found) == _MOST_DIAGNOSTICS:
             break
         seen.add(item.name)

@@ -4,7 +4,14 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dna_ci.scope.datasets.columns import BadFile, Row, column_for, line_ending, read_headings
+from dna_ci.scope.datasets.columns import (
+    NO_INPUT,
+    BadFile,
+    Row,
+    column_for,
+    line_ending,
+    read_headings,
+)
 
 _ONE_A_LINE = 'write one JSON object on each line, such as {"input": "Hello"}'
 
@@ -25,6 +32,8 @@ class Lines:
             for number, line in enumerate(self._lines, 1)
             if line.strip() and not line.lstrip().startswith(("#", "//"))
         ]
+        if self.rows and not any("input" in columns for columns in self._columns.values()):
+            raise BadFile(self.rows[0].line, "no line has the key 'input'", NO_INPUT)
 
     def edited(
         self, changes: Mapping[int, Mapping[str, str]], added: Sequence[Mapping[str, Any]]

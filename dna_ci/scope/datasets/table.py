@@ -11,6 +11,7 @@ from typing import Any
 from dna_ci import limits
 from dna_ci.scope.datasets.columns import (
     COLUMNS,
+    NO_INPUT,
     BadFile,
     Row,
     column_for,
@@ -161,5 +162,5 @@ def _find_header(lines: Sequence[str], usual: str) -> tuple[int, str]:
         for separator in separators:
             if not line.startswith("# ") and "input" in map(column_for, _cells(line, separator)):
                 return position, separator
-    hint = "start the table with a row of headings, such as name,input,expected,expected_facts"
+    hint = f"in a row of headings above the items, {NO_INPUT}"
     raise BadFile(1, "no row names the column 'input'", hint)
