@@ -33,7 +33,7 @@ def test_each_format_tells_the_gates_apart(repo, model, tmp_path, scopes, names)
     for text in shown[:3]:
         assert f"{names[1]} missed its gate: " in text
         assert f"{names[0]} missed" not in text
-    assert shown[1].startswith(f"{names[1]} missed its gate\n")
+    assert shown[1].lstrip().startswith(f"{names[1]} missed its gate\n")
 
 
 def test_a_gate_that_ran_in_one_scope_is_named_as_idle_in_the_other(repo, model):

@@ -39,13 +39,13 @@ Any time.</system-out>
     </testcase>
   </testsuite>
   <testsuite name="dna-ci" tests="4" failures="2" errors="0" skipped="0">
-    <testcase classname="dna-ci" name="Gate: quality">
-      <failure type="Gate: quality" message="quality missed its gate: pass_rate is 75% and must be at least 80%">quality missed its gate: pass_rate is 75% and must be at least 80%</failure>
+    <testcase classname="dna-ci" name="Gate: shop/quality">
+      <failure type="Gate: shop/quality" message="shop/quality missed its gate: pass_rate is 75% and must be at least 80%">shop/quality missed its gate: pass_rate is 75% and must be at least 80%</failure>
     </testcase>
     <testcase classname="dna-ci" name="Suite-wide drop: live">
       <failure type="Suite-wide drop: live" message="Suite live got worse as a whole: 95/100 samples passed on release, 78/100 here (p = 0.0004)">Suite live got worse as a whole: 95/100 samples passed on release, 78/100 here (p = 0.0004)</failure>
     </testcase>
-    <testcase classname="dna-ci" name="Gate: quality (2)" />
-    <testcase classname="dna-ci" name="Gate: speed" />
+    <testcase classname="dna-ci" name="Gate: shop/quality (2)" />
+    <testcase classname="dna-ci" name="Gate: shop/speed" />
   </testsuite>
 </testsuites>
