@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from dna_ci.forge.client import ApiError, GitHub
+from dna_ci.forge.client import ApiError, GitHub, RateLimited
 from dna_ci.forge.event import dig
 
 
@@ -15,14 +15,32 @@ class Person:
     roles: tuple[str, ...]
 
 
-def asker(github: GitHub, env: Mapping[str, str]) -> str:
-    """The token's user or, for a workflow's token, whoever started this attempt of the run."""
+def askers(github: GitHub, env: Mapping[str, str]) -> list[str]:
+    """Everyone who must have a permission: a workflow's starter, then the token's user.
+
+    A personal token's user counts in a workflow too, since a variable is all that names the run.
+    """
+    run_id = env.get("GITHUB_RUN_ID", "")
+    if not (run_id or env.get("GITHUB_ACTIONS")):
+        return [_token_user(github)]
+    starter = _starter(github, run_id)
     try:
-        return _login(github.request("GET", "/user"), "GET /user")
+        return list(dict.fromkeys((starter, _token_user(github))))
     except ApiError as error:
-        run_id = env.get("GITHUB_RUN_ID", "")
-        if error.status not in (401, 403, 404) or not run_id.isdecimal():
+        # A workflow's or an app's token has no user.
+        if error.status not in (401, 403, 404) or isinstance(error, RateLimited):
             raise
+    return [starter]
+
+
+def _token_user(github: GitHub) -> str:
+    return _login(github.request("GET", "/user"), "GET /user")
+
+
+def _starter(github: GitHub, run_id: str) -> str:
+    """Whoever started this attempt of a run."""
+    if not run_id.isdecimal():
+        raise ApiError("GITHUB_RUN_ID names no workflow run")
     run = github.request("GET", github.repo(f"/actions/runs/{run_id}"))
     # Otherwise a job could name an old run that an admin started.
     if dig(run, "status") == "completed":

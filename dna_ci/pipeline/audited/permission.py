@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 
 from dna_ci.errors import Refused
-from dna_ci.forge.client import ApiError, GitHub
-from dna_ci.forge.people import Person, asker, look_up
+from dna_ci.forge.client import ApiError, GitHub, RateLimited
+from dna_ci.forge.people import Person, askers, look_up
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.read.remote import server_url, slug_on
 from dna_ci.scope.access import FORCE, may, read_access
 
 
-def confirmed_asker(context: Context) -> Person:
+def confirmed_askers(context: Context) -> list[Person]:
     """Raises Refused when the forge does not say who is asking."""
     unconfirmed = "the forge cannot confirm who is asking"
     hint = "set GITHUB_TOKEN and GITHUB_REPOSITORY; a workflow needs `actions: read`"
@@ -21,8 +21,10 @@ def confirmed_asker(context: Context) -> Person:
     if not github.repository:
         raise Refused(f"{unconfirmed}: the repository's name is not known", hint)
     try:
-        return look_up(github, asker(github, context.env))
+        return [look_up(github, login) for login in askers(github, context.env)]
     except ApiError as error:
+        if error.wait is not None or isinstance(error, RateLimited):
+            hint = "try again when the forge answers"
         raise Refused(f"{unconfirmed}: {error.message}", hint) from None
 
 

@@ -1,7 +1,7 @@
 """`agent publish` and `deploy`: a version goes live through its bar, or by a recorded override."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.errors import Exit, Invalid, Refused, Undecided
@@ -10,7 +10,7 @@ from dna_ci.ledger.store import Unconfirmed
 from dna_ci.pipeline.audited import evidence
 from dna_ci.pipeline.audited.attempts import Candidate, drafts_for, judged
 from dna_ci.pipeline.audited.history import actor, brief_gates, head_commit
-from dna_ci.pipeline.audited.permission import confirmed_asker, denial, trusted_scope
+from dna_ci.pipeline.audited.permission import confirmed_askers, denial, trusted_scope
 from dna_ci.pipeline.audited.versions import AtVersion, agent_names, version_id_in, version_in
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.diagnose import diagnose_all, runs_suites
@@ -62,10 +62,12 @@ def publish(
     candidate, who, forced = _candidate(context, view, agent, wanted), actor(context), None
     if reason is not None:
         try:
-            person = confirmed_asker(context)
-            who, forced = person.login, Forced(person.login, person.roles[0], reason)
-            if why := denial(person, [trusted_scope(context, view)]):
-                raise Refused(why, "the Access document on the default branch says who may")
+            people = confirmed_askers(context)
+            for person in people:
+                if why := denial(person, [trusted_scope(context, view)]):
+                    who = person.login
+                    raise Refused(why, "the Access document on the default branch says who may")
+            who, forced = people[0].login, Forced(people[0].login, people[0].roles[0], reason)
         except Refused as error:
             return _refuse_force(context, candidate, who, reason, error)
     tested = AtVersion(view, agent, candidate.version) if candidate.rollback else view
@@ -97,6 +99,9 @@ def deploy(context: Context, enforce_gates: bool) -> Outcome:
         attempt = judged(context, candidate, runs, None)
         decisions.append(Decision(view.name, agent, attempt))
         drafts += drafts_for(context, candidate, attempt, runs, actor(context))
+    if drafts and enforce_gates:
+        enforced = {**drafts[-1].data, "enforced_gates": encode(brief_gates(gates))}
+        drafts[-1] = replace(drafts[-1], data=enforced)
     return _written(context, Outcome(tuple(decisions), gates), drafts)
 
 
