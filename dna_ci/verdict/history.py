@@ -93,7 +93,8 @@ class SuiteScore:
     base_dir: str
     suite: str
     passed: int
-    total: int
+    total: int  # Of the cases that gave an answer.
+    unanswered: int | None = None  # None in an entry that counts them in `total`, as failures.
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +107,20 @@ class Run:
     suites: tuple[SuiteScore, ...]
     gates: tuple[Gate, ...]
     usage: Usage = field(default_factory=Usage)
+
+    def is_whole(self, suite: SuiteScore) -> bool:
+        """Whether every case of a suite answered, so that its pass rate is the agent's own."""
+        if suite.unanswered is None:
+            return self.verdict != "undecided" or suite.passed == suite.total
+        return not suite.unanswered
+
+
+@dataclass(frozen=True, slots=True)
+class Gated:
+    """The gates that an entry of any action measured."""
+
+    gates: tuple[Gate, ...] = ()
+    enforced_gates: tuple[Gate, ...] = ()  # All that `deploy --enforce-gates` ran, bars included.
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +135,15 @@ class CaseScore:
 @dataclass(frozen=True, slots=True)
 class SuiteCases:
     cases: tuple[CaseScore, ...]
+
+
+def lacks_answers(gate: Gate) -> bool:
+    return " could not be run: " in (gate.reason or "")
+
+
+def whole_value(gate: Gate) -> float | None:
+    """A gate's value, unless answers that never came count in it as failures."""
+    return None if gate.passed is None or lacks_answers(gate) else gate.value
 
 
 def bar_of(gates: tuple[Gate, ...]) -> Bar:

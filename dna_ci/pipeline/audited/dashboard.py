@@ -1,7 +1,7 @@
 """Gathers the dashboard from the working tree and the ledger. It runs nothing."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from dna_ci.ledger.entry import Entry
@@ -23,7 +23,7 @@ from dna_ci.report.dashboard.values import (
 )
 from dna_ci.scope.datasets.items import Item
 from dna_ci.verdict.experiment_run import open_gate
-from dna_ci.verdict.history import AgentState, Run
+from dna_ci.verdict.history import AgentState, Gated, Run
 from dna_ci.verdict.values import Gate
 
 Results = Mapping[tuple[object, ...], Sequence[Measured]]
@@ -37,7 +37,7 @@ def gather(context: Context) -> Board:
     runs = [_run(entry, named) for entry in entries if entry.action == "run"]
     published = evidence.publishes(entries)
     agents = [state for view in views for state in _agents(view, published)]
-    results = _results(runs, agents)
+    results = _results(entries, {scope.base_dir for scope in context.head.scopes})
     return Board(
         head_commit(context),
         sum(found.severity == "error" for found in diagnose_all(views)),
@@ -63,27 +63,38 @@ def _agents(view: ScopeView, published: Mapping[str, list[Entry]]) -> Iterator[A
         yield evidence.state_of(view, agent, published.get(prefix + agent, []))
 
 
-def _results(runs: Sequence[RecordedRun], agents: Sequence[AgentState]) -> Results:
-    publications = [each for state in agents for each in (state.live, *state.earlier) if each]
-    sources = [(each.logged, each.run.gates) for each in runs]
-    sources += [(each.logged, each.attempt.gates) for each in publications]
+def _results(entries: Sequence[Entry], folders: Collection[str]) -> Results:
     results = defaultdict[tuple[object, ...], list[Measured]](list)
-    for source, gates in sorted(sources, key=lambda pair: pair[0].number):
-        # The trusted definition comes first, and stands for an experiment that ran twice.
-        for identity, gate in {_identity(gate): gate for gate in reversed(gates)}.items():
-            results[identity].append(Measured(source, gate))
+    for entry in entries:
+        stored = typed(Gated, entry, entry.data)
+        # Of an experiment that ran under two definitions, the one that did worse decided.
+        for gate in sorted((*stored.gates, *stored.enforced_gates), key=_badness, reverse=True):
+            folder = next((at for at in folders if gate.path.startswith(f"{at}/")), None)
+            found = results[_identity(gate, folder)]
+            if not found or found[-1].logged.number != entry.number:
+                found.append(Measured(logged(entry), gate))
     return results
 
 
-def _identity(gate: Gate) -> tuple[object, ...]:
-    return gate.scope, gate.experiment, gate.metric, gate.evaluator
+def _badness(gate: Gate) -> int:
+    return (True, None, False).index(gate.passed)
+
+
+def _identity(gate: Gate, folder: str | None) -> tuple[object, ...]:
+    return folder, gate.scope, gate.experiment, gate.metric, gate.evaluator
 
 
 def _experiments(view: ScopeView, results: Results) -> Iterator[ExperimentState]:
     for name, each in experiments_of(view).items():
         gates = [open_gate(view.name, each, condition, "trusted") for condition in each.gate]
-        states = tuple(GateState(gate, tuple(results.get(_identity(gate), ()))) for gate in gates)
+        states = tuple(_state(gate, view.base_dir, results) for gate in gates)
         yield ExperimentState(view.name, name, each.agent, each.dataset, each.quality_bar, states)
+
+
+def _state(gate: Gate, folder: str, results: Results) -> GateState:
+    """Results from a folder that is gone count too, so that a move keeps the trend."""
+    found = (each for at in (folder, None) for each in results.get(_identity(gate, at), ()))
+    return GateState(gate, tuple(sorted(found, key=lambda each: each.logged.number)))
 
 
 def _datasets(view: ScopeView) -> Iterator[DatasetState]:

@@ -183,17 +183,22 @@ def _run_draft(report: Report, context: Context) -> Draft:
 
 def _tally(scores: tuple[SuiteScore, ...], gates: tuple[Gate, ...]) -> str:
     passed, total = sum(score.passed for score in scores), sum(score.total for score in scores)
+    silent = sum(score.unanswered or 0 for score in scores)
     met = sum(bool(gate.passed) for gate in gates)
     parts = [f"{passed:,} of {count(total, 'case')} passed"] if total else []
-    parts += [f"{met:,} of {count(len(gates), 'gate')} met"] if gates else []
+    parts += [f"{silent:,} got no answer"] if silent else []
+    decided = sum(gate.passed is not None for gate in gates)
+    parts += [f"{met:,} of {count(decided, 'gate')} met"] if decided else []
+    parts += [f"{count(len(gates) - decided, 'gate')} undecided"] if decided < len(gates) else []
     return ", ".join(parts) or "validation alone"
 
 
 def _suite_score(suite: SuiteReport) -> SuiteScore:
-    statuses = [case.status for case in suite.cases]
+    statuses = [case.status for case in suite.cases if not case.unanswered]
     passed = statuses.count("passed")
     total = passed + sum(status in BROKEN for status in statuses)
-    return SuiteScore(suite.scope, suite.base_dir, suite.suite, passed, total)
+    unanswered = len(suite.cases) - len(statuses)
+    return SuiteScore(suite.scope, suite.base_dir, suite.suite, passed, total, unanswered)
 
 
 def _case_scores(context: Context, key: str, suite: SuiteReport) -> Iterator[CaseScore]:

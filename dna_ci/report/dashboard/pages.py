@@ -15,7 +15,7 @@ from dna_ci.report.dashboard.values import (
 )
 from dna_ci.report.page import asset, badge, code, escape, page, table
 from dna_ci.report.text import clip, count, dollars, percent, plain
-from dna_ci.verdict.history import AgentState, Logged, Publication
+from dna_ci.verdict.history import AgentState, Logged, Publication, Run, lacks_answers, whole_value
 from dna_ci.verdict.values import Gate
 
 _RECENT = 20
@@ -56,12 +56,14 @@ def _none(words: str) -> str:
 
 def _banner(board: Board) -> str:
     live = [state.live for state in board.agents if state.live]
-    results = (gate.results for each in board.experiments for gate in each.gates if gate.results)
-    unmet = sum(not measured[-1].gate.passed for measured in results)
+    gates = [gate for each in board.experiments for gate in each.gates if gate.results]
+    unmet = sum(gate.missed for gate in gates)
+    undecided = sum(gate.results[-1].gate.passed is None and not gate.missed for gate in gates)
     forced = sum(bool(each.attempt.override) for each in live)
     waiting = (
         (board.errors, "error in the documents", "errors in the documents"),
         (unmet, "gate not met", "gates not met"),
+        (undecided, "gate undecided", "gates undecided"),
         (forced, "live by override", "live by override"),
         (sum(bool(state.unpublished) for state in board.agents), "unpublished version", ""),
         (sum(len(each.drafts) for each in board.datasets), "draft to review", "drafts to review"),
@@ -71,8 +73,9 @@ def _banner(board: Board) -> str:
         facts.append(f"last run: {escape(board.runs[-1].run.summary)}")
     if board.commit:
         facts.append(f"commit {code(board.commit[:7])}")
-    failing = board.runs and board.runs[-1].run.verdict != "pass"
-    tone = "bad" if board.errors or unmet or failing else "warn" if forced else "good"
+    verdict = board.runs[-1].run.verdict if board.runs else "pass"
+    failing = board.errors or unmet or verdict not in ("pass", "undecided")
+    tone = "bad" if failing else "warn" if forced or undecided or verdict != "pass" else "good"
     title = f"{len(live):,} of {count(len(board.agents), 'agent')} live"
     return f'<div class="banner {tone}"><h1>{title}</h1><p>{" · ".join(facts)}</p></div>'
 
@@ -114,9 +117,9 @@ def _trends(runs: Sequence[RecordedRun]) -> str:
         return _none(f"No run yet: add {code('--record')} to the check on the default branch.")
     rates = defaultdict[tuple[str, str, str], list[Point]](list)
     for each in runs:
-        for suite in (suite for suite in each.run.suites if suite.total):
-            point = Point(each.logged, suite.passed / suite.total)
-            rates[suite.scope, suite.suite, suite.base_dir].append(point)
+        for suite in (suite for suite in each.run.suites if suite.total or suite.unanswered):
+            rate = suite.passed / suite.total if each.run.is_whole(suite) else None
+            rates[suite.scope, suite.suite, suite.base_dir].append(Point(each.logged, rate))
     charts = [
         chart(f"Pass rate of {scope}/{suite}", points, percent, top=1)
         for (scope, suite, _), points in sorted(rates.items())
@@ -125,14 +128,22 @@ def _trends(runs: Sequence[RecordedRun]) -> str:
 
 
 def _spending(runs: Sequence[RecordedRun]) -> Iterator[str]:
-    used = [(each.logged, each.run.usage) for each in runs]
-    costs = [Point(logged, usage.cost) for logged, usage in used if usage.cost is not None]
-    if costs:
+    costs, tokens = [], []
+    for each in runs:
+        usage, whole = each.run.usage, _all_answered(each.run)
+        if usage.cost is not None or not whole:
+            costs.append(Point(each.logged, usage.cost if whole else None))
+        used = usage.input_tokens + usage.output_tokens
+        tokens.append(Point(each.logged, used if whole else None))
+    if priced := any(point.value is not None for point in costs):
         yield chart("Cost of a run", costs, dollars)
-    tokens = [Point(logged, usage.input_tokens + usage.output_tokens) for logged, usage in used]
     if any(point.value for point in tokens):
-        title = "Tokens of a run" if costs else "Tokens of a run (add --price for its cost)"
+        title = "Tokens of a run" if priced else "Tokens of a run (add --price for its cost)"
         yield chart(title, tokens, lambda n: f"{n / 1000:,.0f}k" if n >= 10_000 else f"{n:,.0f}")
+
+
+def _all_answered(run: Run) -> bool:
+    return all(map(run.is_whole, run.suites)) and not any(map(lacks_answers, run.gates))
 
 
 def _charts(charts: Iterable[str]) -> str:
@@ -148,7 +159,7 @@ def _experiments(experiments: Sequence[ExperimentState]) -> str:
             f"{escape(each.scope)}/{escape(each.name)} {badge('bar', 'muted') * each.quality_bar}"
         )
         about = (name, escape(each.agent or ""), escape(each.dataset))
-        gates = [_gate_cells(state) for state in each.gates] or [("no gate", "", "")]
+        gates = [row for state in each.gates for row in _gate_rows(state)] or [("no gate", "", "")]
         rows += [(*about, *cells) for cells in gates]
     columns = ("Experiment", "Agent", "Dataset", "Gate", "Last result", "Measured")
     charts = (chart for each in experiments for state in each.gates for chart in _gate_chart(state))
@@ -159,27 +170,32 @@ def _metric(gate: Gate) -> str:
     return plain(sentences.gate_metric(gate))
 
 
-def _gate_cells(state: GateState) -> tuple[str, str, str]:
-    need = escape(f"{_metric(state.gate)} {sentences.gate_need(state.gate)}")
-    if not state.results:
-        return need, badge("not recorded", "muted"), ""
-    last = state.results[-1]
-    value = escape(sentences.measure(last.gate, last.gate.value))
-    result = sentences.GATE_RESULTS[last.gate.passed]
-    return need, f"{badge(result.text, result.style)} {value}", _time(last.logged)
+def _need(gate: Gate) -> str:
+    return escape(f"{_metric(gate)} {sentences.gate_need(gate)}")
+
+
+def _gate_rows(state: GateState) -> Iterator[tuple[str, str, str]]:
+    """The newest result beside the gate that it was held to, then today's gate if that differs."""
+    last = state.results[-1] if state.results else None
+    if last:
+        value, result = whole_value(last.gate), sentences.GATE_RESULTS[last.gate.passed]
+        shown = "" if value is None else escape(sentences.measure(last.gate, value))
+        source = f"{_time(last.logged)} ({escape(last.logged.action)})"
+        yield _need(last.gate), f"{badge(result.text, result.style)} {shown}", source
+    if not last or last.gate.threshold != state.gate.threshold:
+        yield _need(state.gate), badge("not recorded", "muted"), ""
 
 
 def _gate_chart(state: GateState) -> Iterator[str]:
     gate = state.gate
     points = [
-        Point(each.logged, each.gate.value, each.gate.passed is False)
+        Point(each.logged, whole_value(each.gate), each.gate.passed is False, each.gate.threshold)
         for each in state.results
-        if each.gate.value is not None
+        if lacks_answers(each.gate) or whole_value(each.gate) is not None
     ]
     if points:
         title, show = f"{gate.experiment}: {_metric(gate)}", partial(sentences.measure, gate)
-        top = 1 if gate.bound == "at least" else None
-        yield chart(title, points, show, top=top, threshold=gate.threshold)
+        yield chart(title, points, show, top=1 if gate.bound == "at least" else None)
 
 
 def _datasets(datasets: Sequence[DatasetState]) -> str:

@@ -34,7 +34,13 @@ class Measured:
 @dataclass(frozen=True, slots=True)
 class GateState:
     gate: Gate  # As the working tree defines it, with no value.
-    results: tuple[Measured, ...]  # Of recorded runs and publishes, oldest first.
+    results: tuple[Measured, ...]  # Of recorded runs, publishes and refusals, oldest first.
+
+    @property
+    def missed(self) -> bool:
+        """Whether the newest result that decided anything was a miss."""
+        decided = [each.gate.passed for each in self.results if each.gate.passed is not None]
+        return decided[-1:] == [False]
 
 
 @dataclass(frozen=True, slots=True)
