@@ -1,7 +1,6 @@
 """`dna-ci comment`: post a report that a job without a write token saved. It may be forged."""
 
 import os
-import re
 from argparse import ArgumentParser, Namespace
 
 from dna_ci import limits
@@ -9,13 +8,11 @@ from dna_ci.cli import console, options
 from dna_ci.errors import Exit, Invalid
 from dna_ci.forge.publish import post
 from dna_ci.forge.pulls import find_pull, tested_commit
+from dna_ci.pipeline.reproduce import harmless_part
 from dna_ci.report.headline import headline
 from dna_ci.report.json_report import from_json, redacted
 from dna_ci.verdict.values import Note, Report
 
-_HARMLESS_COMMAND = (
-    r"dna-ci check( --(path|scope|suite|base|baseline|fail-on) [\w./,-]+)*( --offline)?"
-)
 _UNCONFIRMED = (
     "The pull request's own job reported this override; the job that posts cannot confirm it."
 )
@@ -71,8 +68,6 @@ def _vetted(report: Report, head: str) -> Report:
     if report.head.sha not in (None, head):
         message = f"the report is about {report.head.sha:.7}, but the run tested {head[:7]}"
         raise Invalid(message, "download the artifact of the run that started this job")
-    # A maintainer may paste this into a shell.
-    harmless = re.fullmatch(_HARMLESS_COMMAND, report.reproduce, re.ASCII)
-    reproduce = report.reproduce if harmless else Report().reproduce
+    reproduce = harmless_part(report.reproduce)
     notes = (*report.notes, Note("notice", _UNCONFIRMED)) if report.override else report.notes
     return report._replace(head=report.head._replace(sha=head), reproduce=reproduce, notes=notes)

@@ -15,4 +15,5 @@ class Settings(NamedTuple):
     baseline: str = "auto"
     fail_on: tuple[FailOn, ...] = ("regression",)
     record: bool = False
+    ca_bundle: str | None = None
     live: LiveOptions = LiveOptions()
