@@ -2,8 +2,9 @@
 
 from argparse import Namespace
 
-from dna_ci.pipeline.context import Context, NoScope
+from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.eval_run import NotFound
+from dna_ci.pipeline.folders import NoScope
 from dna_ci.pipeline.view import ScopeView
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self, TextIO
 
 from dna_ci.errors import Invalid
+from dna_ci.pipeline.folders import NoScope, folder_of
 from dna_ci.pipeline.settings import Settings
 from dna_ci.pipeline.snapshot import Shared, Snapshot
 from dna_ci.pipeline.view import ScopeView
@@ -70,20 +71,20 @@ class Context:
     def trusted(self) -> Snapshot | None:
         return self.at(self.commits.trusted.sha)
 
+    def named_scope(self, scope: str | None) -> str | None:
+        named = scope or self.env.get("DNA_SCOPE_DEFAULT") or None
+        if named and (not named.strip(".") or "/" in named or "\\" in named):
+            raise Invalid(f"{named!r} is not a scope's name", "give the name of its folder")
+        return named
+
     def view(self, scope: str | None) -> ScopeView:
         """One scope of the working folder: the named one, else DNA's default."""
-        try:
-            base_dir = self.workspace.nearest_base()
-        except Invalid as error:
-            if self.workspace.bases(self.workspace.tree):
-                raise
-            raise NoScope(error.message, error.hint) from None
+        named = self.named_scope(scope)
+        base_dir = folder_of(self.workspace, named, lambda at: self.head.base(at).scope_names)
         names = [name for name in self.head.base(base_dir).scope_names if name != LIBRARY]
-        chosen = scope or self.env.get("DNA_SCOPE_DEFAULT") or next(iter(names), None)
+        chosen = named or next(iter(names), None)
         if chosen is None:
             raise NoScope(f"no scope was found in {base_dir}", "a scope is a folder in there")
-        if not chosen.strip(".") or "/" in chosen or "\\" in chosen:
-            raise Invalid(f"{chosen!r} is not a scope's name", "give the name of its folder")
         return self.head.view(base_dir, chosen)
 
     @cached_property
@@ -144,7 +145,3 @@ class Context:
 
     def _snapshot(self, tree: Tree) -> Snapshot:
         return Snapshot(tree, lambda: self.workspace.bases(tree), self._shared)
-
-
-class NoScope(Invalid):
-    """There is no scope to work in."""

@@ -3,11 +3,13 @@
 import os
 import threading
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from dna_ci.compose.composer import Composer
 from dna_ci.errors import Invalid
 from dna_ci.pipeline.dependencies import fetcher
+from dna_ci.pipeline.folders import folder_of
 from dna_ci.read.workspace import open_workspace
 from dna_ci.scope.base import Base
 from dna_ci.scope.parser import Parser
@@ -34,11 +36,12 @@ class Kernel:
         """One scope, with a tenant's overlay when `layers` is `{"tenant": name}`."""
         if unknown := sorted(set(layers or ()) - {"tenant"}):
             raise Invalid(f"unknown layer {unknown[0]!r}", "the only layer is 'tenant'")
-        return Instance(self, scope, (layers or {}).get("tenant"), self._composer())
+        return Instance(self, scope, (layers or {}).get("tenant"), self._composer(scope))
 
-    def _composer(self) -> Composer:
+    def _composer(self, scope: str) -> Composer:
         workspace = open_workspace(os.getcwd(), self.base_dir, os.environ)
-        return Composer(Base(workspace.tree, workspace.nearest_base(), Parser(), fetcher()))
+        base = cache(lambda folder: Base(workspace.tree, folder, Parser(), fetcher()))
+        return Composer(base(folder_of(workspace, scope, lambda at: base(at).scope_names)))
 
 
 class SnapshotKernel(Kernel):
@@ -48,7 +51,7 @@ class SnapshotKernel(Kernel):
         super().__init__()
         self._fixed = composer
 
-    def _composer(self) -> Composer:
+    def _composer(self, scope: str) -> Composer:
         return self._fixed
 
 

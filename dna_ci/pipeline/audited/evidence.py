@@ -10,6 +10,7 @@ from dna_ci.ledger.entry import Entry
 from dna_ci.pipeline.audited.history import logged, typed
 from dna_ci.pipeline.audited.versions import Version, agent_names, version_id_in
 from dna_ci.pipeline.context import Context
+from dna_ci.pipeline.folders import search_order
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.base import LIBRARY
 from dna_ci.verdict.history import AgentState, Attempt, Publication
@@ -23,17 +24,20 @@ def live_key(view: ScopeView, agent: str) -> str:
 
 
 def scope_of(context: Context, agent: str, scope: str | None) -> ScopeView:
-    """The named scope, else the one that has the agent."""
-    default = context.view(scope)
-    if scope or context.env.get("DNA_SCOPE_DEFAULT"):
-        return default
-    names = context.head.base(default.base_dir).scope_names
-    views = (context.view(name) for name in names if name != LIBRARY)
-    having = [view for view in views if agent in agent_names(view)]
-    if len(having) > 1:
-        hint = f"give --scope, one of: {', '.join(view.name for view in having)}"
-        raise Invalid(f"several scopes have an agent named {agent!r}", hint)
-    return having[0] if having else default
+    """The scope that has the agent, among those of the given name if there is one."""
+    named, head = context.named_scope(scope), context.head
+    for folders in search_order(context.workspace):
+        views = (head.view(at, name) for at in folders for name in head.base(at).scope_names)
+        chosen = (v for v in views if (v.name == named if named else v.name != LIBRARY))
+        having = [view for view in chosen if agent in agent_names(view)]
+        if len(having) > 1:
+            places = ", ".join(f"{view.base_dir}/{view.name}" for view in having)
+            option = "--scope" if len({view.name for view in having}) > 1 else "--path"
+            message = f"several scopes have an agent named {agent!r}: {places}"
+            raise Invalid(message, f"choose one with {option}")
+        if having:
+            return having[0]
+    return context.view(scope)
 
 
 def unknown_agent(view: ScopeView, agent: str) -> Invalid:
@@ -43,7 +47,12 @@ def unknown_agent(view: ScopeView, agent: str) -> Invalid:
 
 def live_prompt(context: Context, scope: str | None, agent: str | None, tenant: str | None) -> str:
     """In the scope that `prompt` uses if that knows the agent, else where `agent publish` looks."""
-    view = context.view(scope)
+    try:
+        view = context.view(scope)
+    except Invalid:
+        if agent is None:
+            raise
+        view = scope_of(context, agent, scope)
     name = agent or view.prompt(None, tenant).name
     entry = context.ledger.latest(live_key(view, name))
     if entry is None and name not in agent_names(view):
