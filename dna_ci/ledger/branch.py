@@ -13,6 +13,7 @@ from dna_ci.read.repository import Repository
 
 NAME = "dna-ci/ledger"
 REF = f"refs/heads/{NAME}"
+_PARENT = REF.rpartition("/")[0]
 # Git holds a ref's lock for microseconds. One that outlasts this was left by a killed process.
 _LOCK_SECONDS = 2
 
@@ -26,8 +27,23 @@ class Branch:
         self._objects = objects
 
     def tip(self) -> str | None:
-        listed = self._repository.git.text("for-each-ref", "--format=%(objectname) %(refname)", REF)
-        return next((line.split()[0] for line in listed.split("\n") if line.endswith(REF)), None)
+        return self._local(REF).get(REF)
+
+    def in_the_way(self) -> str | None:
+        """A branch beside which ours cannot exist, since git keeps their names as paths."""
+        clashing = (
+            ref for ref in self._neighbours() if ref == _PARENT or ref.startswith(f"{REF}/")
+        )
+        return next((ref.removeprefix("refs/heads/") for ref in clashing), None)
+
+    def _neighbours(self) -> Mapping[str, str]:
+        return self._local(_PARENT)
+
+    def _local(self, prefix: str) -> dict[str, str]:
+        listed = self._repository.git.text(
+            "for-each-ref", "--format=%(objectname) %(refname)", prefix
+        )
+        return {ref: sha for sha, _, ref in (line.partition(" ") for line in listed.split("\n"))}
 
     def read(self, tip: str | None, *paths: str) -> dict[str, bytes]:
         """The files at or under these paths."""
@@ -58,7 +74,7 @@ class Branch:
         except GitFailed:
             path = self._git.text("rev-parse", "--git-path", f"{REF}.lock")
             lock = os.path.join(self._git.folder, path)
-            with suppress(FileNotFoundError):
+            with suppress(OSError):
                 if abs(time.time() - os.stat(lock).st_mtime) >= _LOCK_SECONDS:
                     os.remove(lock)
             raise
@@ -89,6 +105,9 @@ class RemoteBranch(Branch):
         partial = [("remote.origin.promisor", "true")]
         history.run("fetch", "-q", "--no-tags", "--filter=tree:0", "origin", tip, config=partial)
         return _messages(history, tip)
+
+    def _neighbours(self) -> Mapping[str, str]:
+        return self._objects.advertised(_PARENT, f"{REF}/*").tips
 
     def _move(self, old: str | None, new: str) -> None:
         # Never forced, so the remote refuses it if another job pushed first. A thin pack would

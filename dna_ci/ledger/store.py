@@ -11,10 +11,11 @@ from typing import Any
 from dna_ci import limits
 from dna_ci.errors import Undecided
 from dna_ci.ledger import layout
-from dna_ci.ledger.branch import NAME, open_branch
+from dna_ci.ledger.branch import NAME, RemoteBranch, open_branch
 from dna_ci.ledger.entry import Damaged, Draft, Entry, decode, digest, parse
 from dna_ci.ledger.layout import HEAD, PAGE, Pointer
 from dna_ci.ledger.verify import Verdict, chain, verify
+from dna_ci.read.disk import full_disk_hint
 from dna_ci.read.repository import Repository
 from dna_ci.redaction import Redactor
 
@@ -24,6 +25,10 @@ _REFUSALS = 4  # In a row, while the branch stands still.
 
 class Unconfirmed(Undecided):
     """The remote went away during a push, which may have arrived all the same."""
+
+
+class PushRefused(Undecided):
+    """The remote answers, and does not take this job's pushes."""
 
 
 class Ledger:
@@ -120,8 +125,20 @@ class Ledger:
         except Undecided as error:
             message = f"cannot tell whether the ledger took the entry: {error.message}"
             raise Unconfirmed(message, "look at `dna-ci audit` before you try again") from None
+        raise self._explained(failure)
+
+    def _explained(self, failure: Undecided) -> Undecided:
+        start = "cannot write to the ledger"
+        message = f"{start}: {failure.message}"
+        if hint := full_disk_hint(message) or failure.hint:
+            return Undecided(message, hint)
+        if other := self._branch.in_the_way():
+            message = f"{start}: git cannot have the branch {NAME} beside one named {other}"
+            return Undecided(message, f"rename or delete the branch {other}")
+        if not isinstance(self._branch, RemoteBranch):
+            return Undecided(message, "this user must be able to write to the clone's .git folder")
         hint = f"the job needs `contents: write`, and {NAME} must accept its pushes"
-        raise Undecided(f"cannot write to the ledger: {failure.message}", failure.hint or hint)
+        return PushRefused(message, hint)
 
     @cached_property
     def _tip(self) -> str | None:

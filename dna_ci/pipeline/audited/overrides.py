@@ -11,6 +11,7 @@ from dna_ci.forge.event import PULL_EVENTS, Event
 from dna_ci.forge.overrides import COMMAND, Request
 from dna_ci.forge.people import Person, look_up
 from dna_ci.ledger.entry import Draft, digest, encode
+from dna_ci.ledger.store import PushRefused
 from dna_ci.pipeline.audited.permission import denial, trusted_scope
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.view import ScopeView
@@ -77,10 +78,11 @@ class _Search:
     def on_pull(self, event: Event) -> Override | None:
         if event.name not in PULL_EVENTS or not event.pull_number:
             return None
-        return self._find(event.pull_number, self._report.head.sha or "")
+        return self._find(event.pull_number, self._report.head.sha)
 
     def in_queue(self, event: Event) -> Override | None:
         """A group is judged as a whole, so any entry in it could be the cause of the block."""
+        self._require_commits()
         repository, head = self._context.workspace.repository, self._report.head.sha
         entry = forge.queue_entry(event.text("merge_group", "head_ref") or event.ref)
         if not (entry and repository and head):
@@ -116,12 +118,21 @@ class _Search:
     def _authorised(self, request: Request, head: str, checked: str | None) -> Person:
         if fault := request.fault(head):
             raise Refused(fault)
+        self._require_commits()
         if checked not in (None, head):
             raise Refused("this run checked another commit than the pull request's last")
         person = self._person(request.user)
         if why := denial(person, list(self._blocked_scopes()) or [None]):
             raise Refused(why)
         return person
+
+    def _require_commits(self) -> None:
+        """Without them, neither what was checked nor who may override is known."""
+        if self._report.head.sha is None:
+            failures = (note for note in self._report.notes if note.level == "undecided")
+            cause = next(failures, Note("undecided", "nothing is committed"))
+            message = f"the default branch's permissions could not be read ({cause.message})"
+            raise Undecided(message, "re-run the job once that is mended; the comment can stay")
 
     def _blocked_scopes(self) -> Iterator[ScopeView | None]:
         """As the trusted commit has them. A block that is no one scope's own is everyone's."""
@@ -177,7 +188,7 @@ def _record(context: Context, request: Request, person: Person) -> None:
         summary = f"overrode the check of pull request {request.pull}"
         try:
             context.ledger.append(_draft("override", request, person, summary, key))
-        except Undecided as error:
+        except PushRefused as error:
             hint = "add the `issue_comment` workflow that runs `dna-ci override`, and comment again"
             raise Undecided(f"it is not recorded, and this job {error.message}", hint) from None
 
