@@ -20,7 +20,8 @@ _PLACES = (
     r"""([^\s"'&#]+)""",
     r"""((?:\s-H|--header)[\s=]*["']?(?!(?i:content-type|accept):)[\w-]+:\s*)([^"']+)""",
     r"""(?i)(\bbearer\s+)([^\s"']+)""",
-    rf"""(?i)({_NAME}\\?["']?(?:=|:(?!\d{1, 5}\b)\s*+)(?:(?:bearer|basic|token)\s+)?+\\?)({_VALUE})""",
+    rf"""(?i)({_NAME}\\?["']?(?:=|:(?!\d{{1,5}}\b)\s*+)"""
+    rf"""(?:(?:bearer|basic|token)\s+)?+\\?)({_VALUE})""",
     rf"(?i)(\s--?[\w-]*{_NAME}\s+)(?!-)({_VALUE})",
     r"""((?:\s-u|--user)[\s=]*["']?[^\s:]*:)([^\s"']+)""",
     rf"((?<!mkdir)\s-p\s*+)(?![\d:]+(?:\s|$)|ort\b)({_VALUE})",
