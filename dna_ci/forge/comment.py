@@ -26,16 +26,14 @@ class Comment:
             f"<!-- dna-ci: {quote(key, errors='replace')} -->" if key else "<!-- dna-ci -->"
         )
 
-    def write(self, render: Callable[[int], str], head: str | None, *, create: bool) -> list[str]:
+    def write(self, render: Callable[[int], str], head: str | None, base: str, *, create: bool) -> list[str]:
         """`render` takes a budget in bytes. Returns warnings; a refusal raises ApiError."""
         existing = self._find()
         if not existing and not create:
             return []
         body = f"{self._marker}\n{render(BUDGET - len(self._marker) - 1)}"
-        if head and (now := self._head()) not in (None, head):
-            return [
-                f"no comment was posted on {head[:7]}: the pull request has moved on to {now:.7}"
-            ]
+        if head and (now := self._moved_to(head, base)):
+            return [f"no comment was posted on {head[:7]}: the pull request has moved on to {now}"]
         if existing and self._edit(existing, body):
             return []
         return self._create(body)
@@ -61,10 +59,14 @@ class Comment:
         app = _unless_refused(self._github.viewer)
         return f"{app.removesuffix('[bot]')}[bot]" if app else _DEFAULT_AUTHOR
 
-    def _head(self) -> Any:
+    def _moved_to(self, head: str, base: str) -> str | None:
         """A slow run can finish after a newer one, and must not overwrite what that one said."""
         path = self._github.repo(f"/pulls/{self._number}")
-        return dig(_unless_refused(lambda: self._github.request("GET", path)), "head", "sha")
+        pull = _unless_refused(lambda: self._github.request("GET", path))
+        if (sha := dig(pull, "head", "sha")) not in (None, head):
+            return f"{sha:.7}"
+        branch = dig(pull, "base", "ref")
+        return f"the base {branch}" if base and branch not in (None, base) else None
 
     def _edit(self, comment: Any, body: str) -> bool:
         """False when the comment has been deleted since it was listed."""

@@ -1,6 +1,7 @@
 """The two commits that matter: the base of the comparison, and the trusted one."""
 
 import re
+from functools import cached_property
 from typing import NamedTuple
 
 from dna_ci.errors import Invalid, Undecided
@@ -27,6 +28,7 @@ class Commits(NamedTuple):
     notes: tuple[Note, ...] = ()
     on_default_branch: bool = False
     scheduled: bool = False
+    test_merge: str | None = None  # What is checked out in place of `head`.
 
 
 def resolve(
@@ -96,14 +98,15 @@ class _Resolver:
             trusted = base
         for sha in filter(None, (base.sha, trusted.sha)):
             self._objects.require(sha)
-        scheduled = event.name == "schedule"
-        return Commits(self._shown_head(), base, trusted, tuple(self._notes), on_default, scheduled)
+        head, scheduled = self._shown_head(), event.name == "schedule"
+        merge = self._head if head.sha and head.sha != self._head else None
+        return Commits(head, base, trusted, tuple(self._notes), on_default, scheduled, merge)
 
     def _trusted(self, name: str | None, is_given: bool) -> Commit:
         pull = self._event.get("pull_request")
         # In a stack, the test merge is built on the layer below, which nobody has reviewed.
         direct = dig(pull, "base", "ref") == name and not dig(pull, "stack")
-        sha = name and self._branches.tip(name, self._test_merge_base() if direct else None)
+        sha = name and self._branches.tip(name, self._test_merge_base if direct else None)
         if name and not sha:
             if is_given:
                 raise Invalid(f"there is no branch {name}", "correct --default-branch")
@@ -129,11 +132,23 @@ class _Resolver:
         return Commit(self._head or None, self._repository.branch())
 
     def _holds_the_pull_request(self) -> bool:
-        return self._head == self._event.head_sha or self._test_merge_base() is not None
+        return self._head == self._event.head_sha or self._merged_onto is not None
 
-    def _test_merge_base(self) -> str | None:
+    @cached_property
+    def _merged_onto(self) -> str | None:
         parents = self._objects.parents(self._head) if self._head else []
         return parents[0] if len(parents) == 2 and parents[1] == self._event.head_sha else None
+
+    @cached_property
+    def _test_merge_base(self) -> str | None:
+        """What the test merge is built on, unless that is a branch which the pull request left."""
+        event, onto = self._event, self._merged_onto
+        if not onto or event.get("action") != "edited" or event.get("pull_request", "stack"):
+            return onto
+        # An edit brings no new commit, so the test merge may be the one from before it.
+        tip = self._branches.tip(event.base_ref)
+        is_stale = tip and self._objects.merge_base(onto, self._objects.require(tip)) != onto
+        return None if is_stale else onto
 
     def _base(self, trusted: Commit, on_default: bool) -> Commit:
         name = self._event.name
@@ -155,16 +170,12 @@ class _Resolver:
 
     def _pull_request_base(self, trusted: Commit) -> Commit:
         event = self._event
-        branch = (
-            event.text("pull_request", "base", "ref")
-            or self._repository.env.get("GITHUB_BASE_REF")
-            or trusted.ref
-        )
+        branch = event.base_ref or self._repository.env.get("GITHUB_BASE_REF") or trusted.ref
         if trusted.ref and branch != trusted.ref:
             message = f"Compared with {branch}; pins and gates come from {trusted.ref}."
             self._notes.append(Note("info", message))
         # The payload's `base.sha` can be hours behind what the test merge was built on.
-        if sha := self._test_merge_base() or event.commit("merge_base"):
+        if sha := self._test_merge_base or event.commit("merge_base"):
             return Commit(sha, branch)
         if event.get("pull_request", "merged") and self._head == event.sha != event.head_sha:
             return Commit(self._first_parent(), branch)

@@ -50,6 +50,11 @@ class Event(NamedTuple):
         return self.commit("pull_request", "head", "sha")
 
     @property
+    def base_ref(self) -> str:
+        """The branch that the pull request is aimed at."""
+        return self.text("pull_request", "base", "ref")
+
+    @property
     def head_repository(self) -> str:
         """Where the change comes from: another repository than ours, for a fork."""
         pull = self.text("pull_request", "head", "repo", "full_name")

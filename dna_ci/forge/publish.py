@@ -74,7 +74,7 @@ def post(
     links = _links(report, event)
     try:
         return Comment(github, number, key, author).write(
-            lambda budget: render(report, links, budget=budget), head, create=create
+            lambda budget: render(report, links, budget=budget), head, event.base_ref, create=create
         )
     except ApiError as error:
         return [explain(error, from_fork=event.is_from_fork)]

@@ -17,6 +17,7 @@ _WORKFLOW = """\
 name: dna-ci
 on:
   pull_request:
+    types: [opened, synchronize, reopened, edited] # `edited`: a new base branch.
   merge_group:
 permissions:
   contents: read

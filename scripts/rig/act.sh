@@ -4,7 +4,10 @@
 # write_workflow ACTION KEY: a job that prints what four uses of the action gave.
 write_workflow() {
   cat <<YAML
-on: pull_request
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, edited]
+  merge_group:
 jobs:
   gate:
     runs-on: ubuntu-latest
