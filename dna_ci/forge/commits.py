@@ -147,8 +147,9 @@ class _Resolver:
             return onto
         # An edit brings no new commit, so the test merge may be the one from before it.
         tip = self._branches.tip(event.base_ref)
-        is_stale = tip and self._objects.merge_base(onto, self._objects.require(tip)) != onto
-        return None if is_stale else onto
+        if tip and self._objects.merge_base(*map(self._objects.require, (onto, tip))) != onto:
+            return None
+        return onto
 
     def _base(self, trusted: Commit, on_default: bool) -> Commit:
         name = self._event.name
