@@ -19,6 +19,7 @@ def run(args: Namespace) -> int:
     with console.open_context(args) as context:
         started = init(context, args.files)
         has_git = context.workspace.repository is not None
+    console.warn(started.left_out)
     if args.json:
         files = [written._asdict() for written in started.files]
         console.out_json({"files": files, "workflow": WORKFLOW if started.new_workflow else None})
@@ -30,12 +31,19 @@ def run(args: Namespace) -> int:
 def _lines(started: Started, has_git: bool) -> Iterator[str]:
     for path, cases, checks in started.files:
         yield f"Wrote {path}: {count(cases, 'case')}, {count(checks, 'check')}"
-    if not started.files:
+    if started.left_out:
+        yield f"Left out the text that {count(len(started.left_out), 'diagnostic')} called wrong."
+    elif not started.files:
         yield "Every paragraph and rule is guarded already, so no case was added."
     yield (
         f"Wrote {WORKFLOW}" if started.new_workflow else f"Kept {WORKFLOW}, which is there already"
     )
     steps = ["Change a prompt and run `dna-ci check`: it fails when guarded text is lost."]
+    if started.left_out:
+        steps.insert(0, "Mend what the diagnostics name, and run `dna-ci init` again.")
+    if started.failing:
+        fail = count(started.failing, "case") + (" fails" if started.failing == 1 else " fail")
+        steps.insert(0, f"{fail} already: mend or delete the checks that `dna-ci check` names.")
     if started.files:
         steps.append("Cut the checks down to what matters; `dna-ci coverage` shows what is left.")
     if started.new_workflow:

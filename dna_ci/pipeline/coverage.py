@@ -1,13 +1,14 @@
 """Finds the paragraphs and rules that could be deleted with no case noticing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from dna_ci.compose.prompt import Prompt
 from dna_ci.evals.scoring import is_live
+from dna_ci.evals.values import Job
 from dna_ci.pipeline.snapshot import Snapshot
-from dna_ci.pipeline.subjects import PromptId, prompts_of, readable, subjects
+from dna_ci.pipeline.subjects import PromptId, offline, prompts_of, readable, subjects
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.verdict.coverage import Coverage, Unused
 from dna_ci.verdict.guards import Guards
@@ -24,11 +25,14 @@ class Listed(NamedTuple):
 class Survey:
     """A source's text is guarded when any case would miss it, whichever prompt that case tests."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, *, by_check: bool = False) -> None:
+        """With `by_check`, a check counts even in a case that fails or is live."""
         self.subjects = subjects(readable(snapshot))
         self._pieces: dict[PromptId, list[Piece]] = {}
         self.guards = {
-            key: Guards(prompt, (job for job in jobs if not is_live(job, ())), snapshot.runner.run)
+            key: Guards(
+                prompt, offline(_each_check(jobs) if by_check else jobs), snapshot.runner.run
+            )
             for key, (prompt, jobs) in self.subjects.items()
         }
 
@@ -56,6 +60,11 @@ class Survey:
                 if key not in seen and (key in self.subjects or not same):
                     seen.add(key)
                     yield Listed(view, key, prompt)
+
+
+def _each_check(jobs: Iterable[Job]) -> Iterator[Job]:
+    for job in jobs:
+        yield from (job._replace(spec={**job.spec, "checks": [c]}) for c in job.spec["checks"])
 
 
 def measure(views: Sequence[ScopeView]) -> tuple[PromptCoverage, ...]:

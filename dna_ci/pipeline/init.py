@@ -7,12 +7,14 @@ from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
 
+from dna_ci.diagnostics import Diagnostic
 from dna_ci.errors import Invalid
 from dna_ci.files import write_text
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.coverage import Listed, Survey
 from dna_ci.pipeline.diagnose import runs_suites
-from dna_ci.pipeline.subjects import PromptId, require_prompts
+from dna_ci.pipeline.doubts import Doubts
+from dna_ci.pipeline.subjects import PromptId, offline, require_prompts
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.read.folder import BASE
 from dna_ci.report import starter
@@ -34,11 +36,13 @@ class Written(NamedTuple):
 class Started(NamedTuple):
     files: list[Written]  # Empty when everything was guarded already.
     new_workflow: bool
+    left_out: list[Diagnostic]  # Why some text got no check.
+    failing: int  # The offline cases on these prompts that fail already.
 
 
 def init(context: Context, files: Sequence[str]) -> Started:
     listed = [*_plain_files(context, files)] if files else None
-    survey = Survey(context.head)
+    survey = Survey(context.head, by_check=True)
     if listed is None:
         listed = list(survey.listed(context.head.select(context.settings.scopes)))
     if not any(survey.pieces(key, prompt) for _, key, prompt in listed):
@@ -48,14 +52,22 @@ def init(context: Context, files: Sequence[str]) -> Started:
     # Each scope holds its own cases, so that `check --scope` runs them.
     by_home: dict[ScopeView, list[tuple[Listed, Draft]]] = {}
     home_of = cache(_home_of)
-    for found, draft in _drafts(survey, listed):
+    doubts = Doubts()
+    for found, draft in _drafts(survey, listed, doubts):
         by_home.setdefault(home_of(found.view), []).append((found, draft))
+    for fault in () if by_home else doubts.reasons:
+        if fault.severity == "error":
+            said = f"{fault.path}:{fault.line}: error[{fault.code}]: {fault.message}"
+            raise Invalid(f"no case was written, since the prompt is wrong: {said}", fault.hint)
     taken = {home.base_dir: _names(home, "EvalCase") for home in by_home}
     planned = [_plan(context, home, own, taken[home.base_dir]) for home, own in by_home.items()]
     for written, text in planned:
         write_text(_on_disk(context, written.path), text, overwrite=False)
     new_workflow = _write_workflow(context, listed[0].view.base_dir)
-    return Started([written for written, _ in planned], new_workflow)
+    tested = (survey.subjects[key] for _, key, _ in listed if key in survey.subjects)
+    jobs = offline(job for subject in tested for job in subject.jobs)
+    failing = sum(context.head.runner.run(job).status != "passed" for job in jobs)
+    return Started([written for written, _ in planned], new_workflow, [*doubts.reasons], failing)
 
 
 def _plain_files(context: Context, files: Sequence[str]) -> Iterator[Listed]:
@@ -114,10 +126,12 @@ def _home_of(view: ScopeView) -> ScopeView:
     return _home([view.snapshot.view(view.base_dir, name) for name in names])
 
 
-def _drafts(survey: Survey, listed: Sequence[Listed]) -> Iterator[tuple[Listed, Draft]]:
+def _drafts(
+    survey: Survey, listed: Sequence[Listed], doubts: Doubts
+) -> Iterator[tuple[Listed, Draft]]:
     guarded = set(survey.guarded)
     for found in listed:
-        pieces = survey.pieces(found.key, found.prompt)
+        pieces = doubts.sound(found, survey.pieces(found.key, found.prompt))
         unguarded = [piece for piece in pieces if piece.origin not in guarded]
         guarded.update(piece.origin for piece in unguarded)
         shared = _shared(survey, found.key, pieces, unguarded)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dna_ci.compose.prompt import Prompt
 from dna_ci.errors import DnaCiError, Invalid
+from dna_ci.evals.scoring import is_live
 from dna_ci.evals.values import Job
 from dna_ci.pipeline.diagnose import runs_suites
 from dna_ci.pipeline.snapshot import Snapshot
@@ -86,6 +87,10 @@ def subjects(views: Iterable[ScopeView]) -> dict[PromptId, Subject]:
         for key, prompt, job in _jobs(view):
             found.setdefault(key, Subject(prompt, [])).jobs.append(job)
     return found
+
+
+def offline(jobs: Iterable[Job]) -> list[Job]:
+    return [job for job in jobs if not is_live(job, ())]
 
 
 def _jobs(view: ScopeView) -> Iterator[tuple[PromptId, Prompt, Job]]:
