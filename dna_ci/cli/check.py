@@ -25,11 +25,26 @@ def run(args: Namespace) -> int:
 
             views, _ = loadable(context.head.select(context.settings.scopes))
             report = report._replace(coverage=measure(views))
-        return deliver(report, context, args)
+        return deliver(_placed(report, context), context, args)
+
+
+def _placed(report: Report, context: Context) -> Report:
+    """The report, with what a forge needs to show the test merge's lines on the head."""
+    merge = report.pull_request and context.commits.test_merge
+    if not (merge and context.workspace.repository):
+        return report
+    from dna_ci.pipeline.shifts import with_shifts
+
+    return with_shifts(report, context.head.tree, context.workspace.repository, merge)
 
 
 def deliver(report: Report, context: Context, args: Namespace) -> Exit:
     """Send a report everywhere that `options.OUTPUT` and the environment ask for."""
+    if report.watchers:
+        from dna_ci.verdict.unguarded import without_caught
+
+        # Only now are the gates in, and the results of every leg of a matrix.
+        report = without_caught(report)
     if context.redactor:
         report = json_report.redacted(report, context.redactor)
     try:

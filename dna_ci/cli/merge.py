@@ -20,7 +20,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     reports = [_read(path) for path in args.reports]
     with console.open_context(args) as context:
-        return deliver(merge(reports, context), context, args)
+        shifts = tuple(dict.fromkeys(shift for leg in reports for shift in leg.shifts))
+        return deliver(merge(reports, context)._replace(shifts=shifts), context, args)
 
 
 def _read(path: str) -> Report:

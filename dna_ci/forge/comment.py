@@ -26,7 +26,9 @@ class Comment:
             f"<!-- dna-ci: {quote(key, errors='replace')} -->" if key else "<!-- dna-ci -->"
         )
 
-    def write(self, render: Callable[[int], str], head: str | None, base: str, *, create: bool) -> list[str]:
+    def write(
+        self, render: Callable[[int], str], head: str | None, base: str, *, create: bool
+    ) -> list[str]:
         """`render` takes a budget in bytes. Returns warnings; a refusal raises ApiError."""
         existing = self._find()
         if not existing and not create:

@@ -119,8 +119,9 @@ def _links(report: Report, event: Event | None) -> "Links":
 
     if not (event and event.repository):
         return Links()
-    blob_url = report.head.sha and f"{event.repository_url}/blob/{report.head.sha}"
-    return Links(blob_url, event.run_url)
+    commits = (report.head.sha, report.test_merge)
+    head, merge = (sha and f"{event.repository_url}/blob/{sha}" for sha in commits)
+    return Links(head, event.run_url, merge, {shift[:2]: shift for shift in report.shifts})
 
 
 def _append(env: Mapping[str, str], variable: str, text: str) -> list[str]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache, partial
 
 from dna_ci.compose.entries import is_missing_agent
 from dna_ci.compose.prompt import Prompt
 from dna_ci.errors import DnaCiError, Invalid
 from dna_ci.evals.values import BROKEN
+from dna_ci.pipeline.baselines import ScopeChange
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.snapshot import Snapshot
 from dna_ci.pipeline.subjects import PromptId, Versions, prompts_of
@@ -23,9 +25,12 @@ def explain(report: Report, context: Context) -> Report:
 
     from dna_ci.pipeline.review import Review
 
-    review = Review(context.head, base, changed)
+    registered = context.settings.live.registered
+    review = Review(context.head, base, changed, registered, cache(partial(ScopeChange, context)))
     suites = tuple(map(review.with_causes, report.suites)) if broken else report.suites
-    return report._replace(suites=suites, prompts=review.prompts, hunks=review.hunks())
+    hunks = review.hunks()
+    watchers = review.watchers(hunks) if report.scopes else ()
+    return report._replace(suites=suites, prompts=review.prompts, hunks=hunks, watchers=watchers)
 
 
 def _changed(head: Snapshot, base: Snapshot, names: tuple[str, ...]) -> Iterator[Versions]:

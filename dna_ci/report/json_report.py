@@ -142,6 +142,7 @@ def _check_references(report: Report) -> None:
         "head.sha": (report.head.sha, _SHA),
         "base.sha": (report.base.sha, _SHA),
         "trusted.sha": (report.trusted.sha, _SHA),
+        "test_merge": (report.test_merge, _SHA),
         "override.sha": (override.sha if override else None, _SHA),
         "override.url": (override.url if override else None, _URL),
     }
@@ -151,6 +152,7 @@ def _check_references(report: Report) -> None:
     failures = (f for suite in report.suites for case in suite.cases for f in case.failures)
     positions = [f.cause.hunk for f in failures if f.cause and f.cause.hunk is not None]
     positions += [position for prompt in report.prompts for position in prompt.hunks]
+    positions += [position for watcher in report.watchers for position in watcher.hunks]
     if max(positions, default=-1) >= len(report.hunks):
         raise Invalid(f"hunks has no entry {max(positions)}")
     if report.shard and not 1 <= report.shard.index <= report.shard.count:

@@ -3,13 +3,13 @@ a backslash stops markup, but not a mention or an issue link.
 """
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from dna_ci.report.plain import inert
 from dna_ci.report.text import Span, Text, clip, count, marked, shared_start, shown
-from dna_ci.verdict.values import DiffLine
+from dna_ci.verdict.values import DiffLine, Shift
 
 _DIFF_LINES = 60
 _DIFF_WIDTH = 400
@@ -28,6 +28,8 @@ _HARMLESS = re.compile(
 class Links:
     blob_url: str | None = None  # The head commit's files, as in `.../OWNER/REPO/blob/SHA`.
     run_url: str | None = None
+    merge_url: str | None = None  # The test merge's files, for lines that the head does not have.
+    shifts: Mapping[tuple[str, int], Shift] = field(default_factory=dict)
 
 
 def code(text: str) -> str:
@@ -100,16 +102,20 @@ def _prose(text: str) -> str:
 
 
 def _place(span: Span, links: Links) -> str:
+    files = links.blob_url
+    if shift := links.shifts.get((span.text, span.line)):
+        if shift.head_path:
+            span = span._replace(text=shift.head_path, line=shift.head_line)
+        else:
+            files = links.merge_url
     parts = span.text.split("/")
     elsewhere = {"", ".", "..", ".dna-cache"} & {*parts} or ":" in parts[0]
-    if not links.blob_url or elsewhere or len(span.text) > 300:
+    if not files or elsewhere or len(span.text) > 300:
         return code(shown(span))
     label = span._replace(text=parts[-1]) if span.style == "file" else span
     # A rendered file has no line anchors.
     anchor = f"{'?plain=1' if span.text.endswith('.md') else ''}#L{span.line}" if span.line else ""
-    return link(
-        code(shown(label)), f"{links.blob_url}/{quote(span.text, errors='replace')}{anchor}"
-    )
+    return link(code(shown(label)), f"{files}/{quote(span.text, errors='replace')}{anchor}")
 
 
 def _on_this_forge(url: str, links: Links) -> bool:

@@ -5,10 +5,11 @@ from itertools import groupby
 
 from dna_ci.evals.values import Job
 from dna_ci.verdict.blame import NEW, OLD
+from dna_ci.verdict.decide import standing
 from dna_ci.verdict.diff import Edit, PromptDiff
 from dna_ci.verdict.guards import Guards, Run
 from dna_ci.verdict.rows import Cut, Rows
-from dna_ci.verdict.values import DiffLine, Hunk
+from dna_ci.verdict.values import DiffLine, Gate, Hunk, Report
 
 
 def mark_unguarded(
@@ -35,6 +36,36 @@ def mark_unguarded(
                     doubtful[edit.hunk], hunk, _by_line(diff.sides[side], edit, side), guards[side]
                 )
     return tuple(map(_marked, hunks, doubtful))
+
+
+def without_caught(report: Report) -> Report:
+    """Takes the marks off the hunks on which a live case, a live suite or a gate got worse."""
+    caught = set(_caught(report))
+    hunks = (_marked(hunk, ()) if at in caught else hunk for at, hunk in enumerate(report.hunks))
+    return report._replace(hunks=tuple(hunks))
+
+
+def _caught(report: Report) -> Iterator[int]:
+    """Where no hunk is known to be the cause, any of the prompt's may be."""
+    seen = {(w.scope, w.base_dir, w.suite, w.name): w.hunks for w in report.watchers}
+    for suite in report.suites:
+        for case in suite.cases:
+            hunks = seen.get((suite.scope, suite.base_dir, suite.suite, case.case))
+            if hunks and (suite.drop or standing(case) in ("regression", "no-baseline")):
+                causes = (failure.cause for failure in case.failures if failure.cause)
+                yield from [cause.hunk for cause in causes if cause.hunk is not None] or hunks
+    missed = {(gate.scope, None, gate.experiment) for gate in report.gates if _fell(gate)}
+    yield from (
+        at for w in report.watchers if (w.scope, w.suite, w.name) in missed for at in w.hunks
+    )
+
+
+def _fell(gate: Gate) -> bool:
+    """Whether a gate is missed, and the base is not known to do as badly."""
+    if gate.passed is not False or gate.value is None:
+        return False
+    before = gate.threshold if gate.base_value is None else gate.base_value
+    return gate.value < before if gate.bound == "at least" else gate.value > before
 
 
 def _adds_text(hunk: Hunk) -> bool:

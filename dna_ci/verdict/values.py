@@ -182,6 +182,25 @@ class Shard(NamedTuple):
     plan: str  # A hash of what all the legs share, so that a leg of another run is refused.
 
 
+class Shift(NamedTuple):
+    """A line of the test merge that the pull request's head has elsewhere, or does not have."""
+
+    path: str
+    line: int
+    head_path: str | None = None
+    head_line: int = 0
+
+
+class Watcher(NamedTuple):
+    """A live case or an experiment, which guards the edits to its prompt if it fails on them."""
+
+    scope: str
+    base_dir: str
+    suite: str | None  # None for an experiment.
+    name: str
+    hunks: tuple[int, ...]  # Positions in `Report.hunks`.
+
+
 class Report(NamedTuple):
     head: Commit = Commit()
     base: Commit = Commit()
@@ -202,3 +221,6 @@ class Report(NamedTuple):
     reproduce: str = "dna-ci check"
     event: str | None = None  # What started the job. Without one, uncommitted edits are likely.
     pull_request: int | None = None
+    test_merge: str | None = None  # The commit whose lines are named, if it is not `head`.
+    shifts: tuple[Shift, ...] = ()
+    watchers: tuple[Watcher, ...] = ()

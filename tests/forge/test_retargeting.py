@@ -14,7 +14,9 @@ def stacked(broken):
 
 
 @pytest.mark.parametrize("merged_onto", ["main", "feature"])
-def test_it_is_judged_against_its_new_base_whichever_the_test_merge_is_on(hub, stacked, merged_onto):
+def test_it_is_judged_against_its_new_base_whichever_the_test_merge_is_on(
+    hub, stacked, merged_onto
+):
     assert check(pull_request(hub, stacked, "upper", "feature"))["exit_code"] == 0
     job = pull_request(hub, stacked, "upper", "main", onto=merged_onto)
     job.payload |= {"action": "edited", "changes": {"base": {"ref": {"from": "feature"}}}}

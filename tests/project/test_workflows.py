@@ -22,7 +22,9 @@ def texts():
     for path in paths("*.md", "docs/**/*.md", "examples/**/*.md"):
         yield from ((path, text) for kind, text in blocks(path) if kind in ("yaml", "yml"))
     for path in paths("scripts/**/*.sh"):
-        yield from ((path, text) for text in re.findall(r"(?ms)<<'?YAML'?\n(.*?)^YAML$", page(path)))
+        yield from (
+            (path, text) for text in re.findall(r"(?ms)<<'?YAML'?\n(.*?)^YAML$", page(path))
+        )
 
 
 WORKFLOWS = [pytest.param(text, id=path) for path, text in texts() if re.search("(?m)^on:", text)]

@@ -35,7 +35,10 @@ def test_the_outcome_comes_first_and_the_fields_follow():
 
 def test_any_report_survives_being_saved():
     plain = dict.fromkeys(("head", "base", "trusted"), v.Commit(HEAD))
-    others = (hostile(seed)._replace(**plain, override=None, shard=None) for seed in range(50))
+    others = (
+        hostile(seed)._replace(**plain, override=None, shard=None, test_merge=None)
+        for seed in range(50)
+    )
     for original in (everything(), *others):
         assert from_json(saved(to_json(original))) == original
 
