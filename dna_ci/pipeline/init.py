@@ -98,13 +98,13 @@ def _in_repository(context: Context, file: str) -> str:
 def _scope_for_files(context: Context) -> ScopeView:
     """An existing scope if there is one, since a new one could become DNA's default."""
     workspace, named = context.workspace, context.settings.scopes
+    if named:
+        return _home(context.head.select(named))
     if context.settings.path or workspace.bases(workspace.tree):
         base_dir = workspace.nearest_base()
     else:
         base_dir = BASE
     views = [view for view in context.head.scopes.values() if view.base_dir == base_dir]
-    if named:
-        return _home(context.head.select(named))
     usable = [view for view in views if view.name != LIBRARY]
     view = _home(usable) if usable else context.head.view(base_dir, _NEW_SCOPE)
     view.refuse_if_fatal()

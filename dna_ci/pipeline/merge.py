@@ -1,5 +1,6 @@
 """Joins the legs of a matrix into one report. It calls no model."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, TypeVar
@@ -53,6 +54,7 @@ def merge(reports: Sequence[Report], context: "Context") -> Report:
         notes=_distinct((faults, *(leg.notes for leg in legs))),
         override=None,
         shard=None,
+        reproduce=re.sub(r" --shard \d+/\d+$", "", legs[0].reproduce),
     )
     if context.settings.record and not faults:
         from dna_ci.pipeline.audited.history import record_merged

@@ -65,6 +65,7 @@ def _options(settings: Settings) -> Iterator[str]:
         "--price": live.prices,
         "--no-cache": live.no_cache,
         "--ca-bundle": settings.ca_bundle,
+        "--shard": live.shard and "/".join(map(str, live.shard)),
     }
     for flag, value in given.items():
         if value is True:

@@ -33,5 +33,8 @@ def loadable(views: Sequence[ScopeView]) -> tuple[list[ScopeView], tuple[Note, .
 
 
 def note_of(error: DnaCiError) -> Note:
+    from dna_ci.read.disk import full_disk_hint
+
     invalid = error.exit_code == Exit.INVALID
-    return Note("invalid" if invalid else "undecided", error.message, error.hint)
+    hint = full_disk_hint(error.message) or error.hint
+    return Note("invalid" if invalid else "undecided", error.message, hint)

@@ -78,6 +78,7 @@ def decide(gate: Gate, items: Sequence[Scored], metric: Metric, label: str | Non
         passed=passed,
         interval=found.interval if metric == "pass_rate" else None,
         items=found.items,
+        unanswered=sum(map(_lost, items)),
         failed_items=tuple(_failed(items, label)) if metric in SCORES else (),
         reason=_reason(items, metric, passed),
     )

@@ -138,7 +138,8 @@ class SuiteCases:
 
 
 def lacks_answers(gate: Gate) -> bool:
-    return " could not be run: " in (gate.reason or "")
+    """An entry without the count still has the reason, unless its gate was met."""
+    return bool(gate.unanswered) or " could not be run: " in (gate.reason or "")
 
 
 def whole_value(gate: Gate) -> float | None:

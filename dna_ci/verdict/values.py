@@ -140,6 +140,7 @@ class Gate(NamedTuple):
     reason: str | None = None  # Why the gate is undecided, or cannot pass.
     path: str = ""
     line: int = 1
+    unanswered: int = 0  # Items with an answer missing, which `value` counts at its worst.
 
 
 class Override(NamedTuple):

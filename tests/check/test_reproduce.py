@@ -98,3 +98,10 @@ def test_a_header_is_repeated_by_its_variable_only(app, model):
     assert line.endswith("--target-header app=X-Key:APP")
     for mistake in ("app=Authorization:Bearer swordfish", "app=X-Key:swordfish", "swordfish"):
         assert "swordfish" not in check(app, *options, mistake)["reproduce"]
+
+
+def test_a_leg_repeats_its_shard_and_the_merged_report_does_not(repo):
+    repo.shop().commit()
+    for leg in "12":
+        assert line_for(repo, "--shard", f"{leg}/2", "--report", leg) == ["--shard", f"{leg}/2"]
+    assert repo.run("merge", "1", "2", "--json").json["reproduce"] == "dna-ci check"

@@ -60,3 +60,9 @@ def test_the_library(both):
     command = [sys.executable, "-c", program]
     done = subprocess.run(command, cwd=both.path, capture_output=True, text=True)
     assert done.stdout.split() == ["Carry.", "2"], done.stderr
+
+
+def test_init(both):
+    assert (
+        both.write("rules.md", "Never promise a date.\n").run("init", "rules.md", *DESK).code == 0
+    )

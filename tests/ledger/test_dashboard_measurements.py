@@ -110,3 +110,11 @@ def test_a_gate_that_is_missed_despite_an_outage_has_no_value(shop, model):
     assert worsen(shop).run("agent", "publish", "clerk").code == 23
     assert gate_rows(shop) == [("pass_rate at least 100%", "missed")]
     assert plotted(shop, "quality: pass_rate") == [None]
+
+
+def test_a_gate_that_is_met_despite_an_outage_is_no_fall(shop, model):
+    add_bar(shop, threshold=0.5).commit()
+    shop.run(*RECORD)
+    fail_for(model, "receipt")
+    assert shop.run(*RECORD).code == 0
+    assert plotted(shop, "quality: pass_rate") == ["100%", None]

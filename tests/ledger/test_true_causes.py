@@ -82,3 +82,11 @@ def test_a_full_disk_is_neither_a_crash_nor_a_permission(plain, monkeypatch, cal
         run = plain.run(*command)
     assert run.code in (2, 3)
     assert "free some space" in run.err
+
+
+def test_a_full_disk_under_a_report(plain, monkeypatch):
+    def full(*args):
+        raise OSError(errno.ENOSPC, FULL)
+
+    monkeypatch.setattr(os, "replace", full)
+    assert "free some space" in str(check(plain, "--junit", "out.xml")["notes"])
