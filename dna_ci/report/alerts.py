@@ -69,8 +69,9 @@ def _source_alerts(tally: Tally) -> Iterator[Alert]:
     broken: dict[tuple[str, int], dict[int, Finding]] = {}
     for found in tally.of("regression"):
         for failure in found.case.failures:
-            if failure.cause and failure.cause.path:
-                place = (failure.cause.path, failure.cause.line or 1)
+            cause = failure.cause
+            if cause and cause.path and (cause.hunk is not None or not cause.nearest):
+                place = (cause.path, cause.line or 1)
                 broken.setdefault(place, {})[id(found)] = found
     blocking = blocks(tally.report, "regression")
     for place, findings in sorted(broken.items(), key=lambda item: -len(item[1])):

@@ -57,6 +57,6 @@ def test_a_variable_that_only_looks_secret_hides_no_entry(shop, word):
 def test_a_date_in_a_dataset_reaches_the_evidence(shop):
     check = {"type": "json_schema", "schema": {"type": "string", "examples": [date(2030, 1, 2)]}}
     items = [{"input": "When?", "checks": [check]}]
-    add_bar(shop, threshold=0).add("Dataset", "goldens", items=items).commit()
+    add_bar(shop, threshold=0, evaluators=[]).add("Dataset", "goldens", items=items).commit()
     assert shop.run(*PUBLISHING[0]).code == 0
     assert '"2030-01-02"' in shop.run("agent", "evidence", "clerk", "--json").out

@@ -19,6 +19,7 @@ from dna_ci.pipeline.gates.losses import lost_gates
 from dna_ci.pipeline.gates.run import run_gates
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.report.json_report import encode, redacted
+from dna_ci.report.sentences import gate_name
 from dna_ci.scope.experiments import Experiment
 from dna_ci.verdict.experiment_run import ExperimentRun
 from dna_ci.verdict.history import Attempt, Forced, bar_of
@@ -186,7 +187,7 @@ def _refuse_force(
 
 
 def _stop(context: Context, gates: tuple[Gate, ...]) -> Outcome:
-    unmet = ", ".join(dict.fromkeys(gate.experiment for gate in gates if not gate.passed))
+    unmet = ", ".join(dict.fromkeys(gate_name(gate) for gate in gates if not gate.passed))
     summary = f"deployed nothing: the gate of {unmet} was not met"
     data = {"summary": summary, "gates": encode(brief_gates(gates))}
     draft = Draft("refusal", actor(context), commit=head_commit(context), data=data)

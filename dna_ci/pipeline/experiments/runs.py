@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 def request(view: ScopeView, experiment: Experiment) -> Job:
     """What every item's job has in common."""
     job = view.job(experiment.name, {}, experiment.target)
-    return job._replace(end_user=experiment.test_end_user)
+    scored = any(condition.metric == "mean_score" for condition in experiment.gate)
+    return job._replace(end_user=experiment.test_end_user, scores_count=scored)
 
 
 class Runner:
