@@ -9,6 +9,7 @@ SUITE_CASES = 100_000
 FAULTS = 1000  # Of one sort in one document. Nobody reads more.
 GUESSES = 20  # Each "did you mean" for a name in a list compares it with every known name.
 PROMPT_CHARS = 32 * 2**20
+ALL_PROMPTS_BYTES = 256 * 2**20  # In memory, for each commit that a run reads.
 TEMPLATE_STEPS = 2_000_000
 TEMPLATE_TOKENS = 250_000
 REGEX_SECONDS = 2.0

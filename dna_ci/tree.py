@@ -4,16 +4,23 @@ Paths use `/` and are relative to the repository root, which is `""`. Links are 
 never by the operating system, so nothing outside the source's own listing can be reached.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal, Protocol
 
 from dna_ci import limits
 from dna_ci.errors import Invalid
 
-# "absent" is listed by git but not there to read: a submodule that was not checked out.
+# "absent" is listed by git but not there to read: a submodule that was not checked out,
+# and every path below it.
 EntryKind = Literal["file", "folder", "link", "absent"]
+FOLDERS = ("folder", "absent")
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
+_GET_LFS = "give actions/checkout `lfs: true`, or run `git lfs pull`"
+_GET_SUBMODULE = (
+    "give actions/checkout `submodules: true` (`submodules: recursive` for nested ones), "
+    "or run `git submodule update --init --recursive`"
+)
 
 
 class Unreadable(Invalid):
@@ -34,15 +41,24 @@ class Source(Protocol):
         """What lies at a path whose folder exists, without listing that folder if it is costly."""
 
     def read(self, path: str) -> bytes:
-        """A file's bytes or a link's target. More than `limits.FILE_BYTES` may be cut off."""
+        """A file's bytes, a link's target or an absent submodule's commit.
+
+        More than `limits.FILE_BYTES` may be cut off.
+        """
 
     def bases(self) -> list[str]:
         """Every folder named `.dna`, sorted."""
 
 
 class Tree:
-    def __init__(self, source: Source) -> None:
+    """`from_lfs` takes a path and its Git LFS pointer, and gives the content if it is at hand."""
+
+    def __init__(
+        self, source: Source, from_lfs: Callable[[str, bytes], bytes | None] = lambda *_: None
+    ) -> None:
+        self.unread: dict[str, Unreadable] = {}  # The needed submodules and LFS files not at hand.
         self._source = source
+        self._from_lfs = from_lfs
         self._listings: dict[str, Mapping[str, EntryKind]] = {}
         self._found: dict[str, tuple[str, EntryKind | None]] = {"": ("", "folder")}
         self._files: dict[str, bytes] = {}
@@ -65,14 +81,38 @@ class Tree:
         """What lies directly in a folder, sorted by name; empty for anything but a folder."""
         return self._listing(self.resolve(folder)) if self.kind(folder) == "folder" else {}
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: str, *, needed: bool = True) -> bytes:
+        """A file's bytes. If it is `needed` and the checkout left it out, it joins `unread`."""
         real, kind = self._find(path)
+        if kind == "absent":
+            while self.kind(parent := real.rpartition("/")[0]) == "absent":
+                real = parent
+            message = f"the submodule {real} is not checked out"
+            raise self._left_out(real, Unreadable("unread-file", message, _GET_SUBMODULE), needed)
         if kind != "file":
             hint = "correct the path or the link, and make sure that git tracks the file"
             raise Unreadable("missing-file", f"{path} is not a file in the repository", hint)
         if real not in self._files:
-            self._files[real] = _checked(path, self._source.read(real))
+            data: bytes | None = self._source.read(real)
+            if data and data.startswith(_LFS_POINTER):
+                data = self._from_lfs(real, data)
+            if data is None:
+                message = f"{path} is a Git LFS pointer, not the file's content"
+                raise self._left_out(real, Unreadable("lfs-pointer", message, _GET_LFS), needed)
+            self._files[real] = _checked(path, data)
         return self._files[real]
+
+    def stored(self, path: str) -> bytes | None:
+        """What git keeps for a file or an absent submodule, to tell whether it changed."""
+        kind = self.kind(path)
+        if kind == "absent" and self.kind(self.resolve(path).rpartition("/")[0]) == "absent":
+            return None
+        return self._source.read(self.resolve(path)) if kind in ("file", "absent") else None
+
+    def _left_out(self, real: str, error: Unreadable, needed: bool) -> Unreadable:
+        if needed:
+            self.unread.setdefault(real, error)
+        return error
 
     def _listing(self, real: str) -> Mapping[str, EntryKind]:
         if real not in self._listings:
@@ -112,6 +152,8 @@ class Tree:
                 raise _outside(name)
             return self._find(folder.rpartition("/")[0], hops)
         path = join(folder, name)
+        if folder_kind == "absent":
+            return path, "absent"
         kind = self._source.kind(path) if folder_kind == "folder" else None
         return self._follow(folder, path, hops) if kind == "link" else (path, kind)
 
@@ -138,7 +180,4 @@ def _checked(path: str, data: bytes) -> bytes:
     if len(data) > limits.FILE_BYTES:
         message = f"{path} is larger than {limits.FILE_BYTES // 2**20} MiB"
         raise Unreadable("too-large", message, "split the file, or move it out of the scope")
-    if data.startswith(_LFS_POINTER):
-        message = f"{path} is a Git LFS pointer, not the file's content"
-        raise Unreadable("lfs-pointer", message, "store the file in git itself")
     return data

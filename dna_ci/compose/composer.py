@@ -6,8 +6,9 @@ from typing import Any
 
 from dna_ci.compose.entries import ComposeError, Entry, Refs
 from dna_ci.compose.lint import lint
+from dna_ci.compose.lint_names import lost_refs
 from dna_ci.compose.mustache import TemplateError
-from dna_ci.compose.prompt import Prompt, Span, spans_of
+from dna_ci.compose.prompt import Allowance, Prompt, Span, spans_of
 from dna_ci.compose.view import Composition, View
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.errors import Undecided
@@ -20,15 +21,16 @@ __all__ = ["ComposeError", "Composer"]
 
 
 class Composer:
-    def __init__(self, base: Base) -> None:
+    def __init__(self, base: Base, allowance: Allowance | None = None) -> None:
         self.base = base
+        self._allowance = allowance or Allowance()
         self._views: dict[tuple[str, str | None], View | ComposeError] = {}
         self._composed: dict[tuple[View, Document], Composition | Exception] = {}
         self._prompts: dict[tuple[View, Document], Prompt] = {}
         self._untenanted: dict[Refs, View] = {}
         self._origins: dict[tuple[View, Document], View] = {}
         self._linted: dict[str, list[Diagnostic]] = {}
-        self._refs = cache(partial(Refs, base.tree, base.path))
+        self.refs = cache(partial(Refs, self._allowance, base.tree, base.path))
         self._entry = cache(self._new_entry)
 
     def prompt(
@@ -85,6 +87,11 @@ class Composer:
         except Undecided:
             return self.base.diagnostics(scope)
 
+    def lost_refs(self, scope: str, before: Refs) -> list[Diagnostic]:
+        """The files that the scope's documents still name, and that only `before` has."""
+        loaded = (v for (s, _), v in self._views.items() if s == scope and isinstance(v, View))
+        return [found for view in loaded for found in lost_refs(view, before)]
+
     def _lint(self, scope: str, *tenants: str | None) -> list[Diagnostic]:
         return list(dict.fromkeys([*self.base.diagnostics(scope), *lint(self, scope, tenants)]))
 
@@ -98,7 +105,7 @@ class Composer:
             else:
                 entry = partial(self._entry, scope)
                 kinds = self.base.kinds(scope, tenant) if tenant else self.base.kinds(scope)
-                made = View(loaded.documents, kinds, self._refs(scope), entry)
+                made = View(loaded.documents, kinds, self.refs(scope), entry)
                 self._views[key] = made
                 if not tenant:
                     self._untenanted[made.refs] = made
@@ -111,10 +118,14 @@ class Composer:
         """Raises ComposeError or TemplateError."""
         view = self._origin(view, target)
         if (view, target) not in self._composed:
+            self._allowance.check()
             try:
-                self._composed[view, target] = view.compose(target, {}, trace=False)
+                composed = view.compose(target, {}, trace=False)
             except (ComposeError, TemplateError) as error:
                 self._composed[view, target] = error
+            else:
+                self._allowance.spend(composed.text)
+                self._composed[view, target] = composed
         found = self._composed[view, target]
         if isinstance(found, Exception):
             raise found.with_traceback(None)
@@ -130,7 +141,7 @@ class Composer:
         return self._origins[view, target]
 
     def _new_entry(self, scope: str, document: Document, kind: Kind, trace: bool) -> Entry:
-        return Entry(document, kind, self._refs(scope), trace=trace)
+        return Entry(document, kind, self.refs(scope), trace=trace)
 
 
 def _prompt(

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from dna_ci.compose.prompt import Allowance
 from dna_ci.errors import Invalid
 from dna_ci.scope import traced
 from dna_ci.scope.documents import Document, decode, mapping
@@ -34,10 +35,13 @@ def is_missing_agent(error: Invalid) -> bool:
 class Refs:
     """Reads the files that the strings in one scope's documents name."""
 
-    def __init__(self, tree: Tree, base: str, scope: str) -> None:
+    def __init__(self, allowance: Allowance, tree: Tree, base: str, scope: str) -> None:
+        self._allowance = allowance
+        self._texts: dict[str, str] = {}
         self._tree = tree
         self._base = base
         self._folder = join(base, scope)
+        self.literal: set[str] = set()  # The strings that could name a file, and name none.
 
     def read(self, text: str) -> str:
         """The text of the file that a string names, or else the string."""
@@ -48,16 +52,30 @@ class Refs:
         if kind == "folder":
             raise ComposeError("IsADirectoryError", f"{text!r} is read as a path, and is a folder")
         try:
-            content = decode(self._tree.read(path)) if kind == "file" else ""
+            content = self._text(path) if kind in ("file", "absent") else ""
         except UnicodeDecodeError:
             raise ComposeError(
                 "UnicodeDecodeError", f"{path} is not UTF-8", "save it as UTF-8"
             ) from None
         except Unreadable as error:
             raise ComposeError("OSError", error.message, error.hint) from None
+        if not content:
+            self.literal.add(text)
         if content and isinstance(text, traced.Traced):
             return traced.from_lines(content, path, 1)
         return content or text
+
+    def names_file(self, text: str) -> bool:
+        """Whether a string stands for the text of a file, readable or not."""
+        path = join(self._folder, text)
+        return self._tree.kind(path) == "file" and bool(self._tree.stored(path))
+
+    def _text(self, path: str) -> str:
+        if path not in self._texts:
+            text = decode(self._tree.read(path))
+            self._allowance.spend(text)
+            self._texts[path] = text
+        return self._texts[path]
 
     def _resolve(self, text: str) -> str:
         if "\0" in text:

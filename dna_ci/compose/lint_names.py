@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache
 
 from dna_ci import limits
-from dna_ci.compose.entries import ComposeError, is_ref
+from dna_ci.compose.entries import ComposeError, Refs, is_ref
 from dna_ci.compose.view import View
 from dna_ci.diagnostics import Diagnostic, Severity, did_you_mean
 from dna_ci.errors import Undecided
@@ -14,6 +14,7 @@ from dna_ci.scope.documents import Document, brief
 from dna_ci.tree import join
 
 PROSE = {"Agent": "instruction", "Skill": "instruction", "Soul": "soul_content"}
+_PROMPT_FOLDERS = (".", "..", "prompt", "prompts", "instruction", "instructions", "templates")
 _PARTS = {
     "skills": ("Skill", "unknown-skill"),
     "guardrails": ("Guardrail", "unknown-guardrail"),
@@ -81,10 +82,16 @@ class Names:
         if is_read or field not in ("promptTemplate", PROSE.get(document.kind)):
             return
         paths = (join(self._base.folder(heir), text) for heir in self._heirs(self._scope))
-        if looks_like_path(text) and "file" not in map(self._base.tree.kind, paths):
-            message = f"the model is told {text!r} itself: it names no file, or an empty one"
-            hint = "give the path from the scope's folder, and make sure that git tracks the file"
-            yield document.diagnostic("missing-ref", message, hint, at=at, subject=subject)
+        is_path = looks_like_path(text) or self._starts_in_folder(text)
+        if is_path and "file" not in map(self._base.tree.kind, paths):
+            yield _missing_ref(document, field, text)
+
+    def _starts_in_folder(self, text: str) -> bool:
+        """Tells `prompts/manager` from `yes/no`."""
+        first = text.partition("/")[0]
+        folder = join(self._base.folder(self._scope), first)
+        is_folder = first.lower() in _PROMPT_FOLDERS or self._base.tree.kind(folder) == "folder"
+        return is_folder and " " not in text and "{{" not in text
 
     def _missing(
         self, agent: Document, at: tuple[str, str, int], name: object, known: Iterable[object]
@@ -113,6 +120,22 @@ class Names:
             with suppress(Undecided):  # That is told where this tenant is linted.
                 loads.append(base.load(scope, tenant, remote=remote))
         return {d.key for loaded in loads for d in loaded.documents if base.kinds(scope).of(d)}
+
+
+def lost_refs(view: View, before: Refs) -> Iterator[Diagnostic]:
+    """The strings that named a file at the base and name none now, whatever they look like."""
+    for document, _ in view.composed if view.refs.literal else ():
+        for field in ("promptTemplate", PROSE.get(document.kind, "")):
+            text = document.spec.get(field)
+            if isinstance(text, str) and text in view.refs.literal and before.names_file(text):
+                yield _missing_ref(document, field, text)
+
+
+def _missing_ref(document: Document, field: str, text: str) -> Diagnostic:
+    message = f"the model is told {text!r} itself: it names no file, or an empty one"
+    hint = "give the path from the scope's folder, and make sure that git tracks the file"
+    at, subject = ("spec", field), f"{field}: {text}"
+    return document.diagnostic("missing-ref", message, hint, at=at, subject=subject)
 
 
 def looks_like_path(text: str) -> bool:

@@ -1,10 +1,13 @@
 """A composed prompt, and where each part of it came from."""
 
+import sys
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property
 from typing import Final, NamedTuple
 
+from dna_ci import limits
+from dna_ci.errors import Invalid
 from dna_ci.scope.traced import Traced, from_lines
 
 
@@ -44,6 +47,26 @@ class Prompt:
     def span_at(self, offset: int) -> Span:
         """The span that holds a character of a prompt that is not empty."""
         return self.spans[max(bisect_right(self.spans, offset, key=lambda s: s.start) - 1, 0)]
+
+
+class Allowance:
+    """The memory that the prompts of one commit may take together."""
+
+    def __init__(self) -> None:
+        self._used = 0
+
+    @property
+    def exceeded(self) -> bool:
+        return self._used > limits.ALL_PROMPTS_BYTES
+
+    def spend(self, text: str) -> None:
+        self._used += sys.getsizeof(text)
+        self.check()
+
+    def check(self) -> None:
+        if self.exceeded:
+            message = f"the prompts take more than {limits.ALL_PROMPTS_BYTES // 2**20} MiB in all"
+            raise Invalid(message, "shorten them, or check one scope at a time with --scope")
 
 
 def spans_of(text: str) -> tuple[Span, ...]:

@@ -1,11 +1,12 @@
 """What the cases and diagnostics of each scope are compared with."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from dna_ci.diagnostics import Diagnostic
-from dna_ci.errors import Undecided
+from dna_ci.errors import Invalid, Undecided
 from dna_ci.evals.cases import Entry, Suite
 from dna_ci.evals.runs import rows_by_case
 from dna_ci.evals.scoring import BUILT_IN_TARGETS, is_live
@@ -55,13 +56,30 @@ class ScopeChange:
     def note(self, message: str, hint: str | None = None) -> None:
         self.notes.append(Note("info", message, hint))
 
+    def gap_at_base(self) -> str | None:
+        """What only the base could not read. A case that fails there for want of it is not old."""
+        if self.base is None:
+            return None
+        if self.base.snapshot.allowance.exceeded:
+            return "its prompts are too large"
+        now = self.head.snapshot.tree.unread
+        return next((why.message for at, why in self.base.unread().items() if at not in now), None)
+
+    def lost_refs(self) -> list[Diagnostic]:
+        if self.base is None or not self.replayable:
+            return []
+        before = self.base.composer.refs(self.base.name)
+        return self.head.composer.lost_refs(self.head.name, before)
+
     def _loads(self, base: ScopeView) -> bool:
         """A broken base must not block its own repair."""
         try:
             for tenant in (None, *base.base.tenants(base.name)):
                 base.base.load(base.name, tenant)
             fatal = base.base.fatal(base.name)
-            reason = fatal.message if fatal else None
+            # While the scope still does not load, what fails for that reason is an old failure.
+            mended = fatal and not self.head.base.fatal(self.head.name)
+            reason = fatal.message if fatal and mended else self.gap_at_base()
         except Undecided as error:
             reason = error.message
         if reason:
@@ -72,8 +90,11 @@ class ScopeChange:
 def compared_diagnostics(changes: Sequence[ScopeChange]) -> tuple[Diagnostic, ...]:
     """Today's diagnostics. Each of the base's makes at most one of them old."""
     found = diagnose_all((change.head for change in changes), partly=True)
-    bases = [change.base for change in changes if found and change.base]
-    before = set(diagnose_all(bases, partly=True))
+    lost = (each for change in changes for each in change.lost_refs())
+    found = list(dict.fromkeys([*found, *lost]))
+    before: set[Diagnostic] = set()
+    with suppress(Invalid):  # A base past a limit must not block its own repair.
+        before.update(diagnose_all((c.base for c in changes if found and c.base), partly=True))
     return mark_new(found, before, lambda: {place for c in changes for place in _places(c.head)})
 
 
@@ -116,6 +137,8 @@ class Baseline:
         if old is None or not old.runs:
             return Pairing(job, None, "none" if self._old is None and old is None else "base")
         before = base.job(old.name, old.spec, old.target)
+        if before.error and self._change.gap_at_base():
+            return Pairing(job, None, "none")
         registered = self._context.settings.live.registered
         if not is_live(before, registered):
             return Pairing(job, recorded(base.snapshot.runner.run(before)), "base")

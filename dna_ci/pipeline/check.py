@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from dna_ci.diagnostics import did_you_mean
-from dna_ci.errors import DnaCiError, Exit, Invalid
+from dna_ci.errors import DnaCiError, Exit, Invalid, Undecided
 from dna_ci.evals.cases import Suite
 from dna_ci.pipeline.baselines import MODES, ScopeChange, compared_diagnostics
 from dna_ci.pipeline.context import Context
@@ -11,6 +11,12 @@ from dna_ci.pipeline.diagnose import has_quality_kinds, runs_suites
 from dna_ci.pipeline.explain import explain
 from dna_ci.pipeline.reproduce import command_line
 from dna_ci.pipeline.suites import run_suites
+from dna_ci.pipeline.unchecked import (
+    nothing_loaded,
+    unread_changes,
+    unread_datasets,
+    without_unread,
+)
 from dna_ci.pipeline.validate import loadable, note_of
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.pipeline.weakening import keeps_a_case, ran_at_base, removed_with, weakened_in
@@ -21,7 +27,7 @@ from dna_ci.verdict.values import Note, Report
 def check(context: Context) -> Report:
     """A step that fails becomes a note in the report, which keeps what was found before it."""
     report = Report(fail_on=context.settings.fail_on, reproduce=command_line(context.settings))
-    for step in (_find_commits, _run_cases, explain, _run_gates):
+    for step in (_find_commits, _run_cases, _require_read, explain, _run_gates):
         try:
             report = step(report, context)
         except DnaCiError as error:
@@ -63,7 +69,18 @@ def _run_cases(report: Report, context: Context) -> Report:
     weakened += [found for base in gone for found in removed_with(base, context.settings.suites)]
     report = _validated(report, changes)._replace(suites=tuple(suites), weakened=tuple(weakened))
     notes = [note for change in changes for note in change.notes]
-    return _noted(report, *unloaded, *notes, *_emptied(running, gone, context))
+    if held := [change.head for change in changes if unread_changes(change.head, context.base)]:
+        return _noted(without_unread(report, held), *unloaded)
+    empty = _emptied(running, gone, context) or nothing_loaded(report, running, whole=not unloaded)
+    return _noted(report, *unloaded, *notes, *empty)
+
+
+def _require_read(report: Report, context: Context) -> Report:
+    """Diffs and gates would be of prompts that lack a part, so the run ends here."""
+    for view in context.head.select(context.settings.scopes):
+        for error in unread_changes(view, context.base):
+            raise Undecided(f"{error.message}, so the change was not read", error.hint)
+    return report
 
 
 def _chosen_suites(
@@ -73,6 +90,8 @@ def _chosen_suites(
     known = {name for change in changes for name in change.head.suites}
     for name in wanted if complete else ():
         if name not in known:
+            for change in changes:
+                change.head.refuse_if_unread()
             hint = did_you_mean(name, known, "see `dna-ci eval list`")
             raise Invalid(f"nothing to check: no suite named {name!r}", hint)
     if complete and context.settings.baseline not in MODES:
@@ -127,7 +146,8 @@ def _run_gates(report: Report, context: Context) -> Report:
         return report
     from dna_ci.pipeline.gates.run import add_gates
 
-    return add_gates(report, context)
+    views = context.head.select(context.settings.scopes)
+    return _noted(add_gates(report, context), *unread_datasets(views, context.trusted))
 
 
 def add_usage(report: Report, context: Context) -> Report:

@@ -18,8 +18,11 @@ _NAME = ("metadata", "name")
 
 
 def diagnose_all(views: Iterable[ScopeView], *, partly: bool = False) -> list[Diagnostic]:
-    """A fault in an inherited file is reported once, not for each scope that inherits it."""
-    each = diagnose_partly if partly else diagnose
+    """A fault in an inherited file is reported once, not for each scope that inherits it.
+
+    Unless `partly`, raises Undecided for a dependency, submodule or LFS file that cannot be had.
+    """
+    each = diagnose_partly if partly else _diagnose_wholly
     found = dict.fromkeys(diagnostic for view in views for diagnostic in each(view))
     return sorted(found, key=lambda d: (d.severity != "error", d.path, d.line, d.code))
 
@@ -37,7 +40,14 @@ def diagnose(view: ScopeView) -> list[Diagnostic]:
         from dna_ci.pipeline.experiments.definitions import diagnostics
 
         found += diagnostics(view)
+    view.snapshot.allowance.check()
     return list(dict.fromkeys(found))
+
+
+def _diagnose_wholly(view: ScopeView) -> list[Diagnostic]:
+    found = diagnose(view)
+    view.refuse_if_unread()
+    return found
 
 
 def diagnose_partly(view: ScopeView) -> list[Diagnostic]:

@@ -45,6 +45,7 @@ def find(view: ScopeView, kind: str, name: str, remedy: str) -> Document:
 
 
 def find_suite(view: ScopeView, name: str) -> Suite:
+    view.refuse_if_unread()
     return view.suites[find(view, "EvalSuite", name, "see `dna-ci eval list`").name]
 
 

@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from dna_ci.compose.composer import Composer
+from dna_ci.compose.prompt import Allowance
 from dna_ci.diagnostics import did_you_mean
 from dna_ci.errors import Invalid
 from dna_ci.evals.lint import lint_case
@@ -36,6 +37,7 @@ class Snapshot:
         self.tree = tree
         self.runner = shared.runner
         self.shared = shared
+        self.allowance = Allowance()
         self._base_dirs = bases
         self._bases: dict[str, tuple[Base, Composer]] = {}
         self._views: dict[ScopeId, ScopeView] = {}
@@ -60,6 +62,9 @@ class Snapshot:
         known = {scope.name for scope in self.scopes}
         for name in names:
             if name not in known:
+                for view in self.scopes.values():
+                    if self.tree.kind(view.base_dir) == "absent":
+                        view.refuse_if_unread()
                 listed = f"the scopes are: {', '.join(sorted(known))}" if known else None
                 raise Invalid(f"no scope named {name!r}", did_you_mean(name, known) or listed)
         if not any(view.name != LIBRARY or not view.empty for view in self.scopes.values()):
@@ -86,5 +91,5 @@ class Snapshot:
     def _open(self, base_dir: str) -> tuple[Base, Composer]:
         if base_dir not in self._bases:
             base = Base(self.tree, base_dir, self.shared.parser, self.shared.fetch)
-            self._bases[base_dir] = base, Composer(base)
+            self._bases[base_dir] = base, Composer(base, self.allowance)
         return self._bases[base_dir]

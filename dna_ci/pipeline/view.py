@@ -1,6 +1,6 @@
 """One scope of a snapshot: its suites, its prompts and the jobs that join them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from dna_ci.compose.composer import Composer
 from dna_ci.compose.prompt import Prompt
 from dna_ci.diagnostics import Diagnostic
-from dna_ci.errors import DnaCiError, Invalid
+from dna_ci.errors import DnaCiError, Invalid, Undecided
 from dna_ci.evals.cases import Entry, Suite, build_suite
 from dna_ci.evals.lint import lint_target
 from dna_ci.evals.scoring import BUILT_IN_TARGETS
@@ -38,9 +38,30 @@ class ScopeView:
         return self.base.records(self.name, kind)
 
     def refuse_if_fatal(self) -> None:
-        """Raises Invalid for what stops DNA from loading the scope."""
+        """Raises for what stops DNA from loading the scope, or us from reading it."""
+        self.refuse_if_unread()
         if fatal := self.base.fatal(self.name):
             raise Invalid(f"{fatal.path}:{fatal.line}: {fatal.message}", fatal.hint)
+
+    def refuse_if_unread(self) -> None:
+        """Raises Undecided if the checkout left out something that the scope needs."""
+        self.base.fatal(self.name)
+        self.base.absent_overlays(self.name)
+        for error in self.unread().values():
+            raise Undecided(error.message, error.hint)
+
+    def unread(self) -> dict[str, Unreadable]:
+        """The submodules and LFS files that the scope has needed so far, and not had."""
+        if not (unread := self.snapshot.tree.unread):
+            return {}
+        tested = {self.name, *(entry.target.get("scope") for entry in self.entries())}
+        used = {name for scope in filter(None, tested) for name in self.base.sources(scope)}
+        foreign = tuple(
+            f"{folder}/" if folder != self.base_dir else f"{join(folder, name)}/"
+            for folder, name in self.snapshot.scopes
+            if folder != self.base_dir or name not in used
+        )
+        return {path: why for path, why in unread.items() if not f"{path}/".startswith(foreign)}
 
     def owns(self, document: Document) -> bool:
         return document.path.startswith(join(self.base_dir, self.name) + "/")
@@ -73,8 +94,10 @@ class ScopeView:
         documents = self.records("EvalSuite").items()
         return {name: build_suite(suite, pool, invalid) for name, suite in documents}
 
-    def entries(self) -> Iterator[Entry]:
-        return (entry for suite in self.suites.values() for entry in suite.entries)
+    def entries(self, suites: Collection[str] = ()) -> Iterator[Entry]:
+        """The cases of the named suites, or of all."""
+        chosen = (suite for name, suite in self.suites.items() if not suites or name in suites)
+        return (entry for suite in chosen for entry in suite.entries)
 
     def prompt(self, agent: str | None = None, tenant: str | None = None) -> Prompt:
         return self.composer.prompt(self.name, agent, tenant)
@@ -135,17 +158,21 @@ class ScopeView:
         if not path or kind == "prompt":
             return None
         # To a registered target, `path` may mean something else, such as part of a URL.
-        return path if kind in BUILT_IN_TARGETS or self.snapshot.tree.kind(path) == "file" else None
+        is_file = kind in BUILT_IN_TARGETS or self.snapshot.tree.kind(path) in ("file", "absent")
+        return path if is_file else None
 
     def _file(self, path: str, variables: Mapping[str, object] | None) -> Prompt:
         from dna_ci.evals.prompt_files import fill, read_prompt
 
         key = (path, repr(variables))
         if key not in self._files:
+            self.snapshot.allowance.check()
             if variables is None:
-                self._files[key] = read_prompt(self.snapshot.tree, path)
+                prompt = read_prompt(self.snapshot.tree, path)
             else:
-                self._files[key] = fill(self._file(path, None), variables)
+                prompt = fill(self._file(path, None), variables)
+            self.snapshot.allowance.spend(prompt.text)
+            self._files[key] = prompt
         return self._files[key]
 
     def _genome(self, scope: str, tenant: str | None) -> Mapping[str, Any]:

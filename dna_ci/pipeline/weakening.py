@@ -8,27 +8,25 @@ from dna_ci.evals.scoring import BUILT_IN_TARGETS, is_live
 from dna_ci.evals.values import BROKEN, Job, Result
 from dna_ci.pipeline.baselines import ScopeChange
 from dna_ci.pipeline.context import Context
-from dna_ci.pipeline.view import ScopeView
+from dna_ci.pipeline.view import ScopeView, Target
 from dna_ci.verdict.values import SuiteReport, Weakened
 from dna_ci.verdict.weakened import CRITERIA, by_name, weakened
 
+_SUBJECT = ("agent", "scope", "tenant", "path", "vars")  # These say whose prompt a target tests.
+_FURTHER_SAMPLES = (range(1, 3), range(3, 10))
+
 
 def ran_at_base(base: ScopeView, suites: Collection[str]) -> dict[str, list[Entry]]:
-    return by_name(entry for entry in _chosen(base, suites) if entry.runs)
+    return by_name(entry for entry in base.entries(suites) if entry.runs)
 
 
 def keeps_a_case(change: ScopeChange) -> bool:
     """Whether any case that ran at the base still does, or has a diagnostic to say why not."""
     suites = change.context.settings.suites
-    now = {entry.name for entry in _chosen(change.head, suites) if entry.runs or entry.invalid}
+    now = {entry.name for entry in change.head.entries(suites) if entry.runs or entry.invalid}
     before = ran_at_base(change.base, suites) if change.base else {}
     fatal = change.head.base.fatal(change.head.name)
     return any(fatal or change.new_names.get(name, name) in now for name in before)
-
-
-def _chosen(view: ScopeView, suites: Collection[str]) -> Iterator[Entry]:
-    chosen = (suite for name, suite in view.suites.items() if not suites or name in suites)
-    return (entry for suite in chosen for entry in suite.entries)
 
 
 def removed_with(base: ScopeView, suites: Collection[str]) -> Iterator[Weakened]:
@@ -58,26 +56,37 @@ def weakened_in(change: ScopeChange, reports: Sequence[SuiteReport]) -> Iterator
         return view.snapshot.runner.run(job).status == "passed"
 
     def would_fail(old: Entry, new: Entry | None) -> str | None:
-        job = view.job(old.name, old.spec, old.target)
-        unknown = job.target_type not in (*BUILT_IN_TARGETS, *registered)
-        if new and (unknown or (job.error and not _are_two_prompts(base, old, new))):
-            # The agent or file was renamed, so the old checks go where the new ones do.
-            job = view.job(old.name, old.spec, new.target)
+        job = _old_job(base, view, old, new, registered)
         if not is_live(job, registered):
             return _why(view.snapshot.runner.run(job))
         if new is None or offline:
             return None
-        # Another model is a change to what is tested, which the comparison judges.
         now = view.job(new.name, new.spec, new.target)
-        if now.target_type == job.target_type:
-            job = job._replace(target=now.target)
-        if (job.prompt, *_criteria(old)) == (now.prompt, *_criteria(new)):
-            return None
-        return _why_live(job, context)
+        return _why_live(job, now, context)
 
     now = {**change.now, **{old: change.now[new] for old, new in change.new_names.items()}}
     before = ran_at_base(base, context.settings.suites)
     yield from weakened(view.name, before, now, passes, would_fail)
+
+
+def _old_job(
+    base: ScopeView, view: ScopeView, old: Entry, new: Entry | None, registered: Collection[str]
+) -> Job:
+    """The base's version of a case, with its own target, on today's prompt."""
+    job = view.job(old.name, old.spec, old.target)
+    if new and job.target_type not in (*BUILT_IN_TARGETS, *registered):
+        return view.job(old.name, old.spec, new.target)
+    if new is None or not job.error or _are_two_prompts(base, old, new):
+        return job
+    # The agent or file was renamed, so the old checks go where the new ones do.
+    same_type = old.target.get("type") == new.target.get("type")
+    settings = _settings(old.target if same_type else new.target)
+    subject = {key: new.target[key] for key in _SUBJECT if key in new.target}
+    return view.job(old.name, old.spec, {**settings, **subject})
+
+
+def _settings(target: Target) -> dict[str, object]:
+    return {key: value for key, value in target.items() if key not in _SUBJECT}
 
 
 def _are_two_prompts(base: ScopeView, old: Entry, new: Entry) -> bool:
@@ -89,12 +98,37 @@ def _are_two_prompts(base: ScopeView, old: Entry, new: Entry) -> bool:
     return bool(was and now and was.name != now.name)
 
 
-def _criteria(entry: Entry) -> list[object]:
-    return [entry.spec.get(key) for key in ("checks", *CRITERIA)]
+def _criteria(job: Job) -> list[object]:
+    return [job.prompt, *(job.spec.get(key) for key in ("checks", *CRITERIA))]
 
 
-def _why_live(job: Job, context: Context) -> str | None:
-    [[result]] = context.session.run([job])
+def _why_live(old: Job, new: Job, context: Context) -> str | None:
+    same_criteria = _criteria(old) == _criteria(new)
+    if _settings(old.target) != _settings(new.target):
+        result = _best_sample(old, context)
+        if not result.unanswered or context.session.out_of_budget:
+            return _why_answered(old, result, context)
+        # A model that was shut down must not block its own replacement.
+        message = f"a target that this change replaces gave no answer: {result.error}"
+        context.session.note("notice", message)
+        if old.target_type == new.target_type:
+            old = old._replace(target=new.target)
+    if same_criteria:
+        return None
+    return _why_answered(old, context.session.run([old])[0][0], context)
+
+
+def _best_sample(job: Job, context: Context) -> Result:
+    """A new model meets every case at once, so one that fails only now and then must not count."""
+    [first] = context.session.sample([(job, 0)])
+    for numbers in _FURTHER_SAMPLES if _why(first) else ():
+        further = context.session.sample([(job, number) for number in numbers])
+        if passed := next((each for each in further if each.status == "passed"), None):
+            return passed
+    return first
+
+
+def _why_answered(job: Job, result: Result, context: Context) -> str | None:
     if result.unanswered:
         message = f"whether the edit weakens {job.case} is unknown: {result.error}"
         blocks = "weakened" in context.settings.fail_on

@@ -39,6 +39,8 @@ class CommitFiles:
     def read(self, path: str) -> bytes:
         if disk := self._lender(path):
             return disk.read(path)
+        if self._listing.mode(path) == SUBMODULE:
+            return self._listing.object_id(path).encode()
         owner = self._listing.submodule_of(path) if self._mounted else None
         objects = self._mounted[owner] if owner else self._objects
         return objects.blob(self._listing.object_id(path), self._neighbours(path, owner))

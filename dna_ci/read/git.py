@@ -50,10 +50,16 @@ class GitFailed(Undecided):
 class Git:
     """Git in one folder. `config` travels in the environment, which other users cannot read."""
 
-    def __init__(self, folder: str, env: Mapping[str, str], config: Config = ()) -> None:
+    def __init__(
+        self, folder: str, env: Mapping[str, str], config: Config = (), git_folder: str = ""
+    ) -> None:
         self.folder = folder
         self._env = {name: value for name, value in env.items() if name not in _INHERITED}
         self._env.update(_UNATTENDED)
+        if git_folder:
+            # Git asks who owns a repository only when it finds it by itself, and before 2.38 it
+            # takes no `safe.directory` from the environment.
+            self._env["GIT_DIR"] = git_folder
         self._config = [
             ("safe.directory", folder.replace(os.sep, "/")),
             ("core.fsmonitor", ""),

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dna_ci.read.folder import Folder
-from dna_ci.read.git import Git
+from dna_ci.read.git import Git, decode
 from dna_ci.tree import Tree
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class Repository:
         self.root = root
         self.env = env
         self.named_base = named_base
-        self.git = Git(root, env)
+        self.git = Git(root, env, git_folder=os.path.join(root, ".git"))
         self.disk = Folder(root)
         self._trees: dict[str, Tree] = {}
         self._scratches: list[Scratch] = []
@@ -44,8 +44,12 @@ class Repository:
         from dna_ci.read.objects import Objects
 
         scratch = self.scratch()
-        scratch.borrow(os.path.join(self.root, self.git.text("rev-parse", "--git-common-dir")))
+        scratch.borrow(self._common_folder)
         return Objects(scratch)
+
+    @cached_property
+    def _common_folder(self) -> str:
+        return os.path.join(self.root, self.git.text("rev-parse", "--git-common-dir"))
 
     def fetch_from(self, url: str) -> None:
         """Use another remote than the clone's own from now on."""
@@ -66,6 +70,10 @@ class Repository:
         """The commit that a name stands for in this clone."""
         return self.git.ask("rev-parse", "-q", "--verify", "--end-of-options", revision + "^0")
 
+    def has_reached(self, sha: str) -> bool:
+        """Whether a commit, or one that descends from it, is checked out."""
+        return self.git.ask("merge-base", "--is-ancestor", sha, "HEAD") is not None
+
     def branch(self) -> str | None:
         """The branch that is checked out."""
         ref = self.git.ask("symbolic-ref", "-q", "HEAD")
@@ -75,8 +83,21 @@ class Repository:
         from dna_ci.read.commit import CommitFiles
 
         if sha not in self._trees:
-            self._trees[sha] = Tree(CommitFiles(self.objects, sha, self))
+            self._trees[sha] = Tree(CommitFiles(self.objects, sha, self), self._from_lfs)
         return self._trees[sha]
+
+    def _from_lfs(self, path: str, pointer: bytes) -> bytes | None:
+        """The content that a pointer stands for, from the working folder or Git LFS's store."""
+        from hashlib import sha256
+
+        oid = decode(pointer).partition("\noid sha256:")[2][:64]
+        store = Folder(self._common_folder), f"lfs/objects/{oid[:2]}/{oid[2:4]}/{oid}"
+        for disk, place in ((self.disk, path), store):
+            if disk.has_folder(place.rpartition("/")[0]) and disk.kind(place) == "file":
+                data = disk.read(place)
+                if sha256(data).hexdigest() == oid:
+                    return data
+        return None
 
     def nested(self, path: str) -> "Repository | None":
         """The submodule or other clone that is checked out at a path."""

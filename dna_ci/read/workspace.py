@@ -7,7 +7,7 @@ from dna_ci.errors import Invalid
 from dna_ci.read.folder import BASE, Folder
 from dna_ci.read.repository import Repository, is_root
 from dna_ci.read.worktree import Worktree
-from dna_ci.tree import Tree, join
+from dna_ci.tree import FOLDERS, Tree, join
 
 
 class Workspace:
@@ -28,9 +28,11 @@ class Workspace:
         if self._named is None:
             return tree.bases()
         tree.resolve(self._named)  # Refuses a link that leads outside.
+        if tree.kind(self._named) == "absent":
+            return [self._named]
         # The change may have deleted the `.dna` that the named folder had at the base commit.
         candidates = (join(self._named, BASE), self._named)
-        return [base for base in candidates if tree.kind(base) in ("folder", "absent")][:1]
+        return [base for base in candidates if tree.kind(base) in FOLDERS][:1]
 
     def nearest_base(self) -> str:
         """The one base for commands that work on one: the named one, `./.dna`, or the only one."""

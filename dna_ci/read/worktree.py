@@ -6,7 +6,7 @@ Git is asked about one folder at a time, so a small base in a large repository s
 from collections.abc import Mapping
 
 from dna_ci.read.folder import BASE, CACHE, is_private
-from dna_ci.read.git import decode
+from dna_ci.read.git import decode, is_sha
 from dna_ci.read.listing import SUBMODULE, Listing, base_of, leading, within
 from dna_ci.read.repository import Repository
 from dna_ci.tree import EntryKind, join
@@ -71,6 +71,8 @@ class Worktree:
     def read(self, path: str) -> bytes:
         if inner := self._inner(path):
             return inner[0].read(inner[1])
+        if self._listing.mode(path) == SUBMODULE:
+            return self._listing.object_id(path).encode()
         if path not in self._sparse or self._disk.probe(path):
             return self._disk.read(path)
         listing = self._listing
@@ -138,9 +140,12 @@ class Worktree:
         return on_disk
 
     def _submodule_kind(self, path: str) -> EntryKind:
-        if nested := self._repository.nested(path):
-            self._nested.setdefault(path, Worktree(nested, self._stored_runs))
-        return "folder" if nested else "absent"
+        """A checkout that lags behind the commit that git names does not hold the change."""
+        if path not in self._nested and (nested := self._repository.nested(path)):
+            named = self._listing.object_id(path)
+            if not is_sha(named) or nested.has_reached(named):
+                self._nested[path] = Worktree(nested, self._stored_runs)
+        return "folder" if path in self._nested else "absent"
 
     def _is_listed(self, path: str) -> bool:
         while path and path not in self._listed:

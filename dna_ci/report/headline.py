@@ -45,7 +45,7 @@ def is_news(tally: Tally) -> bool:
 def tone(tally: Tally) -> str:
     """One of "good", "warn" and "bad": the colour or icon beside the first line."""
     if tally.code == Exit.PASS:
-        return "warn" if any(_facts(tally)) else "good"
+        return "warn" if any(_facts(tally)) or tally.held_back or not tally.has_pass else "good"
     return "warn" if overridden(tally) or tally.code == Exit.UNDECIDED else "bad"
 
 
@@ -58,7 +58,7 @@ def first_line(tally: Tally) -> Text:
     causes = join(" and ", (text for code, text in facts if code == tally.code != Exit.PASS))
     others = [text for code, text in facts if code != tally.code or code == Exit.PASS]
     if tally.code == Exit.PASS:
-        opening: Text = ("passed", *_checked(tally))
+        opening: Text = ("passed", *_checked(tally)) if tally.has_pass else _no_pass(tally)
         others += _good_news(tally)
     else:
         opening = (_OPENING[tally.code], *causes)
@@ -166,6 +166,13 @@ def _checked(tally: Tally) -> Text:
     return (
         () if tally.unaffected or tally.report.shard else (" on validation alone, as no case ran",)
     )
+
+
+def _no_pass(tally: Tally) -> Text:
+    if tally.ran:
+        return ("nothing blocks, but every case that ran fails",)
+    why = "" if tally.held_back else " and the documents have old errors"
+    return (f"nothing blocks, but no case ran{why}",)
 
 
 def _good_news(tally: Tally) -> Iterator[Text]:

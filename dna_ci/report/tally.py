@@ -4,6 +4,9 @@ from dna_ci.evals.scoring import OFFLINE_TARGETS
 from dna_ci.verdict.decide import Finding, Standing, exit_before_override, findings, standing
 from dna_ci.verdict.values import CaseReport, Report
 
+# How a note starts that tells of live cases which the change affects and which were not run.
+_HELD_BACK = ("--offline skipped", "dry run")
+
 
 class Tally:
     def __init__(self, report: Report) -> None:
@@ -18,12 +21,21 @@ class Tally:
         self.skipped = [found for found in fine if is_skipped(found.case)]
         self.worse = [found for found in self.of("old-failure") if new_checks(found.case)]
         self.ran = len(self.passed) + sum(len(self.of(kind)) for kind in present - {"fine"})
+        self.held_back = any(note.message.startswith(_HELD_BACK) for note in report.notes)
         self.drops = [suite for suite in report.suites if suite.drop]
         self.deleted = {hunk.path for hunk in report.hunks if hunk.deleted}
         self.many_scopes = len({(suite.base_dir, suite.scope) for suite in report.suites}) > 1
 
     def of(self, kind: Standing) -> list[Finding]:
         return self._found.get(kind, [])
+
+    @property
+    def has_pass(self) -> bool:
+        """Whether a case or gate passed, or else nothing needed to run and all is sound."""
+        if self.passed or self.ran or self.held_back:
+            return bool(self.passed)
+        is_clean = all(found.severity != "error" for found in self.report.diagnostics)
+        return bool(self.unaffected or self.report.gates) or is_clean
 
 
 def shares_scope_names(report: Report) -> bool:

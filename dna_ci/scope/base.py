@@ -12,8 +12,8 @@ from dna_ci.scope.parser import Parser
 from dna_ci.scope.records import Records
 from dna_ci.scope.registry import Kinds
 from dna_ci.scope.scan import Scanner, last_name
-from dna_ci.scope.stray_paths import linked_scope, unused_overlay
-from dna_ci.tree import Tree, join
+from dna_ci.scope.stray_paths import absent, linked_scope, unused_overlay
+from dna_ci.tree import FOLDERS, Tree, join
 
 if TYPE_CHECKING:
     from dna_ci.scope.dependencies import Dependencies
@@ -46,6 +46,8 @@ class Base:
 
     @cached_property
     def scope_names(self) -> list[str]:
+        if self.tree.kind(self.path) == "absent":
+            return [LIBRARY]  # It stands for the scopes that cannot be listed, and does not load.
         names = self._folders(self.path)
         return [name for name in names if name not in ("tenants", "_legacy") and name[0] != "."]
 
@@ -104,7 +106,7 @@ class Base:
     def eval_errors(self, scope: str) -> list[Diagnostic]:
         """The errors that may have cost the scope a case, suite, run or pin."""
         found = [f.diagnostic for f in self.load(scope, remote=False).faults if f.fatal]
-        for source in self._sources(scope, "EvalCase"):
+        for source in self.sources(scope, "EvalCase"):
             found += self._own_records(source).errors
             found += lint.misspelt_records(self._plain(source), self.kinds(source))
         return list(dict.fromkeys(found))
@@ -117,17 +119,27 @@ class Base:
             found += lint.reading(self.own(source), self.kinds(scope), self.parser)
             found += lint.genomes(source, self._plain(source), self._exists)
         found += self._orphans
+        found += self.absent_overlays(scope)
         found += lint.definitions(self.kinds(scope))
         found += [fault.diagnostic for fault in self.load(scope, remote=False).faults]
         for tenant in self.tenants(scope):
             older = join(self.path, scope, "layers/tenant", tenant)
-            if self.tree.kind(older) and (used := self._overlay_folder(scope, tenant)) != older:
+            used = self._overlay_folder(scope, tenant)
+            if self.tree.kind(older) == "folder" and used != older:
                 found.append(unused_overlay(older, f"{used} replaces it"))
             found += [fault.diagnostic for fault in self.load(scope, tenant, remote=False).faults]
             found += lint.reading(
                 self.overlay(scope, tenant), self.kinds(scope, tenant), self.parser
             )
         return list(dict.fromkeys(found))
+
+    def absent_overlays(self, scope: str) -> list[Diagnostic]:
+        """The submodules that are not checked out, and may hold tenants of the scope."""
+        newer, older = join(self.path, "tenants"), join(self.path, scope, "layers/tenant")
+        folders = [newer, *(join(newer, name, "scopes", scope) for name in self._folders(newer))]
+        if self.tree.kind(join(self.path, scope, "layers")) == "folder":
+            folders += [older, *self._scanner.subfolders(older)]
+        return [fault.diagnostic for folder in folders for fault in absent(self.tree, folder)]
 
     def _plain(self, scope: str) -> Reading:
         """The scope's own folder, read before its custom Kinds are known."""
@@ -157,7 +169,7 @@ class Base:
 
     def _exists(self, scope: str) -> bool:
         is_inside = ".." not in scope.split("/") and not scope.startswith("/")
-        return is_inside and self.tree.kind(self.folder(scope)) == "folder"
+        return is_inside and self.tree.kind(self.folder(scope)) in FOLDERS
 
     def _loadable(self, scope: str) -> Iterator[str]:
         """The scope, and the ancestors that DNA can load. It passes over the others."""
@@ -203,7 +215,8 @@ class Base:
 
         return Dependencies(self._scanner, self.path, self.parser, self._fetch)
 
-    def _sources(self, scope: str, kind: str) -> list[str]:
+    def sources(self, scope: str, kind: str = "EvalCase") -> list[str]:
+        """The scopes whose eval documents of a Kind a scope has."""
         mandatory = self._mandatory if kind == "EvalCase" else []
         return list(dict.fromkeys([scope, *mandatory, *filter(self._exists, self.chain(scope))]))
 
@@ -220,7 +233,7 @@ class Base:
     def _gather(self, scope: str, kind: str) -> tuple[dict[str, Document], set[str]]:
         valid: dict[str, Document] = {}
         rejected: set[str] = set()
-        for source in self._sources(scope, kind):
+        for source in self.sources(scope, kind):
             records = self._own_records(source)
             for name, document in records.valid.get(kind, {}).items():
                 if name not in rejected:

@@ -9,7 +9,8 @@ from dna_ci.errors import Undecided
 from dna_ci.scope.documents import Document, Fault, Reading, brief, combined, sequence
 from dna_ci.scope.parser import Parser
 from dna_ci.scope.scan import Markers, Scanner, last_name
-from dna_ci.tree import Tree, Unreadable, join
+from dna_ci.scope.stray_paths import absent
+from dna_ci.tree import FOLDERS, Tree, Unreadable, join
 
 Fetch = Callable[[str, str, str | None], Tree]
 
@@ -68,9 +69,9 @@ class Dependencies:
         except Unreadable as error:
             message = f"the dependency {one.source!r} leads outside the repository or in a circle"
             return one.fault(error.code, message, error.hint or "", fatal=True)
-        if any(self._tree.kind(folder[:end]) == "absent" for end in _prefixes(folder)):
+        if fault := next(absent(self._tree, folder), None):
             message = f"the dependency {one.source!r} is in a submodule that is not checked out"
-            return one.fault("bad-dependency", message, "check out submodules", fatal=True)
+            return one.fault("bad-dependency", message, fault.diagnostic.hint, fatal=True)
         return one.select(self._scanner, folder)
 
     def _remote(self, one: "_Dependency") -> Reading:
@@ -171,14 +172,16 @@ def _wanted(
     if not groups:
         groups = [(path, None) for path in scanner.subfolders(root) if last_name(path)[0] != "."]
     for group, names in groups:
-        if scanner.tree.kind(group) != "folder":
+        if scanner.tree.kind(group) == "absent":
+            yield last_name(group), group
+        elif scanner.tree.kind(group) != "folder":
             yield last_name(group), None
         elif not names:
             yield from ((last_name(path), path) for path in scanner.subfolders(group))
         else:
             for name in names:
                 places = [] if ".." in name.split("/") else [join(group, name), join(root, name)]
-                yield name, next((p for p in places if scanner.tree.kind(p) == "folder"), None)
+                yield name, next((p for p in places if scanner.tree.kind(p) in FOLDERS), None)
 
 
 def _is_well_formed(entry: Any) -> bool:
@@ -200,7 +203,3 @@ def _malformed(genome: Document) -> Reading:
     hint = "write `- source: local:PATH`, and under its `items` write `- {kind: Skill, names: [a]}`"
     found = genome.diagnostic("bad-dependency", message, hint, at=("spec", "dependencies"))
     return Reading(faults=(Fault(found, fatal=True),))
-
-
-def _prefixes(path: str) -> list[int]:
-    return [index for index, character in enumerate(f"{path}/") if character == "/"]

@@ -7,8 +7,8 @@ from dna_ci.scope.bundles import SOUL_FILES, File
 from dna_ci.scope.documents import Document, Fault, Reading, combined
 from dna_ci.scope.kinds import MARKERS, Marker
 from dna_ci.scope.parser import Parser
-from dna_ci.scope.stray_paths import OVERLAYS, refused, stray
-from dna_ci.tree import Tree, Unreadable, join
+from dna_ci.scope.stray_paths import OVERLAYS, absent, refused, stray
+from dna_ci.tree import FOLDERS, Tree, Unreadable, join
 
 _BINARY = tuple(str.split(".png .jpg .jpeg .gif .pdf .zip .gz .tar .exe .so .dylib .bin .wasm"))
 _MARKER_FILES = frozenset(marker.file for marker in MARKERS)
@@ -28,7 +28,7 @@ class Scanner:
     def scan(self, folder: str, custom: Markers = ()) -> Reading:
         if (folder, custom) not in self._scans:
             if folder not in self._yaml:
-                self._yaml[folder] = combined(list(self._files(folder)))
+                self._yaml[folder] = combined([self._absent(folder), *self._files(folder)])
             found = combined([*self._bundles(folder, MARKERS + custom), self._yaml[folder]])
             self._scans[folder, custom] = _first_of_each(found)
         return self._scans[folder, custom]
@@ -46,7 +46,7 @@ class Scanner:
             if self.tree.resolve(folder) in seen:
                 continue
             seen.add(self.tree.resolve(folder))
-            found = self._bundle(folder, MARKERS + custom)
+            found = combined([self._absent(folder), self._bundle(folder, MARKERS + custom)])
             if not found.documents:
                 names = [name for name in self.tree.entries(folder) if name.endswith(".yaml")]
                 found = combined([found, *(self._file(join(folder, n), False) for n in names)])
@@ -59,9 +59,11 @@ class Scanner:
         return [
             join(folder, name)
             for name, kind in self.tree.entries(folder).items()
-            if kind == "folder"
-            or (kind == "link" and self.tree.kind(join(folder, name)) == "folder")
+            if kind in FOLDERS or (kind == "link" and self.tree.kind(join(folder, name)) in FOLDERS)
         ]
+
+    def _absent(self, folder: str) -> Reading:
+        return Reading(faults=tuple(absent(self.tree, folder, fatal=True)))
 
     def _bundles(self, root: str, markers: Markers) -> Iterator[Reading]:
         read = set()
@@ -113,17 +115,19 @@ class Scanner:
                     files[name] = self._read(path)
         except Unreadable as error:
             return self._refused(path, error, fatal=True) if marker.kind.composed else Reading()
-        if marker.file == "SKILL.md" or (
-            marker.file == "AGENT.md" and b"instruction_file" in files[marker.file].data
-        ):
-            files.update(self._companions(folder))
+        if marker.file == "SKILL.md":
+            files.update(self._companions(folder, ""))
+        elif marker.file == "AGENT.md" and b"instruction_file" in (data := files[marker.file].data):
+            files.update(self._companions(folder, data.decode(errors="replace")))
         return self._parser.bundle(last_name(folder), marker, files)
 
-    def _companions(self, folder: str) -> Iterator[tuple[str, File]]:
+    def _companions(self, folder: str, naming: str) -> Iterator[tuple[str, File]]:
+        """A bundle's other files. A prompt needs only those that stand in `naming`."""
         for path, _ in self._walk(folder, ()):
+            name = path[len(folder) + 1 :]
             try:
                 if not path.endswith(_BINARY):
-                    yield path[len(folder) + 1 :], self._read(path)
+                    yield name, self._read(path, needed=name in naming)
             except Unreadable:
                 continue  # No layout reads these, and `_files` reports a link that leads nowhere.
 
@@ -184,8 +188,8 @@ class Scanner:
             )
         return found
 
-    def _read(self, path: str) -> File:
-        return File(self._label + self.tree.resolve(path), self.tree.read(path))
+    def _read(self, path: str, *, needed: bool = True) -> File:
+        return File(self._label + self.tree.resolve(path), self.tree.read(path, needed=needed))
 
     def _refused(self, path: str, error: Unreadable, *, fatal: bool) -> Reading:
         return Reading(faults=(refused(self.tree, path, error, fatal=fatal),))

@@ -41,8 +41,7 @@ def stray(tree: Tree, root: str, path: str, in_bundle: bool) -> Iterator[Fault]:
             is_extra = in_bundle and name not in _READ and not is_outside
             yield _fault(fault.diagnostic, "warning") if is_extra else fault
     elif kind == "absent":
-        message = "this submodule is not checked out, so nothing in it is read"
-        yield _unread(path, message, "check out submodules, or copy the files in", "error")
+        yield from absent(tree, path, needed=name in _READ or not in_bundle)
     elif kind == "folder" and name in OVERLAYS:
         if path != f"{root}/layers" and not in_bundle:
             message = f"DNA reads nothing below a folder named {name}"
@@ -54,6 +53,15 @@ def stray(tree: Tree, root: str, path: str, in_bundle: bool) -> Iterator[Fault]:
             yield _unread(path, message, "link each file, or move the folder here", "error")
     elif not in_bundle:
         yield from _misnamed(path, name)
+
+
+def absent(tree: Tree, path: str, *, needed: bool = True, fatal: bool = False) -> Iterator[Fault]:
+    """The fault of a path that is, or lies in, a submodule that is not checked out."""
+    if tree.kind(path) == "absent":
+        try:
+            tree.read(path, needed=needed)
+        except Unreadable as error:
+            yield _unread(path, error.message, error.hint or "", "error")._replace(fatal=fatal)
 
 
 def linked_scope(tree: Tree, base: str, folder: str) -> Iterator[Fault]:
