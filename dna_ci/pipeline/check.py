@@ -147,7 +147,7 @@ def _run_gates(report: Report, context: Context) -> Report:
     from dna_ci.pipeline.gates.run import add_gates
 
     views = context.head.select(context.settings.scopes)
-    return _noted(add_gates(report, context), *unread_datasets(views, context.trusted))
+    return _noted(add_gates(report, context), *unread_datasets(views, context))
 
 
 def add_usage(report: Report, context: Context) -> Report:

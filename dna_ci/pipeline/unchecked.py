@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from dna_ci.diagnostics import Diagnostic
 from dna_ci.pipeline.baselines import ScopeChange
+from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.snapshot import Snapshot
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.stray_paths import in_eval_folder
@@ -35,17 +36,20 @@ def without_unread(report: Report, views: Sequence[ScopeView]) -> Report:
     )
 
 
-def unread_datasets(views: Sequence[ScopeView], trusted: Snapshot | None) -> Iterator[Note]:
-    """A gate whose trusted items were not read would rest on the change's own."""
+def unread_datasets(views: Sequence[ScopeView], context: Context) -> Iterator[Note]:
+    """A note for each gate whose trusted items were not read, so that only the change's were."""
     from dna_ci.pipeline.experiments.definitions import definitions
 
     for view in views:
-        merged = trusted.counterpart(view) if trusted and trusted.tree.unread else None
-        for each in definitions(merged) if merged else ():
-            path = each.dataset.file if each.dataset and each.experiment.gate else None
-            if merged and path in merged.unread().keys() - view.unread().keys():
-                message = f"the default branch's {path} is in Git LFS, and was not fetched"
-                yield Note("undecided", message, "run `git lfs fetch origin DEFAULT_BRANCH` first")
+        merged = context.trusted.counterpart(view) if context.trusted else None
+        if merged is None:
+            continue
+        files = {d.dataset.file for d in definitions(merged) if d.dataset and d.experiment.gate}
+        for path, error in merged.unread().items():
+            if path in files and path not in view.unread():
+                branch = context.commits.trusted.ref or context.commits.trusted.sha
+                hint = f"run `git lfs fetch origin {branch}` first"
+                yield Note("undecided", f"on the default branch, {error.message}", hint)
 
 
 def nothing_loaded(report: Report, changes: Sequence[ScopeChange], *, whole: bool) -> list[Note]:

@@ -1,6 +1,7 @@
 """Runs the base's version of each edited, skipped or removed case on the new prompts."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from dna_ci.errors import DnaCiError
 from dna_ci.evals.cases import Entry
@@ -13,7 +14,14 @@ from dna_ci.verdict.values import SuiteReport, Weakened
 from dna_ci.verdict.weakened import CRITERIA, by_name, weakened
 
 _SUBJECT = ("agent", "scope", "tenant", "path", "vars")  # These say whose prompt a target tests.
-_FURTHER_SAMPLES = (range(1, 3), range(3, 10))
+_ROUNDS = (range(1), range(1, 3), range(3, 10))  # The numbers of the samples in each.
+
+
+class _Edit(NamedTuple):
+    """The two forms of a case, both on today's prompts."""
+
+    old: Job
+    new: Job
 
 
 def ran_at_base(base: ScopeView, suites: Collection[str]) -> dict[str, list[Entry]]:
@@ -48,6 +56,9 @@ def weakened_in(change: ScopeChange, reports: Sequence[SuiteReport]) -> Iterator
         if case.status == "passed"
     }
 
+    edits: dict[int, _Edit] = {}  # The live ones, by the id of the base's entry.
+    results: dict[int, Result] = {}
+
     def passes(entry: Entry) -> bool:
         job = view.job(entry.name, entry.spec, entry.target)
         if is_live(job, registered):
@@ -61,12 +72,17 @@ def weakened_in(change: ScopeChange, reports: Sequence[SuiteReport]) -> Iterator
             return _why(view.snapshot.runner.run(job))
         if new is None or offline:
             return None
-        now = view.job(new.name, new.spec, new.target)
-        return _why_live(job, now, context)
+        edits[id(old)] = _Edit(job, view.job(new.name, new.spec, new.target))
+        return _why_answered(job, results[id(old)], context) if id(old) in results else None
 
     now = {**change.now, **{old: change.now[new] for old, new in change.new_names.items()}}
     before = ran_at_base(base, context.settings.suites)
-    yield from weakened(view.name, before, now, passes, would_fail)
+    found = list(weakened(view.name, before, now, passes, would_fail))
+    if edits:
+        # The first pass only gathered the live cases, so that their calls can be made together.
+        results.update(_run_old_forms(edits, context))
+        found = list(weakened(view.name, before, now, passes, would_fail))
+    yield from found
 
 
 def _old_job(
@@ -102,30 +118,35 @@ def _criteria(job: Job) -> list[object]:
     return [job.prompt, *(job.spec.get(key) for key in ("checks", *CRITERIA))]
 
 
-def _why_live(old: Job, new: Job, context: Context) -> str | None:
-    same_criteria = _criteria(old) == _criteria(new)
-    if _settings(old.target) != _settings(new.target):
-        result = _best_sample(old, context)
-        if not result.unanswered or context.session.out_of_budget:
-            return _why_answered(old, result, context)
+def _run_old_forms(edits: Mapping[int, _Edit], context: Context) -> dict[int, Result]:
+    """The result of each old form that differs from its new one."""
+    session = context.session
+    moved = {
+        k: e.old for k, e in edits.items() if _settings(e.old.target) != _settings(e.new.target)
+    }
+    results = _best_samples(moved, context)
+    rest = {}
+    for key, (old, new) in edits.items():
         # A model that was shut down must not block its own replacement.
-        message = f"a target that this change replaces gave no answer: {result.error}"
-        context.session.note("notice", message)
-        if old.target_type == new.target_type:
-            old = old._replace(target=new.target)
-    if same_criteria:
-        return None
-    return _why_answered(old, context.session.run([old])[0][0], context)
+        retired = key in results and results[key].unanswered and not session.out_of_budget
+        if retired and old.target_type == new.target_type:
+            why = results.pop(key).error
+            session.note("notice", f"a target that this change replaces gave no answer: {why}")
+        if key not in results and _criteria(old) != _criteria(new):
+            rest[key] = old._replace(target=new.target), 0
+    return results | dict(zip(rest, session.sample([*rest.values()]), strict=True))
 
 
-def _best_sample(job: Job, context: Context) -> Result:
+def _best_samples(jobs: Mapping[int, Job], context: Context) -> dict[int, Result]:
     """A new model meets every case at once, so one that fails only now and then must not count."""
-    [first] = context.session.sample([(job, 0)])
-    for numbers in _FURTHER_SAMPLES if _why(first) else ():
-        further = context.session.sample([(job, number) for number in numbers])
-        if passed := next((each for each in further if each.status == "passed"), None):
-            return passed
-    return first
+    best: dict[int, Result] = {}
+    for numbers in _ROUNDS:
+        draws = [(key, n) for key in jobs if key not in best or _why(best[key]) for n in numbers]
+        results = context.session.sample([(jobs[key], number) for key, number in draws])
+        for (key, _), result in zip(draws, results, strict=True):
+            if key not in best or result.status == "passed":
+                best[key] = result
+    return best
 
 
 def _why_answered(job: Job, result: Result, context: Context) -> str | None:

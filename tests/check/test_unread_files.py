@@ -187,5 +187,5 @@ def test_a_dataset_in_lfs_must_be_read_on_both_sides(repo, model):
     code, hints = outcome(repo.branch().write(path, pointer(easier)))
     assert (code, "`lfs: true`" in hints) == (3, True)
     code, hints = outcome(repo.write(path, easier))
-    assert (code, "git lfs fetch" in hints) == (3, True)
+    assert (code, "git lfs fetch origin main" in hints) == (3, True)
     assert outcome(repo.write(path, rows))[0] == 0

@@ -99,7 +99,13 @@ def test_a_log_holds_no_workflow_command(colour):
 
 
 def test_the_headline_is_one_line_that_agrees_with_the_exit_code():
-    words = {0: "passed", 1: "blocked by ", 2: "invalid: ", 3: "undecided: ", 23: "blocked by "}
+    words = {
+        0: ("passed", "nothing blocks"),
+        1: "blocked by ",
+        2: "invalid: ",
+        3: "undecided: ",
+        23: "blocked by ",
+    }
     for report in REPORTS:
         line = headline(report)
         assert "\n" not in line

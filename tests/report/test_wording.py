@@ -50,12 +50,13 @@ def comment(shown, budget=60_000):
         (report(gates=(GATE,)), "passed (1 gate)", True),
         (
             report(OLD._replace(failures=(LOST,))),
-            "passed (0 of 1 case); 1 old failure now failing more checks (old)",
+            "nothing blocks, but every case that ran fails; "
+            "1 old failure now failing more checks (old)",
             True,
         ),
         (
             report(BROKEN, fail_on=("none",)),
-            "passed (0 of 1 case); 1 regression in shop (not blocking)",
+            "nothing blocks, but every case that ran fails; 1 regression in shop (not blocking)",
             True,
         ),
         (report(SILENT), "undecided: 1 case with no answer (no key)", True),

@@ -25,7 +25,7 @@ def test_so_is_one_file_that_is_filled_in_a_hundred_ways(folder):
         target = {"type": "file", "path": "p.md", "vars": {"n": str(number)}}
         folder.add("EvalCase", f"c{number}", target=target, checks=[contains("word")])
     run = folder.run("validate")
-    assert (run.code, REFUSAL in run.out) == (2, True), run.out[:500]
+    assert (run.code, REFUSAL in run.out + run.err) == (2, True)
 
 
 def test_a_base_past_the_limit_does_not_block_its_repair(repo):
