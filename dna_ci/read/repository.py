@@ -22,7 +22,7 @@ class Repository:
         self.root = root
         self.env = env
         self.named_base = named_base
-        self.git = Git(root, env, git_folder=os.path.join(root, ".git"))
+        self.git = Git(root, env, git_folder=os.path.join(root, ".git") if is_root(root) else root)
         self.disk = Folder(root)
         self._trees: dict[str, Tree] = {}
         self._scratches: list[Scratch] = []
