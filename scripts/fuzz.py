@@ -11,6 +11,7 @@ import json
 import sys
 import tempfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 SKILL = b"---\nname: k\ndescription: >\n  a & b\n---\n# K\n\n- one\n## Two\n{{x}}\n"
@@ -89,20 +90,21 @@ def verdict(data):
     from dna_ci.evals.evaluators.grades import read_grade
 
     grade = read_grade(data.decode(errors="replace"), "")
-    assert grade is None or 0 <= grade.score <= 1
+    assert grade is None or 0 <= (grade.score or 0) <= 1
 
 
 def replies(data):
-    from dna_ci.evals.live.replies import Empty, from_text, read, redacted
+    from dna_ci.errors import Undecided
+    from dna_ci.evals.live import answers, masking
+    from dna_ci.evals.live.replies import read
     from dna_ci.redaction import Redactor
 
     text, redactor = data.decode(errors="replace"), Redactor.from_env({"A_KEY": "12345678"})
-    found = [from_text(text)]
-    for provider in ("openai", "anthropic"):
-        with suppress(ValueError, Empty):
-            found.append(read(provider, text))
-    for reply in found:
-        redacted(reply, redactor).text.encode()
+    for reader in (answers.read, partial(read, "openai"), partial(read, "anthropic")):
+        with suppress(ValueError, Undecided):
+            reply = reader(text)
+            answers.fault(reply, [])
+            masking.masked(reply, redactor.error).text.encode()
 
 
 def report(data):

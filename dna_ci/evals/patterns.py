@@ -26,7 +26,7 @@ class TooSlow(Invalid):
 @lru_cache(maxsize=4096)
 def compiled(pattern: str, ignore_case: bool = False) -> re.Pattern[str]:
     flags = re.IGNORECASE if ignore_case else 0
-    if len(pattern) > limits.REGEX_PARTS:
+    if len(pattern) > limits.REGEX_CHARS:
         raise _too_large(pattern)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -88,7 +88,7 @@ def _too_slow(pattern: str) -> TooSlow:
 
 
 def _too_large(pattern: str) -> TooSlow:
-    message = f"pattern {brief(pattern)} has more than {limits.REGEX_PARTS:,} characters"
+    message = f"pattern {brief(pattern)} has more than {limits.REGEX_CHARS:,} characters"
     return TooSlow(message, "split it into several checks")
 
 

@@ -6,7 +6,7 @@ so it is told by its place or its shape.
 
 import re
 
-from dna_ci.redaction import MASK
+from dna_ci.leaks import MASK
 
 _NAME = (
     r"(?:key|token|secret|pass|password|passwd|passphrase|pwd|pw|auth|authorization|bearer"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from dna_ci.errors import Exit
 from dna_ci.report.plain import inert
+from dna_ci.report.sentences import gate_name
 from dna_ci.report.tally import Tally, is_live
 from dna_ci.report.text import Span, Text, clip, count, join, name, names, plain, prose
 from dna_ci.verdict.decide import Finding, blocks, new_diagnostics
@@ -98,7 +99,7 @@ def _gate_facts(report: Report) -> Iterator[Clause]:
     ):
         # Both definitions of an edited gate are run, but it is still one gate.
         gates = {
-            (gate.scope, gate.experiment, gate.metric, gate.evaluator): gate.experiment
+            (gate_name(gate), gate.metric, gate.evaluator): gate_name(gate)
             for gate in report.gates
             if gate.passed is passed
         }

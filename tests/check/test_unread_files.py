@@ -188,4 +188,7 @@ def test_a_dataset_in_lfs_must_be_read_on_both_sides(repo, model):
     assert (code, "`lfs: true`" in hints) == (3, True)
     code, hints = outcome(repo.write(path, easier))
     assert (code, "git lfs fetch origin main" in hints) == (3, True)
+    for command in ("eval gate quality", "agent publish clerk"):
+        run = repo.run(*command.split())
+        assert (run.code, "git lfs fetch origin main" in run.err) == (3, True), command
     assert outcome(repo.write(path, rows))[0] == 0

@@ -204,3 +204,10 @@ def test_an_agent_has_one_bar(shop):
     experiment(experiment(shop, quality_bar=True), "second", quality_bar=True)
     [found] = shop.run("validate", "--json").json["diagnostics"]
     assert "two quality bars" in found["message"]
+
+
+def test_a_score_on_another_scale_does_not_go_into_a_mean(shop, model):
+    judge = {"type": "llm_judge", "rubric": "It helps.", "model": "judge"}
+    experiment(shop, evaluators=[judge], gate={"metric": "mean_score", "threshold": 0.9})
+    model.script = lambda call: '{"verdict": "pass", "score": 6}'
+    assert shop.run("eval", "gate", "quality").code == 3

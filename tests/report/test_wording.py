@@ -78,7 +78,7 @@ def comment(shown, budget=60_000):
         ),
         (
             report(BROKEN, gates=MISSED),
-            "blocked by 1 missed gate (quality); 1 regression in shop",
+            "blocked by 1 missed gate (shop/quality); 1 regression in shop",
             True,
         ),
         (

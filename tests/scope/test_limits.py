@@ -35,7 +35,7 @@ def test_a_suite_with_too_many_cases_is_refused(folder):
     ("check", "said"),
     [
         (
-            {"type": "regex", "value": "a" * (limits.REGEX_PARTS + 1)},
+            {"type": "regex", "value": "a" * (limits.REGEX_CHARS + 1)},
             "more than 100,000 characters",
         ),
         ({"type": "regex", "value": SLOW_TO_COMPILE}, "did not finish"),

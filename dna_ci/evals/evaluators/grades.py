@@ -19,6 +19,7 @@ class Grade(NamedTuple):
     passed: bool
     score: float | None  # None when the judge gave none from 0 to 1.
     reason: str
+    off_scale: bool = False  # It gave a score of another kind, such as 6.
 
 
 def read_grade(answer: str, judged: str) -> Grade | None:
@@ -63,7 +64,7 @@ def _grade(fields: dict[str, Any]) -> Grade | None:
     passed = verdicts.pop()
     reasons = (str(fields[key]) for key in _REASON_KEYS if fields.get(key))
     reason = next(reasons, "the judge gave no reason")
-    return Grade(passed, score, reason)
+    return Grade(passed, score, reason, score is None and fields.get("score") is not None)
 
 
 def _score(given: object) -> float | None:

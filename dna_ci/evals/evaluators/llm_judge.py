@@ -94,9 +94,10 @@ def ask(
 
     def read(answer: Reply) -> Grade | None:
         grade = read_grade(answer.text, reply.text) if answer.ending == "complete" else None
-        # A verdict alone cannot be held to a threshold, or go into a mean of scores.
-        needs_score = "threshold" in check or job.scores_count
-        return None if grade and needs_score and grade.score is None else grade
+        if grade and grade.score is None:
+            # A verdict alone counts as 0 or 1 in a mean, but cannot be held to a threshold.
+            return None if "threshold" in check or (job.scores_count and grade.off_scale) else grade
+        return grade
 
     system = _INSTRUCTIONS.format(criteria=criteria, fence=fence)
     answer = judge(target, system, question, lambda answer: read(answer) is not None)

@@ -24,6 +24,7 @@ from dna_ci.pipeline.gates.edits import edits
 from dna_ci.pipeline.gates.losses import notes_on_lost_gates
 from dna_ci.pipeline.gates.origins import Placement, placements
 from dna_ci.pipeline.gates.repairs import run_trusted
+from dna_ci.pipeline.unchecked import unread_datasets
 from dna_ci.pipeline.validate import note_of
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.scope.experiments import Experiment
@@ -64,6 +65,9 @@ def run_gates(
     ]
     here = [placement for placement in here if wanted(placement.definition.experiment)]
     own = [definition for definition in _gated(view) if wanted(definition.experiment)]
+    view.refuse_if_unread()
+    for note in unread_datasets([view], context):
+        raise Undecided(note.message, note.hint)
     _refuse_unreadable(context, view, name)
     for definition in own:
         if definition.errors:
