@@ -14,11 +14,11 @@ from statistics import median
 
 from tabulate import tabulate
 
+from dna_ci.files.repository import Repository
 from dna_ci.ledger import layout
 from dna_ci.ledger.branch import REF, commit_stream
 from dna_ci.ledger.entry import Draft
 from dna_ci.ledger.store import Ledger
-from dna_ci.read.repository import Repository
 from dna_ci.redaction import Redactor
 
 

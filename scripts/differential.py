@@ -16,11 +16,11 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from dna_ci.compose.composer import ComposeError, Composer
-from dna_ci.read.folder import Folder
-from dna_ci.scope.base import Base
-from dna_ci.scope.parser import Parser
-from dna_ci.tree import Tree
+from dna_ci.files.folder import Folder
+from dna_ci.files.tree import Tree
+from dna_ci.sources.dna.base import Base
+from dna_ci.sources.dna.compose.composer import ComposeError, Composer
+from dna_ci.sources.dna.parser import Parser
 from scripts.random_scopes import NAMES, TENANT, random_scope
 
 QUESTIONS = [

@@ -24,8 +24,8 @@ def yaml_text(data):
     """Values equal PyYAML's, and tracing them changes none."""
     import yaml
 
-    from dna_ci.scope.places import YamlText
-    from dna_ci.scope.yaml_values import Yaml, YamlError
+    from dna_ci.documents.places import YamlText
+    from dna_ci.documents.yaml_values import Yaml, YamlError
 
     try:
         text = data.decode().replace("\r", "").removeprefix("\ufeff")
@@ -78,8 +78,8 @@ def lines(data):
 
 
 def _dataset(path, data):
-    from dna_ci.scope.datasets.columns import BadFile
-    from dna_ci.scope.datasets.items import name_for, open_file, read_row
+    from dna_ci.datasets.columns import BadFile
+    from dna_ci.datasets.items import name_for, open_file, read_row
 
     with suppress(BadFile):
         for row in open_file(path, data).rows:
@@ -87,7 +87,7 @@ def _dataset(path, data):
 
 
 def verdict(data):
-    from dna_ci.evals.evaluators.grades import read_grade
+    from dna_ci.checks.grades import read_grade
 
     grade = read_grade(data.decode(errors="replace"), "")
     assert grade is None or 0 <= (grade.score or 0) <= 1
@@ -95,9 +95,9 @@ def verdict(data):
 
 def replies(data):
     from dna_ci.errors import Undecided
-    from dna_ci.evals.live import answers, masking
-    from dna_ci.evals.live.replies import read
     from dna_ci.redaction import Redactor
+    from dna_ci.run import answers, masking
+    from dna_ci.run.replies import read
 
     text, redactor = data.decode(errors="replace"), Redactor.from_env({"A_KEY": "12345678"})
     for reader in (answers.read, partial(read, "openai"), partial(read, "anthropic")):

@@ -66,8 +66,8 @@ class _Step:
 
     def _bare_report(self, code: Exit) -> dict[str, object]:
         """For a command that writes no report, or that stopped before it could."""
+        from dna_ci.compare.report import Note, Report
         from dna_ci.report.json_report import to_json
-        from dna_ci.verdict.values import Note, Report
 
         error = self._error or DnaCiError("The step's log has the details.")
         note = Note(_NOTE_LEVELS.get(code, "info"), error.message, error.hint)

@@ -5,6 +5,7 @@ from typing import Any
 
 from dna_ci.cli import console, options
 from dna_ci.cli.deploy import PUBLISHING, carry_out
+from dna_ci.compare.history import AgentState, Publication
 from dna_ci.errors import Exit, Invalid
 from dna_ci.pipeline.audited import evidence
 from dna_ci.pipeline.audited.publishing import Outcome, publish
@@ -13,7 +14,6 @@ from dna_ci.pipeline.context import Context
 from dna_ci.report import history
 from dna_ci.report.json_report import encode
 from dna_ci.report.terminal import render_gates
-from dna_ci.verdict.history import AgentState, Publication
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, Namespace
 
 from dna_ci.cli import console, options
+from dna_ci.compare.exit_code import exit_code
+from dna_ci.compare.report import Report
 from dna_ci.errors import DnaCiError, Exit
 from dna_ci.pipeline.check import check
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.validate import note_of
 from dna_ci.report import json_report, terminal
-from dna_ci.verdict.decide import exit_code
-from dna_ci.verdict.values import Report
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,7 +33,7 @@ def _placed(report: Report, context: Context) -> Report:
     merge = report.pull_request and context.commits.test_merge
     if not (merge and context.workspace.repository):
         return report
-    from dna_ci.pipeline.shifts import with_shifts
+    from dna_ci.review.shifts import with_shifts
 
     return with_shifts(report, context.head.tree, context.workspace.repository, merge)
 
@@ -41,7 +41,7 @@ def _placed(report: Report, context: Context) -> Report:
 def deliver(report: Report, context: Context, args: Namespace) -> Exit:
     """Send a report everywhere that `options.OUTPUT` and the environment ask for."""
     if report.watchers:
-        from dna_ci.verdict.unguarded import without_caught
+        from dna_ci.review.unguarded import without_caught
 
         # Only now are the gates in, and the results of every leg of a matrix.
         report = without_caught(report)

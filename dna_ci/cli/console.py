@@ -7,13 +7,13 @@ from argparse import Namespace
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, TextIO
 
-from dna_ci.diagnostics import Diagnostic
+from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.redaction import Redactor
 from dna_ci.report.plain import format_diagnostic, inert
 
 if TYPE_CHECKING:
-    from dna_ci.evals.live.session import Session
     from dna_ci.pipeline.context import Context
+    from dna_ci.run.session import Session
 
 _STYLE = r"(\x1b\[(?:[0124]|3[1-6])m)"
 _redact = Redactor()
@@ -57,9 +57,9 @@ def problem(message: str, hint: str | None, level: str = "error") -> None:
 
 def tell_usage(session: "Session") -> None:
     """For commands whose stdout has no place for what the live calls met and cost."""
+    from dna_ci.compare.report import Report
     from dna_ci.report.outline import usage
     from dna_ci.report.text import plain
-    from dna_ci.verdict.values import Report
 
     for _, message, hint in session.notes:
         problem(message, hint, "note")
@@ -100,7 +100,7 @@ def out_json(value: object) -> None:
 
 
 def write_file(path: str, text: str) -> None:
-    from dna_ci.files import write_text
+    from dna_ci.files.writes import write_text
 
     write_text(path, _redact(text))
 

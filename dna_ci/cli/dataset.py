@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dna_ci.cli import console, options
+from dna_ci.datasets.items import Dataset
 from dna_ci.errors import Exit, Invalid
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.experiments import datasets
@@ -14,7 +15,6 @@ from dna_ci.pipeline.experiments.turns import turn
 from dna_ci.report.experiments import render_drafts
 from dna_ci.report.json_report import encode
 from dna_ci.report.text import count
-from dna_ci.scope.datasets.items import Dataset
 
 _CALLING = ("timeout", "max_calls", "max_cost", "price", "cache", "no_cache", "ca_bundle")
 

@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 
 from dna_ci.cli import console, options
+from dna_ci.compare.report import Report
 from dna_ci.errors import Exit
 from dna_ci.pipeline.explain import explain
 from dna_ci.pipeline.subjects import require_prompts
 from dna_ci.report import json_report, terminal
-from dna_ci.verdict.values import Report
 
 _KEYS = ("format", "head", "base", "prompts", "hunks", "notes")
 

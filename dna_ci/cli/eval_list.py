@@ -6,9 +6,9 @@ from typing import Any
 
 from dna_ci.cli import console, options
 from dna_ci.cli.eval_scope import open_view
+from dna_ci.compat.eval_text import table_lines
 from dna_ci.errors import Exit
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.report.eval_text import table_lines
 
 _DESCRIPTION_CHARS = 60
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from dna_ci.cli import console, options
 from dna_ci.cli.eval_scope import open_view
+from dna_ci.compat.eval_text import comparison_lines, run_lines
 from dna_ci.errors import Exit
 from dna_ci.evals.runs import compare
 from dna_ci.evals.scoring import BUILT_IN_TARGETS
@@ -14,7 +15,6 @@ from dna_ci.pipeline import eval_run
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.diagnose import diagnose_partly
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.report.eval_text import comparison_lines, run_lines
 
 
 class _Live:

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from dna_ci.cli import console, options
 from dna_ci.cli.eval_scope import open_view
+from dna_ci.compat.eval_text import run_lines
 from dna_ci.errors import Exit
 from dna_ci.pipeline.eval_run import find
-from dna_ci.report.eval_text import run_lines
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -12,8 +12,8 @@ from importlib import import_module
 from typing import NoReturn
 
 from dna_ci.cli import console
-from dna_ci.diagnostics import did_you_mean
 from dna_ci.errors import DnaCiError, Exit, Invalid
+from dna_ci.model.diagnostic import did_you_mean
 from dna_ci.version import __version__
 
 # Each command's module, which has `configure(parser)` and `run(args)`, and its line of help.
@@ -60,7 +60,7 @@ def start(program: Callable[[], int] | None = None) -> NoReturn:
     atexit.register(_leave_quickly, codes)  # Registered first, so it runs after every other.
     codes.append((program or main)())
     if _ran_live():
-        from dna_ci.evals.live.guests import limit_wait_at_exit
+        from dna_ci.run.guests import limit_wait_at_exit
 
         limit_wait_at_exit(codes[0])
     sys.exit(codes[0])
@@ -175,7 +175,7 @@ def _interruptible() -> Iterator[None]:
 
 
 def _full_disk_hint(error: Exception) -> str | None:
-    from dna_ci.read.disk import full_disk_hint
+    from dna_ci.files.disk import full_disk_hint
 
     return full_disk_hint(str(error))
 

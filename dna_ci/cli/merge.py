@@ -5,10 +5,10 @@ from argparse import ArgumentParser, Namespace
 from dna_ci import limits
 from dna_ci.cli import console, options
 from dna_ci.cli.check import deliver
+from dna_ci.compare.report import Report
 from dna_ci.errors import Invalid
 from dna_ci.pipeline.merge import merge
 from dna_ci.report.json_report import from_json
-from dna_ci.verdict.values import Report
 
 
 def configure(parser: ArgumentParser) -> None:

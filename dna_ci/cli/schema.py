@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from dna_ci.cli import console
-from dna_ci.diagnostics import did_you_mean
 from dna_ci.errors import Exit, Invalid
-from dna_ci.scope.schemas import KINDS, schema
+from dna_ci.model.diagnostic import did_you_mean
+from dna_ci.sources.dna.schemas import KINDS, schema
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 
 from dna_ci.cli import console, options
+from dna_ci.compare.exit_code import exit_code
+from dna_ci.compare.report import Report
 from dna_ci.pipeline.validate import validate
 from dna_ci.report import json_report, terminal
 from dna_ci.report.text import count
-from dna_ci.verdict.decide import exit_code
-from dna_ci.verdict.values import Report
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from dna_ci.scope.documents import Document
+from dna_ci.documents.document import Document
 
 
 class Entry(NamedTuple):

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
-from dna_ci.diagnostics import Diagnostic, did_you_mean, respell
+from dna_ci import checks as evaluators
+from dna_ci.checks.patterns import compiled
+from dna_ci.checks.text import LENGTH_CHECKS, REGEX_CHECKS, TEXT_CHECKS
+from dna_ci.documents.document import Document
 from dna_ci.errors import Invalid
-from dna_ci.evals import evaluators
-from dna_ci.evals.patterns import compiled
 from dna_ci.evals.scoring import BUILT_IN_TARGETS
-from dna_ci.evals.text_checks import LENGTH_CHECKS, REGEX_CHECKS, TEXT_CHECKS
 from dna_ci.evals.values import Check
-from dna_ci.scope import schemas
-from dna_ci.scope.documents import Document
+from dna_ci.model.diagnostic import Diagnostic, did_you_mean, respell
+from dna_ci.sources.dna import schemas
 
 _Fault = tuple[str, str, str]  # A code, a message and a hint.
 _WARNINGS = ("vacuous-check",)

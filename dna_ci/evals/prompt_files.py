@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 
 from dna_ci import limits
-from dna_ci.compose.prompt import Prompt, Span, plain_prompt
-from dna_ci.tree import Tree, Unreadable
+from dna_ci.files.tree import Tree, Unreadable
+from dna_ci.model.prompt import Prompt, Span, plain_prompt
 
 _PLACEHOLDER = r"\{\{[ \t]*([^\W\d][\w.-]*)[ \t]*\}\}"
 

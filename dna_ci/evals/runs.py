@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dna_ci.evals.values import BROKEN, Change, CheckResult, Result
-from dna_ci.scope.kinds import EVAL_API
+from dna_ci.sources.dna.kinds import EVAL_API
 
 EXCERPT_CHARS = 200
 

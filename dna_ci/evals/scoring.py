@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Collection
 
+from dna_ci import checks as evaluators
 from dna_ci import limits
+from dna_ci.checks.patterns import TooSlow
+from dna_ci.checks.text import REGEX_CHECKS, TEXT_CHECKS, ignores_case, run_text_check
 from dna_ci.errors import DnaCiError, Undecided
-from dna_ci.evals import evaluators
-from dna_ci.evals.patterns import TooSlow
-from dna_ci.evals.text_checks import REGEX_CHECKS, TEXT_CHECKS, ignores_case, run_text_check
 from dna_ci.evals.values import Check, CheckResult, Job, Reply, Result
 
 OFFLINE_TARGETS = ("prompt", "file")

@@ -6,8 +6,8 @@ from time import sleep, time
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from dna_ci.errors import Undecided
+from dna_ci.files.remote import server_url
 from dna_ci.forge.event import dig
-from dna_ci.read.remote import server_url
 
 if TYPE_CHECKING:
     import requests

@@ -6,8 +6,8 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from dna_ci.errors import Undecided
-from dna_ci.read.git import is_sha
-from dna_ci.read.remote import server_url
+from dna_ci.files.git import is_sha
+from dna_ci.files.remote import server_url
 
 PULL_EVENTS = (
     "pull_request",

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from dna_ci.files.git import is_sha
 from dna_ci.forge.client import ApiError, GitHub
 from dna_ci.forge.event import PULL_EVENTS, dig
-from dna_ci.read.git import is_sha
 
 COMMAND = "/dna-ci override"
 QUEUE_REFS = "refs/heads/gh-readonly-queue/"

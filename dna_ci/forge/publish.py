@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from dna_ci.compare.exit_code import exit_code, findings
+from dna_ci.compare.report import Report
 from dna_ci.forge.client import ApiError, GitHub
 from dna_ci.forge.event import Event
-from dna_ci.verdict.decide import exit_code, findings
-from dna_ci.verdict.values import Report
 
 if TYPE_CHECKING:
     from dna_ci.report.markdown import Links

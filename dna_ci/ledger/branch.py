@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from dna_ci.errors import Undecided
-from dna_ci.files import hand_over
-from dna_ci.read.git import Git, GitFailed, decode
-from dna_ci.read.objects import Objects
-from dna_ci.read.repository import Repository
+from dna_ci.files.git import Git, GitFailed, decode
+from dna_ci.files.objects import Objects
+from dna_ci.files.repository import Repository
+from dna_ci.files.writes import hand_over
 
 NAME = "dna-ci/ledger"
 REF = f"refs/heads/{NAME}"

@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import Any, get_origin
 
 from dna_ci.errors import Undecided
-from dna_ci.read.git import is_sha
+from dna_ci.files.git import is_sha
 
 FORMAT = 1
 

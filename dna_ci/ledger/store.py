@@ -10,13 +10,13 @@ from typing import Any
 
 from dna_ci import limits
 from dna_ci.errors import Undecided
+from dna_ci.files.disk import full_disk_hint
+from dna_ci.files.repository import Repository
 from dna_ci.ledger import layout
 from dna_ci.ledger.branch import NAME, RemoteBranch, open_branch
 from dna_ci.ledger.entry import Damaged, Draft, Entry, decode, digest, parse
 from dna_ci.ledger.layout import HEAD, PAGE, Pointer
 from dna_ci.ledger.verify import Verdict, chain, verify
-from dna_ci.read.disk import full_disk_hint
-from dna_ci.read.repository import Repository
 from dna_ci.redaction import Redactor
 
 _PATIENCE_SECONDS = 300  # While other jobs keep getting in first.

@@ -5,18 +5,18 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from dna_ci.diagnostics import Diagnostic
+from dna_ci.compare.report import BaselineKind, Note
+from dna_ci.documents.document import Document
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.evals.cases import Entry, Suite
 from dna_ci.evals.runs import rows_by_case
 from dna_ci.evals.scoring import BUILT_IN_TARGETS, is_live
 from dna_ci.evals.values import Job
+from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.diagnose import diagnose_all, pin_fault
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.scope.documents import Document
 from dna_ci.verdict.compare import Pairing, Recorded, mark_new, recorded
-from dna_ci.verdict.values import BaselineKind, Note
 from dna_ci.verdict.weakened import by_name, renames, same_target
 
 MODES = ("auto", "pinned", "none")
@@ -174,7 +174,7 @@ class Baseline:
         registered = settings.live.registered
         if settings.record or job.target_type in registered or not is_live(job, registered):
             return None
-        from dna_ci.evals.live.fingerprint import fingerprint
+        from dna_ci.run.fingerprint import fingerprint
 
         pairing = self.replay(entry, job)
         same = isinstance(pairing.before, Job) and fingerprint(pairing.before) == fingerprint(job)

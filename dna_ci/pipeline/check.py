@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from dna_ci.diagnostics import did_you_mean
+from dna_ci.compare.exit_code import exit_code
+from dna_ci.compare.report import Note, Report
 from dna_ci.errors import DnaCiError, Exit, Invalid, Undecided
 from dna_ci.evals.cases import Suite
+from dna_ci.model.diagnostic import did_you_mean
 from dna_ci.pipeline.baselines import MODES, ScopeChange, compared_diagnostics
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.diagnose import has_quality_kinds, runs_suites
@@ -20,8 +22,6 @@ from dna_ci.pipeline.unchecked import (
 from dna_ci.pipeline.validate import loadable, note_of
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.pipeline.weakening import keeps_a_case, ran_at_base, removed_with, weakened_in
-from dna_ci.verdict.decide import exit_code
-from dna_ci.verdict.values import Note, Report
 
 
 def check(context: Context) -> Report:

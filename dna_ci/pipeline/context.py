@@ -7,21 +7,21 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self, TextIO
 
 from dna_ci.errors import Invalid
+from dna_ci.files.tree import Tree
+from dna_ci.files.workspace import Workspace, open_workspace
 from dna_ci.pipeline.folders import NoScope, folder_of
 from dna_ci.pipeline.settings import Settings
 from dna_ci.pipeline.snapshot import Shared, Snapshot
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.read.workspace import Workspace, open_workspace
 from dna_ci.redaction import Redactor
-from dna_ci.scope.base import LIBRARY
-from dna_ci.tree import Tree
+from dna_ci.sources.dna.base import LIBRARY
 
 if TYPE_CHECKING:
-    from dna_ci.evals.live.session import Session
     from dna_ci.forge.client import GitHub
     from dna_ci.forge.commits import Commits
     from dna_ci.forge.event import Event
     from dna_ci.ledger.store import Ledger
+    from dna_ci.run.session import Session
 
 
 class Context:
@@ -116,7 +116,7 @@ class Context:
 
     @cached_property
     def session(self) -> "Session":
-        from dna_ci.evals.live.session import Session
+        from dna_ci.run.session import Session
 
         session = Session(
             self.settings.live, self.env, self.redactor, self._progress, self._python_targets

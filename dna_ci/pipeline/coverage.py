@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from dna_ci.compose.prompt import Prompt
+from dna_ci.compare.report import Passage, PromptCoverage
 from dna_ci.evals.scoring import is_live
 from dna_ci.evals.values import Job
+from dna_ci.model.prompt import Prompt
 from dna_ci.pipeline.snapshot import Snapshot
 from dna_ci.pipeline.subjects import PromptId, offline, prompts_of, readable, subjects
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.verdict.coverage import Coverage, Unused
-from dna_ci.verdict.guards import Guards
-from dna_ci.verdict.passages import Origin, Piece, pieces
-from dna_ci.verdict.values import Passage, PromptCoverage
+from dna_ci.review.coverage import Coverage, Unused
+from dna_ci.review.guards import Guards
+from dna_ci.review.passages import Origin, Piece, pieces
 
 
 class Listed(NamedTuple):

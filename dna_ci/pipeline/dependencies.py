@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
-from dna_ci.tree import Tree
+from dna_ci.files.tree import Tree
 
 Fetch = Callable[[str, str, str | None], Tree]
 
@@ -14,6 +14,6 @@ def fetcher() -> Fetch:
 
 
 def _fetch(owner: str, repo: str, ref: str | None) -> Tree:
-    from dna_ci.read.dependency import github_tree
+    from dna_ci.files.dependency import github_tree
 
     return github_tree(owner, repo, ref)

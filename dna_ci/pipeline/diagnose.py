@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator
 
 from dna_ci import limits
-from dna_ci.compose.entries import is_missing_agent
-from dna_ci.diagnostics import Diagnostic, did_you_mean
+from dna_ci.documents.document import Document
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.evals.cases import Entry, Suite
 from dna_ci.evals.scoring import BUILT_IN_TARGETS, timed_part
+from dna_ci.files.tree import Unreadable
+from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.scope.base import LIBRARY
-from dna_ci.scope.documents import Document
-from dna_ci.tree import Unreadable
+from dna_ci.sources.dna.base import LIBRARY
+from dna_ci.sources.dna.compose.entries import is_missing_agent
 
 QUALITY_KINDS = ("Dataset", "Experiment", "Access")
 _NAME = ("metadata", "name")

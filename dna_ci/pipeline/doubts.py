@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from dna_ci.diagnostics import Diagnostic
+from dna_ci.documents.document import Document
+from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.pipeline.coverage import Listed
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.scope.documents import Document
-from dna_ci.verdict.passages import Piece
+from dna_ci.review.passages import Piece
 
 # Warnings on an agent whose subject is a document that it should not be told, or not twice.
 _STRAYS = {"unnamed-soul": ("Soul",), "told-twice": ("Skill", "Guardrail")}

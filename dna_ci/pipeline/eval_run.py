@@ -4,15 +4,15 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from dna_ci.diagnostics import Diagnostic, did_you_mean
+from dna_ci.documents.document import Document
 from dna_ci.errors import DnaCiError, Exit, Invalid
 from dna_ci.evals.cases import Entry, Suite
 from dna_ci.evals.runs import EXCERPT_CHARS, result_row, run_document
 from dna_ci.evals.scoring import is_live
 from dna_ci.evals.values import BROKEN, Job, Result
+from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.pipeline.diagnose import pin_fault, slow_patterns
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.scope.documents import Document
 
 
 class NotFound(DnaCiError, ValueError):

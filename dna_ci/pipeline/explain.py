@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
 
-from dna_ci.compose.entries import is_missing_agent
-from dna_ci.compose.prompt import Prompt
+from dna_ci.compare.report import Report
 from dna_ci.errors import DnaCiError, Invalid
 from dna_ci.evals.values import BROKEN
+from dna_ci.model.prompt import Prompt
 from dna_ci.pipeline.baselines import ScopeChange
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.snapshot import Snapshot
 from dna_ci.pipeline.subjects import PromptId, Versions, prompts_of
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.verdict.values import Report
+from dna_ci.sources.dna.compose.entries import is_missing_agent
 
 
 def explain(report: Report, context: Context) -> Report:

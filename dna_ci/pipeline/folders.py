@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from dna_ci.diagnostics import did_you_mean
 from dna_ci.errors import Invalid
-from dna_ci.read.workspace import Workspace
+from dna_ci.files.workspace import Workspace
+from dna_ci.model.diagnostic import did_you_mean
 
 
 class NoScope(Invalid):

@@ -7,21 +7,21 @@ from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
 
-from dna_ci.diagnostics import Diagnostic
 from dna_ci.errors import Invalid
-from dna_ci.files import write_text
+from dna_ci.files.folder import BASE
+from dna_ci.files.tree import join
+from dna_ci.files.writes import write_text
+from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.coverage import Listed, Survey
 from dna_ci.pipeline.diagnose import runs_suites
 from dna_ci.pipeline.doubts import Doubts
 from dna_ci.pipeline.subjects import PromptId, offline, require_prompts
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.read.folder import BASE
 from dna_ci.report import starter
-from dna_ci.scope.base import LIBRARY
-from dna_ci.tree import join
-from dna_ci.verdict.passages import Piece
-from dna_ci.verdict.starter import Draft, drafts, short_name
+from dna_ci.review.passages import Piece
+from dna_ci.review.starter import Draft, drafts, short_name
+from dna_ci.sources.dna.base import LIBRARY
 
 WORKFLOW = ".github/workflows/dna-ci.yml"
 _NEW_SCOPE = "prompts"

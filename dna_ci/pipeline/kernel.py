@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from dna_ci.compose.composer import Composer
 from dna_ci.errors import Invalid
+from dna_ci.files.workspace import open_workspace
 from dna_ci.pipeline.dependencies import fetcher
 from dna_ci.pipeline.folders import folder_of
-from dna_ci.read.workspace import open_workspace
-from dna_ci.scope.base import Base
-from dna_ci.scope.parser import Parser
+from dna_ci.sources.dna.base import Base
+from dna_ci.sources.dna.compose.composer import Composer
+from dna_ci.sources.dna.parser import Parser
 
 # Targets run in threads, and a composer fills its caches as it goes.
 _COMPOSING = threading.RLock()

@@ -3,15 +3,15 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from dna_ci.evals.live.fingerprint import fingerprint, identity, request_fingerprint
-from dna_ci.evals.live.shards import is_mine
+from dna_ci.compare.report import Drop
+from dna_ci.compare.rule import decide
 from dna_ci.evals.scoring import BUILT_IN_TARGETS
 from dna_ci.evals.values import BROKEN, Job, Result, Status
 from dna_ci.pipeline.live_findings import conclude
 from dna_ci.pipeline.live_samples import Samples
+from dna_ci.run.fingerprint import fingerprint, identity, request_fingerprint
+from dna_ci.run.shards import is_mine
 from dna_ci.verdict.compare import Judged, Pairing, Recorded, Settled
-from dna_ci.verdict.sequential import decide
-from dna_ci.verdict.values import Drop
 
 if TYPE_CHECKING:
     from dna_ci.pipeline.context import Context

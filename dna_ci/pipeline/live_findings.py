@@ -1,12 +1,12 @@
 """What the samples of one live case come to in a report."""
 
-from dna_ci.evals.evaluators import needs_model
-from dna_ci.evals.evaluators.llm_judge import judge_target
-from dna_ci.evals.live.fingerprint import request_fingerprint
+from dna_ci.checks import needs_model
+from dna_ci.checks.llm_judge import judge_target
+from dna_ci.compare.rule import Finding, Trial
 from dna_ci.evals.values import Change, Job, Result
 from dna_ci.pipeline.live_samples import Samples, passed
+from dna_ci.run.fingerprint import request_fingerprint
 from dna_ci.verdict.compare import Judged, Pairing, Recorded, judge, recorded
-from dna_ci.verdict.sequential import Finding, Trial
 
 _CHANGES: dict[Finding, Change] = {"broken": "regression", "improved": "improvement"}
 

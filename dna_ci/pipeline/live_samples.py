@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from dna_ci.evals.live.fingerprint import identity
+from dna_ci.compare.rule import Side, Trial, Wanted
 from dna_ci.evals.values import Job, Result
+from dna_ci.run.fingerprint import identity
 from dna_ci.verdict.compare import Pairing, Recorded
-from dna_ci.verdict.sequential import Side, Trial, Wanted
 
 if TYPE_CHECKING:
-    from dna_ci.evals.live.session import Draw, Session
+    from dna_ci.run.session import Draw, Session
 
 
 class Samples:

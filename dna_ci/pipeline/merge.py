@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
+from dna_ci.compare.exit_code import exit_code
+from dna_ci.compare.report import CaseReport, Note, Report, Shard, SuiteReport
+from dna_ci.compare.significance import Pair, sign_test, suite_share
 from dna_ci.evals.values import Usage
-from dna_ci.verdict.decide import exit_code
-from dna_ci.verdict.significance import Pair, sign_test, suite_share
-from dna_ci.verdict.values import CaseReport, Note, Report, Shard, SuiteReport
 
 if TYPE_CHECKING:
     from dna_ci.pipeline.context import Context
@@ -21,7 +21,7 @@ def shard_of(report: Report, context: "Context") -> Shard | None:
     settings, live = context.settings, context.settings.live
     if live.shard is None:
         return None
-    from dna_ci.evals.live.fingerprint import digest, fingerprint
+    from dna_ci.run.fingerprint import digest, fingerprint
 
     cases = [
         (

@@ -5,11 +5,14 @@ from contextlib import suppress
 from functools import cache, cached_property, partial
 from typing import Literal
 
-from dna_ci.compose.prompt import Prompt
+from dna_ci.compare.report import CaseReport, Cause, Hunk, PromptChange, SuiteReport, Watcher
+from dna_ci.documents.document import Document
+from dna_ci.documents.traced import is_too_long
 from dna_ci.errors import DnaCiError, Invalid
 from dna_ci.evals.cases import Entry
 from dna_ci.evals.scoring import is_live
 from dna_ci.evals.values import BROKEN, Check, Job
+from dna_ci.model.prompt import Prompt
 from dna_ci.pipeline.baselines import Baseline, ScopeChange
 from dna_ci.pipeline.snapshot import Snapshot
 from dna_ci.pipeline.subjects import (
@@ -22,20 +25,10 @@ from dna_ci.pipeline.subjects import (
     tested_by,
 )
 from dna_ci.pipeline.view import ScopeView, Target
-from dna_ci.scope.documents import Document
-from dna_ci.scope.traced import is_too_long
-from dna_ci.verdict.cause import Causes
-from dna_ci.verdict.diff import Differ, PromptDiff
-from dna_ci.verdict.moves import Sources
-from dna_ci.verdict.unguarded import mark_unguarded
-from dna_ci.verdict.values import (
-    CaseReport,
-    Cause,
-    Hunk,
-    PromptChange,
-    SuiteReport,
-    Watcher,
-)
+from dna_ci.review.cause import Causes
+from dna_ci.review.diff import Differ, PromptDiff
+from dna_ci.review.moves import Sources
+from dna_ci.review.unguarded import mark_unguarded
 
 
 class Review:
@@ -153,7 +146,7 @@ class Review:
         """Never so against a pin or a record, since when an app or a provider may have changed."""
         if (case.change, case.baseline) != ("regression", "base"):
             return False
-        from dna_ci.evals.live.fingerprint import fingerprint
+        from dna_ci.run.fingerprint import fingerprint
 
         before = self._baseline(view, suite).replay(entry, job).before
         return (

@@ -9,13 +9,13 @@ from typing import Any
 
 import yaml
 
+from dna_ci.documents.document import Document
 from dna_ci.errors import Invalid
 from dna_ci.evals.runs import timestamp
-from dna_ci.files import write_text
+from dna_ci.files.tree import join
+from dna_ci.files.writes import write_text
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.scope.documents import Document
-from dna_ci.scope.kinds import EVAL_API
-from dna_ci.tree import join
+from dna_ci.sources.dna.kinds import EVAL_API
 
 _NAME_BYTES = 200
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dna_ci.evals.live.options import LiveOptions
+from dna_ci.run.options import LiveOptions
 from dna_ci.verdict.fail_on import FailOn
 
 

@@ -4,17 +4,17 @@ from collections.abc import Callable, Collection
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from dna_ci.compose.composer import Composer
-from dna_ci.compose.prompt import Allowance
-from dna_ci.diagnostics import did_you_mean
 from dna_ci.errors import Invalid
 from dna_ci.evals.lint import lint_case
 from dna_ci.evals.scoring import OfflineRunner
+from dna_ci.files.tree import Tree
+from dna_ci.model.diagnostic import did_you_mean
+from dna_ci.model.prompt import Allowance
 from dna_ci.pipeline.dependencies import fetcher
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.scope.base import LIBRARY, Base
-from dna_ci.scope.parser import Parser
-from dna_ci.tree import Tree
+from dna_ci.sources.dna.base import LIBRARY, Base
+from dna_ci.sources.dna.compose.composer import Composer
+from dna_ci.sources.dna.parser import Parser
 
 
 class ScopeId(NamedTuple):

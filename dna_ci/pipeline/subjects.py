@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from dna_ci.compose.prompt import Prompt
 from dna_ci.errors import DnaCiError, Invalid
 from dna_ci.evals.scoring import is_live
 from dna_ci.evals.values import Job
+from dna_ci.model.prompt import Prompt
 from dna_ci.pipeline.diagnose import runs_suites
 from dna_ci.pipeline.snapshot import Snapshot
 from dna_ci.pipeline.view import ScopeView, Target

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from dna_ci.compare.report import CaseReport, Failure, SuiteReport
 from dna_ci.evals.cases import Entry, Suite
 from dna_ci.evals.scoring import is_live
 from dna_ci.evals.values import BROKEN, Result
 from dna_ci.pipeline.baselines import Baseline, ScopeChange
 from dna_ci.pipeline.context import Context
 from dna_ci.verdict.compare import Judged, Pairing, Recorded, Settled, judge
-from dna_ci.verdict.values import CaseReport, Failure, SuiteReport
 
 
 class _Plan(NamedTuple):

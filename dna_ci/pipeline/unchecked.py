@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from dna_ci.diagnostics import Diagnostic
+from dna_ci.compare.exit_code import new_diagnostics
+from dna_ci.compare.report import Note, Report
+from dna_ci.files.tree import Tree, Unreadable, join
+from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.pipeline.baselines import ScopeChange
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.snapshot import Snapshot
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.scope.stray_paths import in_eval_folder
-from dna_ci.tree import Tree, Unreadable, join
-from dna_ci.verdict.decide import new_diagnostics
-from dna_ci.verdict.values import Note, Report
+from dna_ci.sources.dna.stray_paths import in_eval_folder
 
 # How the codes start that a file which was not read can cause.
 _KNOCK_ON = ("unread-", "lfs-", "unknown-", "missing-", "bad-ref", "bad-dependency", "bad-pin")

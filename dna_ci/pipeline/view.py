@@ -5,17 +5,17 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from dna_ci.compose.composer import Composer
-from dna_ci.compose.prompt import Prompt
-from dna_ci.diagnostics import Diagnostic
+from dna_ci.documents.document import Document
 from dna_ci.errors import DnaCiError, Invalid, Undecided
 from dna_ci.evals.cases import Entry, Suite, build_suite
 from dna_ci.evals.lint import lint_target
 from dna_ci.evals.scoring import BUILT_IN_TARGETS
 from dna_ci.evals.values import Job, Result
-from dna_ci.scope.base import Base
-from dna_ci.scope.documents import Document
-from dna_ci.tree import Unreadable, join
+from dna_ci.files.tree import Unreadable, join
+from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.model.prompt import Prompt
+from dna_ci.sources.dna.base import Base
+from dna_ci.sources.dna.compose.composer import Composer
 
 if TYPE_CHECKING:
     from dna_ci.pipeline.snapshot import Snapshot

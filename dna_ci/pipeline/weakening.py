@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from dna_ci.compare.report import SuiteReport, Weakened
 from dna_ci.errors import DnaCiError
 from dna_ci.evals.cases import Entry
 from dna_ci.evals.scoring import BUILT_IN_TARGETS, is_live
@@ -10,7 +11,6 @@ from dna_ci.evals.values import BROKEN, Job, Result
 from dna_ci.pipeline.baselines import ScopeChange
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.view import ScopeView, Target
-from dna_ci.verdict.values import SuiteReport, Weakened
 from dna_ci.verdict.weakened import CRITERIA, by_name, weakened
 
 _SUBJECT = ("agent", "scope", "tenant", "path", "vars")  # These say whose prompt a target tests.

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dna_ci.compare.exit_code import Finding, Standing, blocks
 from dna_ci.report import sentences
 from dna_ci.report.tally import Tally
 from dna_ci.report.text import Text, count, names, prose
-from dna_ci.verdict.decide import Finding, Standing, blocks
 
 _TITLES: dict[Standing, str] = {
     "regression": "Regression",

@@ -1,11 +1,11 @@
 """Workflow commands that put findings on the lines of a pull request."""
 
+from dna_ci.compare.report import Report, Shift
 from dna_ci.report.alerts import Alert, case_alerts, general_alerts
 from dna_ci.report.headline import overridden
 from dna_ci.report.plain import inert
 from dna_ci.report.tally import Tally
 from dna_ci.report.text import clip, count, plain
-from dna_ci.verdict.values import Report, Shift
 
 # GitHub shows ten of each level for a step, and cuts a message at 4,096 characters.
 _MOST = 10

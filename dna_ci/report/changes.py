@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from dna_ci.compare.report import DiffLine, PromptChange, Report
 from dna_ci.report.sentences import source
 from dna_ci.report.text import (
     Block,
@@ -17,7 +18,6 @@ from dna_ci.report.text import (
     name,
     names,
 )
-from dna_ci.verdict.values import DiffLine, PromptChange, Report
 
 _AGENTS_NAMED = 200
 _TENANTS_NAMED = 50

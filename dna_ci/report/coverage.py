@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from dna_ci.compare.report import FORMAT, Passage, PromptCoverage
 from dna_ci.report.json_report import encode
 from dna_ci.report.terminal import render_sections
 from dna_ci.report.text import Entry, Line, Row, Section, Span, Text, count, name, names, prose
-from dna_ci.verdict.coverage import Coverage, Share, by_file
-from dna_ci.verdict.values import FORMAT, Passage, PromptCoverage
+from dna_ci.review.coverage import Coverage, Share, by_file
 
 
 def render(coverage: Coverage, minimum: float | None, *, colour: bool) -> str:

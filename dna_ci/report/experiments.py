@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from dna_ci.compare.exit_code import exit_code
+from dna_ci.compare.report import Report
 from dna_ci.errors import Exit
 from dna_ci.report import outline, sentences, tables, terminal
 from dna_ci.report.text import (
@@ -18,8 +20,6 @@ from dna_ci.report.text import (
     percent,
     prose,
 )
-from dna_ci.verdict.decide import exit_code
-from dna_ci.verdict.values import Report
 
 Json = Mapping[str, Any]
 

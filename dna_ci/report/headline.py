@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from dna_ci.compare.exit_code import Finding, blocks, new_diagnostics
+from dna_ci.compare.report import Report
 from dna_ci.errors import Exit
 from dna_ci.report.plain import inert
 from dna_ci.report.sentences import gate_name
 from dna_ci.report.tally import Tally, is_live
 from dna_ci.report.text import Span, Text, clip, count, join, name, names, plain, prose
-from dna_ci.verdict.decide import Finding, blocks, new_diagnostics
-from dna_ci.verdict.values import Report
 
 # A clause of the first line, and the exit code that its fact calls for.
 Clause = tuple[Exit, Text]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from dna_ci.compare.history import AgentState, Logged, Publication
 from dna_ci.report.plain import inert
 from dna_ci.report.text import clip, count
-from dna_ci.verdict.history import AgentState, Logged, Publication
 
 LOG_COLUMNS = ("#", "When", "Action", "Who", "Agent", "Commit", "What")
 _EARLIER = 10

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
+from dna_ci.compare.exit_code import standing
+from dna_ci.compare.report import CaseReport, Passage, PromptCoverage, Report, SuiteReport
 from dna_ci.report import outline, page, sentences
 from dna_ci.report.headline import first_line, tone
 from dna_ci.report.html_blocks import inline, section
 from dna_ci.report.tally import Tally
 from dna_ci.report.text import Span, clip, count, plain
-from dna_ci.verdict.decide import standing
-from dna_ci.verdict.values import CaseReport, Passage, PromptCoverage, Report, SuiteReport
 
 _LONGEST_REPLY = 10_000
 # Each result's tone, in the order in which the cases are listed.

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 
+from dna_ci.compare.report import DiffLine
 from dna_ci.report import page
 from dna_ci.report.text import Block, Diff, Line, Row, Section, Span, Text, shared_start, shown
-from dna_ci.verdict.values import DiffLine
 
 _WORDS = re.compile(r"\w+|\W")
 

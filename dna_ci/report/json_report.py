@@ -9,10 +9,10 @@ from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
 from dna_ci import limits
-from dna_ci.diagnostics import Diagnostic
+from dna_ci.compare.exit_code import exit_code
+from dna_ci.compare.report import FORMAT, PromptChange, Report, SuiteReport
 from dna_ci.errors import Invalid
-from dna_ci.verdict.decide import exit_code
-from dna_ci.verdict.values import FORMAT, PromptChange, Report, SuiteReport
+from dna_ci.model.diagnostic import Diagnostic
 
 T = TypeVar("T")
 Reader = Callable[[Any], Any]

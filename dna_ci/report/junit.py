@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from dna_ci.compare.exit_code import standing
+from dna_ci.compare.report import CaseReport, Report
 from dna_ci.report import sentences
 from dna_ci.report.alerts import general_alerts
 from dna_ci.report.plain import inert
 from dna_ci.report.tally import Tally, shares_scope_names
 from dna_ci.report.text import clip, plain
-from dna_ci.verdict.decide import standing
-from dna_ci.verdict.values import CaseReport, Report
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 _LONGEST_REPLY = 2000

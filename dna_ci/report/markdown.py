@@ -1,11 +1,11 @@
 """The pull request comment and the job summary, within a budget of bytes."""
 
+from dna_ci.compare.report import Report
 from dna_ci.report import outline
 from dna_ci.report.headline import first_line, tone
 from dna_ci.report.markdown_text import Links, code, diff, inline, link
 from dna_ci.report.tally import Tally
 from dna_ci.report.text import Block, Diff, Entry, Row, Section, Text
-from dna_ci.verdict.values import Report
 
 __all__ = ["Links", "code", "render"]
 

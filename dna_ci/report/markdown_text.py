@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
+from dna_ci.compare.report import DiffLine, Shift
 from dna_ci.report.plain import inert
 from dna_ci.report.text import Span, Text, clip, count, marked, shared_start, shown
-from dna_ci.verdict.values import DiffLine, Shift
 
 _DIFF_LINES = 60
 _DIFF_WIDTH = 400

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
+from dna_ci.compare.exit_code import Finding, blocks
+from dna_ci.compare.report import Cause, Commit, Report, Weakened
 from dna_ci.errors import Exit
 from dna_ci.report import sentences, tables
 from dna_ci.report.changes import Changes
@@ -22,8 +24,6 @@ from dna_ci.report.text import (
     names,
     prose,
 )
-from dna_ci.verdict.decide import Finding, blocks
-from dna_ci.verdict.values import Cause, Commit, Report, Weakened
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from dna_ci.diagnostics import Diagnostic
+from dna_ci.model.diagnostic import Diagnostic
 
 # Control and bidi characters, line separators other than LF, and what XML cannot hold.
 _HIDDEN = {

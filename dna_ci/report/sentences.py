@@ -1,11 +1,11 @@
 """The words for one case, diagnostic, gate or note. Every format uses these."""
 
-from dna_ci.diagnostics import Diagnostic
+from dna_ci.compare.exit_code import standing
+from dna_ci.compare.report import CaseReport, Drop, Failure, Gate, Note, Report, Weakened
 from dna_ci.evals.values import Usage
+from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.report.tally import is_live, new_checks
 from dna_ci.report.text import Line, Span, Text, count, dollars, join, name, prose
-from dna_ci.verdict.decide import standing
-from dna_ci.verdict.values import CaseReport, Drop, Failure, Gate, Note, Report, Weakened
 
 GATE_RESULTS = {
     True: Span("good", "met"),

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from dna_ci.scope.kinds import EVAL_API
+from dna_ci.sources.dna.kinds import EVAL_API
 
 _HEADER = """\
 # Starter cases from `dna-ci init`. Each check holds one paragraph or rule of a prompt, so that

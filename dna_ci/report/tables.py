@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from dna_ci.compare.report import Gate, Report, SuiteReport
 from dna_ci.evals.values import BROKEN, Status
 from dna_ci.report import sentences
 from dna_ci.report.tally import shares_scope_names
 from dna_ci.report.text import Entry, Line, Row, Section, Span, Text, count, name, names
-from dna_ci.verdict.values import Gate, Report, SuiteReport
 
 _FEW_SUITES = 5
 _ITEMS_NAMED = 10

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from dna_ci.diagnostics import Diagnostic
+from dna_ci.compare.report import Gate, Report
+from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.report import outline, sentences, tables
 from dna_ci.report.changes import Changes
 from dna_ci.report.headline import first_line, tone
 from dna_ci.report.plain import inert
 from dna_ci.report.tally import Tally
 from dna_ci.report.text import Block, Diff, Line, Row, Section, Text, bare, clip, marked, plain
-from dna_ci.verdict.values import Gate, Report
 
 # Past this many lines the verdict has scrolled away, so it is said again.
 _SCREEN = 40

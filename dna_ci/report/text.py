@@ -7,7 +7,7 @@ format escapes in its own way. These are named tuples, which cost far less to im
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from dna_ci.verdict.values import DiffLine
+from dna_ci.compare.report import DiffLine
 
 Style = Literal[
     "name",  # Of a case, an agent or a branch, or a command.

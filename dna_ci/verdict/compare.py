@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
-from dna_ci.diagnostics import Diagnostic
+from dna_ci.compare.report import BaselineKind, Drop, Evidence
 from dna_ci.evals.runs import change_between
 from dna_ci.evals.values import Change, Job, Result, Status
-from dna_ci.verdict.values import BaselineKind, Drop, Evidence
+from dna_ci.model.diagnostic import Diagnostic
 
 _Key = TypeVar("_Key")
 

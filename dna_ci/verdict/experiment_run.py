@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from dna_ci.compare.metrics import Scored, checks_of, decide, measure, status
+from dna_ci.compare.report import Gate
+from dna_ci.datasets.items import Dataset
 from dna_ci.evals.values import Result
-from dna_ci.scope.datasets.items import Dataset
-from dna_ci.scope.experiments import SCORES, Condition, Experiment
-from dna_ci.verdict.gates import Scored, checks_of, decide, measure, status
-from dna_ci.verdict.values import Gate
+from dna_ci.sources.dna.experiments import SCORES, Condition, Experiment
 
 DefinedBy = Literal["trusted", "change"]
 

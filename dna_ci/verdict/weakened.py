@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+from dna_ci.compare.report import Weakened
 from dna_ci.evals.cases import Entry
 from dna_ci.evals.values import Check
-from dna_ci.verdict.values import Weakened
 
 # Takes the base's entry and the change's, if there is one, and says how the base's would fail now.
 WouldFail = Callable[[Entry, Entry | None], str | None]

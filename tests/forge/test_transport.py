@@ -13,8 +13,8 @@ from contextlib import contextmanager
 import pytest
 
 from dna_ci.errors import Undecided
+from dna_ci.files.git import Git
 from dna_ci.forge.client import connect
-from dna_ci.read.git import Git
 from tests.forge.shop import regressions
 from tests.support.actions import pull_request
 from tests.support.github import TOKEN, FakeGitHub
@@ -97,7 +97,7 @@ def test_the_scratch_repository_is_removed(hub, broken, tmp_path, monkeypatch):
 
 
 def test_a_server_that_never_answers_is_given_up_on(folder, monkeypatch):
-    monkeypatch.setattr("dna_ci.read.git.TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr("dna_ci.files.git.TIMEOUT_SECONDS", 0.2)
     with (
         socket.create_server(("127.0.0.1", 0)) as silent,
         pytest.raises(Undecided, match="no answer"),

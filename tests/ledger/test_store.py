@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dna_ci.errors import Undecided
+from dna_ci.files.git import Git, GitFailed
 from dna_ci.ledger.entry import Draft
-from dna_ci.read.git import Git, GitFailed
 from tests.support.gitspy import as_another_user
 from tests.support.ledger import (
     BRANCH,

@@ -11,7 +11,7 @@ def model():
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr("dna_ci.evals.live.transport.FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr("dna_ci.run.transport.FIRST_WAIT_SECONDS", 0.001)
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from dna_ci.checks import evaluate, problems
 from dna_ci.errors import Invalid
-from dna_ci.evals.evaluators import evaluate, problems
 from dna_ci.evals.values import Job, Reply
 from tests.support.live import LLM, cases, live_scope, notes
 from tests.support.model import Model, Says, in_turn

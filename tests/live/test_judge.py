@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from dna_ci.evals.evaluators.grades import read_grade
+from dna_ci.checks.grades import read_grade
 from tests.support.live import cases, live_scope
 from tests.support.model import Says, in_turn, verdict
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from dna_ci.read.workspace import open_workspace
+from dna_ci.files.workspace import open_workspace
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 from dna_ci import limits
 from dna_ci.errors import Undecided
-from dna_ci.tree import Unreadable, join
+from dna_ci.files.tree import Unreadable, join
 from tests.support.gitspy import git_calls, git_folder
 from tests.support.project import Project
 

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 import cmarkgfm
 import pytest
 
+from dna_ci.compare.exit_code import exit_code
 from dna_ci.report import annotations, html, junit, markdown, terminal
 from dna_ci.report.headline import headline
-from dna_ci.verdict.decide import exit_code
 from tests.support.reports import ATTACKS, LINKS, REPOSITORY, hostile
 
 REPORTS = [hostile(seed) for seed in (*range(150), 220, 776)]

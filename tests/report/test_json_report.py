@@ -4,12 +4,12 @@ import re
 import pytest
 
 from dna_ci import limits
+from dna_ci.compare import report as v
+from dna_ci.compare.exit_code import exit_code
 from dna_ci.errors import Invalid
 from dna_ci.redaction import Redactor
 from dna_ci.report import annotations, html, junit, markdown, terminal
 from dna_ci.report.json_report import from_json, redacted, to_json
-from dna_ci.verdict import values as v
-from dna_ci.verdict.decide import exit_code
 from tests.support.project import ROOT
 from tests.support.reports import GATE, HEAD, LINKS, LOST, case, everything, hostile, report
 

@@ -2,11 +2,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from dna_ci.diagnostics import Diagnostic
+from dna_ci.compare import report as v
 from dna_ci.evals.values import Usage
+from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.report import annotations, junit, markdown, terminal
 from dna_ci.report.headline import has_news, headline
-from dna_ci.verdict import values as v
 from tests.support import reports as r
 from tests.support.reports import GATE, HEAD, LINKS, LOST, case, report
 from tests.support.snapshots import assert_snapshot

@@ -4,7 +4,7 @@ from math import inf
 
 import pytest
 
-from dna_ci.verdict.reach import line_breaks
+from dna_ci.review.reach import line_breaks
 
 
 @pytest.mark.parametrize(

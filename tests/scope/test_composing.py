@@ -2,11 +2,11 @@
 
 import pytest
 
-from dna_ci.compose.composer import Composer
 from dna_ci.errors import Undecided
-from dna_ci.scope.base import Base
-from dna_ci.scope.parser import Parser
-from dna_ci.tree import Tree
+from dna_ci.files.tree import Tree
+from dna_ci.sources.dna.base import Base
+from dna_ci.sources.dna.compose.composer import Composer
+from dna_ci.sources.dna.parser import Parser
 from tests.support.scopes import Link, Memory, agent, card_kind, composer_of, doc, write_scope
 
 TENANT = "../tenants/t/scopes/s"

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from dna_ci import Kernel
-from dna_ci.compose.composer import ComposeError
+from dna_ci.sources.dna.compose.composer import ComposeError
 from tests.support.project import ROOT, Project
 
 CASES = sorted(path.parent for path in (ROOT / "tests" / "conformance").glob("*/expected.json"))

@@ -4,8 +4,8 @@ import re
 import pytest
 from jsonschema import Draft7Validator
 
-from dna_ci.scope.fields import FIELDS
-from dna_ci.scope.schemas import KINDS, schema
+from dna_ci.sources.dna.fields import FIELDS
+from dna_ci.sources.dna.schemas import KINDS, schema
 from tests.support.manual import examples, page
 from tests.support.project import ROOT
 

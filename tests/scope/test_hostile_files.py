@@ -6,9 +6,9 @@ from contextlib import suppress
 import pytest
 
 from dna_ci import limits
-from dna_ci.compose.composer import ComposeError
 from dna_ci.errors import Undecided
-from dna_ci.scope.schemas import RECORDS
+from dna_ci.sources.dna.compose.composer import ComposeError
+from dna_ci.sources.dna.schemas import RECORDS
 from scripts.random_scopes import NAMES, TENANT, random_scope
 from tests.support.scopes import Link, agent, composer_of, diagnostics, doc, write_scope
 

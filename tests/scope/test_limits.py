@@ -7,7 +7,7 @@ import pytest
 
 from dna_ci import apply_checks, limits
 from dna_ci.errors import Invalid
-from dna_ci.scope.schemas import schema
+from dna_ci.sources.dna.schemas import schema
 from tests.support.project import ROOT
 
 UNITS = {"": 1, "s": 1, "MiB": 2**20, "Mi characters": 2**20}
@@ -97,7 +97,7 @@ def test_running_out_of_memory_is_no_crash(folder, monkeypatch):
     def exhausted(*_):
         raise MemoryError
 
-    monkeypatch.setattr("dna_ci.scope.bundles.decode", exhausted)
+    monkeypatch.setattr("dna_ci.sources.dna.bundles.decode", exhausted)
     run = folder.shop().run("validate")
     assert (run.code, "ran out of memory" in run.err) == (3, True)
 

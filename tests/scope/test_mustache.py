@@ -3,9 +3,9 @@ import random
 import chevron
 import pytest
 
-from dna_ci.compose.mustache import Renderer, TemplateError
-from dna_ci.scope.places import Spot
-from dna_ci.scope.traced import from_lines
+from dna_ci.documents.places import Spot
+from dna_ci.documents.traced import from_lines
+from dna_ci.sources.dna.compose.mustache import Renderer, TemplateError
 
 CONTEXT = {
     "s": 'a<b>&"c"\'',

@@ -6,8 +6,8 @@ import re
 
 import pytest
 
-from dna_ci.compose.composer import ComposeError
-from dna_ci.scope.documents import decode
+from dna_ci.documents.document import decode
+from dna_ci.sources.dna.compose.composer import ComposeError
 from scripts.random_scopes import NAMES, TENANT, random_scope
 from tests.support.scopes import agent, composer_of, doc
 

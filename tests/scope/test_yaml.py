@@ -5,7 +5,7 @@ import random
 import pytest
 import yaml
 
-from dna_ci.scope.yaml_values import Yaml, YamlError, YamlLimit
+from dna_ci.documents.yaml_values import Yaml, YamlError, YamlLimit
 
 SCALARS = (
     *("a", "b", "no", "Yes", "~", "", "1.10", "0123", "0x1F", "1_000", "12:30", "1e3", ".inf", "-"),

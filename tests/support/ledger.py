@@ -3,8 +3,8 @@
 import os
 from contextlib import contextmanager
 
+from dna_ci.files.repository import Repository
 from dna_ci.ledger.store import Ledger
-from dna_ci.read.repository import Repository
 from dna_ci.redaction import Redactor
 from tests.support.project import Project
 

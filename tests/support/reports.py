@@ -3,11 +3,11 @@
 import random
 import typing
 
-from dna_ci.diagnostics import Diagnostic
+from dna_ci.compare import report as v
 from dna_ci.evals.values import Usage
+from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.report.json_report import is_record
 from dna_ci.report.markdown import Links
-from dna_ci.verdict import values as v
 
 HEAD, BASE, TRUSTED = "4e1c9a2b" * 5, "b70d3f5c" * 5, "9d8e7f60" * 5
 REPOSITORY = "https://forge.example/dev/shop"

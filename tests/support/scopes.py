@@ -1,10 +1,10 @@
 """Scopes written file by file, for the tests of reading and composing."""
 
-from dna_ci.compose.composer import Composer
-from dna_ci.scope.base import Base
-from dna_ci.scope.kinds import BUILT_IN
-from dna_ci.scope.parser import Parser
-from dna_ci.tree import Tree
+from dna_ci.files.tree import Tree
+from dna_ci.sources.dna.base import Base
+from dna_ci.sources.dna.compose.composer import Composer
+from dna_ci.sources.dna.kinds import BUILT_IN
+from dna_ci.sources.dna.parser import Parser
 
 
 def doc(kind, name, *spec):

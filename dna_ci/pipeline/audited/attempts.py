@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from dna_ci.compare.history import Attempt, Bar, Forced, Trial, bar_of
 from dna_ci.ledger.entry import Draft, Entry
 from dna_ci.pipeline.audited.evidence import live_key, publication
 from dna_ci.pipeline.audited.history import brief_gates, head_commit, typed
@@ -12,7 +13,6 @@ from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.report.json_report import encode
 from dna_ci.verdict.experiment_run import ExperimentRun
-from dna_ci.verdict.history import Attempt, Bar, Forced, Trial, bar_of
 
 _STANDING: dict[Bar, str] = {
     "passed": "it passed its quality bar",

@@ -4,6 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from dna_ci.compare.history import AgentState, Gated, Run
+from dna_ci.compare.report import Gate
+from dna_ci.datasets.items import Item
 from dna_ci.ledger.entry import Entry
 from dna_ci.pipeline.audited import evidence
 from dna_ci.pipeline.audited.history import head_commit, logged, typed
@@ -21,10 +24,7 @@ from dna_ci.report.dashboard.values import (
     RecordedRun,
     Waiting,
 )
-from dna_ci.scope.datasets.items import Item
 from dna_ci.verdict.experiment_run import open_gate
-from dna_ci.verdict.history import AgentState, Gated, Run
-from dna_ci.verdict.values import Gate
 
 Results = Mapping[tuple[object, ...], Sequence[Measured]]
 

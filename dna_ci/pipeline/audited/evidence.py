@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from dna_ci.diagnostics import did_you_mean
+from dna_ci.compare.history import AgentState, Attempt, Publication
 from dna_ci.errors import Invalid
 from dna_ci.ledger.entry import Entry
+from dna_ci.model.diagnostic import did_you_mean
 from dna_ci.pipeline.audited.history import logged, typed
 from dna_ci.pipeline.audited.versions import Version, agent_names, version_id_in
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.folders import search_order
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.scope.base import LIBRARY
-from dna_ci.verdict.history import AgentState, Attempt, Publication
+from dna_ci.sources.dna.base import LIBRARY
 
 _SHORTEST_PREFIX = 4
 

@@ -4,6 +4,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from dna_ci.compare.exit_code import exit_before_override, standing
+from dna_ci.compare.history import CaseScore, Logged, Run, SuiteCases, SuiteScore
+from dna_ci.compare.report import CaseReport, Gate, Note, Report, SuiteReport
 from dna_ci.errors import DnaCiError, Exit, Invalid, Undecided
 from dna_ci.evals.values import BROKEN
 from dna_ci.ledger.entry import Damaged, Draft, Entry
@@ -13,9 +16,6 @@ from dna_ci.pipeline.view import ScopeView
 from dna_ci.report.json_report import decode, encode
 from dna_ci.report.text import count
 from dna_ci.verdict.compare import Recorded
-from dna_ci.verdict.decide import exit_before_override, standing
-from dna_ci.verdict.history import CaseScore, Logged, Run, SuiteCases, SuiteScore
-from dna_ci.verdict.values import CaseReport, Gate, Note, Report, SuiteReport
 
 T = TypeVar("T")
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 
+from dna_ci.compare.exit_code import exit_before_override
+from dna_ci.compare.report import Note, Override, Report
 from dna_ci.errors import DnaCiError, Exit, Invalid, Refused, Undecided
 from dna_ci.forge import overrides as forge
 from dna_ci.forge.client import ApiError, GitHub
@@ -15,8 +17,6 @@ from dna_ci.ledger.store import PushRefused
 from dna_ci.pipeline.audited.permission import denial, trusted_scope
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.verdict.decide import exit_before_override
-from dna_ci.verdict.values import Note, Override, Report
 
 _NOTES = 3  # Anyone can comment, so only the newest refusals are explained.
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from dna_ci.errors import Refused
+from dna_ci.files.remote import server_url, slug_on
 from dna_ci.forge.client import ApiError, GitHub, RateLimited
 from dna_ci.forge.people import Person, askers, look_up
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.read.remote import server_url, slug_on
-from dna_ci.scope.access import FORCE, may, read_access
+from dna_ci.sources.dna.access import FORCE, may, read_access
 
 
 def confirmed_askers(context: Context) -> list[Person]:

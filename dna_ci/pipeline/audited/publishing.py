@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from dna_ci.diagnostics import Diagnostic
+from dna_ci.compare.history import Attempt, Forced, bar_of
+from dna_ci.compare.report import Gate, Note
 from dna_ci.errors import Exit, Invalid, Refused, Undecided
 from dna_ci.ledger.entry import Draft
 from dna_ci.ledger.store import Unconfirmed
+from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.pipeline.audited import evidence
 from dna_ci.pipeline.audited.attempts import Candidate, drafts_for, judged
 from dna_ci.pipeline.audited.history import actor, brief_gates, head_commit
@@ -20,10 +22,8 @@ from dna_ci.pipeline.gates.run import run_gates
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.report.json_report import encode, redacted
 from dna_ci.report.sentences import gate_name
-from dna_ci.scope.experiments import Experiment
+from dna_ci.sources.dna.experiments import Experiment
 from dna_ci.verdict.experiment_run import ExperimentRun
-from dna_ci.verdict.history import Attempt, Forced, bar_of
-from dna_ci.verdict.values import Gate, Note
 
 
 class BrokenDocuments(Invalid):

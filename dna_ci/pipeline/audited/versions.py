@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from dna_ci.compose.composer import Composer
-from dna_ci.compose.prompt import Prompt, plain_prompt
+from dna_ci.documents.document import Document, sequence
 from dna_ci.errors import Invalid
-from dna_ci.evals.live.fingerprint import digest
+from dna_ci.model.prompt import Prompt, plain_prompt
 from dna_ci.pipeline.view import ScopeView, Target
 from dna_ci.report.json_report import encode
-from dna_ci.scope.documents import Document, sequence
+from dna_ci.run.fingerprint import digest
+from dna_ci.sources.dna.compose.composer import Composer
 
 _TOOL_FIELDS = (
     "tools",

@@ -5,9 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from dna_ci import files
-from dna_ci.diagnostics import did_you_mean
+from dna_ci.datasets.items import Dataset, Item, name_for, open_file, read_row
+from dna_ci.datasets.yaml_edits import edit_document, new_document
 from dna_ci.errors import Invalid, Undecided
+from dna_ci.files import writes as files
+from dna_ci.files.tree import join
+from dna_ci.model.diagnostic import did_you_mean
 from dna_ci.pipeline.experiments.definitions import (
     Broken,
     dataset_of,
@@ -15,9 +18,6 @@ from dna_ci.pipeline.experiments.definitions import (
     refuse_if_invalid,
 )
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.scope.datasets.items import Dataset, Item, name_for, open_file, read_row
-from dna_ci.scope.datasets.yaml_edits import edit_document, new_document
-from dna_ci.tree import join
 
 if TYPE_CHECKING:
     from dna_ci.pipeline.context import Context

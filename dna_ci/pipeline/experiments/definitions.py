@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-from dna_ci.compose.entries import is_missing_agent
-from dna_ci.diagnostics import Diagnostic, did_you_mean
+from dna_ci import checks as evaluators
+from dna_ci.datasets.items import Dataset, Item, read_dataset
+from dna_ci.documents.document import Document
 from dna_ci.errors import DnaCiError, Invalid
-from dna_ci.evals import evaluators
 from dna_ci.evals.lint import lint_check, lint_target
 from dna_ci.evals.scoring import BUILT_IN_TARGETS
 from dna_ci.evals.values import Check
+from dna_ci.files.tree import Tree, Unreadable
+from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.scope.access import Access, read_access
-from dna_ci.scope.base import LIBRARY
-from dna_ci.scope.datasets.items import Dataset, Item, read_dataset
-from dna_ci.scope.documents import Document
-from dna_ci.scope.experiments import SCORES, Condition, Experiment, read_experiment
-from dna_ci.tree import Tree, Unreadable
+from dna_ci.sources.dna.access import Access, read_access
+from dna_ci.sources.dna.base import LIBRARY
+from dna_ci.sources.dna.compose.entries import is_missing_agent
+from dna_ci.sources.dna.experiments import SCORES, Condition, Experiment, read_experiment
 
 # An evaluator is judged apart from any item by holding it to one that has everything.
 _FULL_ITEM = {"input": "text", "expected": "text"}

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from dna_ci.datasets.items import name_for
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.evals.values import Reply
 from dna_ci.pipeline.experiments.datasets import Found
 from dna_ci.pipeline.experiments.definitions import experiments_of
-from dna_ci.scope.datasets.items import name_for
 
 if TYPE_CHECKING:
     from dna_ci.pipeline.context import Context

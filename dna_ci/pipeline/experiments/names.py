@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from dna_ci.diagnostics import did_you_mean
 from dna_ci.errors import Invalid
+from dna_ci.model.diagnostic import did_you_mean
 from dna_ci.pipeline.diagnose import runs_suites
 from dna_ci.pipeline.experiments.datasets import several
 from dna_ci.pipeline.experiments.definitions import (

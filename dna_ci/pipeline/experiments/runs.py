@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from dna_ci.diagnostics import Diagnostic
+from dna_ci import checks as evaluators
+from dna_ci.checks.patterns import TooSlow
+from dna_ci.checks.text import TEXT_CHECKS, run_text_check
+from dna_ci.compare.metrics import Scored
+from dna_ci.datasets.items import Item
 from dna_ci.errors import Invalid
-from dna_ci.evals import evaluators
-from dna_ci.evals.patterns import TooSlow
 from dna_ci.evals.scoring import OFFLINE_TARGETS, is_live
-from dna_ci.evals.text_checks import TEXT_CHECKS, run_text_check
 from dna_ci.evals.values import Job, Reply, Result
+from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.pipeline.experiments.definitions import (
     Broken,
     Definition,
@@ -18,10 +20,8 @@ from dna_ci.pipeline.experiments.definitions import (
     unmeasurable,
 )
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.scope.datasets.items import Item
-from dna_ci.scope.experiments import Experiment
+from dna_ci.sources.dna.experiments import Experiment
 from dna_ci.verdict.experiment_run import DefinedBy, ExperimentRun
-from dna_ci.verdict.gates import Scored
 
 if TYPE_CHECKING:
     from dna_ci.pipeline.context import Context

@@ -8,7 +8,7 @@ from tempfile import gettempdir
 
 from filelock import FileLock
 
-from dna_ci.files import cannot_write
+from dna_ci.files.writes import cannot_write
 from dna_ci.pipeline.context import Context
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from dna_ci.compare.report import Note
 from dna_ci.pipeline.experiments.definitions import Definition, access_of, define
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.scope.experiments import SCORES, Experiment
-from dna_ci.verdict.values import Note
+from dna_ci.sources.dna.experiments import SCORES, Experiment
 
 _LATER = "until it is merged, the default branch's version still applies"
 _FIELDS = ("agent", "target", "evaluators", "repeat", "quality_bar", "test_end_user")

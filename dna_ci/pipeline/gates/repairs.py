@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from dna_ci.evals.evaluators import JUDGE_KEYS, needs_model
+from dna_ci.checks import JUDGE_KEYS, needs_model
 from dna_ci.pipeline.experiments.definitions import Definition, define
 from dna_ci.pipeline.experiments.runs import Runner, request
 from dna_ci.pipeline.gates.origins import SUBJECT_KEYS, Placement
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.scope.experiments import Experiment
+from dna_ci.sources.dna.experiments import Experiment
 from dna_ci.verdict.experiment_run import ExperimentRun
 
 if TYPE_CHECKING:

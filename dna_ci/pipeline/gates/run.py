@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from dna_ci.diagnostics import Diagnostic
+from dna_ci.checks import needs_model
+from dna_ci.compare.report import Gate, Note, Report, Weakened
 from dna_ci.errors import DnaCiError, Invalid, Undecided
-from dna_ci.evals.evaluators import needs_model
-from dna_ci.evals.live.fingerprint import request_fingerprint
-from dna_ci.evals.live.shards import is_mine
 from dna_ci.evals.scoring import BUILT_IN_TARGETS
+from dna_ci.files.tree import join
+from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.pipeline.diagnose import runs_suites
 from dna_ci.pipeline.experiments.definitions import (
     Broken,
@@ -27,10 +27,10 @@ from dna_ci.pipeline.gates.repairs import run_trusted
 from dna_ci.pipeline.unchecked import unread_datasets
 from dna_ci.pipeline.validate import note_of
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.scope.experiments import Experiment
-from dna_ci.tree import join
+from dna_ci.run.fingerprint import request_fingerprint
+from dna_ci.run.shards import is_mine
+from dna_ci.sources.dna.experiments import Experiment
 from dna_ci.verdict.experiment_run import ExperimentRun, open_gate
-from dna_ci.verdict.values import Gate, Note, Report, Weakened
 
 if TYPE_CHECKING:
     from dna_ci.pipeline.context import Context

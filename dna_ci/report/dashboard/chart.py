@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from dna_ci.compare.history import Logged
 from dna_ci.report.history import when
 from dna_ci.report.page import escape
 from dna_ci.report.text import count
-from dna_ci.verdict.history import Logged
 
 _POINTS = 90
 _GAP = "answers missing"

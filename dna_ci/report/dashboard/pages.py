@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
+from dna_ci.compare.history import AgentState, Logged, Publication, Run, lacks_answers, whole_value
+from dna_ci.compare.report import Gate
 from dna_ci.report import history, sentences
 from dna_ci.report.dashboard.chart import Point, chart
 from dna_ci.report.dashboard.values import (
@@ -15,8 +17,6 @@ from dna_ci.report.dashboard.values import (
 )
 from dna_ci.report.page import asset, badge, code, escape, page, table
 from dna_ci.report.text import clip, count, dollars, percent, plain
-from dna_ci.verdict.history import AgentState, Logged, Publication, Run, lacks_answers, whole_value
-from dna_ci.verdict.values import Gate
 
 _RECENT = 20
 _DRAFTS = 200

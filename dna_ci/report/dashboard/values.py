@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from dna_ci.verdict.history import AgentState, Logged, Run
-from dna_ci.verdict.values import Gate
+from dna_ci.compare.history import AgentState, Logged, Run
+from dna_ci.compare.report import Gate
 
 
 @dataclass(frozen=True, slots=True)

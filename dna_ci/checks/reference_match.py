@@ -1,0 +1,90 @@
+"""Each expected fact is in the reply; without facts, the reply is close to the expected one."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from dna_ci.checks import Judge, Problem
+from dna_ci.checks.unwrapping import readings
+from dna_ci.evals.values import Check, CheckResult, Job, Reply
+
+_CLOSE_ENOUGH = 0.6
+# Scripts that put no space between words are compared a character at a time.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(
+    rf"""
+    (?P<sign>(?<![^\s(:=])[-−](?=\d))?
+    (?:
+        (?P<dotted>[1-9]\d{{0,2}}(?:(?:\.\d{{3}}){{2,}}|\.000))(?!\d|\.\d)
+      | (?P<grouped>[1-9]\d{{0,2}}(?:(?:[,'’_]\d{{3}})+|(?:[ ]\d{{3}})+)(?!\d)(?:\.\d+)?)
+      | (?P<version>\d+(?:\.\d+){{2,}})
+      | (?P<plain>\d+(?:[.,]\d+)?)
+    )
+    | [^\W\d_{_UNSPACED}]+ | [{_UNSPACED}] | [$€£¥%+#<>]
+    """,
+    re.VERBOSE,
+)
+
+
+def expected_facts(spec: Mapping[str, Any]) -> list[str]:
+    facts = spec.get("expected_facts") or []
+    return [str(fact) for fact in ([facts] if isinstance(facts, str) else facts)]
+
+
+def problems(check: Check, spec: Mapping[str, Any]) -> list[Problem]:
+    wanted = _facts(check, spec) or [str(spec.get("expected") or "")]
+    if all(_tokens(text) for text in wanted):
+        return []
+    hint = "give the case `expected_facts` or `expected`, with a word or number in each"
+    return [("reference_match has nothing to compare the reply with", hint)]
+
+
+def evaluate(check: Check, job: Job, reply: Reply, judge: Judge | None) -> CheckResult:
+    said = _tokens(readings(reply.text)[-1])
+    if facts := _facts(check, job.spec):
+        missing = [fact for fact in facts if not _holds(said, _tokens(fact))]
+        score, needed = (len(facts) - len(missing)) / len(facts), check.get("threshold", 1)
+        reason = f"missing {', '.join(map(repr, missing))}" if missing else "every fact is there"
+    else:
+        score = _similarity(said, _tokens(str(job.spec["expected"])))
+        needed = check.get("threshold", _CLOSE_ENOUGH)
+        reason = f"similarity to the expected reply is {score:.2f}, and {needed} is needed"
+    return CheckResult("reference_match", score >= needed, score, check.get("value"), reason)
+
+
+def _facts(check: Check, spec: Mapping[str, Any]) -> list[str]:
+    return [str(check["value"])] if "value" in check else expected_facts(spec)
+
+
+def _holds(said: list[str], fact: list[str]) -> bool:
+    """Whole words and numbers only, so that `30 days` is not found in `130 days`."""
+    text, wanted = f" {' '.join(said)} ", " ".join(fact)
+    return f" {wanted} " in text or (len(fact[-1]) > 2 and f" {wanted}s " in text)
+
+
+def _similarity(said: list[str], expected: list[str]) -> float:
+    """1 if the reply holds the expected one whole, else the F1 score of their words."""
+    if _holds(said, expected):
+        return 1.0
+    shared = (Counter(said) & Counter(expected)).total()
+    return 2 * shared / (len(said) + len(expected))
+
+
+def _tokens(text: str) -> list[str]:
+    plain = unicodedata.normalize("NFKC", text).casefold()
+    return [_canonical(match) for match in _TOKEN.finditer(plain)]
+
+
+def _canonical(match: re.Match[str]) -> str:
+    if match["dotted"]:
+        number = match["dotted"].replace(".", "")
+    elif match["grouped"]:
+        number = re.sub(r"[^\d.]", "", match["grouped"])
+    elif match["plain"]:
+        number = match["plain"].replace(",", ".")
+    else:
+        return match[0]
+    number = number.rstrip("0").rstrip(".") if "." in number else number
+    return f"-{number}" if match["sign"] else number

@@ -1,1 +1,0 @@
-"""Documents to prompts, with the source of each span. Touches no disk, network or environment."""

@@ -1,0 +1,1 @@
+"""Reads, edits and drafts the items of a dataset. Start at `items.py`."""

@@ -1,0 +1,143 @@
+"""One document, however it was stored."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from dna_ci.documents.places import Spot
+from dna_ci.model.diagnostic import Diagnostic, Severity
+
+Keys = tuple[str | int, ...]  # From the root of a document to one of its values.
+
+
+class Document:
+    """Nobody changes a document or its values: both commits of a check share them."""
+
+    def __init__(
+        self, envelope: Mapping[str, Any], path: str, locate: Callable[[], Spot], marker: str = ""
+    ) -> None:
+        self.envelope = envelope
+        self.path = path
+        self.marker = marker  # The file name that made a bundle of its folder; empty for YAML.
+        self._locate = locate
+        self.api_version: str = _text(envelope.get("apiVersion"))
+        self.kind: str = _text(envelope.get("kind"))
+        self.metadata: Mapping[str, Any] = mapping(envelope.get("metadata"))
+        self.spec: Mapping[str, Any] = mapping(envelope.get("spec"))
+        self.name: str = _text(self.metadata.get("name"))
+
+    def __repr__(self) -> str:
+        return f"<{self.label} in {self.path}>"
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind}/{self.name}"
+
+    @property
+    def key(self) -> tuple[str, Any]:
+        """What DNA tells documents apart by. To it, the name 404 is not the name "404"."""
+        name = self.metadata.get("name", "")
+        return self.kind, self.name if isinstance(name, list | dict | set) else name
+
+    @cached_property
+    def traced(self) -> Mapping[str, Any]:
+        """The envelope, with every scalar knowing its place."""
+        envelope: Mapping[str, Any] = self._root.trace(self.envelope)
+        return envelope
+
+    @cached_property
+    def _root(self) -> Spot:
+        return self._locate()
+
+    def spot(self, *keys: str | int) -> Spot:
+        """Where a value is written, or else the nearest value around it."""
+        spot = self._root
+        for key in keys:
+            child = spot.child(key)
+            if child is None:
+                break
+            spot = child
+        return spot
+
+    def line(self, *keys: str | int) -> int:
+        return self.spot(*keys).line
+
+    def diagnostic(
+        self,
+        code: str,
+        message: str,
+        hint: str,
+        *,
+        at: Keys = (),
+        severity: Severity = "error",
+        subject: str = "",
+    ) -> Diagnostic:
+        spot = self.spot(*at)
+        return Diagnostic(code, spot.path, spot.line, message, hint, severity, self.label, subject)
+
+    def warning(
+        self, code: str, message: str, hint: str, *, at: Keys = (), subject: str = ""
+    ) -> Diagnostic:
+        return self.diagnostic(code, message, hint, at=at, severity="warning", subject=subject)
+
+
+class Fault(NamedTuple):
+    """A diagnostic from reading files, and what else it stops."""
+
+    diagnostic: Diagnostic
+    fatal: bool = False  # No prompt of the scope can be composed.
+    loses_eval: bool = False  # A case, suite, run or pin may be missing because of it.
+
+    @property
+    def is_bad_name(self) -> bool:
+        """A list or mapping for a name, which is fatal only where DNA compares names."""
+        return (self.diagnostic.code, self.diagnostic.subject) == ("wrong-type", "name")
+
+
+class Reading(NamedTuple):
+    """What a file, a bundle or a folder holds."""
+
+    documents: tuple[Document, ...] = ()  # As DNA finds them, but for the Kinds in `records`.
+    records: tuple[Document, ...] = ()  # Of the Kinds that dna-ci runs itself.
+    faults: tuple[Fault, ...] = ()
+
+    @property
+    def fatal(self) -> Diagnostic | None:
+        return next((fault.diagnostic for fault in self.faults if fault.fatal), None)
+
+    def uncompared(self) -> "Reading":
+        """The same, for documents whose names DNA never compares with others."""
+        faults = (f._replace(fatal=False) if f.is_bad_name else f for f in self.faults)
+        return self._replace(faults=tuple(faults))
+
+
+def combined(readings: list[Reading]) -> Reading:
+    return Reading(
+        tuple(document for reading in readings for document in reading.documents),
+        tuple(record for reading in readings for record in reading.records),
+        tuple(fault for reading in readings for fault in reading.faults),
+    )
+
+
+def decode(data: bytes) -> str:
+    """A file's text as DNA reads it, where CRLF and CR are LF."""
+    text = data.decode()
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def mapping(value: Any) -> Mapping[Any, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def sequence(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def brief(value: Any) -> str:
+    """A value as a message quotes it."""
+    shown = repr(value) if isinstance(value, str) else str(value)
+    return shown if len(shown) <= 80 else shown[:77] + "..."
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else str(value)

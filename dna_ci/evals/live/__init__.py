@@ -1,1 +1,0 @@
-"""Targets and judges that cost time or money."""

@@ -1,0 +1,87 @@
+"""A folder on disk as a `Source`, for where there is no git to say what may be read."""
+
+import os
+import stat
+from collections.abc import Mapping
+
+from dna_ci import limits
+from dna_ci.files.tree import EntryKind, Unreadable, join
+
+BASE = ".dna"
+CACHE = ".dna-cache"
+
+
+class Folder:
+    def __init__(self, root: str | os.PathLike[str]) -> None:
+        self._root = os.path.join(root, "")
+        self._listings: dict[str, dict[str, EntryKind]] = {}
+
+    def entries(self, folder: str) -> Mapping[str, EntryKind]:
+        if folder not in self._listings:
+            try:
+                with os.scandir(self._root + folder) as listing:
+                    kinds = {e.name: _kind(e) for e in listing if not is_private(e.name)}
+            except FileNotFoundError:
+                kinds = {}
+            except OSError as error:
+                raise _unreadable(folder, error) from None
+            self._listings[folder] = {name: kind for name, kind in kinds.items() if kind}
+        return self._listings[folder]
+
+    def kind(self, path: str) -> EntryKind | None:
+        folder, _, name = path.rpartition("/")
+        return self.entries(folder).get(name)
+
+    def has_folder(self, path: str) -> bool:
+        """Whether a folder is there, with no link on the way to it."""
+        parent = path.rpartition("/")[0]
+        return not path or (self.has_folder(parent) and self.kind(path) == "folder")
+
+    def probe(self, path: str) -> EntryKind | None:
+        """What the system finds at a path, private or spelt otherwise on disk though it may be."""
+        if kind := self.kind(path):
+            return kind
+        try:
+            mode = os.lstat(self._root + path).st_mode
+        except OSError:
+            return None
+        kinds: dict[int, EntryKind] = {
+            stat.S_IFREG: "file",
+            stat.S_IFDIR: "folder",
+            stat.S_IFLNK: "link",
+        }
+        return kinds.get(stat.S_IFMT(mode))
+
+    def read(self, path: str) -> bytes:
+        try:
+            if self.probe(path) == "link":
+                return os.fsencode(os.readlink(self._root + path).replace(os.sep, "/"))
+            with open(self._root + path, "rb", buffering=0) as file:
+                too_large = os.fstat(file.fileno()).st_size > limits.FILE_BYTES
+                return bytes(limits.FILE_BYTES + 1) if too_large else file.readall()
+        except OSError as error:
+            raise _unreadable(path, error) from None
+
+    def bases(self) -> list[str]:
+        found = []
+        for folder, names, _ in os.walk(self._root):
+            if BASE in names:
+                found.append(join(folder[len(self._root) :].replace(os.sep, "/"), BASE))
+            names[:] = [name for name in names if name[0] != "." and name != "node_modules"]
+        return sorted(found)
+
+
+def is_private(name: str) -> bool:
+    return name == ".git" or name.startswith(".env")
+
+
+def _kind(entry: os.DirEntry[str]) -> EntryKind | None:
+    """None for a FIFO, socket or device, which could block a reader for ever."""
+    if entry.is_symlink():
+        return "link"
+    return "file" if entry.is_file() else "folder" if entry.is_dir() else None
+
+
+def _unreadable(path: str, error: OSError) -> Unreadable:
+    message = f"{path or 'the root folder'} cannot be read: {error.strerror}"
+    return Unreadable("missing-file", message, "give the user who runs dna-ci read access to it")

@@ -1,1 +1,0 @@
-"""A commit or a folder, as a `Tree` of files."""

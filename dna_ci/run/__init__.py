@@ -1,0 +1,1 @@
+"""Draws the samples of cases. Start at `runner.py`."""

@@ -1,0 +1,189 @@
+"""POSTs to a model or a URL target: pooled, limited in time and size, and retried within bounds."""
+
+import json
+import random
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from threading import Event, Lock
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+
+from dna_ci import limits, net
+from dna_ci.errors import Undecided
+from dna_ci.redaction import Redactor
+from dna_ci.run.budget import Budget
+from dna_ci.run.options import LiveOptions
+from dna_ci.run.replies import too_large
+from dna_ci.run.workers import TimedOut, within
+
+ATTEMPTS = 4
+FIRST_WAIT_SECONDS = 0.5
+# A server that says when to come back is working, and is worth more patience.
+_ATTEMPTS_WHEN_TOLD = 8
+_ATTEMPTS_WHEN_SILENT = 2
+_LONGEST_WAIT_SECONDS = 120
+_FAILURES_IN_A_ROW = 10
+_SPENT = (
+    *("insufficient_quota", "billing_not_active", "credit_balance_exhausted"),
+    *("_spend_limit_exceeded", "_usage_limit_exceeded"),  # OpenAI has one for each kind of owner.
+    *("_spend_limit_reached", "credit balance", "usage limits"),  # Anthropic's.
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+    latency: float
+
+    @property
+    def text(self) -> str:
+        return self.body.decode(errors="replace")
+
+    @property
+    def spent(self) -> bool:
+        """The account has no quota or credit left, so no retry can help."""
+        named = self.status in (400, 403, 429) and any(mark in self.text for mark in _SPENT)
+        return named or self.status == 402
+
+
+class Rejected(Undecided):
+    """An error status that was not, or is no longer, worth a retry."""
+
+    def __init__(self, message: str, response: Response) -> None:
+        super().__init__(message)
+        self.response = response
+
+
+class _Lost(Undecided):
+    """The connection failed or broke."""
+
+
+class Transport:
+    """One address. A pause that it asks for holds for every thread, and so does giving up."""
+
+    def __init__(
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        options: LiveOptions,
+        budget: Budget,
+        redact: Redactor,
+        stop: Event,
+    ) -> None:
+        self._who = urlsplit(url).netloc.rpartition("@")[2]
+        self._timeout = options.timeout
+        self._budget, self._redact, self._stop = budget, redact, stop
+        self._session = net.open_session(options.concurrency)
+        # Looked up once: requests would otherwise search the environment on every call.
+        self._settings: Any = self._session.merge_environment_settings(url, {}, True, None, None)
+        sent = {**self._session.headers, "Content-Type": "application/json", **headers}
+        if not all(
+            f"{name}{value}".isprintable() and value.isascii() for name, value in headers.items()
+        ):
+            message = f"a key or header for {self._who} holds a line break or a non-ASCII character"
+            raise Undecided(message, "correct the variable that holds it")
+        try:
+            self._template = requests.Request("POST", url, sent).prepare()
+        except requests.RequestException:
+            raise Undecided(f"the address or a header for {self._who} is malformed") from None
+        self._lock = Lock()
+        self._not_before = 0.0
+        self._failures = 0
+        self._given_up: Undecided | None = None
+
+    def post(self, body: Mapping[str, Any]) -> Response:
+        if self._given_up:
+            raise Undecided(self._given_up.message, self._given_up.hint)
+        request = self._template.copy()
+        request.prepare_body(json.dumps(body, default=str, skipkeys=True).encode(), None)
+        attempt = 0
+        while True:
+            attempt += 1
+            while (pause := self._not_before - time.monotonic()) > 0 and not self._stop.wait(pause):
+                pass
+            self._budget.count_call()
+            try:
+                response = within(self._timeout, self._who, lambda: self._send(request))
+            except (Rejected, TimedOut, _Lost) as failure:
+                self._stop.wait(self._wait_after(failure, attempt))
+            else:
+                self._failures = 0
+                return response
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _wait_after(self, failure: Undecided, attempt: int) -> float:
+        """The seconds before the next attempt. Raises the failure if there is to be none."""
+        allowed = _ATTEMPTS_WHEN_SILENT if isinstance(failure, TimedOut) else ATTEMPTS
+        told = None
+        if isinstance(failure, Rejected):
+            if not _worth_retrying(failure.response):
+                raise failure
+            told = _told_to_wait(failure.response.headers)
+        if told is not None and told > _LONGEST_WAIT_SECONDS:
+            message = f"{failure.message} (and asks for a wait of {told:.0f} s)"
+            self._given_up = Undecided(message, "run the job again later")
+            raise self._given_up
+        with self._lock:
+            if attempt >= (allowed if told is None else _ATTEMPTS_WHEN_TOLD):
+                self._failures += 1
+                if self._failures >= _FAILURES_IN_A_ROW:
+                    self._given_up = failure
+                raise failure
+            if told is not None:
+                self._not_before = max(self._not_before, time.monotonic() + told)
+                return 0
+        return FIRST_WAIT_SECONDS * 2.0 ** (attempt - 1) * random.uniform(0.75, 1)
+
+    def _send(self, request: requests.PreparedRequest) -> Response:
+        started = time.perf_counter()
+        # The adapter follows no redirect, so a key goes to the configured address alone.
+        adapter = self._session.get_adapter(str(request.url))
+        try:
+            with adapter.send(request, timeout=self._timeout, **self._settings) as raw:
+                body = self._read(raw)
+        except requests.ReadTimeout:
+            raise TimedOut(self._who, self._timeout) from None
+        except OSError as error:
+            if net.is_untrusted(error):
+                message = f"the certificate of {self._who} is not trusted"
+                raise Undecided(message, "a private CA needs --ca-bundle") from None
+            raise _Lost(f"the connection to {self._who} failed or was dropped") from None
+        response = Response(raw.status_code, raw.headers, body, time.perf_counter() - started)
+        if response.status >= 300:
+            raise Rejected(
+                f"{self._who} answered {response.status}: {self.excerpt(response.text)}", response
+            )
+        return response
+
+    def excerpt(self, text: str) -> str:
+        """An error body's message, on one line."""
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            text = str(json.loads(text)["error"]["message"])
+        return " ".join(self._redact.error(text).split())[:300] or "(no message)"
+
+    def _read(self, raw: requests.Response) -> bytes:
+        data = bytearray()
+        for chunk in raw.iter_content(2**16):
+            data += chunk
+            if len(data) > limits.REPLY_BYTES:
+                raise too_large(self._who)
+        return bytes(data)
+
+
+def _worth_retrying(response: Response) -> bool:
+    advice = response.headers.get("x-should-retry")
+    passing = response.status in (408, 409, 429) or response.status >= 500
+    return not response.spent and advice != "false" and (passing or advice == "true")
+
+
+def _told_to_wait(headers: Mapping[str, str]) -> float | None:
+    precise = net.retry_after({"retry-after": headers.get("retry-after-ms", "")})
+    return net.retry_after(headers) if precise is None else precise / 1000

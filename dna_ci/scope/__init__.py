@@ -1,1 +1,0 @@
-"""Bytes to documents and diagnostics. Touches no disk, network or environment."""

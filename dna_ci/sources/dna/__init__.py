@@ -1,0 +1,1 @@
+"""DNA scopes as a source. Start at `scope.py`."""

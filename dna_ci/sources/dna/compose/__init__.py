@@ -1,0 +1,1 @@
+"""Composes prompts as DNA does, with the source of each span."""
