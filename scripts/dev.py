@@ -17,7 +17,7 @@ TASKS = {
     "demo": (".", ["examples/demo.py"]),
     "test": (".[test]", ["-m pytest -n auto"]),
     "lint": (".[lint]", ["-m ruff check .", "-m ruff format --check .", "-m mypy"]),
-    "bench": (".[bench]", ["-m benchmarks.run"]),
+    "bench": (".", ["-m benchmarks.run"]),
 }
 
 

@@ -110,7 +110,7 @@ def replies(data):
 def report(data):
     from dna_ci.errors import Invalid
     from dna_ci.report import markdown
-    from dna_ci.report.json_report import from_json
+    from dna_ci.report.saved import from_json
 
     try:
         read = from_json(data)

@@ -80,10 +80,6 @@ def exit_before_override(report: Report) -> Exit:
     return Exit.PASS
 
 
-def verdict(report: Report) -> str:
-    return exit_code(report).name.lower()
-
-
 def _blocked_otherwise(report: Report) -> bool:
     present = {
         "regression": any(suite.drop for suite in report.suites),

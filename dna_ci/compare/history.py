@@ -1,7 +1,6 @@
 """What the ledger's entries say about versions and runs. The fields are the stored keys."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from dna_ci.compare.report import Gate
 from dna_ci.errors import Exit
@@ -10,8 +9,7 @@ from dna_ci.evals.values import Status, Usage
 Bar = Literal["passed", "missed", "undecided", "none", "not-run"]
 
 
-@dataclass(frozen=True, slots=True)
-class Logged:
+class Logged(NamedTuple):
     """One line of the audit log."""
 
     number: int
@@ -24,15 +22,13 @@ class Logged:
     summary: str
 
 
-@dataclass(frozen=True, slots=True)
-class Forced:
+class Forced(NamedTuple):
     user: str
     role: str
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
-class Trial:
+class BarRun(NamedTuple):
     """An experiment that a version was put through."""
 
     experiment: str
@@ -42,14 +38,13 @@ class Trial:
     items: int
 
 
-@dataclass(frozen=True, slots=True)
-class Attempt:
+class Attempt(NamedTuple):
     """An attempt to publish a version, whether or not it went live."""
 
     version: str
     bar: Bar
     summary: str
-    trials: tuple[Trial, ...] = ()
+    trials: tuple[BarRun, ...] = ()
     gates: tuple[Gate, ...] = ()
     override: Forced | None = None
     trusted_commit: str | None = None
@@ -64,8 +59,7 @@ class Attempt:
         return Exit.UNDECIDED if self.bar == "undecided" else Exit.GATE_BREACH
 
 
-@dataclass(frozen=True, slots=True)
-class Publication:
+class Publication(NamedTuple):
     logged: Logged
     attempt: Attempt
 
@@ -74,8 +68,7 @@ class Publication:
         return self.attempt.since or self.logged.time
 
 
-@dataclass(frozen=True, slots=True)
-class AgentState:
+class AgentState(NamedTuple):
     scope: str
     agent: str
     live: Publication | None
@@ -87,8 +80,7 @@ class AgentState:
         return None if self.live and self.live.attempt.version == self.working else self.working
 
 
-@dataclass(frozen=True, slots=True)
-class SuiteScore:
+class SuiteScore(NamedTuple):
     scope: str
     base_dir: str
     suite: str
@@ -97,8 +89,7 @@ class SuiteScore:
     unanswered: int | None = None  # None in an entry that counts them in `total`, as failures.
 
 
-@dataclass(frozen=True, slots=True)
-class Run:
+class RunRecord(NamedTuple):
     """A run of `check --record`."""
 
     summary: str
@@ -106,7 +97,7 @@ class Run:
     scheduled: bool
     suites: tuple[SuiteScore, ...]
     gates: tuple[Gate, ...]
-    usage: Usage = field(default_factory=Usage)
+    usage: Usage = Usage()
 
     def is_whole(self, suite: SuiteScore) -> bool:
         """Whether every case of a suite answered, so that its pass rate is the agent's own."""
@@ -115,16 +106,14 @@ class Run:
         return not suite.unanswered
 
 
-@dataclass(frozen=True, slots=True)
-class Gated:
+class Gated(NamedTuple):
     """The gates that an entry of any action measured."""
 
     gates: tuple[Gate, ...] = ()
     enforced_gates: tuple[Gate, ...] = ()  # All that `deploy --enforce-gates` ran, bars included.
 
 
-@dataclass(frozen=True, slots=True)
-class CaseScore:
+class CaseScore(NamedTuple):
     case: str
     status: Status
     passed: int
@@ -132,13 +121,12 @@ class CaseScore:
     failed_checks: tuple[tuple[str, str], ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class SuiteCases:
+class SuiteCases(NamedTuple):
     cases: tuple[CaseScore, ...]
 
 
 def lacks_answers(gate: Gate) -> bool:
-    """An entry without the count still has the reason, unless its gate was met."""
+    """Whether answers were missing. An entry with no count of them says so in its reason."""
     return bool(gate.unanswered) or " could not be run: " in (gate.reason or "")
 
 

@@ -6,8 +6,8 @@ Text is held whole. Renderers cut it short, after secrets have been removed.
 from typing import Literal, NamedTuple
 
 from dna_ci.evals.values import Change, Status, Usage
-from dna_ci.model.diagnostic import Diagnostic
-from dna_ci.verdict.fail_on import FailOn
+from dna_ci.model.diagnostic import Diagnostic, Note
+from dna_ci.model.fail_on import FailOn
 
 FORMAT = 1
 
@@ -148,15 +148,6 @@ class Override(NamedTuple):
     reason: str
     sha: str
     url: str | None = None
-
-
-class Note(NamedTuple):
-    """A sentence for the reader. It may quote documents, so renderers treat it as untrusted."""
-
-    # "notice" is worth a comment on a green run. "invalid" and "undecided" set the verdict.
-    level: Literal["info", "notice", "invalid", "undecided"]
-    message: str
-    hint: str | None = None
 
 
 class Passage(NamedTuple):

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from dna_ci.report.plain import inert, table
+
 _MARKS = {"passed": "✓", "failed": "✗", "error": "!", "skipped": "-"}
 
 
@@ -28,6 +30,7 @@ def comparison_lines(pin: str, run: str, compared: Mapping[str, Any]) -> Iterato
 
 
 def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    rule = ["-" * width for width in widths]
-    return ["  ".join(map(str.ljust, row, widths)) for row in (header, rule, *rows)]
+    """The header, a rule and the rows. Like DNA's, the last column is padded too."""
+    cells = [[inert(cell) for cell in row] for row in (header, *rows)]
+    rule = ["-" * max(map(len, column)) for column in zip(*cells, strict=True)]
+    return table([cells[0], rule, *cells[1:]])

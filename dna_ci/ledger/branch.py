@@ -19,7 +19,7 @@ _LOCK_SECONDS = 2
 
 
 class Branch:
-    """`tip` is None where the branch does not exist yet."""
+    """The branch in the user's clone. A `tip` is None where it does not exist yet."""
 
     def __init__(self, repository: Repository, git: Git, objects: Objects) -> None:
         self._repository = repository
@@ -81,7 +81,7 @@ class Branch:
         self._hand_over()
 
     def _hand_over(self) -> None:
-        """In a container we are root, and the clone's owner must still be able to write to it."""
+        """Gives git's files back to the clone's owner, since in a container we are root."""
         root = self._repository.root
         if hasattr(os, "geteuid") and os.geteuid() == 0 != os.stat(root).st_uid:
             common = os.path.join(root, self._git.text("rev-parse", "--git-common-dir"))

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
 from datetime import datetime
 from hashlib import sha256
-from typing import Any, get_origin
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
-from dna_ci.errors import Undecided
+from dna_ci.documents import decoding
+from dna_ci.errors import Invalid, Undecided
 from dna_ci.files.git import is_sha
 
 FORMAT = 1
@@ -22,8 +23,7 @@ class Damaged(Undecided):
         self.problem = problem
 
 
-@dataclass(frozen=True, slots=True)
-class Draft:
+class Draft(NamedTuple):
     """An entry before it has a place in the chain."""
 
     action: str
@@ -31,13 +31,12 @@ class Draft:
     scope: str | None = None
     agent: str | None = None
     commit: str | None = None
-    data: Mapping[str, Any] = field(default_factory=dict)
+    data: Mapping[str, Any] = MappingProxyType({})
     keys: tuple[str, ...] = ()  # `Ledger.latest` finds the newest entry that has a key.
-    attachments: Mapping[str, Any] = field(default_factory=dict)  # Large values, stored once each.
+    attachments: Mapping[str, Any] = MappingProxyType({})  # Large values, each stored once.
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     number: int  # From 1.
     time: str
     action: str
@@ -57,7 +56,7 @@ class Entry:
         return datetime.fromisoformat(self.time)
 
     def as_json(self) -> dict[str, Any]:
-        return {"format": FORMAT, **{key.name: getattr(self, key.name) for key in fields(self)}}
+        return {"format": FORMAT, **self._asdict()}
 
 
 def encode(value: object) -> bytes:
@@ -86,32 +85,16 @@ def seal(body: Mapping[str, Any]) -> Entry:
 def parse(data: bytes | None, number: int) -> Entry:
     """The entry stored under a number, checked against its own hash."""
     what = f"entry {number}"
-    found = decode(data, what)
-    if not _well_formed(found):
+    try:
+        found = decoding.decode(Entry, decode(data, what))
+        sound = found.moment.tzinfo is not None and all(map(is_sha, found.attachments.values()))
+    except (Invalid, ValueError):
+        sound = False
+    if not sound:
         raise Damaged(f"{what} was altered: it is not an entry of format {FORMAT}")
-    entry = seal({key.name: found[key.name] for key in fields(Entry) if key.name != "hash"})
+    entry = seal({name: part for name, part in found._asdict().items() if name != "hash"})
     if encode(entry.as_json()) != data:
         raise Damaged(f"{what} was altered: it does not match its hash")
     if entry.number != number:
         raise Damaged(f"{what} was removed or moved: entry {entry.number} stands in its place")
     return entry
-
-
-_TYPES: dict[str, Any] = {
-    key.name: get_origin(key.type) if get_origin(key.type) in (dict, list) else key.type
-    for key in fields(Entry)
-}
-
-
-def _well_formed(found: Any) -> bool:
-    if not isinstance(found, dict):
-        return False
-    if not all(name in found and isinstance(found[name], kind) for name, kind in _TYPES.items()):
-        return False
-    try:
-        zoned = datetime.fromisoformat(found["time"]).tzinfo is not None
-    except ValueError:
-        return False
-    hashes = found["attachments"].values()
-    texts = all(isinstance(text, str) for text in (*found["keys"], *hashes))
-    return zoned and texts and all(map(is_sha, hashes))

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from dna_ci.errors import Undecided
 from dna_ci.ledger.entry import FORMAT, Damaged, Draft, Entry, decode, digest, encode, seal
@@ -13,8 +12,7 @@ HEAD = "head.json"
 PAGE = 100
 
 
-@dataclass(frozen=True, slots=True)
-class Pointer:
+class Pointer(NamedTuple):
     """Names an entry. The default is the head of an empty ledger."""
 
     number: int = 0
@@ -80,7 +78,7 @@ def extend(
 
 
 def commit_message(entries: Sequence[Entry]) -> str:
-    """Git's history keeps each hash too, which exposes a chain that was computed anew."""
+    """Names each entry's hash, so that git's history exposes a chain that was computed anew."""
     actions = ", ".join(dict.fromkeys(entry.action for entry in entries))
     return f"Record {actions}\n\n" + "".join(f"Entry: {e.number} {e.hash}\n" for e in entries)
 

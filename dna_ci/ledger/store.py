@@ -4,7 +4,6 @@ import os
 import random
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +15,7 @@ from dna_ci.ledger import layout
 from dna_ci.ledger.branch import NAME, RemoteBranch, open_branch
 from dna_ci.ledger.entry import Damaged, Draft, Entry, decode, digest, parse
 from dna_ci.ledger.layout import HEAD, PAGE, Pointer
-from dna_ci.ledger.verify import Verdict, chain, verify
+from dna_ci.ledger.verify import Verification, chain, verify
 from dna_ci.redaction import Redactor
 
 _PATIENCE_SECONDS = 300  # While other jobs keep getting in first.
@@ -62,9 +61,9 @@ class Ledger:
             raise Damaged(f"{what} was altered")
         return decode(data, what)
 
-    def verify(self) -> Verdict:
+    def verify(self) -> Verification:
         if self._tip is None:
-            return Verdict(0, None, ())
+            return Verification(0, None, ())
         files = self._branch.read(self._tip, HEAD, "entries", "index", "attachments")
         return verify(files, layout.witnessed(self._branch.messages(self._tip)))
 
@@ -108,7 +107,7 @@ class Ledger:
         return entries
 
     def _landed(self, tried: Mapping[str, list[Entry]]) -> list[Entry] | None:
-        """A push can arrive although its answer was lost. Writing again would double it."""
+        """The entries of a push that arrived although its answer was lost, if there is one."""
         for entries in tried.values():
             number = entries[0].number
             line = layout.line_of(self._read(layout.page_path(number), HEAD), number)
@@ -166,9 +165,9 @@ class Ledger:
         return entry
 
     def _redacted(self, draft: Draft) -> Draft:
-        """The names that an entry is found by must not depend on the writer's environment."""
+        """Removes secrets, but not from the names that every writer must find an entry by."""
         parts = ("actor", "data", "attachments")
-        return replace(draft, **{name: self._redactor.json(getattr(draft, name)) for name in parts})
+        return draft._replace(**{name: self._redactor.json(getattr(draft, name)) for name in parts})
 
 
 class _TooLarge(Undecided):

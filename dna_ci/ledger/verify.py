@@ -1,15 +1,14 @@
 """Whether the ledger's files are the ones that were written."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dna_ci.ledger import layout
 from dna_ci.ledger.entry import Damaged, Entry, digest, parse
 from dna_ci.ledger.layout import HEAD, PAGE, Pointer
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verification(NamedTuple):
     entries: int  # How many are sound, from the first on.
     head: str | None  # The hash of the last of those.
     problems: tuple[str, ...]
@@ -19,7 +18,7 @@ def chain(files: Mapping[str, bytes]) -> list[Entry]:
     return list(_walk(files))
 
 
-def verify(files: Mapping[str, bytes], witnessed: Sequence[Pointer]) -> Verdict:
+def verify(files: Mapping[str, bytes], witnessed: Sequence[Pointer]) -> Verification:
     entries: list[Entry] = []
     try:
         entries += _walk(files)
@@ -31,7 +30,7 @@ def verify(files: Mapping[str, bytes], witnessed: Sequence[Pointer]) -> Verdict:
             *_attachments(entries, files),
             *_index(entries, files),
         ]
-    return Verdict(len(entries), entries[-1].hash if entries else None, tuple(problems))
+    return Verification(len(entries), entries[-1].hash if entries else None, tuple(problems))
 
 
 def _walk(files: Mapping[str, bytes]) -> Iterator[Entry]:

@@ -81,3 +81,12 @@ def _closest(word: str, known: tuple[str, ...]) -> str | None:
     by_lower = {name.lower(): name for name in known}
     close = get_close_matches(word, by_lower, n=1, cutoff=0.7)
     return by_lower[close[0]] if close else None
+
+
+class Note(NamedTuple):
+    """A sentence for the reader. It may quote documents, so renderers treat it as untrusted."""
+
+    # "notice" is worth a comment on a green run. "invalid" and "undecided" set the verdict.
+    level: Literal["info", "notice", "invalid", "undecided"]
+    message: str
+    hint: str | None = None

@@ -6,18 +6,18 @@ from dna_ci.compare.report import DiffLine, PromptChange, Report
 from dna_ci.report.sentences import source
 from dna_ci.report.text import (
     Block,
+    Cells,
     Diff,
-    Entry,
     Line,
-    Row,
+    Paragraphs,
     Section,
-    Span,
+    Styled,
     Text,
-    count,
     join,
     name,
     names,
 )
+from dna_ci.wording import count
 
 _AGENTS_NAMED = 200
 _TENANTS_NAMED = 50
@@ -35,21 +35,21 @@ class Changes:
                 self._reached.setdefault(position, []).append(prompt)
 
     def hunk(self, position: int, opening: str = "", at: int | None = None) -> list[Block]:
-        """`at` is a line of the source that matters more than the hunk's first."""
+        """A hunk under its caption. `at` is a line that matters more than the hunk's first."""
         hunk = self._report.hunks[position]
         reached = self._who(self._reached.get(position, []))
         caption: Text = (opening, *source(hunk.path, at or hunk.line, hunk.deleted))
         if reached:
             caption += (", which reaches " if opening else " reaches ", *reached)
         if unguarded := sum(line.unguarded for line in hunk.lines):
-            caption += (" · ", Span("warn", f"{count(unguarded, 'line')} that no case guards"))
+            caption += (" · ", Styled("warn", f"{count(unguarded, 'line')} that no case guards"))
         if not _only_spacing(hunk.lines):
             return [Line(caption, 0), Diff(hunk.lines)]
         caption += (" · only spacing or invisible characters changed",)
         return [Line(caption, 0), Diff([*map(_with_visible_spacing, hunk.lines)])]
 
     def sections(self, shown: Collection[int] = (), *, folded: bool = False) -> Iterator[Section]:
-        """`shown` holds the hunks that already stand beside the regressions that they caused."""
+        """Every change but the hunks already `shown` beside the regressions that they caused."""
         prompts = self._report.prompts
         hunks = [at for at in range(len(self._report.hunks)) if at not in shown]
         lists = [
@@ -91,13 +91,13 @@ class Changes:
             else ()
         )
 
-    def _size(self, prompt: PromptChange) -> Entry:
+    def _size(self, prompt: PromptChange) -> Paragraphs:
         before, after = prompt.size_before, prompt.size_after
         label = (name(self._label(prompt)), *_tenants([prompt.tenant]))
         grown = f"{after - before:+,}".replace("-", "−") if after != before else "±0"
         was = "–" if prompt.change == "added" else f"{before:,}"
         now = "–" if prompt.change == "removed" else f"{after:,}"
-        return [Row((label, (was,), (now,), (grown,)))]
+        return [Cells((label, (was,), (now,), (grown,)))]
 
 
 def _only_spacing(lines: Sequence[DiffLine]) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from dna_ci.compare.report import FORMAT, Passage, PromptCoverage
-from dna_ci.report.json_report import encode
+from dna_ci.documents.typed_json import encode
 from dna_ci.report.terminal import render_sections
-from dna_ci.report.text import Entry, Line, Row, Section, Span, Text, count, name, names, prose
+from dna_ci.report.text import Cells, Line, Paragraphs, Section, Styled, Text, name, names, prose
 from dna_ci.review.coverage import Coverage, Share, by_file
+from dna_ci.wording import count
 
 
 def render(coverage: Coverage, minimum: float | None, *, colour: bool) -> str:
@@ -17,16 +18,12 @@ def render(coverage: Coverage, minimum: float | None, *, colour: bool) -> str:
 
 
 def to_html(coverage: Coverage, minimum: float | None) -> str:
-    from dna_ci.report import html, html_blocks, page
+    from dna_ci.report.page import page
 
     share, title = coverage.share, _summary(coverage, minimum)
     tone = "good" if share.reaches(100 if minimum is None else minimum) else "warn"
-    body = [
-        f'<header class="banner {tone}"><h1>{page.escape(title)}</h1></header>',
-        *(html_blocks.section(section) for section in _overview(coverage) if section.size),
-        f"<h2>The prompts</h2>{html.coverage(coverage.prompts)}",
-    ]
-    return page.page(title, "\n".join(body))
+    sections = _overview(coverage)
+    return page("coverage.html", title, tone=tone, sections=sections, prompts=coverage.prompts)
 
 
 def to_json(coverage: Coverage, minimum: float | None) -> dict[str, Any]:
@@ -95,18 +92,18 @@ def _overview(coverage: Coverage) -> Iterator[Section]:
     columns = tuple((title,) for title in ("Prompt", "Cases", "Guarded", "Share"))
     yield Section("By prompt", rows, len(rows), columns=columns)
     yield _section("With no case", [[Line((name(label(p)),))] for p in coverage.without_cases])
-    unused = ((f"{u.kind} ", name(u.name), "  ", Span("place", u.path)) for u in coverage.unused)
+    unused = ((f"{u.kind} ", name(u.name), "  ", Styled("place", u.path)) for u in coverage.unused)
     yield _section("Unused by any agent", [[Line(text)] for text in unused])
     yield _section("Not counted", [[Line((text,))] for text in _left_out(coverage)])
 
 
-def _section(title: str, entries: Sequence[Entry]) -> Section:
+def _section(title: str, entries: Sequence[Paragraphs]) -> Section:
     return Section(title, entries, len(entries))
 
 
-def _file(path: str, passages: Sequence[Passage], holders: Sequence[str]) -> Entry:
+def _file(path: str, passages: Sequence[Passage], holders: Sequence[str]) -> Paragraphs:
     share = Share.of(passages)
-    heading: Text = (Span("place", path), f"  {share.guarded:,} of {share.total:,} guarded")
+    heading: Text = (Styled("place", path), f"  {share.guarded:,} of {share.total:,} guarded")
     heading += (f" ({_percent(share)}), in ", *names(holders, 5))
     quotes = (
         (f"{'' if row else passage.line:>4} │ ", prose(text))
@@ -117,11 +114,11 @@ def _file(path: str, passages: Sequence[Passage], holders: Sequence[str]) -> Ent
     return [Line(heading), *map(Line, quotes)]
 
 
-def _row(label: str, prompt: PromptCoverage) -> Row:
+def _row(label: str, prompt: PromptCoverage) -> Cells:
     share = Share.of(prompt.passages)
-    figure = Span("good" if share.reaches(100) else "warn", _percent(share))
+    figure = Styled("good" if share.reaches(100) else "warn", _percent(share))
     guarded = f"{share.guarded:,}/{share.total:,}"
-    return Row(((name(label),), (f"{prompt.cases:,}",), (guarded,), (figure,)))
+    return Cells(((name(label),), (f"{prompt.cases:,}",), (guarded,), (figure,)))
 
 
 def _left_out(coverage: Coverage) -> Iterator[str]:

@@ -8,35 +8,35 @@ from dna_ci.compare.report import Report
 from dna_ci.errors import Exit
 from dna_ci.report import outline, sentences, tables, terminal
 from dna_ci.report.text import (
-    Entry,
+    Cells,
     Line,
-    Row,
+    Paragraphs,
     Section,
-    Span,
+    Styled,
     Text,
-    count,
     dollars,
     name,
     percent,
     prose,
 )
+from dna_ci.wording import count
 
 Json = Mapping[str, Any]
 
 _MOST_ROWS = 100
 _MOST_EXPLAINED = 20
 _VERDICTS = {
-    Exit.PASS: Span("good", "met its gate"),
-    Exit.GATE_BREACH: Span("bad", "missed its gate"),
-    Exit.UNDECIDED: Span("warn", "left its gate undecided"),
-    Exit.INVALID: Span("bad", "could not be run"),
+    Exit.PASS: Styled("good", "met its gate"),
+    Exit.GATE_BREACH: Styled("bad", "missed its gate"),
+    Exit.UNDECIDED: Styled("warn", "left its gate undecided"),
+    Exit.INVALID: Styled("bad", "could not be run"),
 }
 _CODES = {True: Exit.PASS, False: Exit.GATE_BREACH, None: Exit.UNDECIDED}
-_RESULTS = {"passed": Span("good", "passed"), "failed": Span("bad", "failed")}
+_RESULTS = {"passed": Styled("good", "passed"), "failed": Styled("bad", "failed")}
 
 
 def render_run(run: Json, report: Report, *, colour: bool) -> str:
-    """`run` is what `ExperimentRun.as_json` gives, with its replies and without secrets."""
+    """An experiment's scores. `run` is its JSON, with its replies and without secrets."""
     unmet = [item for item in run["items"] if item["status"] != "passed"]
     shown = run["items"] if len(run["items"]) <= _MOST_ROWS else unmet[:_MOST_ROWS]
     labels = list(dict.fromkeys(row["evaluator"] for item in shown for row in item["checks"]))
@@ -66,13 +66,13 @@ def render_verdict(report: Report, *, colour: bool) -> str:
     code = exit_code(report)
     deciding = [gate for gate in report.gates if _CODES[gate.passed] == code] or report.gates
     labels = dict.fromkeys(map(sentences.gate_name, deciding))
-    lines = [[Line((Span("subject", label), " ", _VERDICTS[code]), 0)] for label in labels]
+    lines = [[Line((Styled("subject", label), " ", _VERDICTS[code]), 0)] for label in labels]
     opening = Section("", lines, len(lines))
     return terminal.render_sections([opening, *_closing(report)], colour=colour)
 
 
 def render_drafts(drafts: Sequence[Json], *, colour: bool) -> str:
-    """Nothing is cut short: whoever approves an item must be able to read all of it."""
+    """Every draft in full, since whoever approves an item must be able to read all of it."""
     sections = (Section("", [list(_draft(draft))], 1) for draft in drafts)
     return terminal.render_sections(sections, colour=colour)
 
@@ -90,41 +90,42 @@ def _said(text: Text) -> Section:
 def _opening(run: Json) -> Text:
     dataset = run["dataset"]
     return (
-        *(Span("subject", run["experiment"]), " in ", name(run["scope"]), ": "),
+        *(Styled("subject", run["experiment"]), " in ", name(run["scope"]), ": "),
         *(f"{count(dataset['items'], 'item')} of ", name(dataset["name"])),
         f", {run['repeat']} times each" if run["repeat"] > 1 else "",
         f" ({count(dataset['drafts'], 'draft')} waiting for review)" if dataset["drafts"] else "",
     )
 
 
-def _row(item: Json, labels: Sequence[str], repeat: int) -> Entry:
+def _row(item: Json, labels: Sequence[str], repeat: int) -> Paragraphs:
     scores: dict[str, Text] = {
-        row["evaluator"]: (Span("good" if row["passed"] else "bad", _number(row["score"])),)
+        row["evaluator"]: (Styled("good" if row["passed"] else "bad", _number(row["score"])),)
         for row in item["checks"]
     }
     tally = f" ({item['passed']}/{repeat} passed)" if repeat > 1 else ""
-    result = (_RESULTS.get(item["status"], Span("warn", "not scored")), tally)
-    return [Row(((name(item["name"]),), *(scores.get(label, ("–",)) for label in labels), result))]
+    result = (_RESULTS.get(item["status"], Styled("warn", "not scored")), tally)
+    marks = (scores.get(label, ("–",)) for label in labels)
+    return [Cells(((name(item["name"]),), *marks, result))]
 
 
-def _explained(item: Json) -> Entry:
-    lines = [Line((Span("subject", item["name"]),))]
+def _explained(item: Json) -> Paragraphs:
+    lines = [Line((Styled("subject", item["name"]),))]
     if item["error"]:
         lines.append(Line((prose(item["error"]),), 2))
     for row in item["checks"]:
         if not row["passed"]:
             lines.append(Line((name(row["evaluator"]), ": ", prose(row["reason"] or "failed")), 2))
     replies = [each["output"] for each in item["samples"] if each["status"] == "failed"]
-    return [*lines, *(Line(("reply: ", Span("quote", text or "")), 2) for text in replies[:1])]
+    return [*lines, *(Line(("reply: ", Styled("quote", text or "")), 2) for text in replies[:1])]
 
 
-def _rate(label: str, found: Json) -> Entry:
+def _rate(label: str, found: Json) -> Paragraphs:
     rate = "–"
     if found["pass_rate"] is not None:
         low, high = found["interval"]
         rate = f"{percent(found['pass_rate'])} (95% CI {low * 100:.0f}–{high:.0%})"
     cells = (f"{found['items']:,}",), (rate,), (_number(found["mean_score"]),)
-    return [Row(((name(label),), *cells))]
+    return [Cells(((name(label),), *cells))]
 
 
 def _number(score: float | None) -> str:
@@ -141,8 +142,8 @@ def _speed_and_cost(metrics: Json) -> Text:
 def _draft(draft: Json) -> Iterator[Line]:
     author = draft.get("drafted_by", "")
     by = f", model-drafted by {author[6:]}" if author.startswith("model:") else ""
-    place = Span("place", draft["path"], draft["line"])
-    yield Line((Span("subject", draft["name"]), " (", place, prose(by), ")"))
+    place = Styled("place", draft["path"], draft["line"])
+    yield Line((Styled("subject", draft["name"]), " (", place, prose(by), ")"))
     for column in ("input", "expected", "expected_facts", "context", "checks", "notes"):
         value = draft.get(column, [])
         for each in value if isinstance(value, list) else [value]:

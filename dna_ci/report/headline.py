@@ -8,7 +8,8 @@ from dna_ci.errors import Exit
 from dna_ci.report.plain import inert
 from dna_ci.report.sentences import gate_name
 from dna_ci.report.tally import Tally, is_live
-from dna_ci.report.text import Span, Text, clip, count, join, name, names, plain, prose
+from dna_ci.report.text import Styled, Text, clip, join, name, names, plain, prose
+from dna_ci.wording import count
 
 # A clause of the first line, and the exit code that its fact calls for.
 Clause = tuple[Exit, Text]
@@ -142,7 +143,7 @@ def _weakened_facts(report: Report) -> Iterator[Clause]:
             yield code, (count(len(found), f"weakened {kind}"), *_named(found))
 
 
-def _briefly(message: str) -> Span:
+def _briefly(message: str) -> Styled:
     return prose(clip(message.partition("\n")[0].rstrip("."), 160))
 
 
@@ -177,7 +178,7 @@ def _no_pass(tally: Tally) -> Text:
 
 
 def _good_news(tally: Tally) -> Iterator[Text]:
-    """Said on a pass only: beside a cause, it would be in the way."""
+    """What does not block. It is said on a pass only: beside a cause, it would be in the way."""
     if same := len(tally.of("old-failure")) - len(tally.worse):
         yield (count(same, "old failure"),)
     if noisy := tally.of("noise"):

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from dna_ci.compare.history import AgentState, Logged, Publication
-from dna_ci.report.plain import inert
-from dna_ci.report.text import clip, count
+from dna_ci.report.plain import inert, table
+from dna_ci.report.text import clip
+from dna_ci.wording import count
 
 LOG_COLUMNS = ("#", "When", "Action", "Who", "Agent", "Commit", "What")
 _EARLIER = 10
@@ -22,9 +23,7 @@ def audit_log(log: Sequence[Logged]) -> str:
     """One line an entry, whatever the entry holds."""
     rows = [LOG_COLUMNS, *map(_log_row, log)]
     cells = [[clip(_one_line(cell), 500) for cell in row] for row in rows]
-    widths = [min(max(map(len, column)), 40) for column in zip(*cells, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
-    return "".join(f"{line}\n" for line in lines)
+    return "".join(f"{line.rstrip()}\n" for line in table(cells, widest=40))
 
 
 def _log_row(e: Logged) -> tuple[str, ...]:
@@ -49,7 +48,7 @@ def facts(live: Publication) -> Iterator[tuple[str, str]]:
 
 
 def evidence(state: AgentState, gates: str) -> str:
-    """`gates` is the live version's table of gates."""
+    """An agent's live version and its past. `gates` is that version's table of gates."""
     name = _one_line(f"{state.scope}/{state.agent}")
     lines = [f"{name}: no version has been published"]
     if state.live:

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from dna_ci.compare.exit_code import standing
 from dna_ci.compare.report import CaseReport, Report
 from dna_ci.report import sentences
-from dna_ci.report.alerts import general_alerts
+from dna_ci.report.annotations import general_alerts
 from dna_ci.report.plain import inert
 from dna_ci.report.tally import Tally, shares_scope_names
 from dna_ci.report.text import clip, plain
@@ -75,7 +75,7 @@ def _case(report: Report, group: str, case: CaseReport) -> Element:
 
 
 def _other_tests(report: Report) -> list[Element]:
-    """Whatever else blocks is a failed test, so that a red job never shows only passes."""
+    """Whatever else blocks as failed tests, so that a red job never shows only passes."""
     tests = [
         _outcome(_test("dna-ci", a.title, a.path, a.line), "failure", a.title, plain(a.text))
         for a in general_alerts(Tally(report))

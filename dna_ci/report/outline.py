@@ -13,17 +13,17 @@ from dna_ci.report.headline import is_news, overridden
 from dna_ci.report.tally import Tally, is_live, new_checks
 from dna_ci.report.text import (
     Block,
-    Entry,
     Line,
+    Paragraphs,
     Section,
-    Span,
+    Styled,
     Text,
-    count,
     join,
     name,
     names,
     prose,
 )
+from dna_ci.wording import count
 
 T = TypeVar("T")
 
@@ -65,9 +65,9 @@ def _override(tally: Tally) -> Section:
         return Section("", (), 0)
     verdict = tally.code.name.lower().replace("_", " ")
     said: Text = (
-        *(Span("subject", override.user), f" overrode exit {tally.code:d} ({verdict}) for "),
-        *(name(override.sha[:7]), ": ", Span("quote", override.reason)),
-        *((" · ", Span("link", override.url)) if override.url else ()),
+        *(Styled("subject", override.user), f" overrode exit {tally.code:d} ({verdict}) for "),
+        *(name(override.sha[:7]), ": ", Styled("quote", override.reason)),
+        *((" · ", Styled("link", override.url)) if override.url else ()),
     )
     return Section("", [[Line(said, 0)]], 1)
 
@@ -77,13 +77,13 @@ def _notes(report: Report, title: str, levels: tuple[str, ...]) -> Section:
     return Section(title, map(sentences.note_lines, notes), len(notes))
 
 
-def _open(title: str, items: Sequence[T], entry: Callable[[T], Entry]) -> Iterator[Section]:
+def _open(title: str, items: Sequence[T], entry: Callable[[T], Paragraphs]) -> Iterator[Section]:
     first, rest = items[:_OPEN], items[_OPEN:]
     yield Section(title, map(entry, first), len(first))
     yield _folded(f"{len(rest):,} more like these", rest, entry)
 
 
-def _folded(title: str, items: Sequence[T], entry: Callable[[T], Entry]) -> Section:
+def _folded(title: str, items: Sequence[T], entry: Callable[[T], Paragraphs]) -> Section:
     return Section(title, map(entry, items), len(items), folded=True)
 
 
@@ -107,7 +107,7 @@ def _regressions(
 ) -> Iterator[Section]:
     every = tally.of("regression")
     each = _OPEN if len(every) <= _OPEN or list(groups) == [None] else _OPEN_PER_CAUSE
-    entries: list[Entry] = []
+    entries: list[Paragraphs] = []
     for position, group in groups.items():
         entries += [_case(tally, found, position) for found in group[:each]]
         if position is not None:
@@ -132,14 +132,14 @@ def _case(tally: Tally, found: Finding, hunk_shown: int | None = None) -> list[B
     beside = report.hunks[hunk_shown].lines if hunk_shown is not None else ()
     said: list[Text] = []
     if cause.nearest and not any(line.op == "+" and cause.nearest in line.text for line in beside):
-        said.append(("nearest text now: ", Span("quote", cause.nearest)))
+        said.append(("nearest text now: ", Styled("quote", cause.nearest)))
     if cause.path and hunk_shown is None:
         source = sentences.source(cause.path, cause.line or 0, cause.path in tally.deleted)
         said.append(("see " if cause.hunk is None else "caused by ", *source))
     if said:
         lines.append(Line(join(" · ", said), 2))
     if case.output is not None and case.status != "passed":
-        lines.append(Line(("reply: ", Span("quote", case.output)), 2))
+        lines.append(Line(("reply: ", Styled("quote", case.output)), 2))
     return lines
 
 
@@ -162,14 +162,14 @@ def _other_findings(tally: Tally) -> Iterator[Section]:
 
 
 def _outages(unanswered: Sequence[Finding]) -> list[Text]:
-    """One outage is one finding, however many cases it stopped."""
+    """A sentence for each outage, however many cases it stopped."""
     by_error: dict[str, list[str]] = {}
     for found in unanswered:
         by_error.setdefault(found.case.error or "no answer", []).append(found.case.case)
     return [(*names(cases, _OPEN), ": ", prose(why)) for why, cases in by_error.items()]
 
 
-def _weakened(weak: Weakened) -> Entry:
+def _weakened(weak: Weakened) -> Paragraphs:
     # A link to a removed file would lead nowhere.
     place = () if weak.how == "removed" else sentences.place(weak.path, weak.line)
     return [Line((*sentences.weakened_text(weak), *place))]

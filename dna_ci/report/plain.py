@@ -1,6 +1,7 @@
 """Untrusted text in a terminal or a CI log."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 from dna_ci.model.diagnostic import Diagnostic
 
@@ -31,3 +32,28 @@ def inert(text: str) -> str:
 def format_diagnostic(found: Diagnostic) -> str:
     first = f"{found.path}:{found.line}: {found.severity}[{found.code}]: {found.message}"
     return inert(f"{first}\n  hint: {found.hint}" if found.hint else first)
+
+
+def table(
+    rows: Iterable[Sequence[str]], *, numbers: bool = False, widest: int | None = None
+) -> list[str]:
+    """Rows of inert cells as lines of padded columns.
+
+    `numbers` aligns all columns but the first to the right. No cell is padded past `widest`.
+    """
+    import tabulate
+
+    def line(cells: Sequence[str], *_: object) -> str:
+        if widest:
+            cells = [cell[:widest] + cell[widest:].rstrip() for cell in cells]
+        return "  ".join(cells)
+
+    tabulate.WIDE_CHARS_MODE = False  # Or widths would depend on whether wcwidth is installed.
+    return tabulate.tabulate(
+        rows,
+        tablefmt=tabulate.TableFormat(None, None, None, None, None, line, 0, None),
+        colglobalalign="right" if numbers else "left",
+        colalign=["left"],
+        disable_numparse=True,
+        preserve_whitespace=True,
+    ).split("\n")

@@ -1,34 +1,35 @@
 """The words for one case, diagnostic, gate or note. Every format uses these."""
 
 from dna_ci.compare.exit_code import standing
-from dna_ci.compare.report import CaseReport, Drop, Failure, Gate, Note, Report, Weakened
+from dna_ci.compare.report import CaseReport, Drop, Failure, Gate, Report, Weakened
 from dna_ci.evals.values import Usage
-from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.model.diagnostic import Diagnostic, Note
 from dna_ci.report.tally import is_live, new_checks
-from dna_ci.report.text import Line, Span, Text, count, dollars, join, name, prose
+from dna_ci.report.text import Line, Styled, Text, dollars, join, name, prose
+from dna_ci.wording import count
 
 GATE_RESULTS = {
-    True: Span("good", "met"),
-    False: Span("bad", "missed"),
-    None: Span("warn", "undecided"),
+    True: Styled("good", "met"),
+    False: Styled("bad", "missed"),
+    None: Styled("warn", "undecided"),
 }
 _CHECKS_SHOWN = 5
 _RECORDED = {"pin": " in the pinned run", "ledger": " in the last recorded run"}
 _HOW = {"removed": "was removed", "skipped": "is now skipped", "relaxed": "was relaxed"}
 
 
-def base_name(report: Report) -> str | Span:
+def base_name(report: Report) -> str | Styled:
     text = report.base.ref or (report.base.sha or "")[:7]
     return name(text) if text else "the base"
 
 
 def place(path: str, line: int) -> Text:
-    return (" (", Span("file", path, line), ")") if path else ()
+    return (" (", Styled("file", path, line), ")") if path else ()
 
 
 def source(path: str, line: int, deleted: bool) -> Text:
-    """A link to a deleted file would lead nowhere."""
-    return (Span("name", path, line), " (deleted)") if deleted else (Span("place", path, line),)
+    """A place in the sources. A deleted file is only named, since a link would lead nowhere."""
+    return (Styled("name", path, line), " (deleted)") if deleted else (Styled("place", path, line),)
 
 
 def outcome(report: Report, case: CaseReport) -> Text:
@@ -44,7 +45,7 @@ def outcome(report: Report, case: CaseReport) -> Text:
         there = f"passed {seen.base_passed}/{seen.base_total}"
         return (there, *before, f", {seen.head_passed}/{seen.head_total} here")
     if kind == "old-failure" and new_checks(case):
-        more = Span("warn", f"now fails {count(new_checks(case), 'more check')}")
+        more = Styled("warn", f"now fails {count(new_checks(case), 'more check')}")
         return ("already failed", *before, " and ", more)
     if kind == "old-failure":
         return (f"{fails}, as", *before)
@@ -60,7 +61,7 @@ def reason(case: CaseReport, failure: Failure) -> Text:
     subject = (
         "the reply" if is_live(case) else "the file" if case.target_type == "file" else "the prompt"
     )
-    value = Span("quote", str(failure.value))
+    value = Styled("quote", str(failure.value))
     changed = failure.cause is not None and failure.cause.hunk is not None and not is_live(case)
     if failure.type == "contains":
         return (subject, " no longer contains " if changed else " does not contain ", value)
@@ -84,7 +85,7 @@ def reasons(case: CaseReport) -> list[tuple[Text, int]]:
 
 
 def case_lines(report: Report, case: CaseReport, scope: str | None = None) -> list[Line]:
-    opening = (Span("subject", case.case), *((" in ", name(scope)) if scope else ()), " ")
+    opening = (Styled("subject", case.case), *((" in ", name(scope)) if scope else ()), " ")
     opening += outcome(report, case)
     why = [(*text, *place(case.path, line)) for text, line in reasons(case)]
     if len(why) == 1:
@@ -102,7 +103,7 @@ def case_summary(report: Report, case: CaseReport) -> Text:
 
 def drop_text(report: Report, suite: str, drop: Drop) -> Text:
     return (
-        *("Suite ", Span("subject", suite), " got worse as a whole: "),
+        *("Suite ", Styled("subject", suite), " got worse as a whole: "),
         *(f"{drop.base_passed:,}/{drop.samples:,} samples passed on ", base_name(report)),
         f", {drop.head_passed:,}/{drop.samples:,} here (p = {drop.p_value:.2g})",
     )
@@ -110,7 +111,7 @@ def drop_text(report: Report, suite: str, drop: Drop) -> Text:
 
 def weakened_text(weak: Weakened) -> Text:
     kind = "Experiment " if weak.kind == "experiment" else ""
-    what = (kind, Span("subject", weak.case), " in ", name(weak.scope), " ", _HOW[weak.how])
+    what = (kind, Styled("subject", weak.case), " in ", name(weak.scope), " ", _HOW[weak.how])
     if not weak.detail:
         return what
     return (
@@ -121,8 +122,8 @@ def weakened_text(weak: Weakened) -> Text:
 
 
 def diagnostic_lines(found: Diagnostic) -> list[Line]:
-    severity = Span("bad" if found.severity == "error" else "warn", found.severity)
-    where = Span("place", found.path, found.line)
+    severity = Styled("bad" if found.severity == "error" else "warn", found.severity)
+    where = Styled("place", found.path, found.line)
     said = (where, ": ", severity, "[", name(found.code), "]: ", prose(found.message))
     return [Line(said), *_hint(found.hint)]
 
@@ -169,7 +170,7 @@ def gate_summary(gate: Gate) -> Text:
     state = {True: "met its gate", False: "missed its gate", None: "left its gate undecided"}
     value = "unknown" if gate.value is None else measure(gate, gate.value)
     return (
-        *(Span("subject", gate_name(gate)), f" {state[gate.passed]}{gate_definition(gate)}: "),
+        *(Styled("subject", gate_name(gate)), f" {state[gate.passed]}{gate_definition(gate)}: "),
         *(*gate_metric(gate), f" is {value} and must be {gate_need(gate)}"),
         *(("; ", prose(gate.reason)) if gate.reason else ()),
     )

@@ -7,7 +7,8 @@ from dna_ci.compare.report import Gate, Report, SuiteReport
 from dna_ci.evals.values import BROKEN, Status
 from dna_ci.report import sentences
 from dna_ci.report.tally import shares_scope_names
-from dna_ci.report.text import Entry, Line, Row, Section, Span, Text, count, name, names
+from dna_ci.report.text import Cells, Line, Paragraphs, Section, Styled, Text, name, names
+from dna_ci.wording import count
 
 _FEW_SUITES = 5
 _ITEMS_NAMED = 10
@@ -55,13 +56,13 @@ def _suite_table(
     before = sentences.base_name(report) if replayed and report.base.ref else "Baseline"
     repeated = shares_scope_names(report)
 
-    def row(suite: SuiteReport, counts: tuple[int, ...]) -> Entry:
+    def row(suite: SuiteReport, counts: tuple[int, ...]) -> Paragraphs:
         label = f"{suite.base_dir}/" * repeated + f"{suite.scope}/{suite.suite}"
         was = _rate([case.baseline_status for case in suite.cases if case.status != "unaffected"])
         now = _rate([case.status for case in suite.cases if not case.unanswered])
-        here = Span("bad", now) if counts[0] or suite.drop else now
+        here = Styled("bad", now) if counts[0] or suite.drop else now
         numbers = ((f"{counts[at]:,}" if counts[at] else "–",) for at in used)
-        return [Row(((name(label),), (was,), (here,), *numbers))]
+        return [Cells(((name(label),), (was,), (here,), *numbers))]
 
     columns = (("Suite",), (before,), ("Here",), *((_COLUMNS[at],) for at in used))
     return Section(title, (row(*pair) for pair in counted), len(counted), folded, columns)
@@ -73,14 +74,14 @@ def _rate(statuses: Sequence[Status | None]) -> str:
     return f"{passed:,}/{ran:,}" if ran else "–"
 
 
-def gate_sections(gates: Sequence[Gate], before: str | Span) -> Iterator[Section]:
+def gate_sections(gates: Sequence[Gate], before: str | Styled) -> Iterator[Section]:
     """A table of every gate, then the reason for each that was not met."""
     gates = sorted(gates, key=lambda gate: (gate.passed is not False, gate.passed is True))
     compared = any(gate.base_value is not None for gate in gates)
     # Where the change edits a gate, both of its definitions are run.
     edited = {sentences.gate_name(gate) for gate in gates if gate.defined_by == "change"}
 
-    def row(gate: Gate) -> Entry:
+    def row(gate: Gate) -> Paragraphs:
         label = sentences.gate_name(gate)
         trusted = _TRUSTED if label in edited else ""
         cells: tuple[Text, ...] = (
@@ -95,7 +96,7 @@ def gate_sections(gates: Sequence[Gate], before: str | Span) -> Iterator[Section
             ),
             (sentences.GATE_RESULTS[gate.passed],),
         )
-        return [Row(cells)]
+        return [Cells(cells)]
 
     labels = ("Experiment", "Metric", *[before] * compared, "Here", "Needs", "Items", "Gate")
     unmet = [gate for gate in gates if not gate.passed]
@@ -110,7 +111,7 @@ def _interval(gate: Gate) -> str:
     return f" (95% CI {low.rstrip('%')}–{high})"
 
 
-def _unmet(gate: Gate) -> Entry:
+def _unmet(gate: Gate) -> Paragraphs:
     lines = [Line((*sentences.gate_summary(gate), *sentences.place(gate.path, gate.line)))]
     if gate.failed_items:
         lines.append(Line(("failed: ", *names(gate.failed_items, _ITEMS_NAMED)), 2))

@@ -39,7 +39,7 @@ class Tally:
 
 
 def shares_scope_names(report: Report) -> bool:
-    """The same scope can stand in several folders of a monorepo."""
+    """Whether the same scope stands in several folders, as it can in a monorepo."""
     scopes = {(suite.scope, suite.base_dir) for suite in report.suites}
     return len(scopes) > len({scope for scope, _ in scopes})
 

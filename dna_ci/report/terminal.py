@@ -7,9 +7,9 @@ from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.report import outline, sentences, tables
 from dna_ci.report.changes import Changes
 from dna_ci.report.headline import first_line, tone
-from dna_ci.report.plain import inert
+from dna_ci.report.plain import inert, table
 from dna_ci.report.tally import Tally
-from dna_ci.report.text import Block, Diff, Line, Row, Section, Text, bare, clip, marked, plain
+from dna_ci.report.text import Block, Cells, Diff, Line, Section, Text, bare, clip, marked, plain
 
 # Past this many lines the verdict has scrolled away, so it is said again.
 _SCREEN = 40
@@ -83,10 +83,7 @@ def _sections(sections: Iterable[Section], colour: bool) -> list[str]:
         lines.append("")
         if section.title:
             lines.append(_paint(section.title, "title", colour))
-        blocks = [block for entry in section.entries for block in entry]
-        lines += (
-            _table(section.columns, blocks, colour) if section.columns else _list(blocks, colour)
-        )
+        lines += _table(section, colour) if section.columns else _list(section.blocks(), colour)
     return lines[1:]
 
 
@@ -98,22 +95,11 @@ def _list(blocks: Sequence[Block], colour: bool) -> Iterator[str]:
             yield _text(("      " if block.depth == 2 else "  ", *block.text), colour)
         elif isinstance(block, Diff):
             for line in block.lines:
-                yield _paint(
-                    "    "
-                    + marked(line._replace(text=clip(line.text, _WIDEST))).replace("\n", "\\n"),
-                    line.op,
-                    colour,
-                )
+                text = marked(line._replace(text=clip(line.text, _WIDEST))).replace("\n", "\\n")
+                yield _paint(f"    {text}", line.op, colour)
 
 
-def _table(columns: tuple[Text, ...], blocks: Sequence[Block], colour: bool) -> Iterator[str]:
-    """Laid out here, since importing a library for it would double the time of a small run."""
-    rows = [columns, *(block.cells for block in blocks if isinstance(block, Row))]
-    lengths = [[len(plain(cell)) for cell in row] for row in rows]
-    widths = [max(column) for column in zip(*lengths, strict=True)]
-    for row, sizes in zip(rows, lengths, strict=True):
-        gaps = [" " * (width - size) for width, size in zip(widths, sizes, strict=True)]
-        rest = (
-            part for gap, cell in zip(gaps[1:], row[1:], strict=True) for part in ("  ", gap, *cell)
-        )
-        yield _text(("  ", *row[0], gaps[0], *rest), colour)
+def _table(section: Section, colour: bool) -> list[str]:
+    rows = [section.columns, *(row.cells for row in section.blocks() if isinstance(row, Cells))]
+    lines = table(([_text(cell, colour) for cell in row] for row in rows), numbers=True)
+    return [f"  {line}" for line in lines]

@@ -1,7 +1,7 @@
 """What a report says, before it has a format.
 
-A plain `str` holds our own words. Whatever came from a Report stands in a Span, which each
-format escapes in its own way. These are named tuples, which cost far less to import.
+A plain `str` holds our own words. Whatever came from a Report is `Styled`, which each
+format escapes in its own way.
 """
 
 from collections.abc import Iterable, Sequence
@@ -23,13 +23,13 @@ Style = Literal[
 ]
 
 
-class Span(NamedTuple):
+class Styled(NamedTuple):
     style: Style
     text: str
     line: int = 0
 
 
-Text = tuple[str | Span, ...]
+Text = tuple[str | Styled, ...]
 
 
 class Line(NamedTuple):
@@ -41,36 +41,35 @@ class Diff(NamedTuple):
     lines: Sequence[DiffLine]
 
 
-class Row(NamedTuple):
+class Cells(NamedTuple):
     cells: tuple[Text, ...]
 
 
-Block = Line | Diff | Row
-Entry = Sequence[Block]  # Shown whole or not at all.
+Block = Line | Diff | Cells
+Paragraphs = Sequence[Block]  # Shown whole or not at all.
 
 
 class Section(NamedTuple):
     title: str
-    entries: Iterable[Entry]  # Often lazy: a comment has room for few of them.
+    entries: Iterable[Paragraphs]  # Often lazy: a comment has room for few of them.
     size: int
     folded: bool = False
     columns: tuple[Text, ...] = ()  # When the entries are rows of a table.
+
+    def blocks(self) -> list[Block]:
+        return [block for entry in self.entries for block in entry]
 
 
 UNGUARDED = "  ← unguarded"
 _LONGEST = {"quote": 300, "prose": 1000, "place": 300, "file": 300}
 
 
-def name(text: str) -> Span:
-    return Span("name", text)
+def name(text: str) -> Styled:
+    return Styled("name", text)
 
 
-def prose(text: str) -> Span:
-    return Span("prose", text)
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+def prose(text: str) -> Styled:
+    return Styled("prose", text)
 
 
 def join(separator: str, texts: Iterable[Text]) -> Text:
@@ -87,7 +86,7 @@ def clip(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def shown(span: Span) -> str:
+def shown(span: Styled) -> str:
     """A span's text on one line of bounded length. It is not yet escaped."""
     text = clip(span.text, _LONGEST.get(span.style, 500))
     if "\n" in text:
@@ -95,7 +94,7 @@ def shown(span: Span) -> str:
     return f"{text}:{span.line}" if span.line else text
 
 
-def bare(part: str | Span) -> str:
+def bare(part: str | Styled) -> str:
     if isinstance(part, str):
         return part
     return f'"{shown(part)}"' if part.style == "quote" else shown(part)

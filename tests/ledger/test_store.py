@@ -109,8 +109,8 @@ KILLED = """
 import os, sys
 from dna_ci.ledger.entry import Draft
 from dna_ci.ledger.store import Ledger
-from dna_ci.read.git import Git
-from dna_ci.read.repository import Repository
+from dna_ci.files.git import Git
+from dna_ci.files.repository import Repository
 from dna_ci.redaction import Redactor
 
 steps, run = [int(sys.argv[1])], Git.run

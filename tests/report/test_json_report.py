@@ -6,10 +6,12 @@ import pytest
 from dna_ci import limits
 from dna_ci.compare import report as v
 from dna_ci.compare.exit_code import exit_code
+from dna_ci.documents.typed_json import redacted
 from dna_ci.errors import Invalid
 from dna_ci.redaction import Redactor
 from dna_ci.report import annotations, html, junit, markdown, terminal
-from dna_ci.report.json_report import from_json, redacted, to_json
+from dna_ci.report.json_report import to_json
+from dna_ci.report.saved import from_json
 from tests.support.project import ROOT
 from tests.support.reports import GATE, HEAD, LINKS, LOST, case, everything, hostile, report
 
@@ -51,8 +53,7 @@ def test_a_number_that_json_cannot_hold_is_null():
 def test_optional_keys_may_be_absent_and_unknown_ones_are_ignored():
     row = {"case": "tone", "status": "failed", "baseline_status": "passed", "change": "regression"}
     stored = {"format": 1, "verdict": "regression", "exit_code": 1, "added_later": 1}
-    stored["suites"] = [{"scope": "s", "suite": "all", "cases": [row]}]
-    stored["prompts"] = [{"scope": "s", "agent": "a", "tenant": None, "sources": ["a.md"]}]
+    stored["suites"] = [{"scope": "s", "base_dir": ".dna", "suite": "all", "cases": [row]}]
     assert "**`tone`** passed on the base" in markdown.render(
         from_json(saved(stored)), LINKS, budget=9000
     )
@@ -68,21 +69,25 @@ def test_optional_keys_may_be_absent_and_unknown_ones_are_ignored():
         ("exit_code", ABSENT, "exit_code must be 23"),
         ("head.sha", "main; curl x", "head.sha is not a commit"),
         ("base.sha", HEAD + "\n", "base.sha is not a commit"),
-        ("head", None, "head must be an object"),
-        ("suites", {}, "suites must be a list"),
-        ("suites.0.cases.1.status", "great", "suites.0.cases.1.status must be one of 'passed'"),
-        ("suites.0.cases.1.status", [], "status must be one of"),
-        ("suites.0.cases.1.case", 7, "suites.0.cases.1.case must be text"),
-        ("suites.0.cases.1.case", ABSENT, "suites.0.cases.1.case is missing"),
-        ("suites.0.cases.1.line", True, "line must be a whole number"),
-        ("suites.0.cases.1.line", 10**400, "line must be a whole number"),
+        ("head", None, "head is malformed: expected `object`"),
+        ("suites", {}, "suites is malformed: expected `array`"),
+        ("suites.0.cases.1.status", "great", "1.status is malformed: invalid enum value"),
+        ("suites.0.cases.1.status", [], "status is malformed"),
+        ("suites.0.cases.1.case", 7, "suites.0.cases.1.case is malformed: expected `str`"),
+        ("suites.0.cases.1.case", ABSENT, "missing required field `case`"),
+        ("suites.0.cases.1.line", True, "line is malformed: expected `int`"),
+        ("suites.0.cases.1.line", 10**400, "line is malformed: expected `int`"),
         ("suites.0.cases.0.failures.0.cause.hunk", 2, "hunks has no entry 2"),
-        ("suites.0.cases.0.failures.0.value", {}, "value must be"),
-        ("prompts.0.hunks", [-1], "prompts.0.hunks.0 must be a whole number"),
+        ("suites.0.cases.0.failures.0.value", {}, "value is malformed"),
+        ("prompts.0.hunks", [-1], "prompts.0.hunks.0 is malformed: expected `int` >= 0"),
         ("prompts.0.hunks", [9], "hunks has no entry 9"),
-        ("gates.0.interval", [0.1], "interval must be a list of 2"),
-        ("gates.0.value", float("nan"), "value must be a number"),
-        ("gates.0.passed", "no", "passed must be true or false"),
+        ("gates.0.interval", [0.1], "interval is malformed: expected `array` of length 2"),
+        ("gates.0.value", float("nan"), "value is malformed: expected `float`"),
+        ("gates.0.value", float("inf"), "value is malformed"),
+        ("gates.0.value", 10**400, "value is malformed"),
+        ("gates.0.value", True, "value is malformed"),
+        ("gates.0.bound", "\ud800", "is malformed"),
+        ("gates.0.passed", "no", "passed is malformed: expected `bool"),
         ("shard", {"index": 3, "count": 2, "plan": ""}, "shard.index must be from 1"),
         ("override", {"user": "a", "reason": "b", "sha": "c"}, "override.sha is not a commit"),
         ("override", {"user": "", "reason": "", "sha": HEAD, "url": "javascript:x"}, "web address"),

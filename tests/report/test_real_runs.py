@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from dna_ci.report import markdown
-from dna_ci.report.json_report import from_json
+from dna_ci.report.saved import from_json
 from tests.support.actions import on_branch, pull_request
 from tests.support.project import contains
 from tests.support.reports import REPOSITORY, SKILL

@@ -4,7 +4,7 @@ import pytest
 
 from dna_ci.compare import report as v
 from dna_ci.evals.values import Usage
-from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.model.diagnostic import Diagnostic, Note
 from dna_ci.report import annotations, junit, markdown, terminal
 from dna_ci.report.headline import has_news, headline
 from tests.support import reports as r
@@ -93,7 +93,7 @@ def comment(shown, budget=60_000):
         ),
         (report(TONE, diagnostics=(ERROR._replace(new=False),)), "passed (1 case)", False),
         (
-            report(notes=(v.Note("undecided", "could not fetch main"),)),
+            report(notes=(Note("undecided", "could not fetch main"),)),
             "undecided: could not fetch main",
             True,
         ),

@@ -5,8 +5,7 @@ import typing
 
 from dna_ci.compare import report as v
 from dna_ci.evals.values import Usage
-from dna_ci.model.diagnostic import Diagnostic
-from dna_ci.report.json_report import is_record
+from dna_ci.model.diagnostic import Diagnostic, Note
 from dna_ci.report.markdown import Links
 
 HEAD, BASE, TRUSTED = "4e1c9a2b" * 5, "b70d3f5c" * 5, "9d8e7f60" * 5
@@ -108,7 +107,7 @@ def everything():
             v.Gate("shop", "speed", "p95_latency", 2.0, 1.234, True, "at most", items=20),
         ),
         usage=Usage(58, 12, 70123, 4210, 0.0312),
-        notes=(v.Note("notice", "this edits the gate of 'quality'", "it counts once merged"),),
+        notes=(Note("notice", "this edits the gate of 'quality'", "it counts once merged"),),
         coverage=(v.PromptCoverage("shop", ".dna", "clerk", None, 2, passages),),
     )  # fmt: skip
 
@@ -153,7 +152,7 @@ def hostile(seed):
 
     def make(hint):
         origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-        if is_record(hint):
+        if hasattr(hint, "_fields"):
             return hint(*(make(field) for field in hint.__annotations__.values()))
         if origin is tuple:
             length = rng.randrange(4) if arguments[-1] is ... else len(arguments)

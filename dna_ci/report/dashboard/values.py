@@ -1,13 +1,12 @@
 """What the dashboard shows."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from dna_ci.compare.history import AgentState, Logged, Run
+from dna_ci.compare.history import AgentState, Logged, RunRecord
 from dna_ci.compare.report import Gate
 
 
-@dataclass(frozen=True, slots=True)
-class Waiting:
+class Waiting(NamedTuple):
     """A draft in a dataset's review queue."""
 
     name: str
@@ -15,8 +14,7 @@ class Waiting:
     expected: str
 
 
-@dataclass(frozen=True, slots=True)
-class DatasetState:
+class DatasetState(NamedTuple):
     scope: str
     name: str
     path: str
@@ -25,14 +23,12 @@ class DatasetState:
     drafts: tuple[Waiting, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Measured:
+class Measured(NamedTuple):
     logged: Logged
     gate: Gate
 
 
-@dataclass(frozen=True, slots=True)
-class GateState:
+class GateState(NamedTuple):
     gate: Gate  # As the working tree defines it, with no value.
     results: tuple[Measured, ...]  # Of recorded runs, publishes and refusals, oldest first.
 
@@ -43,8 +39,7 @@ class GateState:
         return decided[-1:] == [False]
 
 
-@dataclass(frozen=True, slots=True)
-class ExperimentState:
+class ExperimentState(NamedTuple):
     scope: str
     name: str
     agent: str | None
@@ -53,14 +48,12 @@ class ExperimentState:
     gates: tuple[GateState, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class RecordedRun:
+class RecordedRun(NamedTuple):
     logged: Logged
-    run: Run
+    run: RunRecord
 
 
-@dataclass(frozen=True, slots=True)
-class Board:
+class Board(NamedTuple):
     commit: str | None
     errors: int  # In the documents. What they affect may be missing from the board.
     agents: tuple[AgentState, ...]
