@@ -66,7 +66,8 @@ class _Step:
 
     def _bare_report(self, code: Exit) -> dict[str, object]:
         """For a command that writes no report, or that stopped before it could."""
-        from dna_ci.compare.report import Note, Report
+        from dna_ci.compare.report import Report
+        from dna_ci.model.diagnostic import Note
         from dna_ci.report.json_report import to_json
 
         error = self._error or DnaCiError("The step's log has the details.")

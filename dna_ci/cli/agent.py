@@ -6,13 +6,13 @@ from typing import Any
 from dna_ci.cli import console, options
 from dna_ci.cli.deploy import PUBLISHING, carry_out
 from dna_ci.compare.history import AgentState, Publication
+from dna_ci.documents.typed_json import encode
 from dna_ci.errors import Exit, Invalid
 from dna_ci.pipeline.audited import evidence
 from dna_ci.pipeline.audited.publishing import Outcome, publish
 from dna_ci.pipeline.audited.versions import agent_names
 from dna_ci.pipeline.context import Context
 from dna_ci.report import history
-from dna_ci.report.json_report import encode
 from dna_ci.report.terminal import render_gates
 
 

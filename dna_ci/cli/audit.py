@@ -5,14 +5,14 @@ from datetime import UTC, date, datetime, time
 from functools import partial
 
 from dna_ci.cli import console, options
+from dna_ci.documents.typed_json import redacted
 from dna_ci.errors import Exit
 from dna_ci.ledger.entry import FORMAT, Entry
-from dna_ci.ledger.verify import Verdict
+from dna_ci.ledger.verify import Verification
 from dna_ci.pipeline.audited.history import logged
 from dna_ci.report.history import audit_log
-from dna_ci.report.json_report import redacted
 from dna_ci.report.plain import inert
-from dna_ci.report.text import count
+from dna_ci.wording import count
 
 ACTIONS = ("publish", "refusal", "override", "bar-removed", "test-user", "run")
 
@@ -47,7 +47,7 @@ def run(args: Namespace) -> int:
     return Exit.PASS
 
 
-def _show_verdict(verdict: Verdict, as_json: bool) -> int:
+def _show_verdict(verdict: Verification, as_json: bool) -> int:
     if as_json:
         facts = {"entries": verdict.entries, "head": verdict.head, "problems": verdict.problems}
         console.out_json({"valid": not verdict.problems, **facts})

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dna_ci.cli import console, options
 from dna_ci.compare.exit_code import exit_code
 from dna_ci.compare.report import Report
+from dna_ci.documents.typed_json import redacted
 from dna_ci.errors import DnaCiError, Exit
 from dna_ci.pipeline.check import check
 from dna_ci.pipeline.context import Context
@@ -46,7 +47,7 @@ def deliver(report: Report, context: Context, args: Namespace) -> Exit:
         # Only now are the gates in, and the results of every leg of a matrix.
         report = without_caught(report)
     if context.redactor:
-        report = json_report.redacted(report, context.redactor)
+        report = redacted(report, context.redactor)
     try:
         _write_files(report, args)
     except DnaCiError as error:

@@ -5,13 +5,15 @@ from argparse import ArgumentParser, Namespace
 
 from dna_ci import limits
 from dna_ci.cli import console, options
-from dna_ci.compare.report import Note, Report
+from dna_ci.compare.report import Report
+from dna_ci.documents.typed_json import redacted
 from dna_ci.errors import Exit, Invalid
 from dna_ci.forge.publish import post
 from dna_ci.forge.pulls import find_pull, tested_commit
+from dna_ci.model.diagnostic import Note
 from dna_ci.pipeline.reproduce import harmless_part
 from dna_ci.report.headline import headline
-from dna_ci.report.json_report import from_json, redacted
+from dna_ci.report.saved import from_json
 
 _UNCONFIRMED = (
     "The pull request's own job reported this override; the job that posts cannot confirm it."

@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 
 from dna_ci.cli import console, options
+from dna_ci.documents.typed_json import redacted
 from dna_ci.errors import Exit, Invalid
 from dna_ci.pipeline.coverage import survey
 from dna_ci.pipeline.diagnose import diagnose_all
 from dna_ci.report import coverage as report
-from dna_ci.report.json_report import redacted
-from dna_ci.report.text import count
+from dna_ci.wording import count
 
 
 def configure(parser: ArgumentParser) -> None:

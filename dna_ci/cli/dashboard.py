@@ -4,10 +4,10 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from dna_ci.cli import console, options
+from dna_ci.documents.typed_json import redacted
 from dna_ci.errors import Exit
 from dna_ci.pipeline.audited.dashboard import gather
 from dna_ci.report.dashboard.pages import site
-from dna_ci.report.json_report import redacted
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from dna_ci.cli import console, options
 from dna_ci.datasets.items import Dataset
+from dna_ci.documents.typed_json import encode
 from dna_ci.errors import Exit, Invalid
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.experiments import datasets
@@ -13,8 +14,7 @@ from dna_ci.pipeline.experiments.definitions import Broken, datasets_of, refuse_
 from dna_ci.pipeline.experiments.drafts import clean, draft, new_items
 from dna_ci.pipeline.experiments.turns import turn
 from dna_ci.report.experiments import render_drafts
-from dna_ci.report.json_report import encode
-from dna_ci.report.text import count
+from dna_ci.wording import count
 
 _CALLING = ("timeout", "max_calls", "max_cost", "price", "cache", "no_cache", "ca_bundle")
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from dna_ci.cli import console, options
+from dna_ci.documents.typed_json import encode, redacted
 from dna_ci.evals.values import Usage
 from dna_ci.pipeline.audited.publishing import BrokenDocuments, Decision, Outcome, deploy
 from dna_ci.pipeline.context import Context
-from dna_ci.report.json_report import encode, redacted
 from dna_ci.report.plain import inert
 from dna_ci.report.terminal import render_gates
 

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from dna_ci.cli import console, options
 from dna_ci.compare.report import Report
+from dna_ci.documents.typed_json import redacted
 from dna_ci.errors import Exit
 from dna_ci.pipeline.explain import explain
 from dna_ci.pipeline.subjects import require_prompts
@@ -21,7 +22,7 @@ def run(args: Namespace) -> int:
         views = context.head.select(context.settings.scopes)
         commits = context.commits
         report = explain(Report(commits.head, commits.base, notes=commits.notes), context)
-        report = json_report.redacted(report, context.redactor)
+        report = redacted(report, context.redactor)
         if args.json:
             whole = json_report.to_json(report)
             console.out_json({key: whole[key] for key in _KEYS})

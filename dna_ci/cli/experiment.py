@@ -6,12 +6,12 @@ from dataclasses import replace
 from dna_ci.cli import console, options
 from dna_ci.compare.metrics import why_unanswered
 from dna_ci.compare.report import Report
+from dna_ci.documents.typed_json import encode, redacted
 from dna_ci.errors import Exit, Invalid, Undecided
 from dna_ci.pipeline.check import add_usage
 from dna_ci.pipeline.experiments import names
 from dna_ci.pipeline.experiments.runs import Runner
 from dna_ci.report.experiments import render_run
-from dna_ci.report.json_report import encode, redacted
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -5,11 +5,12 @@ from argparse import ArgumentParser, Namespace
 from dna_ci.cli import console, options
 from dna_ci.compare.exit_code import exit_code
 from dna_ci.compare.report import Report
+from dna_ci.documents.typed_json import redacted
 from dna_ci.errors import Exit
 from dna_ci.pipeline.check import add_usage
 from dna_ci.pipeline.experiments.names import run_named_gates
 from dna_ci.report.experiments import render_verdict
-from dna_ci.report.json_report import redacted, to_json
+from dna_ci.report.json_report import to_json
 
 
 def configure(parser: ArgumentParser) -> None:

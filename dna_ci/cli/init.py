@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dna_ci.cli import console, options
 from dna_ci.errors import Exit
 from dna_ci.pipeline.init import WORKFLOW, Started, init
-from dna_ci.report.text import count
+from dna_ci.wording import count
 
 
 def configure(parser: ArgumentParser) -> None:

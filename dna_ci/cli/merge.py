@@ -8,7 +8,7 @@ from dna_ci.cli.check import deliver
 from dna_ci.compare.report import Report
 from dna_ci.errors import Invalid
 from dna_ci.pipeline.merge import merge
-from dna_ci.report.json_report import from_json
+from dna_ci.report.saved import from_json
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
+from dna_ci.model.fail_on import FAIL_ON
 from dna_ci.pipeline.settings import Settings
 from dna_ci.run.options import LiveOptions
-from dna_ci.verdict.fail_on import FAIL_ON
 
 _LIVE = LiveOptions()
 

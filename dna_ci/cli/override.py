@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from dna_ci.cli import console, options
+from dna_ci.documents.typed_json import encode
 from dna_ci.errors import Exit
 from dna_ci.pipeline.audited.overrides import Accepted, accept_comment
-from dna_ci.report.json_report import encode
 from dna_ci.report.plain import inert
 
 

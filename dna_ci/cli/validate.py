@@ -5,9 +5,10 @@ from argparse import ArgumentParser, Namespace
 from dna_ci.cli import console, options
 from dna_ci.compare.exit_code import exit_code
 from dna_ci.compare.report import Report
+from dna_ci.documents.typed_json import redacted
 from dna_ci.pipeline.validate import validate
 from dna_ci.report import json_report, terminal
-from dna_ci.report.text import count
+from dna_ci.wording import count
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     with console.open_context(args) as context:
-        report = json_report.redacted(validate(context), context.redactor)
+        report = redacted(validate(context), context.redactor)
     for note in report.notes:
         console.problem(note.message, note.hint)
     if args.json:

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from dna_ci.compare.report import Commit, Note
+from dna_ci.compare.report import Commit
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.files.git import is_ref_name, is_sha
 from dna_ci.files.remote import slug_on
@@ -12,6 +12,7 @@ from dna_ci.files.repository import Repository
 from dna_ci.forge.branches import Branches
 from dna_ci.forge.client import GitHub
 from dna_ci.forge.event import PULL_EVENTS, Event, dig, gitlab_event
+from dna_ci.model.diagnostic import Note
 
 _SELF_HINT = (
     "run the gate on `pull_request`; to give forks a comment, post its report with "

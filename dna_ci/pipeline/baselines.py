@@ -5,14 +5,14 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from dna_ci.compare.report import BaselineKind, Note
+from dna_ci.compare.report import BaselineKind
 from dna_ci.documents.document import Document
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.evals.cases import Entry, Suite
 from dna_ci.evals.runs import rows_by_case
 from dna_ci.evals.scoring import BUILT_IN_TARGETS, is_live
 from dna_ci.evals.values import Job
-from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.model.diagnostic import Diagnostic, Note
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.diagnose import diagnose_all, pin_fault
 from dna_ci.pipeline.view import ScopeView

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from dna_ci.compare.exit_code import exit_code
-from dna_ci.compare.report import Note, Report
+from dna_ci.compare.report import Report
 from dna_ci.errors import DnaCiError, Exit, Invalid, Undecided
 from dna_ci.evals.cases import Suite
-from dna_ci.model.diagnostic import did_you_mean
+from dna_ci.model.diagnostic import Note, did_you_mean
 from dna_ci.pipeline.baselines import MODES, ScopeChange, compared_diagnostics
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.diagnose import has_quality_kinds, runs_suites

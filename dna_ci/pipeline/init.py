@@ -7,6 +7,7 @@ from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
 
+from dna_ci.compat import starter
 from dna_ci.errors import Invalid
 from dna_ci.files.folder import BASE
 from dna_ci.files.tree import join
@@ -18,7 +19,6 @@ from dna_ci.pipeline.diagnose import runs_suites
 from dna_ci.pipeline.doubts import Doubts
 from dna_ci.pipeline.subjects import PromptId, offline, require_prompts
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.report import starter
 from dna_ci.review.passages import Piece
 from dna_ci.review.starter import Draft, drafts, short_name
 from dna_ci.sources.dna.base import LIBRARY

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from dna_ci.compare.exit_code import exit_code
-from dna_ci.compare.report import CaseReport, Note, Report, Shard, SuiteReport
+from dna_ci.compare.report import CaseReport, Report, Shard, SuiteReport
 from dna_ci.compare.significance import Pair, sign_test, suite_share
 from dna_ci.evals.values import Usage
+from dna_ci.model.diagnostic import Note
 
 if TYPE_CHECKING:
     from dna_ci.pipeline.context import Context

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from dna_ci.model.fail_on import FailOn
 from dna_ci.run.options import LiveOptions
-from dna_ci.verdict.fail_on import FailOn
 
 
 class Settings(NamedTuple):

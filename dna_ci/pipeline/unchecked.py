@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from dna_ci.compare.exit_code import new_diagnostics
-from dna_ci.compare.report import Note, Report
+from dna_ci.compare.report import Report
 from dna_ci.files.tree import Tree, Unreadable, join
-from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.model.diagnostic import Diagnostic, Note
 from dna_ci.pipeline.baselines import ScopeChange
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.snapshot import Snapshot

@@ -1,7 +1,6 @@
 """What share of the prompts' paragraphs and rules the cases guard."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from dna_ci.compare.report import Passage, PromptCoverage
@@ -25,8 +24,7 @@ class Share(NamedTuple):
         return self.guarded * 100 >= minimum * self.total - 1e-9
 
 
-@dataclass(frozen=True, slots=True)
-class Unused:
+class Unused(NamedTuple):
     """A skill or guardrail that is in no prompt."""
 
     kind: str
@@ -34,8 +32,7 @@ class Unused:
     path: str
 
 
-@dataclass(frozen=True, slots=True)
-class Coverage:
+class Coverage(NamedTuple):
     prompts: tuple[PromptCoverage, ...]
     passages: tuple[Passage, ...]  # Each once, however many prompts hold it.
     without_cases: tuple[PromptCoverage, ...]  # No suite runs a case on these, live or not.

@@ -1,17 +1,17 @@
 """One version against its bar, and the entries that record what came of it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from dna_ci.compare.history import Attempt, Bar, Forced, Trial, bar_of
+from dna_ci.compare.history import Attempt, Bar, BarRun, Forced, bar_of
+from dna_ci.documents.typed_json import encode
 from dna_ci.ledger.entry import Draft, Entry
 from dna_ci.pipeline.audited.evidence import live_key, publication
 from dna_ci.pipeline.audited.history import brief_gates, head_commit, typed
 from dna_ci.pipeline.audited.versions import Version, version_id_in
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.report.json_report import encode
 from dna_ci.verdict.experiment_run import ExperimentRun
 
 _STANDING: dict[Bar, str] = {
@@ -58,7 +58,7 @@ def judged(
     )
     verb = "refused" if attempt.exit_code else "rolled back to" if attempt.rollback else "published"
     how = " by force" if forced else ""
-    return replace(attempt, summary=f"{verb} {version}{how}: {_STANDING[bar]}")
+    return attempt._replace(summary=f"{verb} {version}{how}: {_STANDING[bar]}")
 
 
 def drafts_for(
@@ -73,19 +73,19 @@ def drafts_for(
     about = Draft("", who, view.name, agent, head_commit(context))
     for name in _removed_bars(context, bar_key, attempt):
         data = {"experiment": name, "summary": f"{name} is no longer the agent's quality bar"}
-        yield replace(about, action="bar-removed", data=data)
+        yield about._replace(action="bar-removed", data=data)
     if forced := attempt.override:
         summary = f"forced {attempt.version} as {forced.role}: {forced.reason}"
         data = {**encode(forced), "version": attempt.version, "summary": summary}
-        yield replace(about, action="override", data=data)
+        yield about._replace(action="override", data=data)
     attached = dict(_attachments(runs))
-    about = replace(about, data=encode(replace(attempt, gates=brief_gates(attempt.gates))))
+    about = about._replace(data=encode(attempt._replace(gates=brief_gates(attempt.gates))))
     if attempt.exit_code:
-        yield replace(about, action="refusal", keys=(bar_key,), attachments=attached)
+        yield about._replace(action="refusal", keys=(bar_key,), attachments=attached)
     else:
         attached["version"] = encode(candidate.version)
         keys = (bar_key, live_key(view, agent))
-        yield replace(about, action="publish", keys=keys, attachments=attached)
+        yield about._replace(action="publish", keys=keys, attachments=attached)
 
 
 def _removed_bars(context: Context, key: str, attempt: Attempt) -> list[str]:
@@ -95,10 +95,10 @@ def _removed_bars(context: Context, key: str, attempt: Attempt) -> list[str]:
     return sorted({trial.experiment for trial in before} - kept - {*map(context.redactor, kept)})
 
 
-def _trial(run: ExperimentRun) -> Trial:
+def _trial(run: ExperimentRun) -> BarRun:
     dataset = run.dataset
     items = len(dataset.having("approved"))
-    return Trial(run.experiment.name, run.defined_by, dataset.name, dataset.hash(), items)
+    return BarRun(run.experiment.name, run.defined_by, dataset.name, dataset.hash(), items)
 
 
 def _attachments(runs: Sequence[ExperimentRun]) -> Iterator[tuple[str, Any]]:

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 
-from dna_ci.compare.history import AgentState, Gated, Run
+from dna_ci.compare.history import AgentState, Gated, RunRecord
 from dna_ci.compare.report import Gate
 from dna_ci.datasets.items import Item
 from dna_ci.ledger.entry import Entry
@@ -50,9 +49,9 @@ def gather(context: Context) -> Board:
 
 
 def _run(entry: Entry, named: Sequence[str]) -> RecordedRun:
-    run = typed(Run, entry, entry.data)
+    run = typed(RunRecord, entry, entry.data)
     suites = tuple(suite for suite in run.suites if not named or suite.scope in named)
-    return RecordedRun(logged(entry), replace(run, suites=suites))
+    return RecordedRun(logged(entry), run._replace(suites=suites))
 
 
 def _agents(view: ScopeView, published: Mapping[str, list[Entry]]) -> Iterator[AgentState]:

@@ -5,17 +5,19 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from dna_ci.compare.exit_code import exit_before_override, standing
-from dna_ci.compare.history import CaseScore, Logged, Run, SuiteCases, SuiteScore
-from dna_ci.compare.report import CaseReport, Gate, Note, Report, SuiteReport
+from dna_ci.compare.history import CaseScore, Logged, RunRecord, SuiteCases, SuiteScore
+from dna_ci.compare.report import CaseReport, Gate, Report, SuiteReport
+from dna_ci.documents.decoding import decode
+from dna_ci.documents.typed_json import encode
 from dna_ci.errors import DnaCiError, Exit, Invalid, Undecided
 from dna_ci.evals.values import BROKEN
 from dna_ci.ledger.entry import Damaged, Draft, Entry
+from dna_ci.model.diagnostic import Note
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.snapshot import Snapshot
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.report.json_report import decode, encode
-from dna_ci.report.text import count
 from dna_ci.verdict.compare import Recorded
+from dna_ci.wording import count
 
 T = TypeVar("T")
 
@@ -171,7 +173,7 @@ def _run_draft(report: Report, context: Context) -> Draft:
     verdict = exit_before_override(report).name.lower()
     gates = brief_gates(report.gates)
     summary = f"{verdict.replace('_', ' ')}: {_tally(scores, gates)}"
-    run = Run(summary, verdict, context.commits.scheduled, scores, gates, report.usage)
+    run = RunRecord(summary, verdict, context.commits.scheduled, scores, gates, report.usage)
     results = {}
     for suite in report.suites:
         key = _key(suite.base_dir, suite.scope, suite.suite)

@@ -1,11 +1,11 @@
 """Overrides on a pull request. The forge authorises each one on every run; the ledger records."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache, partial
+from typing import NamedTuple
 
 from dna_ci.compare.exit_code import exit_before_override
-from dna_ci.compare.report import Note, Override, Report
+from dna_ci.compare.report import Override, Report
 from dna_ci.errors import DnaCiError, Exit, Invalid, Refused, Undecided
 from dna_ci.forge import overrides as forge
 from dna_ci.forge.client import ApiError, GitHub
@@ -14,6 +14,7 @@ from dna_ci.forge.overrides import COMMAND, Request
 from dna_ci.forge.people import Person, look_up
 from dna_ci.ledger.entry import Draft, digest, encode
 from dna_ci.ledger.store import PushRefused
+from dna_ci.model.diagnostic import Note
 from dna_ci.pipeline.audited.permission import denial, trusted_scope
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.view import ScopeView
@@ -21,8 +22,7 @@ from dna_ci.pipeline.view import ScopeView
 _NOTES = 3  # Anyone can comment, so only the newest refusals are explained.
 
 
-@dataclass(frozen=True, slots=True)
-class Accepted:
+class Accepted(NamedTuple):
     override: Override
     rerun: tuple[str, ...]  # The workflows that were started again.
     warning: str | None = None

@@ -1,14 +1,15 @@
 """`agent publish` and `deploy`: a version goes live through its bar, or by a recorded override."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from dna_ci.compare.history import Attempt, Forced, bar_of
-from dna_ci.compare.report import Gate, Note
+from dna_ci.compare.report import Gate
+from dna_ci.documents.typed_json import encode, redacted
 from dna_ci.errors import Exit, Invalid, Refused, Undecided
 from dna_ci.ledger.entry import Draft
 from dna_ci.ledger.store import Unconfirmed
-from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.model.diagnostic import Diagnostic, Note
 from dna_ci.pipeline.audited import evidence
 from dna_ci.pipeline.audited.attempts import Candidate, drafts_for, judged
 from dna_ci.pipeline.audited.history import actor, brief_gates, head_commit
@@ -20,7 +21,6 @@ from dna_ci.pipeline.experiments.definitions import definitions
 from dna_ci.pipeline.gates.losses import lost_gates
 from dna_ci.pipeline.gates.run import run_gates
 from dna_ci.pipeline.view import ScopeView
-from dna_ci.report.json_report import encode, redacted
 from dna_ci.report.sentences import gate_name
 from dna_ci.sources.dna.experiments import Experiment
 from dna_ci.verdict.experiment_run import ExperimentRun
@@ -102,7 +102,7 @@ def deploy(context: Context, enforce_gates: bool) -> Outcome:
         drafts += drafts_for(context, candidate, attempt, runs, actor(context))
     if drafts and enforce_gates:
         enforced = {**drafts[-1].data, "enforced_gates": encode(brief_gates(gates))}
-        drafts[-1] = replace(drafts[-1], data=enforced)
+        drafts[-1] = drafts[-1]._replace(data=enforced)
     return _written(context, Outcome(tuple(decisions), gates), drafts)
 
 

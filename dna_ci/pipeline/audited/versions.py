@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from dna_ci.documents.document import Document, sequence
+from dna_ci.documents.typed_json import encode
 from dna_ci.errors import Invalid
 from dna_ci.model.prompt import Prompt, plain_prompt
 from dna_ci.pipeline.view import ScopeView, Target
-from dna_ci.report.json_report import encode
 from dna_ci.run.fingerprint import digest
 from dna_ci.sources.dna.compose.composer import Composer
 
@@ -24,22 +23,19 @@ _TOOL_FIELDS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Behaviour:
+class Behaviour(NamedTuple):
     prompt: str
     model: str | None
     tools: tuple[str, ...]
     tools_hash: str  # Of every field about tools, and of the Tool documents that they name.
 
 
-@dataclass(frozen=True, slots=True)
-class Tenancy:
+class Tenancy(NamedTuple):
     tenant: str
     behaviour: Behaviour
 
 
-@dataclass(frozen=True, slots=True)
-class Version:
+class Version(NamedTuple):
     default: Behaviour | None  # None for an agent that only tenants have.
     tenants: tuple[Tenancy, ...]  # Those that differ from the default.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dna_ci.compare.report import Note
+from dna_ci.model.diagnostic import Note
 from dna_ci.pipeline.experiments.definitions import Definition, access_of, define
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.sources.dna.experiments import SCORES, Experiment

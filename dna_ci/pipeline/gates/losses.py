@@ -5,10 +5,9 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from dna_ci.compare.report import Note
 from dna_ci.errors import Undecided
 from dna_ci.files.tree import Unreadable
-from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.model.diagnostic import Diagnostic, Note
 from dna_ci.pipeline.audited.versions import agent_names, version_id_in
 from dna_ci.pipeline.view import ScopeView
 

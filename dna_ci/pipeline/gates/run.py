@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dna_ci.checks import needs_model
-from dna_ci.compare.report import Gate, Note, Report, Weakened
+from dna_ci.compare.report import Gate, Report, Weakened
 from dna_ci.errors import DnaCiError, Invalid, Undecided
 from dna_ci.evals.scoring import BUILT_IN_TARGETS
 from dna_ci.files.tree import join
-from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.model.diagnostic import Diagnostic, Note
 from dna_ci.pipeline.diagnose import runs_suites
 from dna_ci.pipeline.experiments.definitions import (
     Broken,
