@@ -1,6 +1,5 @@
 import json
 import random
-from dataclasses import asdict
 from datetime import timedelta
 
 import pytest
@@ -61,7 +60,7 @@ def rechain(keep, **changed):
 
     def edit(files):
         *kept, last = entries(files)[:keep]
-        body = {name: value for name, value in asdict(last).items() if name != "hash"}
+        body = {name: value for name, value in last._asdict().items() if name != "hash"}
         chain = [*kept, seal({**body, **changed})]
         files.write(PAGE, b"".join(encode(entry.as_json()) for entry in chain))
         for path, data in layout.pointer_files(chain).items():
