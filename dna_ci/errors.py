@@ -2,6 +2,15 @@
 
 from enum import IntEnum
 
+# As the system, git and Python's `tempfile` put it.
+_FULL_DISK = (
+    "No space left on device",
+    "Disk quota exceeded",
+    "not enough space on the disk",
+    "Out of diskspace",
+    "No usable temporary directory",
+)
+
 
 class Exit(IntEnum):
     """The lower-cased name is the verdict."""
@@ -40,3 +49,10 @@ class Refused(DnaCiError):
     """A gate or a permission said no."""
 
     exit_code = Exit.GATE_BREACH
+
+
+def full_disk_hint(message: str) -> str | None:
+    """The remedy, if an error's message tells of a full disk."""
+    if any(sign in message for sign in _FULL_DISK):
+        return "free some space on that disk; temporary files go to the folder that TMPDIR names"
+    return None

@@ -1,22 +1,22 @@
-"""A folder on disk as a `Source`, for where there is no git to say what may be read."""
+"""A folder on disk as `Files`, for where there is no git to say what may be read."""
 
 import os
 import stat
 from collections.abc import Mapping
 
 from dna_ci import limits
-from dna_ci.files.tree import EntryKind, Unreadable, join
+from dna_ci.files.tree import NO_LAYOUT, Layout, PathKind, Unreadable, join
 
-BASE = ".dna"
-CACHE = ".dna-cache"
+_KINDS: dict[int, PathKind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 
 
 class Folder:
-    def __init__(self, root: str | os.PathLike[str]) -> None:
+    def __init__(self, root: str | os.PathLike[str], layout: Layout = NO_LAYOUT) -> None:
+        self._layout = layout
         self._root = os.path.join(root, "")
-        self._listings: dict[str, dict[str, EntryKind]] = {}
+        self._listings: dict[str, dict[str, PathKind]] = {}
 
-    def entries(self, folder: str) -> Mapping[str, EntryKind]:
+    def entries(self, folder: str) -> Mapping[str, PathKind]:
         if folder not in self._listings:
             try:
                 with os.scandir(self._root + folder) as listing:
@@ -28,7 +28,7 @@ class Folder:
             self._listings[folder] = {name: kind for name, kind in kinds.items() if kind}
         return self._listings[folder]
 
-    def kind(self, path: str) -> EntryKind | None:
+    def kind(self, path: str) -> PathKind | None:
         folder, _, name = path.rpartition("/")
         return self.entries(folder).get(name)
 
@@ -37,20 +37,12 @@ class Folder:
         parent = path.rpartition("/")[0]
         return not path or (self.has_folder(parent) and self.kind(path) == "folder")
 
-    def probe(self, path: str) -> EntryKind | None:
+    def probe(self, path: str) -> PathKind | None:
         """What the system finds at a path, private or spelt otherwise on disk though it may be."""
-        if kind := self.kind(path):
-            return kind
         try:
-            mode = os.lstat(self._root + path).st_mode
+            return self.kind(path) or _KINDS.get(stat.S_IFMT(os.lstat(self._root + path).st_mode))
         except OSError:
             return None
-        kinds: dict[int, EntryKind] = {
-            stat.S_IFREG: "file",
-            stat.S_IFDIR: "folder",
-            stat.S_IFLNK: "link",
-        }
-        return kinds.get(stat.S_IFMT(mode))
 
     def read(self, path: str) -> bytes:
         try:
@@ -62,11 +54,13 @@ class Folder:
         except OSError as error:
             raise _unreadable(path, error) from None
 
-    def bases(self) -> list[str]:
+    def roots(self) -> list[str]:
         found = []
         for folder, names, _ in os.walk(self._root):
-            if BASE in names:
-                found.append(join(folder[len(self._root) :].replace(os.sep, "/"), BASE))
+            if self._layout.folder in names:
+                found.append(
+                    join(folder[len(self._root) :].replace(os.sep, "/"), self._layout.folder)
+                )
             names[:] = [name for name in names if name[0] != "." and name != "node_modules"]
         return sorted(found)
 
@@ -75,8 +69,8 @@ def is_private(name: str) -> bool:
     return name == ".git" or name.startswith(".env")
 
 
-def _kind(entry: os.DirEntry[str]) -> EntryKind | None:
-    """None for a FIFO, socket or device, which could block a reader for ever."""
+def _kind(entry: os.DirEntry[str]) -> PathKind | None:
+    """What an entry is. None for a FIFO, socket or device, which could block a reader for ever."""
     if entry.is_symlink():
         return "link"
     return "file" if entry.is_file() else "folder" if entry.is_dir() else None

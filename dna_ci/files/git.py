@@ -1,13 +1,12 @@
 """The one place that starts git."""
 
 import os
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+import signal
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from dna_ci.errors import Undecided
-
-if TYPE_CHECKING:
-    from subprocess import Popen
 
 Config = Iterable[tuple[str, str]]
 
@@ -69,6 +68,11 @@ class Git:
             *config,
         ]
 
+    @property
+    def has_origin(self) -> bool:
+        """Whether `config` gave it a remote to fetch from."""
+        return "remote.origin.url" in dict(self._config)
+
     def run(
         self,
         *args: str,
@@ -76,17 +80,13 @@ class Git:
         config: Config = (),
         env: Mapping[str, str] | None = None,
     ) -> bytes:
-        from subprocess import TimeoutExpired
-
         # Only a remote can stall, and waiting with a time limit costs a millisecond a call.
         timeout = TIMEOUT_SECONDS if args[0] in ("fetch", "push", "ls-remote") else None
-        with self._start(args, config, env or {}) as process:
+        with self._running(args, config, env or {}) as process:
             try:
                 out, err = process.communicate(stdin, timeout)
-            except TimeoutExpired:
+            except subprocess.TimeoutExpired:
                 raise Undecided(f"git {args[0]} gave no answer in {timeout:g} seconds") from None
-            finally:
-                _stop(process)
         if process.returncode:
             raise GitFailed(args[0], " ".join(decode(err).split()))
         return out
@@ -103,16 +103,13 @@ class Git:
 
     def bounded(self, limit: int, *args: str) -> bytes:
         """The output of a command that a stranger's repository could make endless."""
-        with self._start(args, (), {}) as process:
+        with self._running(args, (), {}) as process:
             assert process.stdout and process.stderr
-            try:
-                out = process.stdout.read(limit)
-                if len(out) == limit:
-                    raise Undecided(f"git {args[0]} listed more than {limit // 2**20} MiB")
-                err = process.stderr.read()
-                process.wait()
-            finally:
-                _stop(process)
+            out = process.stdout.read(limit)
+            if len(out) == limit:
+                raise Undecided(f"git {args[0]} listed more than {limit // 2**20} MiB")
+            err = process.stderr.read()
+            process.wait()
         if process.returncode:
             raise GitFailed(args[0], " ".join(decode(err).split()))
         return out
@@ -125,9 +122,11 @@ class Git:
         pairs = (record.partition("\n") for record in records)
         return [(key, value if has_value else "true") for key, has_value, value in pairs]
 
-    def _start(self, args: Iterable[str], config: Config, env: Mapping[str, str]) -> "Popen[bytes]":
-        from subprocess import PIPE, Popen
-
+    @contextmanager
+    def _running(
+        self, args: Iterable[str], config: Config, env: Mapping[str, str]
+    ) -> "Iterator[subprocess.Popen[bytes]]":
+        """Start git. If it outlasts the block, end it and the transport helpers that it started."""
         full = {**self._env, **env}
         count = int(full.get("GIT_CONFIG_COUNT") or 0)
         for key, value in (*self._config, *config):
@@ -135,10 +134,18 @@ class Git:
             count += 1
         full["GIT_CONFIG_COUNT"] = str(count)
         command = [_program(full), "-C", self.folder, *args]
+        pipe = subprocess.PIPE
         # In a session of its own, ssh has no terminal to prompt on.
-        return Popen(
-            command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=full, start_new_session=True
-        )
+        with subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=pipe, env=full, start_new_session=True
+        ) as process:
+            try:
+                yield process
+            finally:
+                if process.poll() is None and hasattr(os, "killpg"):
+                    os.killpg(process.pid, signal.SIGKILL)
+                else:
+                    process.kill()  # Does nothing to one that has ended.
 
 
 def decode(data: bytes) -> str:
@@ -148,6 +155,11 @@ def decode(data: bytes) -> str:
 def is_sha(text: str) -> bool:
     """Whether text is a full SHA-1 or SHA-256 id. Forges write "no commit" as zeros."""
     return len(text) in (40, 64) and not text.strip("0123456789abcdef") and bool(text.strip("0"))
+
+
+def as_sha(value: object) -> str | None:
+    """The value, if it is a full id."""
+    return value if isinstance(value, str) and is_sha(value) else None
 
 
 def is_ref_name(text: str) -> bool:
@@ -170,15 +182,3 @@ def _program(env: Mapping[str, str]) -> str:
         if os.path.isabs(path) and os.path.isfile(path):
             return path
     raise Undecided("git is not on the PATH", _INSTALL)
-
-
-def _stop(process: "Popen[bytes]") -> None:
-    """End a git that is still running, with the transport helpers that it started."""
-    if process.poll() is not None:
-        return
-    if hasattr(os, "killpg"):
-        from signal import SIGKILL
-
-        os.killpg(process.pid, SIGKILL)
-    else:
-        process.kill()

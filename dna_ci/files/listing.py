@@ -3,8 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Mapping
 
-from dna_ci.files.folder import BASE, CACHE
-from dna_ci.files.tree import EntryKind, join
+from dna_ci.files.tree import Layout, PathKind, join, leading
 
 LINK = "120000"
 SUBMODULE = "160000"
@@ -26,7 +25,7 @@ class Listing:
     def object_id(self, path: str) -> str:
         return self.records[path].rpartition(" ")[2]
 
-    def kind(self, path: str) -> EntryKind | None:
+    def kind(self, path: str) -> PathKind | None:
         if path not in self.records:
             start, end = self._span(path)
             return "folder" if start < end else None
@@ -50,13 +49,13 @@ class Listing:
                 names.append(name)
         return names
 
-    def likely_next(self, path: str, named_base: str | None) -> list[str]:
-        """The files worth reading along with one: all of its base, or else those beside it."""
-        base, folder = base_of(path, named_base), path.rpartition("/")[0]
-        if base is None:
+    def likely_next(self, path: str, layout: Layout) -> list[str]:
+        """The files worth reading along with one: all of its root, or else those beside it."""
+        root, folder = layout.root_of(path), path.rpartition("/")[0]
+        if root is None:
             paths = [join(folder, name) for name in self.names(folder)]
         else:
-            paths = self.below(base)
+            paths = self.below(root)
         return [other for other in paths if self.mode(other) not in ("", SUBMODULE)]
 
     def submodule_of(self, path: str) -> str | None:
@@ -65,34 +64,13 @@ class Listing:
             path = path.rpartition("/")[0]
         return path or None
 
-    def bases(self) -> list[str]:
-        inside = (path for path in self._paths if BASE in path)
-        found = {leading(path, BASE) for path in inside}
-        return sorted(
-            base
-            for base in found
-            if base and self.kind(base) != "file" and not leading(base, CACHE)
-        )
+    def roots(self, layout: Layout) -> list[str]:
+        found = {leading(path, layout.folder) for path in self._paths if layout.folder in path}
+        folders = (root for root in found if root and self.kind(root) != "file")
+        return sorted(root for root in folders if not leading(root, layout.cache))
 
     def _span(self, folder: str) -> tuple[int, int]:
         if not folder:
             return 0, len(self._paths)
         start = bisect_left(self._paths, folder + "/")
         return start, bisect_left(self._paths, folder + _AFTER_SLASH, start)
-
-
-def leading(path: str, name: str) -> str | None:
-    """The path up to and including its first part that is `name`."""
-    before, found, _ = f"/{path}/".partition(f"/{name}/")
-    return join(before[1:], name) if found else None
-
-
-def within(path: str, folder: str) -> bool:
-    return not folder or path == folder or path.startswith(folder + "/")
-
-
-def base_of(path: str, named_base: str | None) -> str | None:
-    """The base that holds a path: the one that the user named, or a `.dna`."""
-    return (
-        named_base if named_base is not None and within(path, named_base) else leading(path, BASE)
-    )

@@ -1,13 +1,13 @@
 """Commits, trees and blobs: from the user's clone where it has them, else from its remote."""
 
+import os
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from dna_ci import limits
 from dna_ci.errors import Undecided
-from dna_ci.files.git import GitFailed, decode, is_sha
+from dna_ci.files.git import Git, GitFailed, decode, is_sha
 from dna_ci.files.listing import Listing
-from dna_ci.files.scratch import Scratch, shallow_commits
 
 _LISTING_BYTES = 8 * limits.FILE_BYTES
 _NEIGHBOUR_BYTES = 256 * 2**10
@@ -34,7 +34,7 @@ class Advertised(NamedTuple):
 
 
 class Objects:
-    def __init__(self, scratch: Scratch) -> None:
+    def __init__(self, scratch: Git) -> None:
         self._git = scratch
         self._blobs: dict[str, bytes] = {}
         self._sizes: dict[str, int] = {}
@@ -72,12 +72,12 @@ class Objects:
         return sha
 
     def parents(self, sha: str) -> list[str]:
-        """Read from the commit itself, since a shallow clone hides them from `git log`."""
+        """A commit's parents, read from itself: a shallow clone hides them from `git log`."""
         header = self._git.text("cat-file", "commit", self.require(sha)).partition("\n\n")[0]
         return [line[7:] for line in header.split("\n") if line.startswith("parent ")]
 
     def merge_base(self, one: str, other: str) -> str | None:
-        """Fetches as much history as it takes to be sure. None when they share none."""
+        """The merge base, or None. Fetches as much history as it takes to be sure."""
         if one == other:
             return one
         for depth in _DEPTHS:
@@ -142,7 +142,7 @@ class Objects:
         return [sha for sha in listed if sha in shallow and self.parents(sha)]
 
     def _fetch(self, oids: Collection[str], what: str, depth: int | None = None) -> None:
-        if not self._git.remote:
+        if not self._git.has_origin:
             hint = "add the remote `origin`, or clone with the full history"
             raise Undecided(f"cannot fetch {what}: the repository has no remote", hint)
         options = [f"--depth={depth}"] if depth else []
@@ -152,6 +152,15 @@ class Objects:
             )
         except GitFailed as error:
             raise Undecided(f"cannot fetch {what}: {error.reason}", _ACCESS_HINT) from None
+
+
+def shallow_commits(git_folder: str) -> set[str]:
+    """The commits whose parents a shallow clone leaves out."""
+    try:
+        with open(os.path.join(git_folder, "shallow"), encoding="ascii") as file:
+            return set(file.read().split())
+    except FileNotFoundError:
+        return set()
 
 
 def _lines(oids: Iterable[str]) -> bytes:

@@ -1,10 +1,11 @@
 """Where a repository's history can be fetched from, and with which credentials."""
 
 import os
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-Settings = Sequence[tuple[str, str]]
+GitSettings = Sequence[tuple[str, str]]
 
 _TRANSPORT = ("http.", "url.", "protocol.")
 _CREDENTIALS = ("credential.", "ssh.", "core.sshcommand")
@@ -18,7 +19,7 @@ _LOCAL_END = (
 class Remote(NamedTuple):
     name: str  # As the user's repository calls it; empty when it has no such remote.
     url: str
-    config: Settings  # Makes it `origin` in a scratch repository. Holds secrets.
+    config: GitSettings  # Makes it `origin` in a scratch repository. Holds secrets.
 
     def __repr__(self) -> str:
         return f"Remote({self.name!r})"
@@ -32,7 +33,7 @@ def server_url(env: Mapping[str, str]) -> str:
     return (env.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/")
 
 
-def find_remote(root: str, settings: Settings, env: Mapping[str, str]) -> Remote | None:
+def find_remote(root: str, settings: GitSettings, env: Mapping[str, str]) -> Remote | None:
     """`origin`, or else the first remote."""
     urls: dict[str, str] = {}
     for key, value in settings:
@@ -52,13 +53,11 @@ def find_remote(root: str, settings: Settings, env: Mapping[str, str]) -> Remote
     return authenticated(name, url, settings, env)
 
 
-def authenticated(name: str, url: str, settings: Settings, env: Mapping[str, str]) -> Remote:
+def authenticated(name: str, url: str, settings: GitSettings, env: Mapping[str, str]) -> Remote:
     """A remote with the user's own credentials, or with the token if it is on the forge."""
     config = [pair for pair in settings if pair[0].startswith(_TRANSPORT + _CREDENTIALS)]
     server, token = server_url(env), env.get("GITHUB_TOKEN", "").strip()
     if token and url.startswith(server + "/") and not _is_local(url):
-        from base64 import b64encode
-
         basic = b64encode(f"x-access-token:{token}".encode()).decode()
         # Headers add up, and GitHub refuses a request with two.
         config = [pair for pair in config if not pair[1].lower().startswith("authorization:")]
@@ -68,7 +67,7 @@ def authenticated(name: str, url: str, settings: Settings, env: Mapping[str, str
     return _origin(name, url, config)
 
 
-def anonymous(url: str, settings: Settings) -> Remote:
+def anonymous(url: str, settings: GitSettings) -> Remote:
     """A remote that a document named: proxies, CAs and mirrors apply, but no credentials."""
     config = [
         (key, value)
@@ -91,7 +90,7 @@ def _is_local(url: str) -> bool:
     return url.startswith("file://") or os.path.isabs(url)
 
 
-def _origin(name: str, url: str, config: Settings) -> Remote:
+def _origin(name: str, url: str, config: GitSettings) -> Remote:
     # An abandoned connection should not hold the job until the overall time limit.
     own = [("remote.origin.url", url), ("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", "60")]
     if _is_local(url):

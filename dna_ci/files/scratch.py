@@ -6,20 +6,27 @@ from collections.abc import Mapping
 from tempfile import TemporaryDirectory
 
 from dna_ci.files.git import Git
+from dna_ci.files.objects import shallow_commits
 from dna_ci.files.remote import Remote
 
 _CONFIG = "[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\nobjectformat = {}\n"
 
 
 class Scratch(Git):
-    """Git in an empty repository whose `origin` is the remote, with no other configuration."""
+    """Git in an empty repository whose `origin` is the remote, with no other configuration.
+
+    It sees the objects of the git folder `lender`, and where that one's history was cut off.
+    """
 
     def __init__(
-        self, remote: Remote | None, env: Mapping[str, str], object_format: str = "sha1"
+        self,
+        remote: Remote | None,
+        env: Mapping[str, str],
+        object_format: str = "sha1",
+        lender: str | None = None,
     ) -> None:
         temporary = TemporaryDirectory(prefix="dna-ci-", ignore_cleanup_errors=True)
         self.close = weakref.finalize(self, temporary.cleanup)
-        self.remote = remote
         # What a fetch needs of the user's configuration has been copied into the remote's.
         own = {name: value for name, value in env.items() if not name.startswith("GIT_CONFIG")}
         own.update(GIT_CONFIG_NOSYSTEM="1", GIT_CONFIG_GLOBAL=os.devnull)
@@ -31,22 +38,11 @@ class Scratch(Git):
         os.mkdir(os.path.join(self.folder, "refs"))
         self._write("HEAD", b"ref: refs/heads/scratch\n")
         self._write("config", _CONFIG.format(object_format).encode())
-
-    def borrow(self, git_folder: str) -> None:
-        """See another repository's objects, and where its history was cut off."""
-        self._write("objects/info/alternates", os.fsencode(os.path.join(git_folder, "objects")))
-        if cut := shallow_commits(git_folder):
-            self._write("shallow", "".join(f"{sha}\n" for sha in sorted(cut)).encode())
+        if lender:
+            self._write("objects/info/alternates", os.fsencode(os.path.join(lender, "objects")))
+            if cut := shallow_commits(lender):
+                self._write("shallow", "".join(f"{sha}\n" for sha in sorted(cut)).encode())
 
     def _write(self, path: str, data: bytes) -> None:
         with open(os.path.join(self.folder, path), "wb") as file:
             file.write(data)
-
-
-def shallow_commits(git_folder: str) -> set[str]:
-    """The commits whose parents a shallow clone leaves out."""
-    try:
-        with open(os.path.join(git_folder, "shallow"), encoding="ascii") as file:
-            return set(file.read().split())
-    except FileNotFoundError:
-        return set()

@@ -1,98 +1,83 @@
-"""Where a command runs: the repository or plain folder, and the bases in it."""
+"""Where a command runs: the repository or plain folder, and a source's roots in it."""
 
 import os
 from collections.abc import Mapping
 
 from dna_ci.errors import Invalid
-from dna_ci.files.folder import BASE, Folder
-from dna_ci.files.repository import Repository, is_root
-from dna_ci.files.tree import FOLDERS, Tree, join
+from dna_ci.files.folder import Folder
+from dna_ci.files.repository import Repository, is_repository
+from dna_ci.files.tree import FOLDERS, Layout, Tree, join
 from dna_ci.files.worktree import Worktree
 
 
 class Workspace:
-    def __init__(
-        self, root: str, cwd: str, named: str | None, env: Mapping[str, str], stored_runs: bool
-    ) -> None:
+    """The files below `root`, the top of the repository or plain folder. `roots` lie inside it."""
+
+    def __init__(self, root: str, cwd: str, env: Mapping[str, str], layout: Layout) -> None:
         self.root = root
         self._here = _relative(cwd, root) if _holds(root, cwd) else ""
-        self._named = None if named is None else _relative(named, root)
-        self.repository = Repository(root, env, self._named) if is_root(root) else None
-        self._worktree = self.repository and Worktree(self.repository, stored_runs)
-        self.tree = Tree(self._worktree or Folder(root))
+        self._layout = layout
+        self._named = layout.named_root
+        self.repository = Repository(root, env, layout) if is_repository(root) else None
+        self._worktree = self.repository and Worktree(self.repository)
+        self.tree = Tree(self._worktree or Folder(root, layout))
         if self._worktree and self._named is not None:
             self._worktree.reveal(self._named)
 
-    def bases(self, tree: Tree) -> list[str]:
-        """The named base if that tree has it, else every `.dna`."""
+    def roots(self, tree: Tree) -> list[str]:
+        """The named root if that tree has it, else every root."""
         if self._named is None:
-            return tree.bases()
+            return tree.roots()
         tree.resolve(self._named)  # Refuses a link that leads outside.
         if tree.kind(self._named) == "absent":
             return [self._named]
-        # The change may have deleted the `.dna` that the named folder had at the base commit.
-        candidates = (join(self._named, BASE), self._named)
-        return [base for base in candidates if tree.kind(base) in FOLDERS][:1]
+        # The change may have deleted the root that the named folder had at the base commit.
+        candidates = (join(self._named, self._layout.folder), self._named)
+        return [root for root in candidates if tree.kind(root) in FOLDERS][:1]
 
-    def nearest_base(self) -> str:
-        """The one base for commands that work on one: the named one, `./.dna`, or the only one."""
-        if self._named is None and (base := self._base_above(self._here)):
-            return base
-        bases = self.bases(self.tree)
-        if len(bases) == 1:
-            return bases[0]
-        if bases:
-            raise Invalid(f"there are several bases: {', '.join(bases)}", "choose one with --path")
+    def nearest_root(self) -> str:
+        """The one root for commands that work on one: the named, nearest or only one."""
+        if self._named is None and (root := self._root_above(self._here)):
+            return root
+        roots = self.roots(self.tree)
+        if len(roots) == 1:
+            return roots[0]
+        if roots:
+            raise Invalid(f"there are several bases: {', '.join(roots)}", "choose one with --path")
         if self._named is not None:
             message = f"{os.path.join(self.root, self._named)} is not a folder"
-            raise Invalid(message, "correct --path, DNA_BASE_DIR or DNA_SOURCE_URL")
+            raise Invalid(message, f"correct {self._layout.named_by}")
         hint = "run dna-ci where the scopes are, or name their folder with --path"
-        raise Invalid(f"there is no {BASE} folder in {self.root}", hint)
+        raise Invalid(f"there is no {self._layout.folder} folder in {self.root}", hint)
 
     def close(self) -> None:
         if self.repository:
             self.repository.close()
 
-    def _base_above(self, folder: str) -> str | None:
-        base = join(folder, BASE)
-        if not os.path.isdir(os.path.join(self.root, base)):
-            return self._base_above(folder.rpartition("/")[0]) if folder else None
+    def _root_above(self, folder: str) -> str | None:
+        root = join(folder, self._layout.folder)
+        if not os.path.isdir(os.path.join(self.root, root)):
+            return self._root_above(folder.rpartition("/")[0]) if folder else None
         if self._worktree:
-            self._worktree.reveal(base)
-        self.tree.resolve(base)  # Refuses a link that leads outside.
-        return base
+            self._worktree.reveal(root)
+        self.tree.resolve(root)  # Refuses a link that leads outside.
+        return root
 
 
 def open_workspace(
-    cwd: str, path: str | None, env: Mapping[str, str], *, stored_runs: bool = False
+    cwd: str, path: str | None, env: Mapping[str, str], layout: Layout, *, stored_runs: bool = False
 ) -> Workspace:
+    """Open what lies around `cwd`, or around the root that `path` or the environment names."""
     cwd = os.path.realpath(cwd)
-    named = _named_base(cwd, path, env)
-    root = _root_for(cwd) if named is None else _root_for_named(cwd, named)
-    return Workspace(root, cwd, named, env, stored_runs)
-
-
-def _named_base(cwd: str, path: str | None, env: Mapping[str, str]) -> str | None:
-    url = env.get("DNA_SOURCE_URL")
-    folder = path or (_folder_of(url) if url else env.get("DNA_BASE_DIR"))
-    if not folder:
-        return None
-    full = _without_outer_links(os.path.normpath(os.path.join(cwd, os.path.expanduser(folder))))
-    child = os.path.join(full, BASE)
-    return child if os.path.isdir(child) else full
-
-
-def _folder_of(url: str) -> str:
-    scheme, separator, rest = url.partition("://")
-    if not separator:
-        return url.removeprefix("file:")
-    if scheme != "file":
-        # The rest of the address may hold a password.
-        message = f"DNA_SOURCE_URL names a {scheme}: source, and dna-ci reads only files"
-        raise Invalid(message, "unset it, or name a folder with --path")
-    from urllib.parse import unquote
-
-    return unquote(rest[1:] if rest[2:3] == ":" else rest)  # file:///C:/scopes
+    if not stored_runs:
+        layout = layout._replace(stored_runs=())
+    if not (path := path or layout.root_from_env(env)):
+        return Workspace(_top_for(cwd, layout), cwd, env, layout)
+    named = _without_outer_links(os.path.normpath(os.path.join(cwd, os.path.expanduser(path))))
+    if os.path.isdir(child := os.path.join(named, layout.folder)):
+        named = child
+    top = _top_for_named(cwd, named)
+    return Workspace(top, cwd, env, layout._replace(named_root=_relative(named, top)))
 
 
 def _without_outer_links(path: str) -> str:
@@ -102,41 +87,42 @@ def _without_outer_links(path: str) -> str:
         return path
     parent = _without_outer_links(parent)
     path = os.path.join(parent, name)
-    return os.path.realpath(path) if os.path.islink(path) and not _find_root(parent) else path
+    return os.path.realpath(path) if os.path.islink(path) and not _find_repository(parent) else path
 
 
-def _find_root(folder: str) -> str | None:
+def _find_repository(folder: str) -> str | None:
     """The nearest repository, leaving out any that is only reached through a link."""
-    while not (is_root(folder) and os.path.realpath(folder) == folder):
+    while not (is_repository(folder) and os.path.realpath(folder) == folder):
         folder, name = os.path.split(folder)
         if not name:
             return None
     return folder
 
 
-def _root_for(cwd: str) -> str:
-    if root := _find_root(cwd):
-        return root
-    if os.path.isdir(os.path.join(cwd, BASE)):
+def _top_for(cwd: str, layout: Layout) -> str:
+    if top := _find_repository(cwd):
+        return top
+    if os.path.isdir(os.path.join(cwd, layout.folder)):
         return cwd
     # A checkout step's `path:` puts the repository below the working directory.
-    roots = {_find_root(os.path.join(cwd, *base.split("/"))) or cwd for base in Folder(cwd).bases()}
-    if len(roots) > 1:
-        names = ", ".join(sorted(os.path.relpath(root, cwd) for root in roots))
+    roots = Folder(cwd, layout).roots()
+    tops = {_find_repository(os.path.join(cwd, *root.split("/"))) or cwd for root in roots}
+    if len(tops) > 1:
+        names = ", ".join(sorted(os.path.relpath(top, cwd) for top in tops))
         raise Invalid(f"there are scopes in several repositories: {names}", "choose with --path")
-    return roots.pop() if roots else cwd
+    return tops.pop() if tops else cwd
 
 
-def _root_for_named(cwd: str, named: str) -> str:
-    root = _find_root(named)
+def _top_for_named(cwd: str, named: str) -> str:
+    top = _find_repository(named)
     # A change to a submodule is a change of the repository that we were started in.
-    while root and not _holds(root, cwd) and _is_submodule(root):
-        root = _find_root(os.path.dirname(root))
-    return root or (cwd if _holds(cwd, named) else os.path.dirname(named))
+    while top and not _holds(top, cwd) and _is_submodule(top):
+        top = _find_repository(os.path.dirname(top))
+    return top or (cwd if _holds(cwd, named) else os.path.dirname(named))
 
 
-def _is_submodule(root: str) -> bool:
-    marker = os.path.join(root, ".git")
+def _is_submodule(top: str) -> bool:
+    marker = os.path.join(top, ".git")
     if not os.path.isfile(marker):
         return False
     with open(marker, "rb") as file:
@@ -147,5 +133,5 @@ def _holds(folder: str, path: str) -> bool:
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
-def _relative(path: str, root: str) -> str:
-    return path[len(root) :].replace(os.sep, "/").strip("/")
+def _relative(path: str, top: str) -> str:
+    return path[len(top) :].replace(os.sep, "/").strip("/")

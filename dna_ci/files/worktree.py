@@ -1,27 +1,26 @@
-"""A repository's working folder as a `Source`: git says what may be read, the disk what it holds.
+"""A repository's working folder as `Files`: git says what may be read, the disk what it holds.
 
-Git is asked about one folder at a time, so a small base in a large repository stays cheap.
+Git is asked about one folder at a time, so a small root in a large repository stays cheap.
 """
 
 from collections.abc import Mapping
 
-from dna_ci.files.folder import BASE, CACHE, is_private
+from dna_ci.files.folder import is_private
 from dna_ci.files.git import decode, is_sha
-from dna_ci.files.listing import SUBMODULE, Listing, base_of, leading, within
+from dna_ci.files.listing import SUBMODULE, Listing
 from dna_ci.files.repository import Repository
-from dna_ci.files.tree import EntryKind, join
+from dna_ci.files.tree import PathKind, join, leading, within
 
 _LIST = ("ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard", "--")
-_STORED = ("eval-runs", "eval-baselines")
 _YAML = (".yaml", ".yml")
 _LONGEST_NAME = 255
 
 
 class Worktree:
-    def __init__(self, repository: Repository, stored_runs: bool = False) -> None:
+    def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._disk = repository.disk
-        self._stored_runs = stored_runs
+        self._layout = repository.layout
         self._in_ci = any(
             repository.env.get(name, "").lower() not in ("", "0", "false")
             for name in ("CI", "GITHUB_ACTIONS", "GITHUB_EVENT_NAME")
@@ -31,17 +30,17 @@ class Worktree:
         self._sparse: set[str] = set()
         self._revealed: set[str] = set()
         self._nested: dict[str, Worktree] = {}
-        self._entries: dict[str, Mapping[str, EntryKind]] = {}
-        self._bases: list[str] | None = None
+        self._entries: dict[str, Mapping[str, PathKind]] = {}
+        self._roots: list[str] | None = None
 
-    def reveal(self, base: str) -> None:
-        """Read a base that the user asked for, even if git ignores all of it."""
-        if base and self._disk.has_folder(base) and not self._in_submodule(base):
-            self._list(base)
-            if not self._listing.kind(base):
-                self._revealed.add(base)
+    def reveal(self, root: str) -> None:
+        """Read a root that the user asked for, even if git ignores all of it."""
+        if root and self._disk.has_folder(root) and not self._in_submodule(root):
+            self._list(root)
+            if not self._listing.kind(root):
+                self._revealed.add(root)
 
-    def entries(self, folder: str) -> Mapping[str, EntryKind]:
+    def entries(self, folder: str) -> Mapping[str, PathKind]:
         if inner := self._inner(folder):
             return inner[0].entries(inner[1])
         if self._is_open(folder):
@@ -55,7 +54,7 @@ class Worktree:
             self._entries[folder] = found
         return self._entries[folder]
 
-    def kind(self, path: str) -> EntryKind | None:
+    def kind(self, path: str) -> PathKind | None:
         folder, _, name = path.rpartition("/")
         if inner := self._inner(folder):
             return inner[0].kind(join(inner[1], name))
@@ -76,16 +75,16 @@ class Worktree:
         if path not in self._sparse or self._disk.probe(path):
             return self._disk.read(path)
         listing = self._listing
-        others = listing.likely_next(path, self._repository.named_base)
+        others = listing.likely_next(path, self._layout)
         neighbours = (listing.object_id(other) for other in others if other in self._sparse)
         return self._repository.objects.blob(listing.object_id(path), neighbours)
 
-    def bases(self) -> list[str]:
-        if self._bases is None:
-            self._add(f":(glob)**/{BASE}", f":(glob)**/{BASE}/**")
-            self._listed.update(found := self._listing.bases())
-            self._bases = [base for base in found if self._listed_kind(base)]
-        return self._bases
+    def roots(self) -> list[str]:
+        if self._roots is None:
+            self._add(f":(glob)**/{self._layout.folder}", f":(glob)**/{self._layout.folder}/**")
+            self._listed.update(found := self._listing.roots(self._layout))
+            self._roots = [root for root in found if self._listed_kind(root)]
+        return self._roots
 
     def _in_submodule(self, path: str) -> bool:
         folder = path.rpartition("/")[0]
@@ -93,41 +92,41 @@ class Worktree:
 
     def _inner(self, path: str) -> "tuple[Worktree, str] | None":
         """The submodule that a path lies in, and the rest of the path."""
-        for root, nested in self._nested.items():
-            if within(path, root):
-                return nested, path[len(root) + 1 :]
+        for folder, nested in self._nested.items():
+            if within(path, folder):
+                return nested, path[len(folder) + 1 :]
         return None
 
     def _is_open(self, folder: str) -> bool:
         """Whether a folder is read as it is on disk, whatever git thinks of it."""
-        cache = leading(folder, CACHE)
+        cache = leading(folder, self._layout.cache)
         if cache and self._disk.has_folder(cache):
             return True
-        return any(within(folder, base) for base in self._revealed)
+        return any(within(folder, root) for root in self._revealed)
 
     def _is_plain_folder(self, path: str) -> bool:
-        """A submodule's folder is either empty or a repository."""
+        """Whether a path is a folder and no submodule, which is empty or a repository."""
         if self._disk.kind(path) != "folder":
             return False
         return bool(self._disk.entries(path)) and not self._repository.nested(path)
 
-    def _extras(self, folder: str) -> dict[str, EntryKind]:
+    def _extras(self, folder: str) -> dict[str, PathKind]:
         """What is shown in a folder although git may ignore it."""
         on_disk = self._disk.entries(folder)
-        folders = (CACHE, *_STORED) if self._stored_runs else (CACHE,)
-        found: dict[str, EntryKind] = {
+        folders = (self._layout.cache, *self._layout.stored_runs)
+        found: dict[str, PathKind] = {
             name: "folder"
             for name, kind in on_disk.items()
             if kind == "folder" and (name in folders or self._leads_to_revealed(folder, name))
         }
-        if self._stored_runs and folder.rpartition("/")[2] in _STORED:
+        if folder.rpartition("/")[2] in self._layout.stored_runs:
             found.update({name: kind for name, kind in on_disk.items() if name.endswith(_YAML)})
         return found
 
     def _leads_to_revealed(self, folder: str, name: str) -> bool:
-        return any(within(base, join(folder, name)) for base in self._revealed)
+        return any(within(root, join(folder, name)) for root in self._revealed)
 
-    def _listed_kind(self, path: str) -> EntryKind | None:
+    def _listed_kind(self, path: str) -> PathKind | None:
         listed = self._listing.kind(path)
         if listed == "absent":
             return self._submodule_kind(path)
@@ -139,12 +138,12 @@ class Worktree:
             return None if listed == "folder" else listed
         return on_disk
 
-    def _submodule_kind(self, path: str) -> EntryKind:
-        """A checkout that lags behind the commit that git names does not hold the change."""
+    def _submodule_kind(self, path: str) -> PathKind:
+        """A submodule is a folder if its checkout has reached the commit that git names."""
         if path not in self._nested and (nested := self._repository.nested(path)):
             named = self._listing.object_id(path)
             if not is_sha(named) or nested.has_reached(named):
-                self._nested[path] = Worktree(nested, self._stored_runs)
+                self._nested[path] = Worktree(nested)
         return "folder" if path in self._nested else "absent"
 
     def _is_listed(self, path: str) -> bool:
@@ -170,11 +169,10 @@ class Worktree:
         self._listing.add(records)
 
     def _may_read_untracked(self, path: str) -> bool:
-        """In CI, earlier steps leave credentials about, so only generated documents count."""
+        """Whether a new file counts. In CI only documents do: steps leave credentials about."""
         name = path.rpartition("/")[2]
         if any(is_private(part) for part in path.split("/")):
             return False
         if not self._in_ci:
             return True
-        is_document = name.endswith(_YAML) or (name.endswith(".md") and name[:-3].isupper())
-        return is_document and base_of(path, self._repository.named_base) is not None
+        return self._layout.is_document(name) and self._layout.root_of(path) is not None

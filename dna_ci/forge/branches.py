@@ -6,13 +6,13 @@ from dna_ci.files.repository import Repository
 from dna_ci.forge.client import ApiError, GitHub
 from dna_ci.forge.event import Event, dig
 from dna_ci.model.diagnostic import Note
+from dna_ci.forge.protocol import Event, Forge
 
 _USUAL = ("main", "master", "trunk", "develop")
-_FIRST_COMMIT = "--grep-reflog=^commit (initial)"
 
 
 class Branches:
-    """A job asks the remote, which the change cannot edit. A laptop asks only as a last resort."""
+    """Finds branches. A job asks the remote, which a change cannot edit; a laptop only at need."""
 
     def __init__(self, repository: Repository, event: Event | None, notes: list[Note]) -> None:
         self._repository = repository
@@ -22,9 +22,9 @@ class Branches:
         self._asked: dict[str, str | None] = {}
         self._read_refs()
 
-    def default(self, github: GitHub | None) -> str | None:
+    def default(self, forge: Forge | None) -> str | None:
         if self._event:
-            name = self._event.text("repository", "default_branch") or _from_api(github)
+            name = self._event.default_branch or (forge and forge.default_branch())
             if name := name or self._ask_default():
                 return name
         if self._tracking_head in self._tracking:
@@ -85,24 +85,8 @@ class Branches:
     def _guess(self, usual: list[str]) -> str | None:
         configured = dict(self._repository.settings).get("init.defaultbranch", "")
         local = [name for name in (configured, *_USUAL) if name in self._local]
-        name = next(iter(usual or local), None) or self._first_branch()
+        name = next(iter(usual or local), None)
         if name and self._remote:
             message = f"Took {name} for the default branch, since nothing says which it is."
             self._notes.append(Note("info", message, "if it is not, pass --default-branch"))
         return name
-
-    def _first_branch(self) -> str | None:
-        """The branch on which this repository's first commit was made, if it was made here."""
-        log = self._repository.git.ask("log", "-g", "--branches", _FIRST_COMMIT, "--format=%gd")
-        names = {line.rpartition("@{")[0] for line in (log or "").split()}
-        return names.pop() if len(names) == 1 else None
-
-
-def _from_api(github: GitHub | None) -> str | None:
-    if not (github and github.repository):
-        return None
-    try:
-        name = dig(github.request("GET", github.repo()), "default_branch")
-    except ApiError:
-        return None  # Git can tell too.
-    return name if isinstance(name, str) else None

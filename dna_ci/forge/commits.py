@@ -13,6 +13,8 @@ from dna_ci.forge.branches import Branches
 from dna_ci.forge.client import GitHub
 from dna_ci.forge.event import PULL_EVENTS, Event, dig, gitlab_event
 from dna_ci.model.diagnostic import Note
+from dna_ci.forge.gitlab import read_pipeline
+from dna_ci.forge.protocol import PULL_EVENTS, Event, Forge
 
 _SELF_HINT = (
     "run the gate on `pull_request`; to give forks a comment, post its report with "
@@ -21,7 +23,7 @@ _SELF_HINT = (
 
 
 class Commits(NamedTuple):
-    """A `sha` of None means that there truly is no such commit."""
+    """What a run compares. A `sha` of None means that there truly is no such commit."""
 
     head: Commit = Commit()
     base: Commit = Commit()
@@ -35,18 +37,19 @@ class Commits(NamedTuple):
 def resolve(
     repository: Repository | None,
     event: Event | None,
-    github: GitHub | None,
+    forge: Forge | None,
     *,
     base: str | None = None,
     default_branch: str | None = None,
 ) -> Commits:
+    """Find the commits for an event, and fetch those that the clone lacks."""
     if repository is None:
         return _without_git(event, base)
     head = repository.commit("HEAD")
     if head is None and not base:
         return Commits(notes=(Note("info", "There is no baseline: nothing is committed yet."),))
-    event = _event_of(repository, event or gitlab_event(repository.env), head)
-    return _Resolver(repository, event, head or "").resolve(github, base, default_branch)
+    event = _event_of(repository, event or read_pipeline(repository.env), head)
+    return _Resolver(repository, event, head or "").resolve(forge, base, default_branch)
 
 
 def _without_git(event: Event | None, base: str | None) -> Commits:
@@ -82,12 +85,12 @@ class _Resolver:
         self._notes: list[Note] = []
         self._branches = Branches(repository, event, self._notes)
 
-    def resolve(self, github: GitHub | None, named: str | None, default: str | None) -> Commits:
+    def resolve(self, forge: Forge | None, named: str | None, default: str | None) -> Commits:
         event = self._event
         if event.name == "pull_request_target" and not self._holds_the_pull_request():
             message = "this pull_request_target job would compare a branch with itself"
             raise Invalid(f"{message}: the pull request is not checked out", _SELF_HINT)
-        trusted = self._trusted(default or self._branches.default(github), bool(default))
+        trusted = self._trusted(default or self._branches.default(forge), bool(default))
         on_default = self._is_on(trusted)
         if named:
             base = Commit(self._named(named), None if is_sha(named) else named)
@@ -104,9 +107,8 @@ class _Resolver:
         return Commits(head, base, trusted, tuple(self._notes), on_default, scheduled, merge)
 
     def _trusted(self, name: str | None, is_given: bool) -> Commit:
-        pull = self._event.get("pull_request")
         # In a stack, the test merge is built on the layer below, which nobody has reviewed.
-        direct = dig(pull, "base", "ref") == name and not dig(pull, "stack")
+        direct = self._event.base_ref == name and not self._event.is_stacked
         sha = name and self._branches.tip(name, self._test_merge_base if direct else None)
         if name and not sha:
             if is_given:
@@ -126,10 +128,10 @@ class _Resolver:
         return started_there and self._head in (trusted.sha, event.ref and event.sha)
 
     def _shown_head(self) -> Commit:
-        """People know a pull request by its own last commit, never by the test merge."""
+        """The commit to name: people know a pull request by its last, not by the test merge."""
         event = self._event
         if event.head_sha and self._holds_the_pull_request():
-            return Commit(event.head_sha, event.text("pull_request", "head", "ref") or None)
+            return Commit(event.head_sha, event.head_ref or None)
         return Commit(self._head or None, self._repository.branch())
 
     def _holds_the_pull_request(self) -> bool:
@@ -137,14 +139,14 @@ class _Resolver:
 
     @cached_property
     def _merged_onto(self) -> str | None:
-        parents = self._objects.parents(self._head) if self._head else []
+        parents = self._objects.parents(self._head) if self._head and self._event.head_sha else []
         return parents[0] if len(parents) == 2 and parents[1] == self._event.head_sha else None
 
     @cached_property
     def _test_merge_base(self) -> str | None:
         """What the test merge is built on, unless that is a branch which the pull request left."""
         event, onto = self._event, self._merged_onto
-        if not onto or event.get("action") != "edited" or event.get("pull_request", "stack"):
+        if not onto or not event.is_edit or event.is_stacked:
             return onto
         # An edit brings no new commit, so the test merge may be the one from before it.
         tip = self._branches.tip(event.base_ref)
@@ -157,7 +159,8 @@ class _Resolver:
         if name in PULL_EVENTS:
             return self._pull_request_base(trusted)
         if name == "merge_group":
-            return self._queue_base(trusted)
+            # Not the entry before this one, since a queue may merge a group on its last check.
+            return self._fork_point(self._event.base_ref or trusted.ref, self._event.queue_sha)
         if name == "schedule":
             message = "A scheduled run has no base, so every failure counts."
             self._notes.append(Note("info", message, "to compare with a commit, pass --base"))
@@ -165,30 +168,35 @@ class _Resolver:
         if name == "push" and on_default:
             return Commit(self._before_push(), trusted.ref)
         base = self._merge_base(trusted)
-        if base.sha == self._head and self._is_about_another_commit():
+        if base.sha == self._head and self._event.is_indirect:
             message = f"this {name} job compared {trusted.ref} with itself, not with the change"
             self._notes.append(Note("invalid", message, _SELF_HINT))
         return base
 
     def _pull_request_base(self, trusted: Commit) -> Commit:
         event = self._event
-        branch = event.base_ref or self._repository.env.get("GITHUB_BASE_REF") or trusted.ref
+        branch = event.base_ref or trusted.ref
         if trusted.ref and branch != trusted.ref:
             message = f"Compared with {branch}; pins and gates come from {trusted.ref}."
             self._notes.append(Note("info", message))
-        # The payload's `base.sha` can be hours behind what the test merge was built on.
-        if sha := self._test_merge_base or event.commit("merge_base"):
+        # The event's `base_sha` can be hours behind what the test merge was built on.
+        if sha := self._test_merge_base or event.merge_base:
             return Commit(sha, branch)
-        if event.get("pull_request", "merged") and self._head == event.sha != event.head_sha:
+        if event.is_merged and self._head == event.sha != event.head_sha:
             return Commit(self._first_parent(), branch)
-        base = self._fork_point(branch, event.commit("pull_request", "base", "sha"))
-        self._question_the_checkout(base, event.head_sha or event.sha)
+        return self._fork_point(branch, event.head_sha or event.sha)
+
+    def _fork_point(self, branch: str | None, expected: str) -> Commit:
+        """The merge base with a branch, or with where it stood if it has since taken the change."""
+        tip, earlier = self._branches.tip(branch) if branch else None, self._event.base_sha
+        base = self._merge_base(Commit(tip or earlier, branch))
+        if earlier and base.sha == self._head:
+            base = self._merge_base(Commit(earlier, branch))
+        if expected not in ("", self._head):
+            self._question_the_checkout(base, tip, expected)
         return base
 
-    def _question_the_checkout(self, base: Commit, expected: str) -> None:
-        if expected in ("", self._head):
-            return
-        tip = self._branches.tip(base.ref) if base.ref else None
+    def _question_the_checkout(self, base: Commit, tip: str | None, expected: str) -> None:
         if tip and self._objects.merge_base(self._head, tip) == self._head:
             message = f"this job would compare {base.ref} with itself"
             raise Invalid(message, "check out the change: remove `ref:` from that step")
@@ -197,25 +205,6 @@ class _Resolver:
             f"against its merge base with {base.ref}."
         )
         self._notes.append(Note("info", message))
-
-    def _queue_base(self, trusted: Commit) -> Commit:
-        # `base_sha` is the entry before this one, and a queue may merge a group on its last check.
-        branch = self._event.text("merge_group", "base_ref").removeprefix("refs/heads/")
-        base = self._fork_point(
-            branch or trusted.ref, self._event.commit("merge_group", "base_sha")
-        )
-        self._question_the_checkout(base, self._event.text("merge_group", "head_sha"))
-        return base
-
-    def _fork_point(self, branch: str | None, earlier: str | None) -> Commit:
-        """The merge base with a branch, or with where it stood if it has since taken the change."""
-        tip = self._branches.tip(branch) if branch else None
-        base = self._merge_base(Commit(tip or earlier, branch))
-        return (
-            self._merge_base(Commit(earlier, branch))
-            if earlier and base.sha == self._head
-            else base
-        )
 
     def _merge_base(self, target: Commit) -> Commit:
         if not target.sha:
@@ -233,11 +222,11 @@ class _Resolver:
         return Commit(sha or target.sha, target.ref)
 
     def _before_push(self) -> str | None:
-        before = self._event.commit("before")
+        before = self._event.before
         try:
             return self._objects.require(before) if before else self._first_parent()
         except Undecided:
-            if not self._event.get("forced"):
+            if not self._event.is_forced:
                 raise
         message = "The commit that this push overwrote is gone, so it is compared with its parent."
         self._notes.append(Note("notice", message))
@@ -248,18 +237,6 @@ class _Resolver:
         if not parents:
             self._notes.append(Note("info", "There is no baseline: this is the first commit."))
         return parents[0] if parents else None
-
-    def _is_about_another_commit(self) -> bool:
-        """These events check out the default branch, whatever they were started by."""
-        event = self._event
-        if event.name == "workflow_run":
-            started_by = event.text("workflow_run", "event")
-            branch = event.text("workflow_run", "head_branch")
-            return started_by in PULL_EVENTS or branch not in (
-                "",
-                event.ref.removeprefix("refs/heads/"),
-            )
-        return event.name == "issue_comment" and event.pull_number is not None
 
     def _named(self, revision: str) -> str:
         remote = self._repository.remote

@@ -2,15 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from dna_ci.compare.exit_code import exit_code, findings
 from dna_ci.compare.report import Report
-from dna_ci.forge.client import ApiError, GitHub
-from dna_ci.forge.event import Event
-
-if TYPE_CHECKING:
-    from dna_ci.report.markdown import Links
+from dna_ci.forge.protocol import Event, Forge
+from dna_ci.report.headline import has_news
+from dna_ci.report.markdown import Links, render
 
 # Past 1 MiB the runner drops the whole summary, and masking a secret can make it longer.
 SUMMARY_BYTES = 1_000_000
@@ -21,13 +18,13 @@ def publish(
     *,
     env: Mapping[str, str],
     event: Event | None,
-    github: GitHub | None,
+    forge: Forge | None,
     comment: str,
     comment_key: str | None,
     comment_author: str | None,
     report_path: str | None,
 ) -> list[str]:
-    """Returns warnings. The report must have been redacted."""
+    """Write the outputs, summary and comment of a redacted report. Returns warnings."""
     code = exit_code(report)
     outputs = {
         "verdict": code.name.lower(),
@@ -41,7 +38,7 @@ def publish(
         warnings += post(
             report,
             event,
-            github,
+            forge,
             event.pull_number,
             head=event.head_sha,
             always=comment == "always",
@@ -54,7 +51,7 @@ def publish(
 def post(
     report: Report,
     event: Event,
-    github: GitHub | None,
+    forge: Forge | None,
     number: int,
     *,
     head: str | None,
@@ -63,25 +60,21 @@ def post(
     author: str | None,
 ) -> list[str]:
     """Bring our comment up to date, unless the pull request has moved on from `head`."""
-    from dna_ci.forge.comment import Comment, explain
-    from dna_ci.report.headline import has_news
-    from dna_ci.report.markdown import render
-
     create = always or has_news(report)
-    if not (github and github.repository):
-        needed = "GITHUB_REPOSITORY" if github else "GITHUB_TOKEN, with `pull-requests: write`"
+    if not (forge and forge.repository):
+        needed = "GITHUB_REPOSITORY" if forge else "GITHUB_TOKEN, with `pull-requests: write`"
         return [f"no comment was posted: set {needed}"] if create else []
-    links = _links(report, event)
-    try:
-        return Comment(github, number, key, author).write(
-            lambda budget: render(report, links, budget=budget), head, event.base_ref, create=create
-        )
-    except ApiError as error:
-        return [explain(error, from_fork=event.is_from_fork)]
+
+    def body(budget: int) -> str:
+        return render(report, _links(report, event), budget=budget)
+
+    return forge.upsert_comment(
+        event, number, body, head=head, key=key, author=author, create=create
+    )
 
 
 def write_outputs(env: Mapping[str, str], values: Mapping[str, object]) -> list[str]:
-    """Returns warnings."""
+    """Set the step's outputs. Returns warnings."""
     lines = []
     for name, value in values.items():
         if str(value).isprintable():
@@ -93,30 +86,18 @@ def write_outputs(env: Mapping[str, str], values: Mapping[str, object]) -> list[
     return _append(env, "GITHUB_OUTPUT", "".join(lines))
 
 
-def write_summary(env: Mapping[str, str], text: str) -> list[str]:
-    """Returns warnings."""
-    if _room(env) < len(text.encode(errors="replace")):
+def _summarise(report: Report, env: Mapping[str, str], event: Event | None) -> list[str]:
+    if not (path := env.get("GITHUB_STEP_SUMMARY")):
+        return []
+    # The limit is on the step's whole file, which other commands may have written to.
+    room = SUMMARY_BYTES - (os.path.getsize(path) if os.path.isfile(path) else 0)
+    text = render(report, _links(report, event), budget=room - 1) + "\n"
+    if room < len(text.encode(errors="replace")):
         return ["the job summary is full, so this part was left out"]
     return _append(env, "GITHUB_STEP_SUMMARY", text)
 
 
-def _summarise(report: Report, env: Mapping[str, str], event: Event | None) -> list[str]:
-    if not env.get("GITHUB_STEP_SUMMARY"):
-        return []
-    from dna_ci.report.markdown import render
-
-    return write_summary(env, render(report, _links(report, event), budget=_room(env) - 1) + "\n")
-
-
-def _room(env: Mapping[str, str]) -> int:
-    """The limit is on the step's whole file, which other commands may have written to."""
-    path = env.get("GITHUB_STEP_SUMMARY", "")
-    return SUMMARY_BYTES - (os.path.getsize(path) if os.path.isfile(path) else 0)
-
-
-def _links(report: Report, event: Event | None) -> "Links":
-    from dna_ci.report.markdown import Links
-
+def _links(report: Report, event: Event | None) -> Links:
     if not (event and event.repository):
         return Links()
     commits = (report.head.sha, report.test_merge)

@@ -16,5 +16,5 @@ def broken(repo):
 def pauses(monkeypatch):
     """The seconds that the client would have waited."""
     waited = []
-    monkeypatch.setattr("dna_ci.forge.client.sleep", waited.append)
+    monkeypatch.setattr("dna_ci.forge.github.client.sleep", waited.append)
     return waited

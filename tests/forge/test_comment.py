@@ -8,7 +8,8 @@ import cmarkgfm
 import pytest
 from openapi_schema_validator import OAS30Validator
 
-from dna_ci.forge.client import ApiError, connect
+from dna_ci.forge.github.client import Client
+from dna_ci.forge.protocol import ApiError
 from tests.forge.shop import SKILL
 from tests.support.actions import pull_request
 from tests.support.github import BOT, FORBIDDEN, NOT_FOUND, TOKEN, FakeGitHub
@@ -299,7 +300,7 @@ def test_a_passing_fault_in_finding_our_login_is_waited_out(hub, job):
 
 def test_a_token_with_a_typographic_quote_is_named(hub):
     with pytest.raises(ApiError, match="characters that no token has"):
-        connect(hub.env, "\u201ctoken").request("GET", "/user")
+        Client(hub.env, "\u201ctoken").request("GET", "/user")
 
 
 @pytest.mark.parametrize("event", ["pull_request_review", "pull_request_review_comment"])

@@ -38,8 +38,8 @@ def test_a_branch_is_compared_with_its_merge_base(broken):
     assert commits(check(broken)) == (fork_point, tip)
 
 
-@pytest.mark.parametrize("name", ["master", "production"])
-def test_the_default_branch_may_have_any_name(folder, name):
+@pytest.mark.parametrize("name", ["master", "trunk"])
+def test_the_default_branch_may_have_another_usual_name(folder, name):
     sha = folder.init(name).shop().commit()
     break_refunds(folder.branch())
     assert check(folder)["trusted"] == {"sha": sha, "ref": name}
@@ -47,7 +47,6 @@ def test_the_default_branch_may_have_any_name(folder, name):
 
 def test_a_default_branch_that_cannot_be_told_is_not_guessed(broken):
     broken.git("branch", "-m", "main", "production")
-    broken.git("reflog", "expire", "--expire=all", "--all")
     run = broken.run("check")
     assert run.code == 3
     assert "--default-branch" in run.out + run.err

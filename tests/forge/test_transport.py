@@ -14,7 +14,7 @@ import pytest
 
 from dna_ci.errors import Undecided
 from dna_ci.files.git import Git
-from dna_ci.forge.client import connect
+from dna_ci.forge.github.client import Client
 from tests.forge.shop import regressions
 from tests.support.actions import pull_request
 from tests.support.github import TOKEN, FakeGitHub
@@ -178,10 +178,10 @@ def test_a_server_below_a_path_prefix(hub, broken):
     ],
 )
 def test_the_api_belongs_to_the_server_when_only_that_is_named(server, api):
-    assert connect({"GITHUB_SERVER_URL": server}, TOKEN).api_url == api
+    assert Client({"GITHUB_SERVER_URL": server}, TOKEN).api_url == api
 
 
 def test_a_dropped_handshake_is_retried():
     with hanging_up() as (url, greetings), pytest.raises(Undecided, match="no answer"):
-        connect({"GITHUB_API_URL": url}, TOKEN).request("GET", "/user")
+        Client({"GITHUB_API_URL": url}, TOKEN).request("GET", "/user")
     assert len(greetings) == 3

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from dna_ci.files.workspace import open_workspace
+from dna_ci.sources.dna.layout import LAYOUT
 
 
 @pytest.fixture
@@ -12,7 +13,7 @@ def workspace():
 
     def open_one(project, path=None, cwd=".", env=None, **options):
         env = {**os.environ, **(env or {})}
-        opened.append(open_workspace(str(project.path / cwd), path, env, **options))
+        opened.append(open_workspace(str(project.path / cwd), path, env, LAYOUT, **options))
         return opened[-1]
 
     yield open_one

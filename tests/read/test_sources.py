@@ -128,7 +128,7 @@ def test_files_outside_a_sparse_cone_are_read_from_git(repo, workspace, options)
     assert not (sparse.path / ".dna").exists()
     before, space = git_folder(sparse), workspace(sparse)
     assert space.tree.read("prompts/a.md") == b"Be brief."
-    assert space.bases(space.tree) == [space.nearest_base()] == [".dna"]
+    assert space.roots(space.tree) == [space.nearest_root()] == [".dna"]
     assert files(space.tree) == files(workspace(repo).tree)
     assert git_folder(sparse) == before
 
@@ -176,7 +176,7 @@ def test_a_named_base_in_a_submodule_belongs_to_the_outer_repository(repo, works
     with_submodule(repo)
     Project(repo.path / "vendor/library").shop().write(".dna/shop/private.key", "secret")
     space = workspace(repo, "vendor/library")
-    assert (space.root, space.nearest_base()) == (str(repo.path), "vendor/library/.dna")
+    assert (space.root, space.nearest_root()) == (str(repo.path), "vendor/library/.dna")
     assert space.tree.kind("vendor/library/.dna/shop/private.key") is None
     assert space.tree.read(f"vendor/library/{SKILL}")
 
@@ -225,7 +225,7 @@ def test_one_git_process_lists_only_the_base(repo, workspace):
     repo.shop().write("src/main.py", "").commit()
     with git_calls() as calls:
         space = workspace(repo, stored_runs=True)
-        assert len(files(space.tree, space.nearest_base())) == 6
+        assert len(files(space.tree, space.nearest_root())) == 6
     assert [call[-1] for call in calls] == [":(literal).dna"]
 
 

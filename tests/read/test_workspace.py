@@ -44,7 +44,7 @@ def test_other_sources_are_refused_without_showing_their_password(folder):
 def test_a_base_in_another_repository_obeys_that_one(folder, repo, workspace):
     repo.shop().write(".gitignore", "draft.yaml\n").write(".dna/shop/draft.yaml", "")
     space = workspace(folder, str(repo.path))
-    assert (space.root, space.bases(space.tree)) == (str(repo.path), [".dna"])
+    assert (space.root, space.roots(space.tree)) == (str(repo.path), [".dna"])
     assert space.tree.kind(".dna/shop/draft.yaml") is None
 
 
@@ -69,8 +69,8 @@ def test_every_base_that_git_does_not_ignore_is_found(repo, workspace):
     sha = repo.write(".gitignore", "vendor\n").write("file/.dna", "").commit()
     shutil.rmtree(repo.shop("new/.dna/shop").path / "gone")
     space = workspace(repo, cwd="a")
-    assert space.bases(space.tree) == [".dna", "a/b/.dna", "new/.dna"]
-    assert space.bases(space.repository.tree(sha)) == [".dna", "a/b/.dna", "gone/.dna"]
+    assert space.roots(space.tree) == [".dna", "a/b/.dna", "new/.dna"]
+    assert space.roots(space.repository.tree(sha)) == [".dna", "a/b/.dna", "gone/.dna"]
 
 
 def test_one_base_is_the_nearest_or_the_only_one(repo):

@@ -55,7 +55,7 @@ def diagnostics(project):
 
 
 class Memory:
-    """Files in a dict as a `Source`, for property tests that need hundreds of scopes."""
+    """Files in a dict as `Files`, for property tests that need hundreds of scopes."""
 
     def __init__(self, files):
         self.read = files.__getitem__

@@ -1,16 +1,16 @@
-"""GitHub's REST API, and the forges that imitate it."""
+"""Requests to GitHub's API: retries, pages, redirects and rate limits."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, partial
+from functools import partial
 from time import sleep, time
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from dna_ci.errors import Undecided
+import requests
+
 from dna_ci.files.remote import server_url
-from dna_ci.forge.event import dig
-
-if TYPE_CHECKING:
-    import requests
+from dna_ci.forge.github.event import dig
+from dna_ci.forge.protocol import ApiError, RateLimited
+from dna_ci.net import is_untrusted, open_session, retry_after
 
 _T = TypeVar("_T")
 
@@ -22,31 +22,18 @@ _TIMEOUT = (10, 30)
 _MAX_PAGES = 200
 
 
-class ApiError(Undecided):
-    """`status` is 0 when there was no answer. `wait` is set when it is worth asking again."""
+class Client:
+    """Sends a token's requests. Paths start with `/`."""
 
-    def __init__(self, message: str, status: int = 0, wait: float | None = None) -> None:
-        super().__init__(message)
-        self.status = status
-        self.wait = wait
-
-
-class RateLimited(ApiError):
-    """Comes as 403 or 429, and says nothing about the token's permissions."""
-
-
-class GitHub:
-    """Paths start with `/`. `repository` is "owner/name", or empty if the environment has none."""
-
-    def __init__(self, api_url: str, token: str, repository: str, graphql_url: str = "") -> None:
-        self.api_url = api_url.rstrip("/")
-        self.repository = repository
-        self._graphql_url = graphql_url
-        self._token = token
-
-    def repo(self, path: str = "") -> str:
-        """A path below our repository: `repo("/pulls/1")`."""
-        return f"/repos/{self.repository}{path}"
+    def __init__(self, env: Mapping[str, str], token: str) -> None:
+        self.api_url = api = (env.get("GITHUB_API_URL") or _api_of(server_url(env))).rstrip("/")
+        self._graphql_url = env.get("GITHUB_GRAPHQL_URL", "")
+        if _origin(self._graphql_url) != _origin(api):
+            self._graphql_url = "" if api.endswith("/v1") else api.removesuffix("/v3") + "/graphql"
+        self._session = open_session()
+        self._session.headers["Authorization"] = f"Bearer {token}"
+        self._session.headers["Accept"] = "application/vnd.github+json"
+        self._session.headers["X-GitHub-Api-Version"] = "2022-11-28"
 
     def request(
         self,
@@ -86,31 +73,17 @@ class GitHub:
                 raise ApiError(f"the next page of {path} is on another host than {self.api_url}")
         raise ApiError(f"{path} has more than {_MAX_PAGES} pages")
 
-    def viewer(self) -> str | None:
-        """The token's login by GraphQL, which unlike `GET /user` also answers to an app."""
-        if not self._graphql_url:
-            return None
-        ask = partial(self._send, "POST", self._graphql_url, {"query": "{viewer{login}}"}, None)
-        login = dig(_json(_retried(ask, ask)), "data", "viewer", "login")
-        return login if isinstance(login, str) else None
+    def graphql(self, query: str) -> Any:
+        """The answer to a query that changes nothing; None where there is no GraphQL."""
+        ask = partial(self._send, "POST", self._graphql_url, {"query": query}, None)
+        return _json(_retried(ask, ask)) if self._graphql_url else None
 
     def close(self) -> None:
-        if "_session" in vars(self):
-            self._session.close()
-
-    @cached_property
-    def _session(self) -> "requests.Session":
-        from dna_ci.net import open_session
-
-        session = open_session()
-        session.headers["Authorization"] = f"Bearer {self._token}"
-        session.headers["Accept"] = "application/vnd.github+json"
-        session.headers["X-GitHub-Api-Version"] = "2022-11-28"
-        return session
+        self._session.close()
 
     def _send(
         self, method: str, url: str, body: object, params: Mapping[str, str] | None
-    ) -> "requests.Response":
+    ) -> requests.Response:
         what = f"{method} {url.removeprefix(self.api_url).partition('?')[0]}"
         # A renamed repository redirects. requests would turn a redirected POST into a GET.
         for _ in range(_ATTEMPTS):
@@ -124,11 +97,7 @@ class GitHub:
 
     def _exchange(
         self, what: str, method: str, url: str, body: object, params: Mapping[str, str] | None
-    ) -> "requests.Response":
-        import requests
-
-        from dna_ci.net import is_untrusted
-
+    ) -> requests.Response:
         try:
             return self._session.request(
                 method, url, json=body, params=params, timeout=_TIMEOUT, allow_redirects=False
@@ -141,17 +110,6 @@ class GitHub:
                 raise ApiError(f"{what}: no trusted connection ({advice}): {error}") from None
             reason = type(error).__name__
             raise ApiError(f"{what}: no answer from {self.api_url} ({reason})", wait=0) from None
-
-
-def connect(env: Mapping[str, str], token: str | None) -> GitHub | None:
-    """None without a token. Nothing is sent until the first request."""
-    if not (token := (token or "").strip()):
-        return None
-    api_url = (env.get("GITHUB_API_URL") or _api_of(server_url(env))).rstrip("/")
-    graphql_url = env.get("GITHUB_GRAPHQL_URL") or ""
-    if _origin(graphql_url) != _origin(api_url):
-        graphql_url = "" if api_url.endswith("/v1") else api_url.removesuffix("/v3") + "/graphql"
-    return GitHub(api_url, token, env.get("GITHUB_REPOSITORY", ""), graphql_url)
 
 
 def _api_of(server: str) -> str:
@@ -175,9 +133,7 @@ def _retried(first: Callable[[], _T], again: Callable[[], _T] | None) -> _T:
     return send()
 
 
-def _refusal(what: str, response: "requests.Response") -> ApiError:
-    from dna_ci.net import retry_after
-
+def _refusal(what: str, response: requests.Response) -> ApiError:
     status, headers = response.status_code, response.headers
     try:
         reason = str(dig(response.json(), "message") or response.reason)
@@ -194,7 +150,7 @@ def _refusal(what: str, response: "requests.Response") -> ApiError:
     return ApiError(message, status, (wait or 0) if status >= 500 else None)
 
 
-def _json(response: "requests.Response") -> Any:
+def _json(response: requests.Response) -> Any:
     try:
         return response.json() if response.content else None
     except ValueError:
