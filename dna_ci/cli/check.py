@@ -89,7 +89,7 @@ def _tell_forge(report: Report, context: Context, args: Namespace) -> None:
         report,
         env=context.env,
         event=event,
-        github=github,
+        forge=github,
         # Of a matrix, only `merge` has the verdict.
         comment="never" if report.shard or context.settings.live.dry_run else args.comment,
         comment_key=args.comment_key,

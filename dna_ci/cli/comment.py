@@ -33,13 +33,13 @@ def run(args: Namespace) -> int:
         if not (event and github and github.repository):
             message = "`comment` needs GITHUB_EVENT_NAME, GITHUB_REPOSITORY and GITHUB_TOKEN"
             raise Invalid(message, "run it in a workflow, with `pull-requests: write`")
-        head = tested_commit(event)
+        head = event.tested_commit()
         report = redacted(_vetted(report, head), context.redactor)
         console.out(headline(report))
         if args.comment == "never":
             return Exit.PASS
         warnings = [f"no comment was posted: no open pull request ends in {head[:7]}"]
-        if number := find_pull(github, event, report.base.ref):
+        if number := github.find_pull(event, report.base.ref):
             warnings = post(
                 report,
                 event,

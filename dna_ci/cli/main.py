@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from dna_ci.cli import console
-from dna_ci.errors import DnaCiError, Exit, Invalid
+from dna_ci.errors import DnaCiError, Exit, Invalid, full_disk_hint
 from dna_ci.model.diagnostic import did_you_mean
 from dna_ci.version import __version__
 
@@ -88,7 +88,7 @@ def guard(job: Callable[[], int]) -> int:
         with _interruptible():
             return int(job())
     except DnaCiError as error:
-        console.problem(error.message, _full_disk_hint(error) or error.hint)
+        console.problem(error.message, full_disk_hint(str(error)) or error.hint)
         return int(error.exit_code)
     except KeyboardInterrupt:
         console.err("error: interrupted, so nothing was decided")
@@ -99,7 +99,7 @@ def guard(job: Callable[[], int]) -> int:
         # The reader has gone, and Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
-        if isinstance(error, OSError) and (remedy := _full_disk_hint(error)):
+        if isinstance(error, OSError) and (remedy := full_disk_hint(str(error))):
             console.problem(f"cannot write {error.filename or 'a file'}: {error.strerror}", remedy)
         else:
             _report_crash(error)
@@ -172,12 +172,6 @@ def _interruptible() -> Iterator[None]:
                 previous = signal.signal(number, signal.default_int_handler)
                 restore.callback(signal.signal, number, previous)
         yield
-
-
-def _full_disk_hint(error: Exception) -> str | None:
-    from dna_ci.files.disk import full_disk_hint
-
-    return full_disk_hint(str(error))
 
 
 def _report_crash(error: Exception) -> None:

@@ -8,8 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from dna_ci import limits
-from dna_ci.errors import Undecided
-from dna_ci.files.disk import full_disk_hint
+from dna_ci.errors import Undecided, full_disk_hint
 from dna_ci.files.repository import Repository
 from dna_ci.ledger import layout
 from dna_ci.ledger.branch import NAME, RemoteBranch, open_branch

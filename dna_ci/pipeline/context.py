@@ -15,11 +15,11 @@ from dna_ci.pipeline.snapshot import Shared, Snapshot
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.redaction import Redactor
 from dna_ci.sources.dna.base import LIBRARY
+from dna_ci.sources.dna.layout import LAYOUT
 
 if TYPE_CHECKING:
-    from dna_ci.forge.client import GitHub
     from dna_ci.forge.commits import Commits
-    from dna_ci.forge.event import Event
+    from dna_ci.forge.protocol import Event, Forge
     from dna_ci.ledger.store import Ledger
     from dna_ci.run.session import Session
 
@@ -54,7 +54,7 @@ class Context:
     @cached_property
     def workspace(self) -> Workspace:
         path, stored = self.settings.path, self._stored_runs
-        workspace = open_workspace(os.getcwd(), path, self.env, stored_runs=stored)
+        workspace = open_workspace(os.getcwd(), path, self.env, LAYOUT, stored_runs=stored)
         self._closing.callback(workspace.close)
         return workspace
 
@@ -89,15 +89,15 @@ class Context:
 
     @cached_property
     def event(self) -> "Event | None":
-        from dna_ci.forge.event import read_event
+        from dna_ci.forge import read_event
 
         return read_event(self.env)
 
     @cached_property
-    def github(self) -> "GitHub | None":
-        from dna_ci.forge.client import connect
+    def github(self) -> "Forge | None":
+        from dna_ci.forge import connect
 
-        github = connect(self.env, self.env.get("GITHUB_TOKEN"))
+        github = connect(self.env)
         if github:
             self._closing.callback(github.close)
         return github
@@ -144,4 +144,4 @@ class Context:
         return self._commits[sha]
 
     def _snapshot(self, tree: Tree) -> Snapshot:
-        return Snapshot(tree, lambda: self.workspace.bases(tree), self._shared)
+        return Snapshot(tree, lambda: self.workspace.roots(tree), self._shared)

@@ -14,16 +14,16 @@ class NoScope(Invalid):
 def search_order(workspace: Workspace) -> Iterator[Sequence[str]]:
     """The folders to look in: first the one that DNA would use, then all that `check` does."""
     try:
-        nearest = workspace.nearest_base()
+        nearest = workspace.nearest_root()
     except Invalid as error:
-        bases = workspace.bases(workspace.tree)
+        bases = workspace.roots(workspace.tree)
         if not bases:
             raise NoScope(error.message, error.hint) from None
         if len(bases) == 1:
             raise
     else:
         yield [nearest]
-    yield workspace.bases(workspace.tree)
+    yield workspace.roots(workspace.tree)
 
 
 def folder_of(
@@ -44,4 +44,4 @@ def folder_of(
         known = sorted({name for folder in first for name in scopes_in(folder)})
         hint = did_you_mean(scope, known, f"the scopes are: {', '.join(known)}")
         raise Invalid(f"no scope named {scope!r}", hint)
-    return workspace.nearest_base()
+    return workspace.nearest_root()

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from dna_ci.compat import starter
 from dna_ci.errors import Invalid
-from dna_ci.files.folder import BASE
 from dna_ci.files.tree import join
 from dna_ci.files.writes import write_text
 from dna_ci.model.diagnostic import Diagnostic
@@ -22,6 +21,7 @@ from dna_ci.pipeline.view import ScopeView
 from dna_ci.review.passages import Piece
 from dna_ci.review.starter import Draft, drafts, short_name
 from dna_ci.sources.dna.base import LIBRARY
+from dna_ci.sources.dna.layout import LAYOUT
 
 WORKFLOW = ".github/workflows/dna-ci.yml"
 _NEW_SCOPE = "prompts"
@@ -100,10 +100,10 @@ def _scope_for_files(context: Context) -> ScopeView:
     workspace, named = context.workspace, context.settings.scopes
     if named:
         return _home(context.head.select(named))
-    if context.settings.path or workspace.bases(workspace.tree):
-        base_dir = workspace.nearest_base()
+    if context.settings.path or workspace.roots(workspace.tree):
+        base_dir = workspace.nearest_root()
     else:
-        base_dir = BASE
+        base_dir = LAYOUT.folder
     views = [view for view in context.head.scopes.values() if view.base_dir == base_dir]
     usable = [view for view in views if view.name != LIBRARY]
     view = _home(usable) if usable else context.head.view(base_dir, _NEW_SCOPE)
@@ -220,7 +220,7 @@ def _write_workflow(context: Context, base_dir: str) -> bool:
     path = _on_disk(context, WORKFLOW)
     if any(map(os.path.lexists, (path, path.removesuffix("yml") + "yaml"))):
         return False
-    found_by_itself = base_dir.rpartition("/")[2] == BASE
+    found_by_itself = base_dir.rpartition("/")[2] == LAYOUT.folder
     write_text(
         path, starter.workflow(None if found_by_itself else base_dir or "."), overwrite=False
     )

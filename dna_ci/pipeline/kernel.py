@@ -12,6 +12,7 @@ from dna_ci.pipeline.dependencies import fetcher
 from dna_ci.pipeline.folders import folder_of
 from dna_ci.sources.dna.base import Base
 from dna_ci.sources.dna.compose.composer import Composer
+from dna_ci.sources.dna.layout import LAYOUT
 from dna_ci.sources.dna.parser import Parser
 
 # Targets run in threads, and a composer fills its caches as it goes.
@@ -39,7 +40,7 @@ class Kernel:
         return Instance(self, scope, (layers or {}).get("tenant"), self._composer(scope))
 
     def _composer(self, scope: str) -> Composer:
-        workspace = open_workspace(os.getcwd(), self.base_dir, os.environ)
+        workspace = open_workspace(os.getcwd(), self.base_dir, os.environ, LAYOUT)
         base = cache(lambda folder: Base(workspace.tree, folder, Parser(), fetcher()))
         return Composer(base(folder_of(workspace, scope, lambda at: base(at).scope_names)))
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dna_ci.compare.report import Report
 from dna_ci.errors import DnaCiError, Exit, Undecided
 from dna_ci.model.diagnostic import Note
+from dna_ci.compare.report import Note, Report
+from dna_ci.errors import DnaCiError, Exit, Undecided, full_disk_hint
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.diagnose import diagnose_all
 from dna_ci.pipeline.view import ScopeView
@@ -34,8 +36,6 @@ def loadable(views: Sequence[ScopeView]) -> tuple[list[ScopeView], tuple[Note, .
 
 
 def note_of(error: DnaCiError) -> Note:
-    from dna_ci.files.disk import full_disk_hint
-
     invalid = error.exit_code == Exit.INVALID
     hint = full_disk_hint(error.message) or error.hint
     return Note("invalid" if invalid else "undecided", error.message, hint)

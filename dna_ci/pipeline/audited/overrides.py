@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cache
 
 from dna_ci.compare.exit_code import exit_before_override
 from dna_ci.compare.report import Override, Report
 from dna_ci.errors import DnaCiError, Exit, Invalid, Refused, Undecided
 from dna_ci.forge import overrides as forge
-from dna_ci.forge.client import ApiError, GitHub
-from dna_ci.forge.event import PULL_EVENTS, Event
-from dna_ci.forge.overrides import COMMAND, Request
-from dna_ci.forge.people import Person, look_up
+from dna_ci.forge.overrides import COMMAND, OverrideRequest
+from dna_ci.forge.protocol import PULL_EVENTS, ApiError, Event, Forge, Person
 from dna_ci.ledger.entry import Draft, digest, encode
 from dna_ci.ledger.store import PushRefused
 from dna_ci.model.diagnostic import Note
@@ -50,29 +50,29 @@ def accept_comment(context: Context, workflow: str | None) -> Accepted | None:
     if not event or event.name != "issue_comment":
         hint = f"comment `{COMMAND} SHA REASON` on the pull request"
         raise Invalid("`dna-ci override` runs in a workflow on `issue_comment`", hint)
-    if not (event.pull_number and forge.is_request(event.text("comment", "body"))):
+    if not (event.pull_number and forge.is_request(event.comment_body)):
         return None
     if not github:
         raise Refused("the override cannot be verified: there is no token", "set GITHUB_TOKEN")
     try:
-        request, person = _verified(github, event.pull_number, event.get("comment", "id"))
+        request, person = _verified(github, event.pull_number, event.comment_id)
     except ApiError as error:
         raise Refused(f"the override cannot be verified: {error.message}") from None
     _require_some_permission(context, request, person)
     _record(context, request, person)
     try:
-        rerun = forge.run_again(github, request.sha, workflow)
+        rerun = github.run_again(request.sha, workflow)
     except ApiError as error:
         return Accepted(_override(request), (), f"the check was not re-run: {error.message}")
     return Accepted(_override(request), tuple(rerun))
 
 
 class _Search:
-    def __init__(self, report: Report, context: Context, github: GitHub) -> None:
+    def __init__(self, report: Report, context: Context, github: Forge) -> None:
         self._report = report
         self._context = context
         self._github = github
-        self._person: Callable[[str], Person] = cache(partial(look_up, github))
+        self._person: Callable[[str], Person] = cache(github.person)
         self.notes: list[Note] = []
 
     def on_pull(self, event: Event) -> Override | None:
@@ -84,13 +84,13 @@ class _Search:
         """A group is judged as a whole, so any entry in it could be the cause of the block."""
         self._require_commits()
         repository, head = self._context.workspace.repository, self._report.head.sha
-        entry = forge.queue_entry(event.text("merge_group", "head_ref") or event.ref)
+        entry = forge.queue_entry(event.queue_ref)
         if not (entry and repository and head):
             raise Undecided("the queue's branch names no pull request")
         parents = repository.objects.parents(head)
         # A squashed or rebased entry does not name the commit that it was made from.
         own = self._find(entry[0], parents[1] if len(parents) == 2 else None)
-        previous, base = event.commit("merge_group", "base_sha"), self._report.base.sha
+        previous, base = event.base_sha, self._report.base.sha
         if not own or (previous or entry[1]) == base:
             return own
         tips = repository.objects.advertised(forge.QUEUE_REFS + "*").tips
@@ -103,7 +103,7 @@ class _Search:
 
     def _find(self, pull: int, checked: str | None) -> Override | None:
         requests = forge.requests_on(self._github, pull)
-        head = forge.head_of(self._github, pull) if requests else ""
+        head = self._github.head_of(pull) if requests else ""
         for request in reversed(requests):
             try:
                 person = self._authorised(request, head, checked)
@@ -115,7 +115,7 @@ class _Search:
                 return _override(request)
         return None
 
-    def _authorised(self, request: Request, head: str, checked: str | None) -> Person:
+    def _authorised(self, request: OverrideRequest, head: str, checked: str | None) -> Person:
         if fault := request.fault(head):
             raise Refused(fault)
         self._require_commits()
@@ -156,18 +156,18 @@ def _part(report: Report, view: ScopeView) -> Report:
     )
 
 
-def _verified(github: GitHub, pull: int, comment: object) -> tuple[Request, Person]:
+def _verified(github: Forge, pull: int, comment: object) -> tuple[OverrideRequest, Person]:
     request = next((r for r in forge.requests_on(github, pull) if r.comment == comment), None)
     if request is None:
         raise Refused("the override does not count: the comment was deleted or edited")
-    head = forge.head_of(github, pull)
+    head = github.head_of(pull)
     if fault := request.fault(head):
         hint = f"write a new comment: {COMMAND} {head} REASON"
         raise Refused(f"the override does not count: {fault}", hint)
-    return request, look_up(github, request.user)
+    return request, github.person(request.user)
 
 
-def _require_some_permission(context: Context, request: Request, person: Person) -> None:
+def _require_some_permission(context: Context, request: OverrideRequest, person: Person) -> None:
     """Only the check knows which scopes are blocked, and it asks for each of those again."""
     scopes = list(context.trusted.scopes.values()) if context.trusted else []
     denials = [denial(person, [view]) for view in (*scopes, None)]
@@ -181,7 +181,7 @@ def _require_some_permission(context: Context, request: Request, person: Person)
     raise Refused(f"the override does not count: {denials[0]}")
 
 
-def _record(context: Context, request: Request, person: Person) -> None:
+def _record(context: Context, request: OverrideRequest, person: Person) -> None:
     said = digest(encode([request.user, request.sha, request.reason]))
     key = f"override {request.pull} {request.comment} {said}"
     if not context.ledger.latest(key):
@@ -193,7 +193,7 @@ def _record(context: Context, request: Request, person: Person) -> None:
             raise Undecided(f"it is not recorded, and this job {error.message}", hint) from None
 
 
-def _draft(action: str, request: Request, person: Person, summary: str, key: str) -> Draft:
+def _draft(action: str, request: OverrideRequest, person: Person, summary: str, key: str) -> Draft:
     data = {"pull_request": request.pull, "url": request.url, "role": person.roles[0]}
     if action == "override":
         data["reason"], summary = request.reason, f"{summary}: {request.reason}"
@@ -202,5 +202,5 @@ def _draft(action: str, request: Request, person: Person, summary: str, key: str
     )
 
 
-def _override(request: Request) -> Override:
+def _override(request: OverrideRequest) -> Override:
     return Override(request.user, request.reason, request.sha, request.url)

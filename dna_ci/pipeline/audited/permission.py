@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from dna_ci.errors import Refused
 from dna_ci.files.remote import server_url, slug_on
-from dna_ci.forge.client import ApiError, GitHub, RateLimited
-from dna_ci.forge.people import Person, askers, look_up
+from dna_ci.forge.protocol import ApiError, Forge, Person, RateLimited
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.view import ScopeView
 from dna_ci.sources.dna.access import FORCE, may, read_access
@@ -21,7 +20,7 @@ def confirmed_askers(context: Context) -> list[Person]:
     if not github.repository:
         raise Refused(f"{unconfirmed}: the repository's name is not known", hint)
     try:
-        return [look_up(github, login) for login in askers(github, context.env)]
+        return [github.person(login) for login in github.askers()]
     except ApiError as error:
         if error.wait is not None or isinstance(error, RateLimited):
             hint = "try again when the forge answers"
@@ -45,7 +44,7 @@ def trusted_scope(context: Context, view: ScopeView) -> ScopeView | None:
     return trusted.counterpart(view) or trusted.view(view.base_dir, view.name)
 
 
-def _about_origin(context: Context, github: GitHub) -> GitHub:
+def _about_origin(context: Context, github: Forge) -> Forge:
     """The role that counts is the one in the repository that holds the ledger."""
     repository = context.workspace.repository
     if repository and repository.remote:
