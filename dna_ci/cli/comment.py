@@ -9,7 +9,6 @@ from dna_ci.compare.report import Report
 from dna_ci.documents.typed_json import redacted
 from dna_ci.errors import Exit, Invalid
 from dna_ci.forge.publish import post
-from dna_ci.forge.pulls import find_pull, tested_commit
 from dna_ci.model.diagnostic import Note
 from dna_ci.pipeline.reproduce import harmless_part
 from dna_ci.report.headline import headline

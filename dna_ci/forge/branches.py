@@ -3,10 +3,8 @@
 from dna_ci.errors import Undecided
 from dna_ci.files.git import is_ref_name
 from dna_ci.files.repository import Repository
-from dna_ci.forge.client import ApiError, GitHub
-from dna_ci.forge.event import Event, dig
-from dna_ci.model.diagnostic import Note
 from dna_ci.forge.protocol import Event, Forge
+from dna_ci.model.diagnostic import Note
 
 _USUAL = ("main", "master", "trunk", "develop")
 

@@ -10,11 +10,9 @@ from dna_ci.files.git import is_ref_name, is_sha
 from dna_ci.files.remote import slug_on
 from dna_ci.files.repository import Repository
 from dna_ci.forge.branches import Branches
-from dna_ci.forge.client import GitHub
-from dna_ci.forge.event import PULL_EVENTS, Event, dig, gitlab_event
-from dna_ci.model.diagnostic import Note
 from dna_ci.forge.gitlab import read_pipeline
 from dna_ci.forge.protocol import PULL_EVENTS, Event, Forge
+from dna_ci.model.diagnostic import Note
 
 _SELF_HINT = (
     "run the gate on `pull_request`; to give forks a comment, post its report with "

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 from dna_ci.compare.report import Report
-from dna_ci.errors import DnaCiError, Exit, Undecided
-from dna_ci.model.diagnostic import Note
-from dna_ci.compare.report import Note, Report
 from dna_ci.errors import DnaCiError, Exit, Undecided, full_disk_hint
+from dna_ci.model.diagnostic import Note
 from dna_ci.pipeline.context import Context
 from dna_ci.pipeline.diagnose import diagnose_all
 from dna_ci.pipeline.view import ScopeView

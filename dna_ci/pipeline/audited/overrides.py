@@ -1,10 +1,8 @@
 """Overrides on a pull request. The forge authorises each one on every run; the ledger records."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
-from typing import NamedTuple
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from dna_ci.compare.exit_code import exit_before_override
 from dna_ci.compare.report import Override, Report
