@@ -18,8 +18,8 @@ from pathlib import Path
 
 from dna_ci.files.folder import Folder
 from dna_ci.files.tree import Tree
-from dna_ci.sources.dna.base import Base
 from dna_ci.sources.dna.compose.composer import ComposeError, Composer
+from dna_ci.sources.dna.folder import DnaFolder
 from dna_ci.sources.dna.parser import Parser
 from scripts.random_scopes import NAMES, TENANT, random_scope
 
@@ -39,7 +39,7 @@ def write_case(case: Path, seed: int) -> Path:
 
 
 def differences(case: Path, rows: list[dict[str, str]]) -> Iterator[str]:
-    composer = Composer(Base(Tree(Folder(case)), ".dna", Parser()))
+    composer = Composer(DnaFolder(Tree(Folder(case)), ".dna", Parser()))
     for row in rows:
         try:
             ours = {"prompt": composer.prompt(row["scope"], row["agent"], row["tenant"]).text}

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from dna_ci.errors import Invalid
 from dna_ci.model.diagnostic import did_you_mean, respell
@@ -42,8 +41,7 @@ class BadFile(Invalid):
         self.line = line
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class FileRow(NamedTuple):
     """One item as a file gives it."""
 
     line: int

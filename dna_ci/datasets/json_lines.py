@@ -4,12 +4,19 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dna_ci.datasets.columns import NO_INPUT, BadFile, Row, column_for, line_ending, read_headings
+from dna_ci.datasets.columns import (
+    NO_INPUT,
+    BadFile,
+    FileRow,
+    column_for,
+    line_ending,
+    read_headings,
+)
 
 _ONE_A_LINE = 'write one JSON object on each line, such as {"input": "Hello"}'
 
 
-class Lines:
+class JsonLines:
     """A file's rows. An edit gives new text in which every other line is as it was."""
 
     def __init__(self, text: str) -> None:
@@ -31,7 +38,7 @@ class Lines:
     def edited(
         self, changes: Mapping[int, Mapping[str, str]], added: Sequence[Mapping[str, Any]]
     ) -> str:
-        """`changes` holds new values for the rows on the given lines."""
+        """The new text. `changes` holds new values for the rows on the given lines."""
         lines = list(self._lines)
         for number, values in changes.items():
             for column, value in values.items():
@@ -41,7 +48,7 @@ class Lines:
             text += self._ending
         return text + "".join(_dumps(item) + self._ending for item in added)
 
-    def _row(self, number: int, line: str) -> Row:
+    def _row(self, number: int, line: str) -> FileRow:
         # A number stays as it was typed, so that 1.10 is not looked for as 1.1.
         record = _parse(line, number, parse_int=str, parse_float=str, parse_constant=_blank)
         if not isinstance(record, dict):
@@ -56,7 +63,7 @@ class Lines:
         for column, key in zip(self._columns[keys], keys, strict=True):
             if column:
                 values[column] = json.loads(line)[key] if column == "checks" else record[key]
-        return Row(number, values)
+        return FileRow(number, values)
 
 
 def parse_cell(text: str, column: str, line: int, **options: Any) -> Any:
@@ -89,7 +96,7 @@ def _parse(text: str, line: int, **options: Any) -> Any:
 
 
 def _blank(constant: str) -> None:
-    """pandas writes NaN for an empty cell."""
+    """Read a constant as null, since pandas writes NaN for an empty cell."""
 
 
 def _dumps(value: Any) -> str:

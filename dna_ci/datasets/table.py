@@ -13,7 +13,7 @@ from dna_ci.datasets.columns import (
     COLUMNS,
     NO_INPUT,
     BadFile,
-    Row,
+    FileRow,
     column_for,
     line_ending,
     read_headings,
@@ -45,12 +45,12 @@ class Table:
         self._refuse_items_above()
         body = [record for record in body if self._is_item(*record)]
         self._refuse_stray_cells(body)
-        self.rows = [Row(line, self._values(line, cells)) for line, cells in body]
+        self.rows = [FileRow(line, self._values(line, cells)) for line, cells in body]
 
     def edited(
         self, changes: Mapping[int, Mapping[str, str]], added: Sequence[Mapping[str, Any]]
     ) -> str:
-        """`changes` holds new values for the rows that start on the given lines."""
+        """The new text. `changes` holds new values for the rows that start on the given lines."""
         used = {column for values in (*changes.values(), *added) for column in values}
         new = [column for column in COLUMNS if column in used and column not in self._columns]
         columns = [*self._columns, *new]
@@ -92,7 +92,7 @@ class Table:
         return False
 
     def _refuse_items_above(self) -> None:
-        """Sorting a sheet can leave the header in the middle, and a title would hide the rest."""
+        """Refuse an item above the header, where sorting a sheet can leave it, like a title."""
         enough = max(2, min(3, sum(map(bool, self._headings))))
         for number, text in enumerate(self._lines[: self._top], 1):
             filled = [cell for cell in _cells(text, self._separator) if cell.strip()]
@@ -101,7 +101,7 @@ class Table:
                 raise BadFile(number, message, "move the header up, or start this line with #")
 
     def _refuse_stray_cells(self, body: list[tuple[int, list[str]]]) -> None:
-        """A cell with no heading is most often the tail of a text that holds the separator."""
+        """Refuse a cell with no heading: most often the tail of a text that holds the separator."""
         width = len(self._headings)
         padded = len(body) > 1 and len({len(cells) for _, cells in body}) == 1
         unnamed = [position for position, heading in enumerate(self._headings) if not heading]

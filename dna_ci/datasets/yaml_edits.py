@@ -8,34 +8,31 @@ import yaml
 from yaml import CollectionNode, MappingNode, Mark, Node, ScalarNode, SequenceNode
 
 from dna_ci.datasets.columns import line_ending
-from dna_ci.documents.document import Document
+from dna_ci.documents.document import OWN_API
 from dna_ci.errors import Invalid
-from dna_ci.sources.dna.kinds import OWN_API
 
-Values = Mapping[str, Any]
+ItemValues = Mapping[str, Any]
 Splice = tuple[int, int, str]  # Where it starts and ends, and what goes there.
-
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def edit_document(
-    text: str, document: Document, changes: Mapping[int, Values], added: Sequence[Values]
+    text: str, name: str, path: str, changes: Mapping[int, ItemValues], added: Sequence[ItemValues]
 ) -> str:
-    """`changes` holds new values for the items at the given positions."""
+    """A file's text with the Dataset `name` edited. `changes` is keyed by an item's position."""
     body = text.removeprefix("\ufeff")
     try:
-        edited = _Editor(body).edited(document.name, changes, added)
-        expected = [_changed(each, document.name, changes, added) for each in _load(body)]
+        edited = _Editor(body).edited(name, changes, added)
+        expected = [_changed(each, name, changes, added) for each in _load(body)]
         same = _load(edited) == expected
     except (yaml.YAMLError, LookupError, ValueError):
         same = False
     if not same:
-        message = f"{document.path} cannot be edited safely, so it was left as it is"
+        message = f"{path} cannot be edited safely, so it was left as it is"
         raise Invalid(message, "write its items without aliases or merge keys, or edit it by hand")
     return text[: len(text) - len(body)] + edited
 
 
-def new_document(name: str, agent: str, items: Sequence[Values]) -> str:
+def new_document(name: str, agent: str, items: Sequence[ItemValues]) -> str:
     lines = [
         *(f"apiVersion: {OWN_API}", "kind: Dataset", "metadata:", f"  name: {_flow(name)}"),
         *("spec:", f"  agent: {_flow(agent)}", "  items:", *_block(items, 2)),
@@ -44,10 +41,12 @@ def new_document(name: str, agent: str, items: Sequence[Values]) -> str:
 
 
 def _load(text: str) -> list[Any]:
-    return list(yaml.load_all(text, _LOADER))
+    return list(yaml.load_all(text, yaml.CSafeLoader))
 
 
-def _changed(data: Any, name: str, changes: Mapping[int, Values], added: Sequence[Values]) -> Any:
+def _changed(
+    data: Any, name: str, changes: Mapping[int, ItemValues], added: Sequence[ItemValues]
+) -> Any:
     """What a document of the file must read as after the edit."""
     is_dataset = isinstance(data, dict) and data.get("kind") == "Dataset"
     if not is_dataset or not isinstance(data.get("metadata"), dict):
@@ -63,13 +62,15 @@ class _Editor:
     def __init__(self, text: str) -> None:
         self._text = text
         self._ending = line_ending(text)
-        # A mark's line and column mean the same in both of PyYAML's parsers. Its index does not.
+        # Where each line starts and ends, to place a mark by its line and column.
         breaks = list(re.finditer("\r\n|[\r\n\x85\u2028\u2029]", text))
         self._starts = [0, *(found.end() for found in breaks), len(text)]
         self._ends = [*(found.start() for found in breaks), len(text)]
 
-    def edited(self, name: str, changes: Mapping[int, Values], added: Sequence[Values]) -> str:
-        roots = yaml.compose_all(self._text, _LOADER)
+    def edited(
+        self, name: str, changes: Mapping[int, ItemValues], added: Sequence[ItemValues]
+    ) -> str:
+        roots = yaml.compose_all(self._text, yaml.CSafeLoader)
         spec = _child(next((root for root in roots if _is_dataset(root, name)), None), "spec")
         splices: list[Splice] = []
         for position, values in changes.items():
@@ -85,7 +86,7 @@ class _Editor:
     def _at(self, mark: Mark) -> int:
         return self._starts[mark.line] + mark.column
 
-    def _set(self, item: MappingNode, values: Values) -> Iterator[Splice]:
+    def _set(self, item: MappingNode, values: ItemValues) -> Iterator[Splice]:
         pairs = _pairs(item)
         for key in values.keys() & pairs.keys():
             old = pairs[key][1]
@@ -97,7 +98,7 @@ class _Editor:
             indent = " " * item.value[0][0].start_mark.column
             yield self._below(item, [indent + line for line in new])
 
-    def _append(self, spec: MappingNode, added: Sequence[Values]) -> Splice:
+    def _append(self, spec: MappingNode, added: Sequence[ItemValues]) -> Splice:
         key, items = _pairs(spec).get("items", (None, None))
         if isinstance(items, SequenceNode) and items.value:
             if items.flow_style:
@@ -158,7 +159,7 @@ def _is_dataset(root: Node, name: str) -> bool:
     return found == ("Dataset", name)
 
 
-def _block(items: Sequence[Values], indent: int) -> list[str]:
+def _block(items: Sequence[ItemValues], indent: int) -> list[str]:
     return [
         f"{' ' * indent}{' ' if position else '-'} {key}: {_flow(value)}"
         for item in items
@@ -172,6 +173,6 @@ def _flow(value: Any) -> str:
         return "{" + ", ".join(f"{key}: {_flow(each)}" for key, each in value.items()) + "}"
     if not isinstance(value, str):
         return "[" + ", ".join(map(_flow, value)) + "]"
-    if re.fullmatch(r"[A-Za-z][\w.@/-]*", value) and yaml.load(value, _LOADER) == value:
+    if re.fullmatch(r"[A-Za-z][\w.@/-]*", value) and yaml.load(value, yaml.CSafeLoader) == value:
         return value
     return str(yaml.safe_dump(value, default_style='"', allow_unicode=True, width=2**30)).rstrip()

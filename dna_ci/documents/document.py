@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from dna_ci.documents.places import Spot
 from dna_ci.model.diagnostic import Diagnostic, Severity
+
+OWN_API = "dna-ci/v1"  # The apiVersion of the documents that dna-ci defines.
 
 Keys = tuple[str | int, ...]  # From the root of a document to one of its values.
 
 
 class Document:
-    """Nobody changes a document or its values: both commits of a check share them."""
+    """Values and their lines. Nobody changes them, since both commits of a check share them."""
 
     def __init__(
         self, envelope: Mapping[str, Any], path: str, locate: Callable[[], Spot], marker: str = ""
@@ -67,56 +69,17 @@ class Document:
         code: str,
         message: str,
         hint: str,
-        *,
         at: Keys = (),
-        severity: Severity = "error",
         subject: str = "",
+        severity: Severity = "error",
     ) -> Diagnostic:
         spot = self.spot(*at)
         return Diagnostic(code, spot.path, spot.line, message, hint, severity, self.label, subject)
 
     def warning(
-        self, code: str, message: str, hint: str, *, at: Keys = (), subject: str = ""
+        self, code: str, message: str, hint: str, at: Keys = (), subject: str = ""
     ) -> Diagnostic:
-        return self.diagnostic(code, message, hint, at=at, severity="warning", subject=subject)
-
-
-class Fault(NamedTuple):
-    """A diagnostic from reading files, and what else it stops."""
-
-    diagnostic: Diagnostic
-    fatal: bool = False  # No prompt of the scope can be composed.
-    loses_eval: bool = False  # A case, suite, run or pin may be missing because of it.
-
-    @property
-    def is_bad_name(self) -> bool:
-        """A list or mapping for a name, which is fatal only where DNA compares names."""
-        return (self.diagnostic.code, self.diagnostic.subject) == ("wrong-type", "name")
-
-
-class Reading(NamedTuple):
-    """What a file, a bundle or a folder holds."""
-
-    documents: tuple[Document, ...] = ()  # As DNA finds them, but for the Kinds in `records`.
-    records: tuple[Document, ...] = ()  # Of the Kinds that dna-ci runs itself.
-    faults: tuple[Fault, ...] = ()
-
-    @property
-    def fatal(self) -> Diagnostic | None:
-        return next((fault.diagnostic for fault in self.faults if fault.fatal), None)
-
-    def uncompared(self) -> "Reading":
-        """The same, for documents whose names DNA never compares with others."""
-        faults = (f._replace(fatal=False) if f.is_bad_name else f for f in self.faults)
-        return self._replace(faults=tuple(faults))
-
-
-def combined(readings: list[Reading]) -> Reading:
-    return Reading(
-        tuple(document for reading in readings for document in reading.documents),
-        tuple(record for reading in readings for record in reading.records),
-        tuple(fault for reading in readings for fault in reading.faults),
-    )
+        return self.diagnostic(code, message, hint, at, subject, "warning")
 
 
 def decode(data: bytes) -> str:

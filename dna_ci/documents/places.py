@@ -67,6 +67,9 @@ class YamlText:
         self._text = text
         self._first_line = first_line
 
+    def root(self, index: int = 0) -> "YamlSpot":
+        return self.roots[index]
+
     @cached_property
     def roots(self) -> list["YamlSpot"]:
         nodes = yaml.compose_all(self._text, yaml.CSafeLoader)

@@ -1,20 +1,15 @@
 """Says why a document does not match its schema. Imported only when one does not."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
 from jsonschema import Draft7Validator, ValidationError
 
 from dna_ci import limits
-from dna_ci.documents.document import Document, brief
-from dna_ci.model.diagnostic import Diagnostic, respell
+from dna_ci.documents.document import Document, Keys, brief
+from dna_ci.model.diagnostic import Diagnostic, Severity, respell
 
-# DNA uses a document that breaks its schema as it is. Only in these does that lose something.
-_VITAL = str.split(
-    "instruction soul skills guardrails promptTemplate layout rules soul_content content "
-    "default_agent parent_scope policies"
-)
 _TYPES = {
     "string": "text",
     "integer": "a whole number",
@@ -25,7 +20,7 @@ _TYPES = {
 }
 
 # The code, the keys that lead to the fault, the message, the hint, and what is at fault there.
-Finding = tuple[str, tuple[Any, ...], str, str, str]
+_Mismatch = tuple[str, Keys, str, str, str]
 
 
 def errors(schema: Mapping[str, Any], envelope: Mapping[str, Any]) -> list[ValidationError]:
@@ -34,41 +29,24 @@ def errors(schema: Mapping[str, Any], envelope: Mapping[str, Any]) -> list[Valid
 
 
 def explain(
-    document: Document, schema: Mapping[str, Any], envelope: Mapping[str, Any], *, strict: bool
+    document: Document,
+    schema: Mapping[str, Any],
+    envelope: Mapping[str, Any],
+    weigh: Callable[[Document, str, Keys], Severity | None] | None = None,
 ) -> list[Diagnostic]:
+    """An error for each mismatch. Given its code and keys, `weigh` may soften or drop one."""
     found = []
     for error in errors(schema, envelope):
-        for code, at, message, hint, detail in islice(_findings(error, document), limits.FAULTS):
-            if code == "wrong-type" and not strict and _is_told_elsewhere(at):
-                continue
+        for code, at, message, hint, detail in islice(_mismatches(error, document), limits.FAULTS):
             keys = ".".join(str(key) for key in at if not isinstance(key, int))
-            is_error = strict or _is_vital(document, at)
-            found.append(
-                document.diagnostic(
-                    code,
-                    message,
-                    hint,
-                    at=at,
-                    severity="error" if is_error else "warning",
-                    subject=f"{keys}: {detail}" if detail else keys,
-                )
-            )
+            subject = f"{keys}: {detail}" if detail else keys
+            if severity := weigh(document, code, at) if weigh else "error":
+                found.append(document.diagnostic(code, message, hint, at, subject, severity))
     if document.kind == "Dataset":
         # Its items are written alike, so a fault in their shape is told of the first alone.
         firsts = {(each.code, each.subject): each for each in reversed(found)}
         found = [each for each in found if firsts[each.code, each.subject] is each]
     return list(dict.fromkeys(found))
-
-
-def _is_told_elsewhere(at: tuple[Any, ...]) -> bool:
-    """Loading and composing tell of these, for the Kinds that have no schema too."""
-    return at in (("spec",), ("metadata",)) or at[:2] == ("spec", "dependencies")
-
-
-def _is_vital(document: Document, at: tuple[Any, ...]) -> bool:
-    if at[0] == "metadata":
-        return at[1:] in ((), ("name",)) and (document.kind == "Agent" or not document.name)
-    return len(at) == 1 or at[1] in _VITAL or document.kind == "KindDefinition"
 
 
 def _leaves(error: ValidationError) -> Iterator[ValidationError]:
@@ -87,7 +65,7 @@ def _leaves(error: ValidationError) -> Iterator[ValidationError]:
         yield from _leaves(inner)
 
 
-def _findings(error: Any, document: Document) -> Iterator[Finding]:
+def _mismatches(error: Any, document: Document) -> Iterator[_Mismatch]:
     at, value, rule = tuple(error.absolute_path), error.instance, error.validator
     name = _name(at)
     known = error.schema.get("properties", {}) if isinstance(error.schema, dict) else {}
@@ -110,11 +88,8 @@ def _findings(error: Any, document: Document) -> Iterator[Finding]:
         message = f"{name} must be {' or '.join(types)}, but is {shown}"
         yield "wrong-type", at, message, _type_hint(value, types, see), brief(value)
     elif rule in ("enum", "const"):
-        allowed = [
-            str(v)
-            for v in (error.validator_value if rule == "enum" else [error.validator_value])
-            if v is not None
-        ]
+        options = error.validator_value if rule == "enum" else [error.validator_value]
+        allowed = [str(option) for option in options if option is not None]
         hint = respell(str(value), allowed, f"write one of {', '.join(allowed)}")
         yield "bad-value", at, f"{name} cannot be {brief(value)}", hint, brief(value)
     elif rule in ("minItems", "minLength", "minProperties") and not value:
@@ -126,7 +101,7 @@ def _findings(error: Any, document: Document) -> Iterator[Finding]:
         yield "bad-value", at, f"{name}: {error.message[-200:]}", see, brief(value)
 
 
-def _name(at: tuple[Any, ...]) -> str:
+def _name(at: Keys) -> str:
     keys = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in at)
     return f"`{keys.removeprefix('.spec.').removeprefix('.')}`" if at else "the document"
 

@@ -10,20 +10,20 @@ from typing import Any
 
 from dna_ci import limits
 
-Place = tuple[str, int, bool]  # Path, line, and whether that line spells the text out.
+SourceLine = tuple[str, int, bool]  # Path, line, and whether that line spells the text out.
 
 
 class Traced(str):
     """Part `i` ends at `ends[i]` and comes from `places[i]`. No part runs past a newline."""
 
     ends: list[int]
-    places: list[Place]
+    places: list[SourceLine]
 
 
 class Placed:
     """A number, date or boolean with its place. It prints and tests as the value does."""
 
-    def __init__(self, value: object, place: Place) -> None:
+    def __init__(self, value: object, place: SourceLine) -> None:
         self.value = value
         self.place = place
 
@@ -41,7 +41,7 @@ def plain(value: Any) -> Any:
     return value.value if type(value) is Placed else value
 
 
-def traced(text: str, ends: list[int], places: list[Place]) -> Traced:
+def traced(text: str, ends: list[int], places: list[SourceLine]) -> Traced:
     result = Traced(text)
     result.ends, result.places = ends, places
     return result
@@ -55,7 +55,7 @@ def from_lines(text: str, path: str, line: int) -> Traced:
     return traced(text, ends, [(path, number, True) for number in range(line, line + len(ends))])
 
 
-def from_place(text: str, place: Place) -> Traced:
+def from_place(text: str, place: SourceLine) -> Traced:
     """Text that comes from one line, however many it has itself."""
     ends = [len(text)] if is_too_long(text) else _line_ends(text)
     return traced(text, ends, [place] * len(ends))
@@ -66,7 +66,7 @@ def is_too_long(text: str) -> bool:
     return text.count("\n") > limits.BUNDLE_LINES
 
 
-def first_place(value: Any) -> Place | None:
+def first_place(value: Any) -> SourceLine | None:
     if isinstance(value, Traced):
         return value.places[0] if value else None
     if isinstance(value, Placed):
@@ -98,9 +98,9 @@ def rstrip(text: str, characters: str | None = None) -> str:
 
 
 def join(pieces: Sequence[str]) -> str:
-    """Either every piece that is not empty is traced, or none is."""
+    """`"".join`, where either every piece that is not empty is traced, or none is."""
     ends: list[int] = []
-    places: list[Place] = []
+    places: list[SourceLine] = []
     for piece in pieces:
         if isinstance(piece, Traced):
             offset = ends[-1] if ends else 0

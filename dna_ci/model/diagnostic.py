@@ -42,6 +42,13 @@ def respell(word: str, known: Iterable[str], otherwise: str = "") -> str:
     return f"did you mean {close!r}?"
 
 
+def likeness(one: str, other: str) -> float:
+    """How much two texts have in common, from 0 to 1."""
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(a=one, b=other).ratio()
+
+
 def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower())
 
@@ -67,9 +74,7 @@ def _misspells(written: list[str], meant: list[str]) -> bool:
 
 
 def _is_slip(written: str, meant: str) -> bool:
-    from difflib import SequenceMatcher
-
-    close = sorted(written) == sorted(meant) or SequenceMatcher(a=written, b=meant).ratio() >= 0.75
+    close = sorted(written) == sorted(meant) or likeness(written, meant) >= 0.75
     return close and written[0] == meant[0] and not _contrast(written, meant)
 
 

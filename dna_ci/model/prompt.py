@@ -4,10 +4,10 @@ import sys
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Final, NamedTuple
 
 from dna_ci import limits
-from dna_ci.documents.traced import Traced, from_lines
 from dna_ci.errors import Invalid
 
 
@@ -69,14 +69,14 @@ class Allowance:
             raise Invalid(message, "shorten them, or check one scope at a time with --scope")
 
 
-def spans_of(text: str) -> tuple[Span, ...]:
-    if not isinstance(text, Traced):
-        return ()
-    parts = zip([0, *text.ends], text.ends, text.places, strict=False)
-    new = tuple.__new__  # A check makes tens of thousands, and this is twice as quick as Span().
-    return tuple([new(Span, (start, end, *place)) for start, end, place in parts if end > start])
-
-
 def plain_prompt(path: str, text: str) -> Prompt:
     """A file's text as a prompt."""
-    return Prompt(path, text, lambda: spans_of(from_lines(text, path, 1)))
+    return Prompt(path, text, lambda: _line_spans(path, text))
+
+
+def _line_spans(path: str, text: str) -> tuple[Span, ...]:
+    if text.count("\n") > limits.BUNDLE_LINES:
+        return (Span(0, len(text), path, 1, written=False),)
+    starts = [0, *accumulate(len(line) + 1 for line in text.split("\n")[:-1])]
+    lines = enumerate(pairwise([*starts, len(text)]), 1)
+    return tuple(Span(start, end, path, line) for line, (start, end) in lines if end > start)

@@ -4,8 +4,8 @@ import pytest
 
 from dna_ci.errors import Undecided
 from dna_ci.files.tree import Tree
-from dna_ci.sources.dna.base import Base
 from dna_ci.sources.dna.compose.composer import Composer
+from dna_ci.sources.dna.folder import DnaFolder
 from dna_ci.sources.dna.parser import Parser
 from tests.support.scopes import Link, Memory, agent, card_kind, composer_of, doc, write_scope
 
@@ -264,13 +264,13 @@ def test_a_github_dependency_is_fetched_once_and_a_failure_is_undecided():
     def fail(*where):
         raise Undecided("no answer")
 
-    composer = Composer(Base(tree, ".dna", Parser(), fetch))
+    composer = Composer(DnaFolder(tree, ".dna", Parser(), fetch))
     assert composer.diagnostics("s") == []
     assert composer.prompt("s", "a", "t").text == "remote"
     assert composer.prompt("s", "a").spans[0].path == "github:o/r/pack/guardrails/k/GUARDRAIL.md"
     assert calls == [("o", "r", "v1")]
     with pytest.raises(Undecided):
-        Composer(Base(tree, ".dna", Parser(), fail)).prompt("s", "a")
+        Composer(DnaFolder(tree, ".dna", Parser(), fail)).prompt("s", "a")
 
 
 def test_both_commits_share_what_identical_bytes_give():

@@ -4,7 +4,7 @@ import re
 import pytest
 from jsonschema import Draft7Validator
 
-from dna_ci.sources.dna.fields import FIELDS
+from dna_ci.sources.dna.kinds import FIELDS
 from dna_ci.sources.dna.schemas import KINDS, schema
 from tests.support.manual import examples, page
 from tests.support.project import ROOT

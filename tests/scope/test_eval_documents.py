@@ -82,23 +82,25 @@ def test_other_text_fields_are_as_typed():
         "d": dataset + "  - {name: 01, input: [{role: user, content: yes}], expected: 2.50}",
         "p": doc("EvalBaseline", "p", "suite: s", "run_name: r", "pinned_at: 2026-07-11T07:27:04Z"),
     }
-    base = composer_of({f".dna/s/{name}.yaml": text.encode() for name, text in files.items()}).base
-    spec = base.records("s", "EvalCase")["c"].spec
+    written = {f".dna/s/{name}.yaml": text.encode() for name, text in files.items()}
+    folder = composer_of(written).folder
+    spec = folder.records("s", "EvalCase")["c"].spec
     assert (spec["input"], spec["expected"], spec["expected_facts"]) == (
         "12:30",
         "no",
         ["1.10", "007"],
     )
-    assert base.records("s", "Dataset")["d"].spec["items"] == [
+    assert folder.records("s", "Dataset")["d"].spec["items"] == [
         {"name": "01", "input": [{"role": "user", "content": "yes"}], "expected": "2.50"}
     ]
-    assert base.records("s", "EvalBaseline")["p"].spec["pinned_at"] == "2026-07-11T07:27:04Z"
+    assert folder.records("s", "EvalBaseline")["p"].spec["pinned_at"] == "2026-07-11T07:27:04Z"
 
 
 def test_a_run_with_live_checks_loads():
     row = "{case: c, status: passed, checks: [{type: max_latency, passed: true, value: 1.5}]}"
     run = doc("EvalRun", "r", "suite: s", "total: 1", "passed: 1", "failed: 0", f"results: [{row}]")
-    assert list(composer_of({".dna/s/r.yaml": run.encode()}).base.records("s", "EvalRun")) == ["r"]
+    folder = composer_of({".dna/s/r.yaml": run.encode()}).folder
+    assert list(folder.records("s", "EvalRun")) == ["r"]
 
 
 @pytest.mark.parametrize(
@@ -130,8 +132,8 @@ def test_a_broken_case_hides_the_inherited_one():
         ".dna/s/c.yaml": case("c", "checks: []").encode(),
         ".dna/_lib/c.yaml": case("c").encode(),
     }
-    base = composer_of(files).base
-    assert (base.records("s", "EvalCase"), base.rejected("s", "EvalCase")) == ({}, {"c"})
+    folder = composer_of(files).folder
+    assert (folder.records("s", "EvalCase"), folder.rejected("s", "EvalCase")) == ({}, {"c"})
 
 
 @pytest.mark.parametrize(("name", "code"), [("b.yaml", 2), ("b.yml", 0)])

@@ -74,7 +74,7 @@ def read_everything(files):
         found = composer.diagnostics("s")
         assert all(d.line >= 1 and d.message and d.hint for d in found)
         for kind in RECORDS:
-            assert not composer.base.rejected("s", kind) or composer.base.eval_errors("s")
+            assert not composer.folder.rejected("s", kind) or composer.folder.eval_errors("s")
         for tenant in (None, TENANT):
             for name in NAMES:
                 try:

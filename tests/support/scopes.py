@@ -1,8 +1,8 @@
 """Scopes written file by file, for the tests of reading and composing."""
 
 from dna_ci.files.tree import Tree
-from dna_ci.sources.dna.base import Base
 from dna_ci.sources.dna.compose.composer import Composer
+from dna_ci.sources.dna.folder import DnaFolder
 from dna_ci.sources.dna.kinds import BUILT_IN
 from dna_ci.sources.dna.parser import Parser
 
@@ -76,4 +76,4 @@ class Memory:
 
 
 def composer_of(files, parser=None):
-    return Composer(Base(Tree(Memory(files)), ".dna", parser or Parser()))
+    return Composer(DnaFolder(Tree(Memory(files)), ".dna", parser or Parser()))

@@ -2,29 +2,28 @@
 
 import json
 import posixpath
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
 from dna_ci import limits
-from dna_ci.documents.document import Document, Fault, Reading, decode, mapping
+from dna_ci.documents.document import Document, decode, mapping
 from dna_ci.documents.places import Spot, YamlText
 from dna_ci.documents.traced import is_too_long
 from dna_ci.documents.yaml_values import Impossible, Yaml, YamlError, YamlLimit
 from dna_ci.model.diagnostic import Diagnostic
-from dna_ci.sources.dna import bundle_faults, frontmatter
-from dna_ci.sources.dna.fields import FIELDS
-from dna_ci.sources.dna.frontmatter import Front
-from dna_ci.sources.dna.kinds import Marker
+from dna_ci.sources.dna import frontmatter
+from dna_ci.sources.dna.frontmatter import METADATA_KEYS, Frontmatter
+from dna_ci.sources.dna.kinds import FIELDS, Marker
+from dna_ci.sources.dna.reading import LoadFault, Reading, not_utf8, stops_load
 
 SOUL_FILES = ("SOUL.md", "soul.json", "STYLE.md", "AGENTS.md")
-_METADATA = ("name", "description", "labels")
 
-Line = tuple[int, str]  # A line's number, and its text.
+_Numbered = tuple[int, str]  # A line's number, and its text.
 
 
-class File(NamedTuple):
+class BundleFile(NamedTuple):
     path: str
     data: bytes
 
@@ -39,13 +38,13 @@ class _Unusable(Exception):
 class _Bundle:
     """A document in the making."""
 
-    def __init__(self, name: str, marker: Marker, files: Mapping[str, File]) -> None:
+    def __init__(self, name: str, marker: Marker, files: Mapping[str, BundleFile]) -> None:
         self.marker = marker
         self.files = files
         self.path = files[marker.file].path
         self.metadata: dict[str, Any] = {"name": name}
         self.spec: dict[str, Any] = {}
-        self.front = Front("", None)
+        self.front = Frontmatter("", None)
         self.is_envelope = False
         self.spots: dict[str, Spot] = {}  # Of the spec fields that are not in the frontmatter.
 
@@ -54,8 +53,6 @@ class _Bundle:
         try:
             return decode(data)
         except UnicodeDecodeError as error:
-            from dna_ci.sources.dna.file_faults import not_utf8
-
             effect = f"so the {self.marker.kind.name} is not loaded"
             raise _Unusable(not_utf8(path, data, error, effect)) from None
 
@@ -66,10 +63,8 @@ class _Bundle:
     def keep_body(self, field: str, start: int, *, strip: bool = False) -> None:
         text = self.front.text
         self.spec[field] = text[start:].strip() if strip else text[start:]
-        self.spots[field] = self.spot(text.index(self.spec[field][:1], start))
-
-    def spot(self, offset: int) -> Spot:
-        return Spot(self.path, self.front.text.count("\n", 0, offset) + 1, written=True)
+        line = self.front.line_at(text.index(self.spec[field][:1], start))
+        self.spots[field] = Spot(self.path, line, written=True)
 
     def document(self) -> Document:
         kind = self.marker.kind
@@ -86,35 +81,28 @@ class _Bundle:
         return Spot(self.path, 1, parts)
 
 
-def read(name: str, marker: Marker, files: Mapping[str, File]) -> Reading:
-    """No document comes back when DNA can make none, and goes on to the folder's next marker."""
+def read(name: str, marker: Marker, files: Mapping[str, BundleFile]) -> Reading:
+    """A bundle's document. Where DNA can make none, it goes on to the folder's next marker."""
     bundle = _Bundle(name, marker, files)
     try:
         if marker.file == "KIND.yaml":
             return _definition(bundle)
         (_READERS[marker.file] if marker.body_as == "own" else _generic)(bundle)
     except YamlLimit as error:
-        found = bundle_faults.too_much(bundle.document(), error)
-        return Reading(faults=(Fault(found, fatal=marker.kind.composed),))
+        found = frontmatter.too_much(bundle.document(), error)
+        return Reading(faults=(LoadFault(found, fatal=marker.kind.composed),))
     except _Unusable as error:
         is_told = marker.kind.composed and not _is_second_try(marker)
-        return Reading(faults=(Fault(error.diagnostic),) if is_told else ())
+        return Reading(faults=(LoadFault(error.diagnostic),) if is_told else ())
     document = bundle.document()
-    lost = () if _is_second_try(marker) else bundle_faults.find(document, bundle.front, marker)
-    fatal = (fault._replace(fatal=marker.kind.composed) for fault in _stops_load(document))
-    return Reading((document,), (), (*map(Fault, islice(lost, limits.FAULTS)), *fatal))
+    lost = () if _is_second_try(marker) else frontmatter.losses(document, bundle.front, marker)
+    fatal = (fault._replace(fatal=marker.kind.composed) for fault in stops_load(document))
+    return Reading((document,), (), (*map(LoadFault, islice(lost, limits.FAULTS)), *fatal))
 
 
 def _is_second_try(marker: Marker) -> bool:
     """Whether the file has a reader of its own, which has failed and said why."""
     return marker.file in _READERS and marker.body_as != "own"
-
-
-def _stops_load(document: Document) -> Iterator[Fault]:
-    if not isinstance(document.metadata["name"], str):
-        from dna_ci.sources.dna.file_faults import stops_load
-
-        yield from stops_load(document)
 
 
 def _skill(bundle: _Bundle) -> None:
@@ -153,8 +141,7 @@ def _nested_spot(path: str, nested: Spot | dict[str, Any]) -> Spot:
 
 
 def _prose(bundle: _Bundle, field: str = "content") -> None:
-    front = frontmatter.loose(bundle.text(bundle.marker.file))
-    bundle.front = front
+    front = bundle.front = frontmatter.loose(bundle.text(bundle.marker.file))
     bundle.metadata.update(front.fields)
     bundle.keep_body(field, len(front.text) - len(front.body.lstrip("\n")) if front.fields else 0)
 
@@ -202,25 +189,25 @@ def _json(text: str, path: str, label: str) -> Any:
 def _agent(bundle: _Bundle) -> None:
     front = bundle.front = frontmatter.loose(bundle.text("AGENT.md"))
     if front.failure:
-        raise _Unusable(bundle_faults.broken(bundle.document(), front))
+        raise _Unusable(frontmatter.broken(bundle.document(), front))
     if front.value and not front.fields:
-        raise _Unusable(bundle_faults.not_a_mapping(bundle.document()))
+        raise _Unusable(frontmatter.not_a_mapping(bundle.document()))
     fields = front.fields
-    bundle.metadata.update({key: fields[key] for key in _METADATA if key in fields})
+    bundle.metadata.update({key: fields[key] for key in METADATA_KEYS if key in fields})
     bundle.spec.update({key: value for key, value in fields.items() if key in FIELDS["Agent"]})
     bundle.keep_body("instruction", front.body_start, strip=True)
-    if "instruction_file" in fields and fields["instruction_file"] is not None:
+    if fields.get("instruction_file") is not None:
         name = str(fields["instruction_file"])
         is_there = posixpath.normpath(name) in bundle.files and ".." not in name.split("/")
         if not is_there or bundle.spec["instruction"] or fields.get("instruction"):
-            raise _Unusable(bundle_faults.instruction_file(bundle.document(), name, is_there))
+            raise _Unusable(frontmatter.instruction_file(bundle.document(), name, is_there))
         bundle.keep_file("instruction", posixpath.normpath(name))
 
 
 def _generic(bundle: _Bundle) -> None:
     front = bundle.front = frontmatter.strict(bundle.text(bundle.marker.file))
     if isinstance(front.failure, Impossible):
-        raise _Unusable(bundle_faults.broken(bundle.document(), front, "is not loaded"))
+        raise _Unusable(frontmatter.broken(bundle.document(), front, "is not loaded"))
     fields = front.fields
     if isinstance(fields.get("spec"), dict) and ("apiVersion" in fields or "kind" in fields):
         bundle.is_envelope = True
@@ -228,14 +215,14 @@ def _generic(bundle: _Bundle) -> None:
         bundle.spec.update(fields["spec"])
     else:
         for key, value in fields.items():
-            (bundle.metadata if key in _METADATA else bundle.spec)[key] = value
+            (bundle.metadata if key in METADATA_KEYS else bundle.spec)[key] = value
     field, form = bundle.marker.body_field, bundle.marker.body_as
     if form not in ("list", "sections"):
         bundle.keep_body(field, front.body_start, strip=True)
         return
     if is_too_long(front.body):
         raise YamlLimit(f"it has more than {limits.BUNDLE_LINES:,} lines")
-    first = bundle.spot(front.body_start).line
+    first = front.line_at(front.body_start)
     numbered = enumerate(front.body.split("\n"), first)
     lines = [(number, part) for number, line in numbered for part in f"{line}\n".splitlines()]
     parts = _items(lines) if form == "list" else _sections(lines)
@@ -248,13 +235,13 @@ def _generic(bundle: _Bundle) -> None:
     bundle.spots[field] = Spot(bundle.path, first, spots)
 
 
-def _items(lines: list[Line]) -> dict[Any, Line]:
+def _items(lines: list[_Numbered]) -> dict[Any, _Numbered]:
     items = ((number, text.strip()[2:]) for number, text in lines if text.strip().startswith("- "))
     return dict(enumerate(items))
 
 
-def _sections(lines: list[Line]) -> dict[Any, Line]:
-    sections: list[tuple[str, list[Line]]] = [("_preamble", [])]
+def _sections(lines: list[_Numbered]) -> dict[Any, _Numbered]:
+    sections: list[tuple[str, list[_Numbered]]] = [("_preamble", [])]
     for number, text in lines:
         if text.startswith("## ") and text[3:]:
             sections.append((text[3:].strip(), [(number, "")]))
@@ -279,7 +266,7 @@ def _definition(bundle: _Bundle) -> Reading:
     envelope = {**bundle.document().envelope, **values[0]}
     envelope["metadata"] = {**bundle.metadata, **mapping(envelope["metadata"])}
     source = YamlText(text, bundle.path)
-    return Reading((Document(envelope, bundle.path, lambda: source.roots[0], "KIND.yaml"),))
+    return Reading((Document(envelope, bundle.path, source.root, "KIND.yaml"),))
 
 
 _READERS: dict[str, Callable[[_Bundle], None]] = {

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterator
+from posixpath import basename
 from typing import Any
 
-from dna_ci.documents.document import Document, Fault, Reading, brief, combined, sequence
+from dna_ci.documents.document import Document, brief, sequence
 from dna_ci.errors import Undecided
 from dna_ci.files.tree import FOLDERS, Tree, Unreadable, join
 from dna_ci.model.diagnostic import Severity
-from dna_ci.sources.dna.parser import Parser
-from dna_ci.sources.dna.scan import Markers, Scanner, last_name
-from dna_ci.sources.dna.stray_paths import absent
+from dna_ci.sources.dna.reading import LoadFault, Reading, absent, combined
+from dna_ci.sources.dna.scan import Markers, Scanner
 
-Fetch = Callable[[str, str, str | None], Tree]
+FetchTree = Callable[[str, str, str | None], Tree]
 
 _CACHE_ONLY = ("http", "https", "registry", "helix")
 _OLD_KEYS = ("skills", "souls", "agents", "actors", "guardrails")
@@ -20,16 +20,15 @@ _GITHUB = r"github:([^/@]+)/([^/@]+)(?:/([^@]*))?(?:@(.+))?"
 
 
 class Dependencies:
-    def __init__(self, scanner: Scanner, base: str, parser: Parser, fetch: Fetch | None) -> None:
+    def __init__(self, scanner: Scanner, dna_path: str, fetch: FetchTree | None) -> None:
         self._scanner = scanner
         self._tree = scanner.tree
-        self._base = base
-        self._parser = parser
+        self._dna_path = dna_path
         self._fetch = fetch
         self._fetched: dict[tuple[str, str, str | None], Scanner | Undecided] = {}
 
     def read(self, scope: str, genome: Document, markers: Markers, *, remote: bool) -> Reading:
-        """Without `remote`, one that is not in the repository is left out. Else it may raise."""
+        """What they hold. With `remote`, also those outside the repository, which may raise."""
         declared = genome.spec.get("dependencies") or []
         if not isinstance(declared, list) or not all(map(_is_well_formed, declared)):
             return _malformed(genome)
@@ -48,7 +47,7 @@ class Dependencies:
         return combined(readings)
 
     def _one(self, scope: str, one: "_Dependency", remote: bool) -> Reading:
-        cache = join(self._base, "..", ".dna-cache", scope, one.cache_name)
+        cache = join(self._dna_path, "..", ".dna-cache", scope, one.cache_name)
         cached = None
         if self._tree.kind(cache) == "folder":
             cached = one.load(self._scanner, self._scanner.subfolders(cache))
@@ -65,7 +64,9 @@ class Dependencies:
     def _local(self, one: "_Dependency") -> Reading:
         path = one.source.removeprefix("local:")
         try:
-            folder = self._tree.resolve(path if path.startswith("/") else join(self._base, path))
+            folder = self._tree.resolve(
+                path if path.startswith("/") else join(self._dna_path, path)
+            )
         except Unreadable as error:
             message = f"the dependency {one.source!r} leads outside the repository or in a circle"
             return one.fault(error.code, message, error.hint or "", fatal=True)
@@ -80,16 +81,13 @@ class Dependencies:
             return one.lost("it names no repository", "write `github:OWNER/REPO[/PATH][@REF]`")
         if not match or not self._fetch:
             message = f"the dependency {one.source!r} of {one.genome.path} is not in .dna-cache"
-            raise Undecided(
-                message, "let DNA load the scope once, and keep the .dna-cache it writes"
-            )
+            hint = "let DNA load the scope once, and keep the .dna-cache it writes"
+            raise Undecided(message, hint)
         owner, repo, path, ref = match.groups()
         if (owner, repo, ref) not in self._fetched:
             try:
-                tree = self._fetch(owner, repo, ref)
-                self._fetched[owner, repo, ref] = Scanner(
-                    tree, self._parser, f"github:{owner}/{repo}/"
-                )
+                tree, label = self._fetch(owner, repo, ref), f"github:{owner}/{repo}/"
+                self._fetched[owner, repo, ref] = Scanner(tree, self._scanner.parser, label)
             except Undecided as error:
                 self._fetched[owner, repo, ref] = error
         scanner = self._fetched[owner, repo, ref]
@@ -123,9 +121,7 @@ class _Dependency:
             if folder is None or taken[name] != folder:
                 cause = "it has no such folder" if folder is None else f"{taken[name]} replaces it"
                 message = f"{name!r} is not loaded from {self.source!r}: {cause}"
-                hint = (
-                    "correct the name" if folder is None else "give the two folders different names"
-                )
+                hint = "give the two folders different names" if folder else "correct the name"
                 readings.append(self.fault("missing-dependency", message, hint, subject=name))
         if not wanted:
             hint = "point it at a folder that holds folders such as skills/NAME"
@@ -136,9 +132,8 @@ class _Dependency:
         return combined([scanner.dependency(f, self._markers) for f in folders]).uncompared()
 
     def compare(self, fresh: Reading, cached: Reading | None) -> Reading:
-        if cached is None or [d.envelope for d in fresh.documents] == [
-            d.envelope for d in cached.documents
-        ]:
+        envelopes = [document.envelope for document in fresh.documents]
+        if cached is None or envelopes == [document.envelope for document in cached.documents]:
             return fresh
         message = f"DNA still composes from its older copy of {self.source!r} in .dna-cache"
         hint = f"delete the {self.cache_name} folder of .dna-cache wherever the agent runs"
@@ -159,10 +154,8 @@ class _Dependency:
         fatal: bool = False,
     ) -> Reading:
         subject = f"{self.source} {subject}".strip()
-        found = self.genome.diagnostic(
-            code, message, hint, at=self._at, severity=severity, subject=subject
-        )
-        return Reading(faults=(Fault(found, fatal),))
+        found = self.genome.diagnostic(code, message, hint, self._at, subject, severity)
+        return Reading(faults=(LoadFault(found, fatal),))
 
 
 def _wanted(
@@ -170,14 +163,14 @@ def _wanted(
 ) -> Iterator[tuple[str, str | None]]:
     """Each name that is asked for, and its folder if there is one."""
     if not groups:
-        groups = [(path, None) for path in scanner.subfolders(root) if last_name(path)[0] != "."]
+        groups = [(path, None) for path in scanner.subfolders(root) if basename(path)[0] != "."]
     for group, names in groups:
         if scanner.tree.kind(group) == "absent":
-            yield last_name(group), group
+            yield basename(group), group
         elif scanner.tree.kind(group) != "folder":
-            yield last_name(group), None
+            yield basename(group), None
         elif not names:
-            yield from ((last_name(path), path) for path in scanner.subfolders(group))
+            yield from ((basename(path), path) for path in scanner.subfolders(group))
         else:
             for name in names:
                 places = [] if ".." in name.split("/") else [join(group, name), join(root, name)]
@@ -202,4 +195,4 @@ def _malformed(genome: Document) -> Reading:
     message = "`dependencies` has the wrong shape, so DNA cannot load the scope"
     hint = "write `- source: local:PATH`, and under its `items` write `- {kind: Skill, names: [a]}`"
     found = genome.diagnostic("bad-dependency", message, hint, at=("spec", "dependencies"))
-    return Reading(faults=(Fault(found, fatal=True),))
+    return Reading(faults=(LoadFault(found, fatal=True),))

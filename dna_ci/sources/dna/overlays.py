@@ -7,37 +7,40 @@ from typing import Any
 
 from dna_ci.documents.document import Document, mapping
 from dna_ci.documents.places import Spot
-from dna_ci.sources.dna.registry import Kinds
+from dna_ci.sources.dna.known_kinds import KnownKinds
 
 
 class Merged(Document):
     """A scope's document with a tenant's changes to its spec."""
 
-    def __init__(self, base: Document, overlay: Document, *, restricted: bool) -> None:
-        self.base = base
+    def __init__(self, original: Document, overlay: Document, *, restricted: bool) -> None:
+        self.original = original
         self.overlay = overlay
-        self._keys = [key for key in overlay.spec if key in base.spec or not restricted]
+        self._keys = [key for key in overlay.spec if key in original.spec or not restricted]
         super().__init__(
-            self._merge(base.envelope, overlay.envelope), base.path, base.spot, base.marker
+            self._merge(original.envelope, overlay.envelope),
+            original.path,
+            original.spot,
+            original.marker,
         )
 
     @cached_property
     def traced(self) -> Mapping[str, Any]:
-        return self._merge(self.base.traced, self.overlay.traced)
+        return self._merge(self.original.traced, self.overlay.traced)
 
     def spot(self, *keys: str | int) -> Spot:
         is_overlaid = len(keys) > 1 and keys[0] == "spec" and keys[1] in self._keys
-        return (self.overlay if is_overlaid else self.base).spot(*keys)
+        return (self.overlay if is_overlaid else self.original).spot(*keys)
 
-    def _merge(self, base: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]:
+    def _merge(self, original: Mapping[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]:
         changes = {key: overlay["spec"][key] for key in self._keys}
-        return {**base, "spec": _deep_merge(mapping(base.get("spec")), changes)}
+        return {**original, "spec": _deep_merge(mapping(original.get("spec")), changes)}
 
 
 class Policies:
     """What a scope lets its tenants change, by Kind."""
 
-    def __init__(self, documents: Iterable[Document], kinds: Kinds) -> None:
+    def __init__(self, documents: Iterable[Document], kinds: KnownKinds) -> None:
         self._aliases = {kind.name: kind.alias for kind in kinds.all()}
         self._words: dict[str, str] = {}
         for document in documents:
@@ -71,8 +74,8 @@ def apply(
     return result
 
 
-def _deep_merge(base: Mapping[Any, Any], changes: Mapping[Any, Any]) -> dict[Any, Any]:
-    merged = dict(base)
+def _deep_merge(original: Mapping[Any, Any], changes: Mapping[Any, Any]) -> dict[Any, Any]:
+    merged = dict(original)
     for key, value in changes.items():
         both = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = _deep_merge(merged[key], value) if both else value

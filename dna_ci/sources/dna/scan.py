@@ -1,14 +1,27 @@
 """Finds the documents below a folder, in the order in which DNA loads them."""
 
 from collections.abc import Iterator
+from functools import cache
+from posixpath import basename
 
-from dna_ci.documents.document import Document, Fault, Reading, combined
+from dna_ci.documents.document import Document
 from dna_ci.files.tree import FOLDERS, Tree, Unreadable, join
 from dna_ci.model.diagnostic import Diagnostic, Severity
-from dna_ci.sources.dna.bundles import SOUL_FILES, File
+from dna_ci.sources.dna.bundles import SOUL_FILES, BundleFile
 from dna_ci.sources.dna.kinds import MARKERS, Marker
 from dna_ci.sources.dna.parser import Parser
-from dna_ci.sources.dna.stray_paths import OVERLAYS, absent, refused, stray
+from dna_ci.sources.dna.reading import (
+    OVERLAYS,
+    LoadFault,
+    Reading,
+    absent,
+    combined,
+    first_genome,
+    refused,
+    same_name,
+    short_path,
+    stray,
+)
 
 _BINARY = tuple(str.split(".png .jpg .jpeg .gif .pdf .zip .gz .tar .exe .so .dylib .bin .wasm"))
 _MARKER_FILES = frozenset(marker.file for marker in MARKERS)
@@ -20,23 +33,20 @@ Markers = tuple[Marker, ...]
 class Scanner:
     def __init__(self, tree: Tree, parser: Parser, label: str = "") -> None:
         self.tree = tree
-        self._parser = parser
+        self.parser = parser
         self._label = label  # Goes before the paths of a tree that is not the repository.
         self._scans: dict[tuple[str, Markers], Reading] = {}
-        self._yaml: dict[str, Reading] = {}
+        self._yaml = cache(lambda folder: combined([self._absent(folder), *self._files(folder)]))
 
     def scan(self, folder: str, custom: Markers = ()) -> Reading:
         if (folder, custom) not in self._scans:
-            if folder not in self._yaml:
-                self._yaml[folder] = combined([self._absent(folder), *self._files(folder)])
-            found = combined([*self._bundles(folder, MARKERS + custom), self._yaml[folder]])
+            found = combined([*self._bundles(folder, MARKERS + custom), self._yaml(folder)])
             self._scans[folder, custom] = _first_of_each(found)
         return self._scans[folder, custom]
 
     def genome(self, folder: str) -> Document | None:
         """The first Genome, found without reading the files after it."""
-        documents = (document for found in self._files(folder) for document in found.documents)
-        return next((document for document in documents if document.kind == "Genome"), None)
+        return first_genome(each for found in self._files(folder) for each in found.documents)
 
     def dependency(self, folder: str, custom: Markers) -> Reading:
         """A dependency's folder: a bundle, else its own YAML files, else its subfolders."""
@@ -84,7 +94,7 @@ class Scanner:
 
     def _entered(self, folder: str) -> list[str]:
         """The subfolders that may hold bundles, last first."""
-        names = ((path, last_name(path)) for path in reversed(self.subfolders(folder)))
+        names = ((path, basename(path)) for path in reversed(self.subfolders(folder)))
         return [path for path, name in names if name not in OVERLAYS and name[0] != "_"]
 
     def _markers(self, folder: str, markers: Markers) -> list[Marker]:
@@ -119,9 +129,9 @@ class Scanner:
             files.update(self._companions(folder, ""))
         elif marker.file == "AGENT.md" and b"instruction_file" in (data := files[marker.file].data):
             files.update(self._companions(folder, data.decode(errors="replace")))
-        return self._parser.bundle(last_name(folder), marker, files)
+        return self.parser.bundle(basename(folder), marker, files)
 
-    def _companions(self, folder: str, naming: str) -> Iterator[tuple[str, File]]:
+    def _companions(self, folder: str, naming: str) -> Iterator[tuple[str, BundleFile]]:
         """A bundle's other files. A prompt needs only those that stand in `naming`."""
         for path, _ in self._walk(folder, ()):
             name = path[len(folder) + 1 :]
@@ -131,23 +141,21 @@ class Scanner:
             except Unreadable:
                 continue  # No layout reads these, and `_files` reports a link that leads nowhere.
 
-    def _hidden(self, folder: str, winner: Document, markers: Markers) -> Iterator[Fault]:
+    def _hidden(self, folder: str, winner: Document, markers: Markers) -> Iterator[LoadFault]:
         """The bundles that DNA never finds, because it takes the folder for another one."""
         lost = {m.file for m in markers if m.kind.name in _IN_PROMPTS or m.kind.custom}
         own = SOUL_FILES if winner.kind == "Soul" else (winner.marker,)
         for path, _ in self._walk(folder, OVERLAYS):
             inside = path[len(folder) + 1 :]
-            if last_name(path) in lost and inside not in own and "/_" not in f"/{inside}":
+            if basename(path) in lost and inside not in own and "/_" not in f"/{inside}":
                 # A skill may well carry samples of other bundles.
                 is_sample = winner.kind == "Skill" and "/" in inside
                 severity: Severity = "warning" if is_sample else "error"
                 message = f"this is never loaded: {winner.path} makes its folder one {winner.kind}"
                 hint = f"move or rename {winner.marker}, or give this bundle a folder outside it"
-                subject = "/".join(path.split("/")[-2:])
-                shown = self._label + path
-                yield Fault(
-                    Diagnostic("hidden-bundle", shown, 1, message, hint, severity, "", subject)
-                )
+                shown, subject = self._label + path, short_path(path)
+                found = Diagnostic("hidden-bundle", shown, 1, message, hint, severity, "", subject)
+                yield LoadFault(found)
 
     def _walk(self, root: str, skipped: tuple[str, ...]) -> Iterator[tuple[str, bool]]:
         """Each path below a folder, and whether it is in a bundle.
@@ -178,18 +186,18 @@ class Scanner:
 
     def _file(self, path: str, in_bundle: bool) -> Reading:
         try:
-            found = self._parser.file(*self._read(path), in_bundle)
+            found = self.parser.file(*self._read(path), in_bundle)
         except Unreadable as error:
             return self._refused(path, error, fatal=path.endswith(".yaml"))
         if in_bundle and found.faults:
             # Bundles carry templates and samples, which need not be valid YAML.
-            return found._replace(
-                faults=tuple(f for f in found.faults if f.diagnostic.severity == "error")
-            )
+            errors = (fault for fault in found.faults if fault.diagnostic.severity == "error")
+            return found._replace(faults=tuple(errors))
         return found
 
-    def _read(self, path: str, *, needed: bool = True) -> File:
-        return File(self._label + self.tree.resolve(path), self.tree.read(path, needed=needed))
+    def _read(self, path: str, *, needed: bool = True) -> BundleFile:
+        shown = self._label + self.tree.resolve(path)
+        return BundleFile(shown, self.tree.read(path, needed=needed))
 
     def _refused(self, path: str, error: Unreadable, *, fatal: bool) -> Reading:
         return Reading(faults=(refused(self.tree, path, error, fatal=fatal),))
@@ -201,15 +209,7 @@ def _first_of_each(found: Reading) -> Reading:
     for document in found.documents:
         kept = first.setdefault(document.key, document)
         is_snapshot = document.kind == "Genome" and "/versions/" in document.path
-        if kept.path != document.path and kept.spec != document.spec and not is_snapshot:
-            message = (
-                f"{document.kind} {document.name!r} is not loaded: {kept.path} has the same name"
-            )
-            hint, at = "rename or remove one of the two", ("metadata", "name")
-            if document.name:
-                faults.append(Fault(document.warning("shadowed-document", message, hint, at=at)))
+        differs = kept.path != document.path and kept.spec != document.spec
+        if differs and document.name and not is_snapshot:
+            faults.append(LoadFault(same_name(document, kept, "shadowed-document", "warning")))
     return Reading(tuple(first.values()), found.records, tuple(faults))
-
-
-def last_name(path: str) -> str:
-    return path.rpartition("/")[2]

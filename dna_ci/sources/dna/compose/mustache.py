@@ -63,7 +63,7 @@ class Renderer:
         self._steps = self._length = self._context_reads = 0
 
     def render(self, template: str, printed: Printed | None = None) -> str:
-        """`printed` remembers items of lists between the prompts that share a plain layout."""
+        """One pass over a template. `printed` keeps list items for prompts that share a layout."""
         if "{{" not in template:
             return template
         self._printed = printed

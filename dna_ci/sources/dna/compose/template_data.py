@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from dna_ci.documents import traced
@@ -11,8 +12,7 @@ from dna_ci.documents.yaml_values import Yaml, YamlError
 from dna_ci.errors import Invalid
 from dna_ci.files.tree import Tree, Unreadable, join
 from dna_ci.model.prompt import Allowance
-from dna_ci.sources.dna.fields import AGENT_PARTS, FIELDS, METADATA
-from dna_ci.sources.dna.kinds import Kind
+from dna_ci.sources.dna.kinds import AGENT_PARTS, FIELDS, METADATA, Kind
 
 BRACES = (("{{", "\ue000"), ("}}", "\ue001"))
 _LONGEST_REF = 255
@@ -28,19 +28,19 @@ class ComposeError(Invalid):
 
 
 def is_missing_agent(error: Invalid) -> bool:
-    """As against an agent that is there and does not compose."""
+    """Whether there is no such agent, as against one that is there and does not compose."""
     return isinstance(error, ComposeError) and error.name == "AgentNotFound"
 
 
 class Refs:
     """Reads the files that the strings in one scope's documents name."""
 
-    def __init__(self, allowance: Allowance, tree: Tree, base: str, scope: str) -> None:
+    def __init__(self, allowance: Allowance, tree: Tree, dna_path: str, scope: str) -> None:
         self._allowance = allowance
         self._texts: dict[str, str] = {}
         self._tree = tree
-        self._base = base
-        self._folder = join(base, scope)
+        self._dna_path = dna_path
+        self._folder = join(dna_path, scope)
         self.literal: set[str] = set()  # The strings that could name a file, and name none.
 
     def read(self, text: str) -> str:
@@ -54,9 +54,8 @@ class Refs:
         try:
             content = self._text(path) if kind in ("file", "absent") else ""
         except UnicodeDecodeError:
-            raise ComposeError(
-                "UnicodeDecodeError", f"{path} is not UTF-8", "save it as UTF-8"
-            ) from None
+            message = f"{path} is not UTF-8"
+            raise ComposeError("UnicodeDecodeError", message, "save it as UTF-8") from None
         except Unreadable as error:
             raise ComposeError("OSError", error.message, error.hint) from None
         if not content:
@@ -82,49 +81,43 @@ class Refs:
             raise ComposeError("ValueError", f"{text!r} is read as a path, and holds a null")
         with suppress(Unreadable):
             path = self._tree.resolve(text if text.startswith("/") else join(self._folder, text))
-            base = self._tree.resolve(self._base)
+            dna_path = self._tree.resolve(self._dna_path)
             if len(text.partition("/")[0].encode(errors="replace")) > _LONGEST_REF:
-                raise ComposeError(
-                    "OSError", f"{text!r} is read as a path, and is too long for one"
-                )
-            if not base or f"{path}/".startswith(f"{base}/"):
+                message = f"{text!r} is read as a path, and is too long for one"
+                raise ComposeError("OSError", message)
+            if not dna_path or f"{path}/".startswith(f"{dna_path}/"):
                 return path
         message = f"{text!r} is read as a path, and leads outside the .dna folder"
         raise ComposeError("PathEscapesStoreRoot", message)
 
 
-class Entry:
+class TemplateData:
     """One document's values, either all plain or all traced."""
 
-    def __init__(self, document: Document, kind: Kind, refs: Refs, *, trace: bool) -> None:
+    def __init__(self, document: Document, kind: Kind, refs: Refs, trace: bool) -> None:
         envelope = document.traced if trace else document.envelope
         self.document = document
         self.kind = kind
         self.metadata, self.spec = _with_defaults(kind, envelope)
         self._refs = refs
-        self._resolved: dict[str, Any] | None = None
-        self._listed: dict[str, Any] | None = None
 
-    @property
+    @cached_property
     def resolved(self) -> dict[str, Any]:
         """The spec with its refs read."""
-        if self._resolved is None:
-            spec = self.document.envelope.get("spec")
-            if spec and not isinstance(spec, dict):
-                name = "ValueError" if isinstance(spec, str) else "TypeError"
-                raise ComposeError(name, f"the spec of {self.document.label} is not a mapping")
-            self._resolved = {
-                key: self._refs.read(value) if isinstance(value, str) else value
-                for key, value in self.spec.items()
-            }
-        return self._resolved
+        spec = self.document.envelope.get("spec")
+        if spec and not isinstance(spec, dict):
+            name = "ValueError" if isinstance(spec, str) else "TypeError"
+            raise ComposeError(name, f"the spec of {self.document.label} is not a mapping")
+        return {
+            key: self._refs.read(value) if isinstance(value, str) else value
+            for key, value in self.spec.items()
+        }
 
-    @property
+    @cached_property
     def listed(self) -> dict[str, Any]:
         """The document as an item of its Kind's list."""
-        if self._listed is None:
-            self._listed = protect({**self.identity, **self.resolved})
-        return self._listed
+        item: dict[str, Any] = protect({**self.identity, **self.resolved})
+        return item
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -154,14 +147,10 @@ def derive_description(text: str) -> str:
     for line in text.splitlines(keepends=True):
         words = line.strip().lstrip("#").strip()
         if words.strip("-=*_"):
-            words = (
-                words
-                if len(words) <= _LONGEST_DESCRIPTION
-                else words[:_LONGEST_DESCRIPTION] + "..."
-            )
-            return traced.added(
-                words, traced.cut(text, offset + line.index(words[0]), offset + len(line))
-            )
+            if len(words) > _LONGEST_DESCRIPTION:
+                words = words[:_LONGEST_DESCRIPTION] + "..."
+            source = traced.cut(text, offset + line.index(words[0]), offset + len(line))
+            return traced.added(words, source)
         offset += len(line)
     return ""
 
@@ -178,10 +167,7 @@ def _with_defaults(
     if kind.custom or kind.name not in FIELDS:
         return metadata, spec
     if kind.name == "Guardrail":
-        spec = {
-            **spec,
-            **{key: value for key, value in FIELDS[kind.name].items() if key not in spec},
-        }
+        spec |= {key: value for key, value in FIELDS[kind.name].items() if key not in spec}
         if not _is_valid_guardrail(spec):
             return metadata, spec
     spec = _fill(FIELDS[kind.name], spec)

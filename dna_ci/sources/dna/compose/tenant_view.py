@@ -5,10 +5,17 @@ from typing import Any, NamedTuple
 
 from dna_ci.documents import traced
 from dna_ci.documents.document import Document
-from dna_ci.sources.dna.compose.entries import BRACES, ComposeError, Entry, Refs, protect
+from dna_ci.model.diagnostic import did_you_mean
 from dna_ci.sources.dna.compose.mustache import Printed, Remark, Renderer
+from dna_ci.sources.dna.compose.template_data import (
+    BRACES,
+    ComposeError,
+    Refs,
+    TemplateData,
+    protect,
+)
 from dna_ci.sources.dna.kinds import Kind
-from dna_ci.sources.dna.registry import Kinds
+from dna_ci.sources.dna.known_kinds import KnownKinds
 
 _INSTRUCTION = "{{{agent.instruction}}}\n\n"
 _SOUL = "{{{soul_content}}}\n\n"
@@ -28,7 +35,7 @@ _LAID_OUT = frozenset(LAYOUTS.values())
 _WHOLE = {"Soul": "{{{soul_content}}}", "AgentDefinition": "{{{content}}}"}
 _RESERVED = ("agent", "agentId", "metadata", "spec")
 
-EntryOf = Callable[[Document, Kind, bool], Entry]
+DataOf = Callable[[Document, Kind, Refs, bool], TemplateData]
 
 
 class Composition(NamedTuple):
@@ -37,7 +44,7 @@ class Composition(NamedTuple):
     used: set[str]  # The top-level keys that the templates asked for.
 
 
-class _Context(dict[str, Any]):
+class _LazyValues(dict[str, Any]):
     """Builds each value when a template first asks for it, and so knows which were used."""
 
     def __init__(self, sources: Mapping[str, Callable[[], Any]]) -> None:
@@ -57,8 +64,8 @@ class _Context(dict[str, Any]):
         return repr({key: self[key] for key in self._sources})
 
 
-class View:
-    def __init__(self, documents: Sequence[Document], kinds: Kinds, refs: Refs, entry: EntryOf):
+class TenantView:
+    def __init__(self, documents: Sequence[Document], kinds: KnownKinds, refs: Refs, data: DataOf):
         self.documents = documents
         self.composed = [(d, kind) for d in documents if (kind := kinds.of(d)) and kind.composed]
         self.genome = next((d for d, kind in self.composed if kind.name == "Genome"), None)
@@ -66,7 +73,7 @@ class View:
         self.flattened: dict[str, Document] = {}  # Each top-level key, and whose value it has.
         self._kinds = dict(self.composed)
         self.refs = refs
-        self._entry = entry
+        self._data = data
         self._printed: Printed = {}
         self._lists: dict[str, list[Document]] = {}
         self._positions: dict[str, dict[Any, list[int]]] = {}
@@ -78,8 +85,13 @@ class View:
     def kind(self, document: Document) -> Kind:
         return self._kinds[document]
 
-    def entry(self, document: Document, trace: bool = False) -> Entry:
-        return self._entry(document, self._kinds[document], trace)
+    def data(self, document: Document, trace: bool = False) -> TemplateData:
+        return self._data(document, self._kinds[document], self.refs, trace)
+
+    def agents(self) -> list[Document]:
+        """The Agents and custom prompt targets, in load order."""
+        named = (target for name, target in self.targets.items() if name and isinstance(name, str))
+        return [target for target in named if target.kind == "Agent" or self.kind(target).custom]
 
     def names(self, alias: str) -> Mapping[Any, list[int]]:
         """The names in a Kind's list, each with its positions."""
@@ -93,7 +105,7 @@ class View:
         fields = [field for field, filtered in self.kind(target).filters if filtered == alias]
         if not fields:
             return documents
-        wanted = self.entry(target).spec.get(fields[0]) or []
+        wanted = self.data(target).spec.get(fields[0]) or []
         if not isinstance(wanted, list | str):
             return documents
         names = [wanted] if isinstance(wanted, str) else wanted
@@ -104,25 +116,22 @@ class View:
     def target(self, name: str | None) -> Document:
         wanted = name or (self.genome.spec.get("default_agent") if self.genome else None)
         if not wanted or isinstance(wanted, list | dict | set) or wanted not in self.targets:
-            from dna_ci.model.diagnostic import did_you_mean
-
             names = [str(name) for name in self.targets]
-            hint = did_you_mean(
-                str(wanted), names, f"the agents are: {', '.join(names[:20]) or 'none'}"
-            )
+            otherwise = f"the agents are: {', '.join(names[:20]) or 'none'}"
+            hint = did_you_mean(str(wanted), names, otherwise)
             hint = hint if wanted else "name an agent, or set `default_agent` in the Genome"
             raise ComposeError("AgentNotFound", f"Agent '{wanted}' not found", hint)
         return self.targets[wanted]
 
     def compose(self, target: Document, extra: Mapping[str, Any], *, trace: bool) -> Composition:
-        """Raises ComposeError or TemplateError."""
+        """Render a target's template. Raises ComposeError or TemplateError."""
         if self.failure:
             raise self.failure
-        entry = self.entry(target, trace)
-        agent = {**entry.identity, "instruction": _instruction(entry)}
-        context = _Context(self._sources(target, agent, extra, trace))
+        data = self.data(target, trace)
+        agent = {**data.identity, "instruction": _instruction(data)}
+        context = _LazyValues(self._sources(target, agent, extra, trace))
         renderer = Renderer(context)
-        template = self._template(entry)
+        template = self._template(data)
         if template is None:
             text = agent["instruction"]
         else:
@@ -134,7 +143,7 @@ class View:
                 text = traced.replace(text, stand_in, braces)
         return Composition(traced.rstrip(text, "\n"), list(renderer.remarks.values()), context.used)
 
-    def agrees(self, other: "View", target: Document, keys: Iterable[str]) -> bool:
+    def agrees(self, other: "TenantView", target: Document, keys: Iterable[str]) -> bool:
         """Whether another view of the scope gives a target the same values for these keys."""
         return self._shape == other._shape and all(
             self.flattened.get(key) is other.flattened.get(key)
@@ -153,7 +162,7 @@ class View:
         ):
             self.targets[name] = document
         try:
-            fields = self.entry(document).resolved
+            fields = self.data(document).resolved
         except ComposeError as error:
             self.failure = self.failure or error
             return
@@ -165,11 +174,11 @@ class View:
         self, target: Document, agent: dict[str, Any], extra: Mapping[str, Any], trace: bool
     ) -> dict[str, Callable[[], Any]]:
         def listed(alias: str) -> Callable[[], Any]:
-            return lambda: [self.entry(d, trace).listed for d in self.selected(target, alias)]
+            return lambda: [self.data(d, trace).listed for d in self.selected(target, alias)]
 
         def flattened(key: str) -> Callable[[], Any]:
             def value() -> Any:
-                found = self.entry(self.flattened[key], trace).listed[key]
+                found = self.data(self.flattened[key], trace).listed[key]
                 return traced.rstrip(found) if isinstance(found, str) else found
 
             return value
@@ -179,40 +188,35 @@ class View:
 
         sources: dict[str, Callable[[], Any]] = {}
         if genome := self.genome:
-            sources["metadata"] = lambda: protect(self.entry(genome, trace).metadata)
-            sources["spec"] = lambda: protect(self.entry(genome, trace).spec)
+            sources["metadata"] = lambda: protect(self.data(genome, trace).metadata)
+            sources["spec"] = lambda: protect(self.data(genome, trace).spec)
         sources["agent"] = lambda: agent
         sources["agentId"] = lambda: protect(agent["name"])
         for keys, source in ((self._lists, listed), (self.flattened, flattened), (extra, given)):
             sources.update({key: source(key) for key in keys})
         return sources
 
-    def _template(self, entry: Entry) -> str | None:
-        spec, kind = entry.spec, entry.kind
+    def _template(self, data: TemplateData) -> str | None:
+        spec, kind, label = data.spec, data.kind, data.document.label
         template = spec.get("promptTemplate") or (kind.custom and spec.get("prompt_template"))
         if template:
             if not isinstance(template, str):
-                raise ComposeError(
-                    "TypeError", f"the template of {entry.document.label} is not text"
-                )
-            return (
-                self.refs.read(template)
-                if "/" in template or template.endswith(".md")
-                else template
-            )
+                raise ComposeError("TypeError", f"the template of {label} is not text")
+            is_path = "/" in template or template.endswith(".md")
+            return self.refs.read(template) if is_path else template
         if kind.custom or kind.name in _WHOLE:
             return None if kind.custom else _WHOLE[kind.name]
         layout = spec.get("layout") or "default"
         if isinstance(layout, str) and layout in LAYOUTS:
             return LAYOUTS[layout]
         name = "TypeError" if isinstance(layout, list | dict) else "UnknownLayout"
-        message = f"Unknown layout '{layout}' on agent '{entry.document.name}' — available: "
+        message = f"Unknown layout '{layout}' on agent '{data.document.name}' — available: "
         raise ComposeError(name, message + ", ".join(LAYOUTS))
 
 
-def _instruction(entry: Entry) -> str:
-    instruction = entry.resolved.get("instruction") or ""
+def _instruction(data: TemplateData) -> str:
+    instruction = data.resolved.get("instruction") or ""
     if not isinstance(instruction, str):
         name = "AttributeError" if isinstance(instruction, list | dict) else "TypeError"
-        raise ComposeError(name, f"the instruction of {entry.document.label} is not text")
+        raise ComposeError(name, f"the instruction of {data.document.label} is not text")
     return traced.rstrip(instruction)

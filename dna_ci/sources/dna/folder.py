@@ -1,46 +1,47 @@
 """One `.dna` folder: its scopes, and the documents that each of them sees."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from posixpath import basename
 
-from dna_ci.documents.document import Document, Fault, Reading
+from dna_ci.documents.document import Document
 from dna_ci.files.tree import FOLDERS, Tree, join
 from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.sources.dna import lint
+from dna_ci.sources.dna.dependencies import Dependencies, FetchTree
 from dna_ci.sources.dna.kinds import Marker
+from dna_ci.sources.dna.known_kinds import KnownKinds
+from dna_ci.sources.dna.lint import EvalDocuments
+from dna_ci.sources.dna.overlays import Policies, apply
 from dna_ci.sources.dna.parser import Parser
-from dna_ci.sources.dna.records import Records
-from dna_ci.sources.dna.registry import Kinds
-from dna_ci.sources.dna.scan import Scanner, last_name
-from dna_ci.sources.dna.stray_paths import absent, linked_scope, unused_overlay
-
-if TYPE_CHECKING:
-    from dna_ci.sources.dna.dependencies import Dependencies
-    from dna_ci.sources.dna.overlays import Policies
+from dna_ci.sources.dna.reading import (
+    LoadFault,
+    Reading,
+    absent,
+    first_genome,
+    linked_scope,
+    unused_overlay,
+)
+from dna_ci.sources.dna.scan import Scanner
 
 LIBRARY = "_lib"
 _LONGEST_CHAIN = 16
 
 
-class Base:
+class DnaFolder:
     def __init__(
-        self,
-        tree: Tree,
-        path: str,
-        parser: Parser,
-        fetch: Callable[[str, str, str | None], Tree] | None = None,
+        self, tree: Tree, path: str, parser: Parser, fetch: FetchTree | None = None
     ) -> None:
         self.tree = tree
         self.path = path
         self.parser = parser
-        self._fetch = fetch
         self._scanner = Scanner(tree, parser)
+        self._dependencies = Dependencies(self._scanner, path, fetch)
         self.chain = cache(self._chain)
         self.kinds = cache(self._kinds)
-        self.policies = cache(self._policies)
+        self.policies = cache(lambda scope: Policies(self.own(scope).documents, self.kinds(scope)))
         self._inherited = cache(self._inherit)
-        self._own_records = cache(lambda scope: Records(self._plain(scope), parser))
+        self._own_records = cache(lambda scope: EvalDocuments(self._plain(scope), parser))
         self._pool = cache(self._gather)
         self._depended = cache(self._read_dependencies)
 
@@ -51,7 +52,7 @@ class Base:
         names = self._folders(self.path)
         return [name for name in names if name not in ("tenants", "_legacy") and name[0] != "."]
 
-    def folder(self, scope: str) -> str:
+    def path_of(self, scope: str) -> str:
         return join(self.path, scope)
 
     def tenants(self, scope: str) -> list[str]:
@@ -68,7 +69,7 @@ class Base:
 
     def own(self, scope: str) -> Reading:
         """What the scope's own folder holds."""
-        return self._scanner.scan(self.folder(scope), self.kinds(scope).markers)
+        return self._scanner.scan(self.path_of(scope), self.kinds(scope).markers)
 
     def overlay(self, scope: str, tenant: str | None) -> Reading:
         """What a tenant's folder holds for the scope."""
@@ -83,17 +84,15 @@ class Base:
         own, overlay = self.own(scope), self.overlay(scope, tenant)
         if own.faults and self._stands_alone(scope):
             own = own.uncompared()
-        path = join(self.path, "tenants", tenant or "", "scopes", scope, "Genome.yaml")
-        genome = next((d for d in overlay.documents if d.path == path), _first_genome(own))
+        path = join(self._newer_overlay(scope, tenant or ""), "Genome.yaml")
+        genome = next((d for d in overlay.documents if d.path == path), first_genome(own.documents))
         depended = self._depended(scope, genome, remote)
         documents = (*self._inherited(scope), *depended.documents)
         if late := self.kinds(scope).late_markers:
             documents += self._late_bundles(scope, late, {d.key for d in documents})
         if overlay.documents:
-            from dna_ci.sources.dna.overlays import apply
-
             documents = tuple(apply(documents, overlay.documents, self.policies(scope)))
-        faults = [*linked_scope(self.tree, self.path, self.folder(scope)), *own.faults]
+        faults = [*linked_scope(self.tree, self.path, self.path_of(scope)), *own.faults]
         faults += [*depended.faults, *overlay.faults]
         if any(overlay):
             faults = [_for_tenant(fault, path) for fault in faults]
@@ -123,14 +122,13 @@ class Base:
         found += lint.definitions(self.kinds(scope))
         found += [fault.diagnostic for fault in self.load(scope, remote=False).faults]
         for tenant in self.tenants(scope):
-            older = join(self.path, scope, "layers/tenant", tenant)
+            older = self._older_overlay(scope, tenant)
             used = self._overlay_folder(scope, tenant)
             if self.tree.kind(older) == "folder" and used != older:
                 found.append(unused_overlay(older, f"{used} replaces it"))
             found += [fault.diagnostic for fault in self.load(scope, tenant, remote=False).faults]
-            found += lint.reading(
-                self.overlay(scope, tenant), self.kinds(scope, tenant), self.parser
-            )
+            overlay = self.overlay(scope, tenant)
+            found += lint.reading(overlay, self.kinds(scope, tenant), self.parser)
         return list(dict.fromkeys(found))
 
     def absent_overlays(self, scope: str) -> list[Diagnostic]:
@@ -143,7 +141,7 @@ class Base:
 
     def _plain(self, scope: str) -> Reading:
         """The scope's own folder, read before its custom Kinds are known."""
-        return self._scanner.scan(self.folder(scope))
+        return self._scanner.scan(self.path_of(scope))
 
     def _chain(self, scope: str) -> tuple[str, ...]:
         """The scope and then its ancestors."""
@@ -169,26 +167,26 @@ class Base:
 
     def _exists(self, scope: str) -> bool:
         is_inside = ".." not in scope.split("/") and not scope.startswith("/")
-        return is_inside and self.tree.kind(self.folder(scope)) in FOLDERS
+        return is_inside and self.tree.kind(self.path_of(scope)) in FOLDERS
 
     def _loadable(self, scope: str) -> Iterator[str]:
         """The scope, and the ancestors that DNA can load. It passes over the others."""
         yield scope
-        yield from (
-            s for s in self.chain(scope)[1:] if self._exists(s) and not self._plain(s).fatal
-        )
+        ancestors = filter(self._exists, self.chain(scope)[1:])
+        yield from (ancestor for ancestor in ancestors if not self._plain(ancestor).fatal)
 
-    def _kinds(self, scope: str, tenant: str | None = None) -> Kinds:
+    def _kinds(self, scope: str, tenant: str | None = None) -> KnownKinds:
         added = [d for d in self.overlay(scope, tenant).documents if d.kind == "KindDefinition"]
         if tenant and not added:
             return self.kinds(scope)
-        return Kinds([self._plain(source).documents for source in self._loadable(scope)], added)
+        chain = [self._plain(source).documents for source in self._loadable(scope)]
+        return KnownKinds(chain, added)
 
     def _inherit(self, scope: str) -> tuple[Document, ...]:
         kinds = self.kinds(scope)
         found = {document.key: document for document in self.own(scope).documents}
         for ancestor in list(self._loadable(scope))[1:]:
-            scan = self._scanner.scan(self.folder(ancestor), kinds.markers)
+            scan = self._scanner.scan(self.path_of(ancestor), kinds.markers)
             for document in filter(kinds.is_inherited, scan.documents):
                 found.setdefault(document.key, document)
         return tuple(found.values())
@@ -196,24 +194,13 @@ class Base:
     def _late_bundles(
         self, scope: str, late: tuple[Marker, ...], taken: set[tuple[str, object]]
     ) -> tuple[Document, ...]:
-        found = self._scanner.scan(self.folder(scope), self.kinds(scope).markers + late)
+        found = self._scanner.scan(self.path_of(scope), self.kinds(scope).markers + late)
         return tuple(d for d in found.documents if d.marker and d.key not in taken)
-
-    def _policies(self, scope: str) -> "Policies":
-        from dna_ci.sources.dna.overlays import Policies
-
-        return Policies(self.own(scope).documents, self.kinds(scope))
 
     def _read_dependencies(self, scope: str, genome: Document | None, remote: bool) -> Reading:
         if not genome or not genome.spec.get("dependencies"):
             return Reading()
         return self._dependencies.read(scope, genome, self.kinds(scope).markers, remote=remote)
-
-    @cached_property
-    def _dependencies(self) -> "Dependencies":
-        from dna_ci.sources.dna.dependencies import Dependencies
-
-        return Dependencies(self._scanner, self.path, self.parser, self._fetch)
 
     def sources(self, scope: str, kind: str = "EvalCase") -> list[str]:
         """The scopes whose eval documents of a Kind a scope has."""
@@ -223,12 +210,9 @@ class Base:
     @cached_property
     def _mandatory(self) -> list[str]:
         """The scopes whose cases every scope runs."""
-        genomes = {scope: self._scanner.genome(self.folder(scope)) for scope in self.scope_names}
-        return [
-            s
-            for s, g in genomes.items()
-            if g and g.spec.get("mandatory") and not g.spec.get("owner_tenant")
-        ]
+        genomes = {scope: self._scanner.genome(self.path_of(scope)) for scope in self.scope_names}
+        specs = ((scope, genome.spec) for scope, genome in genomes.items() if genome)
+        return [s for s, spec in specs if spec.get("mandatory") and not spec.get("owner_tenant")]
 
     def _gather(self, scope: str, kind: str) -> tuple[dict[str, Document], set[str]]:
         valid: dict[str, Document] = {}
@@ -252,32 +236,29 @@ class Base:
     @cached_property
     def _orphans(self) -> list[Diagnostic]:
         return [
-            unused_overlay(
-                join(self.path, "tenants", tenant, "scopes", scope), "there is no such scope"
-            )
+            unused_overlay(self._newer_overlay(scope, tenant), "there is no such scope")
             for scope in sorted(self._tenants.keys() - self.scope_names)
             for tenant in self._tenants[scope]
         ]
 
     def _overlay_folder(self, scope: str, tenant: str) -> str | None:
-        folders = (
-            join(self.path, "tenants", tenant, "scopes", scope),
-            join(self.path, scope, "layers/tenant", tenant),
-        )
+        folders = self._newer_overlay(scope, tenant), self._older_overlay(scope, tenant)
         is_name = "/" not in tenant and tenant not in (".", "..")
         return next((f for f in folders if is_name and self.tree.kind(f) == "folder"), None)
 
+    def _newer_overlay(self, scope: str, tenant: str) -> str:
+        return join(self.path, "tenants", tenant, "scopes", scope)
+
+    def _older_overlay(self, scope: str, tenant: str) -> str:
+        return join(self.path, scope, "layers/tenant", tenant)
+
     def _folders(self, folder: str) -> list[str]:
-        return [last_name(path) for path in self._scanner.subfolders(folder)]
+        return [basename(path) for path in self._scanner.subfolders(folder)]
 
 
-def _for_tenant(fault: Fault, genome_path: str) -> Fault:
-    """With an overlay, DNA fails on two things that it otherwise passes over."""
+def _for_tenant(fault: LoadFault, genome_path: str) -> LoadFault:
+    """The fault, made fatal if it is one of two that DNA passes over only without an overlay."""
     found = fault.diagnostic
     is_broken_genome = found.path == genome_path and found.code in ("bad-yaml", "unread-file")
     stops = found.severity == "error" and (is_broken_genome or fault.is_bad_name)
     return fault._replace(fatal=True) if stops else fault
-
-
-def _first_genome(found: Reading) -> Document | None:
-    return next((document for document in found.documents if document.kind == "Genome"), None)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from dna_ci.documents.document import Document, mapping, sequence
 from dna_ci.sources.dna.kinds import BUILT_IN, NOT_INHERITED, Kind, Marker
+from dna_ci.sources.dna.reading import first_genome
 from dna_ci.sources.dna.schemas import is_valid
 
 _BUILT_IN = {(kind.api_version, kind.name): kind for kind in BUILT_IN.values()}
@@ -18,9 +19,9 @@ class Refusal(NamedTuple):
     cause: str
 
 
-class Kinds:
+class KnownKinds:
     def __init__(self, chain: Sequence[Sequence[Document]], overlay: Sequence[Document]) -> None:
-        """`chain` holds the scope's own documents, and then each ancestor's."""
+        """Register the Kinds. `chain` holds the scope's own documents, and then each ancestor's."""
         self._known = dict(_BUILT_IN)
         self.refused: list[Refusal] = []
         own, *inherited = ([*filter(self._is_definition, documents)] for documents in chain)
@@ -36,7 +37,7 @@ class Kinds:
             if not _is_whole(definition):
                 cause = "a KIND.yaml without apiVersion and kind is not inherited"
                 self.refused.append(Refusal(definition, "apiVersion", cause))
-        genome = next((document for document in chain[0] if document.kind == "Genome"), None)
+        genome = first_genome(chain[0])
         for entry in sequence(genome.spec.get("custom_kinds") if genome else None):
             self._add_listed(mapping(entry))
 
@@ -72,7 +73,7 @@ class Kinds:
         return (Marker(storage["marker"], kind, *body),) if storage["type"] == "bundle" else ()
 
     def _redefine(self, definition: Document) -> tuple[Marker, ...]:
-        """A usable definition displaces an ancestor's, even if it is then refused itself."""
+        """Define again. A usable definition displaces an ancestor's, even if it is then refused."""
         if not _unusable(definition):
             key = definition.spec["target_api_version"], definition.spec["target_kind"]
             if key not in _BUILT_IN:
