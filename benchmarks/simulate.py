@@ -5,7 +5,7 @@ import random
 
 from tabulate import tabulate
 
-from dna_ci.compare.rule import Trial, decide
+from dna_ci.comparison.rule import Trial, decide
 
 
 def typical(cases):

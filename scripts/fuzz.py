@@ -97,14 +97,20 @@ def replies(data):
     from dna_ci.errors import Undecided
     from dna_ci.redaction import Redactor
     from dna_ci.run import answers, masking
-    from dna_ci.run.replies import read
+    from dna_ci.run.models import UNREADABLE, answer_of
+    from dna_ci.run.providers import PROVIDERS
+
+    def from_model(provider, text):
+        return answer_of(provider({}).read(json.loads(text)))
 
     text, redactor = data.decode(errors="replace"), Redactor.from_env({"A_KEY": "12345678"})
-    for reader in (answers.read, partial(read, "openai"), partial(read, "anthropic")):
-        with suppress(ValueError, Undecided):
+    for reader in (answers.read, *(partial(from_model, each) for each in PROVIDERS.values())):
+        try:
             reply = reader(text)
-            answers.fault(reply, [])
-            masking.masked(reply, redactor.error).text.encode()
+        except (*UNREADABLE, Undecided):
+            continue
+        answers.stand_in(reply, [])
+        masking.masked(reply, redactor.error).text.encode()
 
 
 def report(data):

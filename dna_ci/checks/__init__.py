@@ -1,59 +1,46 @@
-"""Checks beyond plain text. Each gives a score and a reason, and is imported when first used."""
+"""The checks that an answer can be held to. Each is imported when a document first names it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib import import_module
-from typing import Any, cast
+from typing import Any
 
-from dna_ci.errors import Invalid
-from dna_ci.evals.values import Check, CheckResult, Job, Reply
+from dna_ci.model.case import Check, Problem, Scenario
 
-# Takes a target, a system prompt, a question, and a test of whether a reply can be read.
-Judge = Callable[[Mapping[str, Any], str, str, Callable[[Reply], bool]], Reply]
-Problem = tuple[str, str]  # A message and a hint.
-
-JUDGE_KEYS = (
-    *("model", "provider", "temperature", "max_tokens", "max_completion_tokens"),
-    *("seed", "reasoning_effort", "response_format"),
-)
-# The keys that each type reads. Its module has the type's name, and `evaluate` and `problems`.
-EVALUATORS: dict[str, tuple[str, ...]] = {
-    "llm_judge": ("template", "rubric", "context", "threshold", *JUDGE_KEYS),
-    "reference_match": ("value", "threshold"),
-    "safety": JUDGE_KEYS,
-    "is_json": (),
-    "json_schema": ("schema",),
-    "tool_called": ("name", "value", "arguments"),
-    "max_latency": ("value",),
+# Each type, with its module and class.
+CHECKS = {
+    "contains": "text.Contains",
+    "not_contains": "text.Contains",
+    "regex": "text.Matches",
+    "not_regex": "text.Matches",
+    "equals": "text.Equals",
+    "min_length": "text.Length",
+    "max_length": "text.Length",
+    "llm_judge": "llm_judge.LlmJudge",
+    "reference_match": "reference_match.ReferenceMatch",
+    "safety": "safety.Safety",
+    "is_json": "is_json.IsJson",
+    "json_schema": "json_schema.JsonSchema",
+    "tool_called": "tool_called.ToolCalled",
+    "max_latency": "max_latency.MaxLatency",
 }
-_TEXT_KEYS = ("value", "case_sensitive")
 
 
-def needs_model(check: Check) -> bool:
-    return check["type"] == "llm_judge" or (check["type"] == "safety" and "model" in check)
-
-
-def evaluate(check: Check, job: Job, reply: Reply, judge: Judge | None) -> CheckResult:
-    """Raises Invalid for a check that cannot work, and Undecided when its judge gave no answer."""
-    module = import_module(f"{__name__}.{check['type']}")
-    for message, hint in module.problems(check, job.spec):
-        raise Invalid(message, hint)
-    return cast(CheckResult, module.evaluate(check, job, reply, judge))
-
-
-def problems(check: Check, spec: Mapping[str, Any]) -> list[Problem]:
-    """What is wrong with a check of any type, beyond what its schema can say."""
-    kind = check["type"]
-    keys = EVALUATORS.get(kind, _TEXT_KEYS)
-    found = []
-    for key in check:
-        if key != "type" and key not in keys:
-            hint = f"remove it; {kind} takes {', '.join(keys) or 'no other key'}"
-            found.append((f"{key!r} has no effect on a check of type {kind}", hint))
-    if kind in EVALUATORS:
-        found += import_module(f"{__name__}.{kind}").problems(check, spec)
+@cache
+def class_of(kind: str) -> type[Check]:
+    module, _, name = CHECKS[kind].rpartition(".")
+    found: type[Check] = getattr(import_module(f"{__name__}.{module}"), name)
     return found
 
 
-def outcome(check: Check, passed: bool, reason: str, value: str | None = None) -> CheckResult:
-    """The result of a check that has no score between 0 and 1."""
-    return CheckResult(check["type"], passed, float(passed), value, reason)
+def parse_check(written: Mapping[str, Any], label: str = "") -> Check:
+    """Makes a check of a mapping that its schema accepts."""
+    return class_of(written["type"])(written, label)
+
+
+def problems_of(check: Check, scenario: Scenario) -> Iterator[Problem]:
+    yield from check.problems(scenario)
+    for key in check.written:
+        if key != "type" and key not in check.keys:
+            hint = f"remove it; {check.type} takes {', '.join(check.keys) or 'no other key'}"
+            yield Problem(f"{key!r} has no effect on a check of type {check.type}", hint)

@@ -1,27 +1,23 @@
 """The whole reply is one JSON value."""
 
 import json
-from collections.abc import Mapping
 from typing import Any, NoReturn
 
-from dna_ci.checks import Judge, Problem, outcome
-from dna_ci.evals.values import Check, CheckResult, Job, Reply
+from dna_ci.model.case import Case, Check
+from dna_ci.model.sample import Ask, Score, Transcript
 
 
-def problems(check: Check, spec: Mapping[str, Any]) -> list[Problem]:
-    return []
-
-
-def evaluate(check: Check, job: Job, reply: Reply, judge: Judge | None) -> CheckResult:
-    try:
-        parse(reply.text)
-    except ValueError as error:
-        return outcome(check, False, str(error))
-    return outcome(check, True, "the reply is JSON")
+class IsJson(Check):
+    def score(self, case: Case, transcript: Transcript, ask: Ask) -> Score:
+        try:
+            parse(transcript.text)
+        except ValueError as error:
+            return self.verdict(False, str(error))
+        return self.verdict(True, "the reply is JSON")
 
 
 def parse(text: str) -> Any:
-    """As strict as the program that will read the reply. The ValueError gives the reason."""
+    """Reads JSON as strictly as the program that will read the reply."""
     try:
         return json.loads(text, parse_constant=_refuse)
     except (ValueError, RecursionError) as error:

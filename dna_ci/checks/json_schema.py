@@ -11,62 +11,64 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from dna_ci import limits
-from dna_ci.checks import Judge, Problem, is_json, outcome
+from dna_ci.checks import is_json
 from dna_ci.checks.patterns import TooSlow, compiled, search
 from dna_ci.errors import Invalid
-from dna_ci.evals.values import Check, CheckResult, Job, Reply
+from dna_ci.model.case import Case, Check, Problem, Scenario
 from dna_ci.model.diagnostic import did_you_mean
+from dna_ci.model.sample import Ask, Score, Transcript
 
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 
 
-def problems(check: Check, spec: Mapping[str, Any]) -> list[Problem]:
-    schema = _body(check)
-    draft = _draft(check)
-    if not any(key in draft.VALIDATORS for key in schema):
-        hint = "add `schema` with `type`, `properties` or `required`, or use is_json"
-        hint = did_you_mean(str(next(iter(schema), "")), draft.VALIDATORS, hint)
-        return [("json_schema has no schema that a reply could miss", hint)]
-    for key, value in _entries(schema):
-        if key == "$schema" or (key in _REFERENCES and not value.startswith("#")):
-            hint = "put that schema under `$defs`, and refer to it as `#/$defs/NAME`"
-            return [(f"the schema's {key} {value!r} leads outside it", hint)]
-    formats = FormatChecker(())  # Its own check of a pattern has no time limit.
-    formats.checks("regex", raises=Invalid)(lambda p: not isinstance(p, str) or bool(compiled(p)))
-    try:
-        draft.check_schema(schema, format_checker=formats)
-    except SchemaError as error:
-        return [(f"the schema is not valid at {error.json_path}: {error.message}", "correct it")]
-    return []
+class JsonSchema(Check):
+    keys = ("schema",)
+    may_be_slow = True
 
+    def __init__(self, written: Mapping[str, Any], label: str = "") -> None:
+        super().__init__(written, label)
+        # On meeting `$schema`, jsonschema would change to a validator without our time limits.
+        self._schema = dict(written.get("schema", {}))
+        named = {"$schema": str(self._schema.pop("$schema", ""))}
+        self._draft: Any = validators.validator_for(named, default=Draft202012Validator)
 
-def evaluate(check: Check, job: Job, reply: Reply, judge: Judge | None) -> CheckResult:
-    try:
-        value = is_json.parse(reply.text)
-    except ValueError as error:
-        return outcome(check, False, str(error))
-    try:
-        miss = best_match(_validator(check).iter_errors(value))
-    except Unresolvable as error:
-        message = f"the schema's $ref {error.ref!r} leads nowhere"
-        raise Invalid(message, "correct the reference") from None
-    except OverflowError:
-        return outcome(check, False, "the reply holds a number that is too large to compare")
-    except RecursionError:
-        raise Invalid("the schema or the reply nests without end", "break the circle") from None
-    if miss:
-        return outcome(check, False, f"{miss.json_path}: {miss.message[:300]}")
-    return outcome(check, True, "the reply matches the schema")
+    def problems(self, scenario: Scenario) -> Iterator[Problem]:
+        schema, keywords = self._schema, self._draft.VALIDATORS
+        if not any(key in keywords for key in schema):
+            hint = "add `schema` with `type`, `properties` or `required`, or use is_json"
+            hint = did_you_mean(str(next(iter(schema), "")), keywords, hint)
+            yield Problem("json_schema has no schema that a reply could miss", hint)
+            return
+        for key, value in _entries(schema):
+            if key == "$schema" or (key in _REFERENCES and not value.startswith("#")):
+                hint = "put that schema under `$defs`, and refer to it as `#/$defs/NAME`"
+                yield Problem(f"the schema's {key} {value!r} leads outside it", hint)
+                return
+        formats = FormatChecker(())  # Its own check of a pattern has no time limit.
+        formats.checks("regex", Invalid)(lambda p: not isinstance(p, str) or bool(compiled(p)))
+        try:
+            self._draft.check_schema(schema, format_checker=formats)
+        except SchemaError as error:
+            message = f"the schema is not valid at {error.json_path}: {error.message}"
+            yield Problem(message, "correct it")
 
-
-def _draft(check: Check) -> Any:
-    named = {"$schema": str(check.get("schema", {}).get("$schema", ""))}
-    return validators.validator_for(named, default=Draft202012Validator)
-
-
-def _body(check: Check) -> dict[str, Any]:
-    """On meeting `$schema`, jsonschema would change to a validator without our time limits."""
-    return {key: value for key, value in check.get("schema", {}).items() if key != "$schema"}
+    def score(self, case: Case, transcript: Transcript, ask: Ask) -> Score:
+        try:
+            value = is_json.parse(transcript.text)
+        except ValueError as error:
+            return self.verdict(False, str(error))
+        try:
+            miss = best_match(_validator(self._draft, self._schema).iter_errors(value))
+        except Unresolvable as error:
+            message = f"the schema's $ref {error.ref!r} leads nowhere"
+            raise Invalid(message, "correct the reference") from None
+        except OverflowError:
+            return self.verdict(False, "the reply holds a number that is too large to compare")
+        except RecursionError:
+            raise Invalid("the schema or the reply nests without end", "break the circle") from None
+        if miss:
+            return self.verdict(False, f"{miss.json_path}: {miss.message[:300]}")
+        return self.verdict(True, "the reply matches the schema")
 
 
 def _entries(node: Any) -> Iterator[tuple[Any, str]]:
@@ -76,13 +78,13 @@ def _entries(node: Any) -> Iterator[tuple[Any, str]]:
             yield from [(key, value)] if isinstance(value, str) else _entries(value)
 
 
-def _validator(check: Check) -> Any:
-    draft, deadline = _draft(check), time.monotonic() + limits.SCHEMA_SECONDS
+def _validator(draft: Any, schema: dict[str, Any]) -> Any:
+    deadline = time.monotonic() + limits.SCHEMA_SECONDS
     rules = {**draft.VALIDATORS, "pattern": _pattern}
     limited = {keyword: _limited(keyword, rule, deadline) for keyword, rule in rules.items()}
     # An empty registry fetches nothing; the default one would.
     extended = validators.extend(draft, limited)  # type: ignore[no-untyped-call]
-    return extended(_body(check), registry=Registry())
+    return extended(schema, registry=Registry())
 
 
 def _limited(keyword: str, rule: Callable[..., Any], deadline: float) -> Callable[..., Any]:

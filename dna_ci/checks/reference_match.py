@@ -3,12 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from dna_ci.checks import Judge, Problem
-from dna_ci.checks.unwrapping import readings
-from dna_ci.evals.values import Check, CheckResult, Job, Reply
+from dna_ci.model.case import Case, Check, Problem, Scenario
+from dna_ci.model.sample import Ask, Score, Transcript
 
 _CLOSE_ENOUGH = 0.6
 # Scripts that put no space between words are compared a character at a time.
@@ -28,38 +26,33 @@ _TOKEN = re.compile(
 )
 
 
-def expected_facts(spec: Mapping[str, Any]) -> list[str]:
-    facts = spec.get("expected_facts") or []
-    return [str(fact) for fact in ([facts] if isinstance(facts, str) else facts)]
+class ReferenceMatch(Check):
+    keys = ("value", "threshold")
 
+    def problems(self, scenario: Scenario) -> Iterator[Problem]:
+        if not all(map(_tokens, self._facts(scenario) or [scenario.expected])):
+            hint = "give the case `expected_facts` or `expected`, with a word or number in each"
+            yield Problem("reference_match has nothing to compare the reply with", hint)
 
-def problems(check: Check, spec: Mapping[str, Any]) -> list[Problem]:
-    wanted = _facts(check, spec) or [str(spec.get("expected") or "")]
-    if all(_tokens(text) for text in wanted):
-        return []
-    hint = "give the case `expected_facts` or `expected`, with a word or number in each"
-    return [("reference_match has nothing to compare the reply with", hint)]
+    def score(self, case: Case, transcript: Transcript, ask: Ask) -> Score:
+        said = _tokens(transcript.readings[-1])
+        if facts := self._facts(case.scenario):
+            missing = [repr(fact) for fact in facts if not _holds(said, _tokens(fact))]
+            score = (len(facts) - len(missing)) / len(facts)
+            needed = self.written.get("threshold", 1)
+            reason = f"missing {', '.join(missing)}" if missing else "every fact is there"
+        else:
+            score = _similarity(said, _tokens(case.scenario.expected))
+            needed = self.written.get("threshold", _CLOSE_ENOUGH)
+            reason = f"similarity to the expected reply is {score:.2f}, and {needed} is needed"
+        return Score(self.type, score >= needed, score, self.value, reason)
 
-
-def evaluate(check: Check, job: Job, reply: Reply, judge: Judge | None) -> CheckResult:
-    said = _tokens(readings(reply.text)[-1])
-    if facts := _facts(check, job.spec):
-        missing = [fact for fact in facts if not _holds(said, _tokens(fact))]
-        score, needed = (len(facts) - len(missing)) / len(facts), check.get("threshold", 1)
-        reason = f"missing {', '.join(map(repr, missing))}" if missing else "every fact is there"
-    else:
-        score = _similarity(said, _tokens(str(job.spec["expected"])))
-        needed = check.get("threshold", _CLOSE_ENOUGH)
-        reason = f"similarity to the expected reply is {score:.2f}, and {needed} is needed"
-    return CheckResult("reference_match", score >= needed, score, check.get("value"), reason)
-
-
-def _facts(check: Check, spec: Mapping[str, Any]) -> list[str]:
-    return [str(check["value"])] if "value" in check else expected_facts(spec)
+    def _facts(self, scenario: Scenario) -> tuple[str, ...]:
+        return scenario.facts if self.value is None else (str(self.value),)
 
 
 def _holds(said: list[str], fact: list[str]) -> bool:
-    """Whole words and numbers only, so that `30 days` is not found in `130 days`."""
+    """Looks for whole words and numbers, so that `30 days` is not found in `130 days`."""
     text, wanted = f" {' '.join(said)} ", " ".join(fact)
     return f" {wanted} " in text or (len(fact[-1]) > 2 and f" {wanted}s " in text)
 

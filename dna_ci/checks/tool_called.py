@@ -1,32 +1,35 @@
 """The model called a tool, with at least the given arguments."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator
 from typing import Any
 
-from dna_ci.checks import Judge, Problem, outcome
-from dna_ci.evals.values import Check, CheckResult, Job, Reply
+from dna_ci.model.case import Case, Check, Problem, Scenario
+from dna_ci.model.sample import Ask, Score, Transcript
 
 
-def problems(check: Check, spec: Mapping[str, Any]) -> list[Problem]:
-    return [] if _name(check) else [("tool_called names no tool", "add `name`")]
+class ToolCalled(Check):
+    keys = ("name", "value", "arguments")
 
+    @property
+    def name(self) -> str:
+        return str(self.written.get("name") or self.value or "")
 
-def evaluate(check: Check, job: Job, reply: Reply, judge: Judge | None) -> CheckResult:
-    name, wanted = _name(check), check.get("arguments", {})
-    given = [call["arguments"] for call in reply.tool_calls if call["name"] == name]
-    if any(_includes(arguments, wanted) for arguments in given):
-        return outcome(check, True, f"{name} was called", name)
-    if given:
-        reason = f"{name} was called with {_shown(given[0])}, not {_shown(wanted)}"
-    else:
-        called = ", ".join(call["name"] for call in reply.tool_calls) or "no tool"
-        reason = f"{name} was not called; the reply called {called}"
-    return outcome(check, False, reason, name)
+    def problems(self, scenario: Scenario) -> Iterator[Problem]:
+        if not self.name:
+            yield Problem("tool_called names no tool", "add `name`")
 
-
-def _name(check: Check) -> str:
-    return str(check.get("name") or check.get("value") or "")
+    def score(self, case: Case, transcript: Transcript, ask: Ask) -> Score:
+        name, wanted = self.name, self.written.get("arguments", {})
+        given = [call.arguments for call in transcript.tool_calls if call.name == name]
+        if passed := any(_includes(arguments, wanted) for arguments in given):
+            reason = f"{name} was called"
+        elif given:
+            reason = f"{name} was called with {_shown(given[0])}, not {_shown(wanted)}"
+        else:
+            called = ", ".join(call.name for call in transcript.tool_calls) or "no tool"
+            reason = f"{name} was not called; the reply called {called}"
+        return Score(self.type, passed, float(passed), name, reason)
 
 
 def _includes(given: Any, wanted: Any) -> bool:

@@ -6,7 +6,12 @@ from typing import Literal
 
 from dna_ci.cli import console, inputs
 from dna_ci.cli.main import dispatch, find_command, guard, parser_for
+from dna_ci.commands.context import Host
+from dna_ci.comparison.report import Report
 from dna_ci.errors import DnaCiError, Exit
+from dna_ci.forge.step import write_outputs
+from dna_ci.model.diagnostic import Note
+from dna_ci.report.json_report import to_json, verdict_of
 
 _NOTE_LEVELS: dict[Exit, Literal["invalid", "undecided"]] = {
     Exit.INVALID: "invalid",
@@ -18,7 +23,7 @@ def main() -> int:
     _take_token()
     step = _Step()
     code = guard(step.run)
-    return guard(lambda: step.finish(Exit(code))) if os.environ.get("GITHUB_OUTPUT") else code
+    return guard(lambda _: step.finish(Exit(code))) if os.environ.get("GITHUB_OUTPUT") else code
 
 
 class _Step:
@@ -27,17 +32,15 @@ class _Step:
         self._report_before: tuple[int, int] | None = None
         self._error: DnaCiError | None = None
 
-    def run(self) -> int:
+    def run(self, host: Host) -> int:
         try:
-            return dispatch(self._words())
+            return dispatch(self._words(), host)
         except DnaCiError as error:
             self._error = error
             raise
 
     def finish(self, code: Exit) -> int:
-        from dna_ci.forge.publish import write_outputs
-
-        outcome = {"verdict": code.name.lower(), "exit_code": code.value}
+        outcome = verdict_of(code)
         for warning in write_outputs(os.environ, outcome):
             console.err(f"warning: {warning}")
         path = self._report or _new_report_path()
@@ -66,10 +69,6 @@ class _Step:
 
     def _bare_report(self, code: Exit) -> dict[str, object]:
         """For a command that writes no report, or that stopped before it could."""
-        from dna_ci.compare.report import Report
-        from dna_ci.model.diagnostic import Note
-        from dna_ci.report.json_report import to_json
-
         error = self._error or DnaCiError("The step's log has the details.")
         note = Note(_NOTE_LEVELS.get(code, "info"), error.message, error.hint)
         return to_json(Report(notes=(note,)))

@@ -1,100 +1,107 @@
-"""`dna-ci check`."""
+"""`dna-ci check`, and `merge` and `comment`, which start from the reports that it saved."""
 
-from argparse import ArgumentParser, Namespace
+import os
+from argparse import Namespace
 
-from dna_ci.cli import console, options
-from dna_ci.compare.exit_code import exit_code
-from dna_ci.compare.report import Report
+from dna_ci import limits
+from dna_ci.cli import console
+from dna_ci.cli.command import argument, command
+from dna_ci.cli.options import OPTIONS, OUTPUT
+from dna_ci.commands import check as checking
+from dna_ci.commands import recording
+from dna_ci.commands.history import HistoryContext
+from dna_ci.commands.reproduce import harmless_part
+from dna_ci.comparison.exit_code import exit_code
+from dna_ci.comparison.report import Report
 from dna_ci.documents.typed_json import redacted
-from dna_ci.errors import DnaCiError, Exit
-from dna_ci.pipeline.check import check
-from dna_ci.pipeline.context import Context
-from dna_ci.pipeline.validate import note_of
-from dna_ci.report import json_report, terminal
+from dna_ci.errors import DnaCiError, Exit, Invalid
+from dna_ci.model.diagnostic import Note, note_of
+from dna_ci.report.json_report import to_json
+from dna_ci.report.saved import from_json
+from dna_ci.review.unguarded import without_caught
+
+_UNCONFIRMED = (
+    "The pull request's own job reported this override; the job that posts cannot confirm it."
+)
 
 
-def configure(parser: ArgumentParser) -> None:
-    options.add(parser, *options.CHECK)
+@command(HistoryContext, *OPTIONS)
+def check(args: Namespace, context: HistoryContext) -> int:
+    return _deliver(checking.check(context, coverage=bool(args.html)), args, context)
 
 
-def run(args: Namespace) -> int:
-    with console.open_context(args) as context:
-        report = check(context)
-        if args.html and report.scopes:
-            from dna_ci.pipeline.coverage import measure
-            from dna_ci.pipeline.validate import loadable
-
-            views, _ = loadable(context.head.select(context.settings.scopes))
-            report = report._replace(coverage=measure(views))
-        return deliver(_placed(report, context), context, args)
-
-
-def _placed(report: Report, context: Context) -> Report:
-    """The report, with what a forge needs to show the test merge's lines on the head."""
-    merge = report.pull_request and context.commits.test_merge
-    if not (merge and context.workspace.repository):
-        return report
-    from dna_ci.review.shifts import with_shifts
-
-    return with_shifts(report, context.head.tree, context.workspace.repository, merge)
+@command(
+    HistoryContext,
+    argument(
+        "reports",
+        "REPORT",
+        "What each leg wrote with `check --shard I/N --report FILE`.",
+        nargs="+",
+    ),
+    *OUTPUT,
+    "record",
+)
+def merge(args: Namespace, context: HistoryContext) -> int:
+    reports = [_read(path, "download every leg's report first") for path in args.reports]
+    return _deliver(recording.merge(reports, context), args, context)
 
 
-def deliver(report: Report, context: Context, args: Namespace) -> Exit:
-    """Send a report everywhere that `options.OUTPUT` and the environment ask for."""
-    if report.watchers:
-        from dna_ci.review.unguarded import without_caught
+@command(
+    HistoryContext,
+    argument("saved", "REPORT", "A file that `check --report` wrote."),
+    *("comment", "comment_key", "comment_author", "ca_bundle"),
+)
+def comment(args: Namespace, context: HistoryContext) -> int:
+    """Posts a report that may be forged. Exits 0: the job that made it is the required check."""
+    from dna_ci.cli.outputs import post_saved
 
-        # Only now are the gates in, and the results of every leg of a matrix.
-        report = without_caught(report)
-    if context.redactor:
-        report = redacted(report, context.redactor)
+    report = _read(
+        args.saved, "download the artifact that holds the file from `dna-ci check --report FILE`"
+    )
+    event, forge = context.event, context.forge
+    if not (event and forge and forge.repository):
+        message = "`comment` needs GITHUB_EVENT_NAME, GITHUB_REPOSITORY and GITHUB_TOKEN"
+        raise Invalid(message, "run it in a workflow, with `pull-requests: write`")
+    head = event.tested_commit()
+    if report.head.sha not in (None, head):
+        message = f"the report is about {report.head.sha:.7}, but the run tested {head[:7]}"
+        raise Invalid(message, "download the artifact of the run that started this job")
+    report = report._replace(
+        head=report.head._replace(sha=head), reproduce=harmless_part(report.reproduce)
+    )
+    report = report.noted(Note("notice", _UNCONFIRMED)) if report.override else report
+    post_saved(redacted(report, context.redactor), args, event, forge)
+    return Exit.PASS
+
+
+def _read(path: str, hint: str) -> Report:
     try:
-        _write_files(report, args)
+        if not os.path.isfile(path):
+            raise Invalid("the report is not a file", hint)
+        with open(path, "rb") as file:
+            return from_json(file.read(limits.REPORT_BYTES + 1))
+    except OSError as error:
+        raise Invalid(f"cannot read {path}: {error.strerror}", hint) from None
+    except Invalid as error:
+        raise Invalid(f"{path}: {error.message}", error.hint) from None
+
+
+def _deliver(report: Report, args: Namespace, context: HistoryContext) -> Exit:
+    """Sends a report everywhere that the options and the environment ask for."""
+    report = without_caught(report)  # Only now are the results of every leg of a matrix in.
+    report = redacted(report, context.redactor) if context.redactor else report
+    in_a_job = any(name.startswith("GITHUB_") for name in context.host.env)
+    if args.json and not (in_a_job or args.junit or args.html or args.report):
+        console.out_json(to_json(report))
+        return exit_code(report)
+    from dna_ci.cli import outputs
+
+    try:
+        outputs.write_files(report, args)
     except DnaCiError as error:
         # As a note, so that the comment and the outputs still agree with the exit code.
-        report = report._replace(notes=(*report.notes, note_of(error)))
-    if args.json:
-        console.out_json(json_report.to_json(report))
-    else:
-        console.out(terminal.render(report, colour=console.colour()))
-    if any(name.startswith("GITHUB_") for name in context.env):
-        _tell_forge(report, context, args)
+        report = report.noted(note_of(error))
+    outputs.print_report(report, args)
+    if in_a_job:
+        outputs.tell_forge(report, args, context)
     return exit_code(report)
-
-
-def _write_files(report: Report, args: Namespace) -> None:
-    if args.junit:
-        from dna_ci.report import junit
-
-        console.write_file(args.junit, junit.render(report))
-    if args.html:
-        from dna_ci.report import html
-
-        console.write_file(args.html, html.render(report))
-    if args.report:
-        console.write_file(args.report, console.to_json(json_report.to_json(report)))
-
-
-def _tell_forge(report: Report, context: Context, args: Namespace) -> None:
-    from dna_ci.forge.publish import publish
-    from dna_ci.report import annotations
-
-    if context.env.get("GITHUB_ACTIONS"):
-        console.commands(annotations.render(report), on_stderr=args.json)
-    try:
-        event, github = context.event, context.github
-    except DnaCiError:
-        event = github = None  # The report already says why.
-    warnings = publish(
-        report,
-        env=context.env,
-        event=event,
-        forge=github,
-        # Of a matrix, only `merge` has the verdict.
-        comment="never" if report.shard or context.settings.live.dry_run else args.comment,
-        comment_key=args.comment_key,
-        comment_author=args.comment_author,
-        report_path=args.report,
-    )
-    for warning in warnings:
-        console.err(f"warning: {warning}")

@@ -1,35 +1,28 @@
 """Everything that the command line writes passes through here, to lose its secrets first."""
 
+import json
 import os
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, TextIO
+from collections.abc import Callable, Iterable
+from typing import TextIO
 
-from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.files.writes import write_text
+from dna_ci.model.diagnostic import Diagnostic, Note
 from dna_ci.redaction import Redactor
 from dna_ci.report.plain import format_diagnostic, inert
-
-if TYPE_CHECKING:
-    from dna_ci.pipeline.context import Context
-    from dna_ci.run.session import Session
+from dna_ci.run.runner import Runner
+from dna_ci.wording import spending
 
 _STYLE = r"(\x1b\[(?:[0124]|3[1-6])m)"
 _redact = Redactor()
 
 
-def start() -> None:
-    """Learn the secrets of the environment that a command is about to run in."""
+def start(redactor: Redactor) -> None:
+    """Learns the secrets of the environment that a command is about to run in."""
     global _redact
-    _redact = Redactor.from_env(os.environ)
-
-
-def open_context(args: Namespace, *, stored_runs: bool = False) -> "Context":
-    from dna_ci.cli.options import settings
-    from dna_ci.pipeline.context import Context
-
-    return Context(settings(args), os.environ, _redact, sys.stderr, stored_runs=stored_runs)
+    _redact = redactor
 
 
 def colour() -> bool:
@@ -55,20 +48,24 @@ def problem(message: str, hint: str | None, level: str = "error") -> None:
     err(f"{level}: {message}" + (f"\n  hint: {hint}" if hint else ""))
 
 
-def tell_usage(session: "Session") -> None:
-    """For commands whose stdout has no place for what the live calls met and cost."""
-    from dna_ci.compare.report import Report
-    from dna_ci.report.outline import usage
-    from dna_ci.report.text import plain
-
-    for _, message, hint in session.notes:
-        problem(message, hint, "note")
-    if session.usage.calls or session.usage.cached:
-        err(plain(usage(Report(usage=session.usage))))
+def notes(found: Iterable[Note], level: str = "note") -> None:
+    for note in found:
+        problem(note.message, note.hint, level)
 
 
-def redact(text: str) -> str:
-    return _redact(text)
+def tell_usage(runner: Runner) -> None:
+    """Says what the calls met and cost, for commands whose stdout has no place for that."""
+    notes(runner.notes)
+    if runner.usage.calls or runner.usage.cached:
+        err(spending(*runner.usage))
+
+
+def show(args: Namespace, data: Callable[[], object], text: Callable[[], str]) -> None:
+    """Prints a result as JSON or as text, whichever was asked for."""
+    if args.json:
+        out_json(data())
+    else:
+        out(text())
 
 
 def warn(diagnostics: Iterable[Diagnostic]) -> None:
@@ -88,8 +85,6 @@ def commands(lines: Iterable[str], *, on_stderr: bool = False) -> None:
 
 
 def to_json(value: object) -> str:
-    import json
-
     text = json.dumps(value, indent=2, ensure_ascii=False, default=str)
     # The same value to a JSON reader, but no longer a workflow command.
     return _redact(text).replace("##[", "##\\u005b") + "\n"
@@ -100,8 +95,6 @@ def out_json(value: object) -> None:
 
 
 def write_file(path: str, text: str) -> None:
-    from dna_ci.files.writes import write_text
-
     write_text(path, _redact(text))
 
 

@@ -5,46 +5,53 @@ import gc
 import os
 import signal
 import sys
+import threading
+import traceback
 from argparse import ArgumentParser, HelpFormatter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from typing import NoReturn
 
-from dna_ci.cli import console
+from dna_ci.cli import console, options
+from dna_ci.cli.command import CliCommand
+from dna_ci.cli.progress import Progress
+from dna_ci.commands.context import Host
+from dna_ci.compat.kernel import this_process
 from dna_ci.errors import DnaCiError, Exit, Invalid, full_disk_hint
-from dna_ci.model.diagnostic import did_you_mean
+from dna_ci.model.diagnostic import Broken, did_you_mean
 from dna_ci.version import __version__
 
-# Each command's module, which has `configure(parser)` and `run(args)`, and its line of help.
+# Each command's module, which defines it under its name with `_` for a space, and its line of help.
 COMMANDS = {
     "check": ("check", "The gate: validate, run the suites, compare with the base, report."),
-    "validate": ("validate", "Report every problem in the documents."),
-    "prompt": ("prompt", "Print an agent's composed prompt, exactly."),
-    "diff": ("diff", "Show how each prompt changed, and which line did it."),
-    "coverage": ("coverage", "Show which paragraphs and rules no case guards."),
-    "init": ("init", "Write starter cases and a workflow."),
-    "schema": ("schema", "Print the JSON Schema of a Kind."),
-    "eval run": ("eval_run", "Run one suite."),
-    "eval list": ("eval_list", "List a scope's suites, saved runs and pins."),
-    "eval show": ("eval_show", "Show a saved run."),
-    "eval pin": ("eval_pin", "Pin a saved run as its suite's baseline."),
-    "eval gate": ("gate", "Pass or fail an experiment against its gate."),
-    "experiment run": ("experiment", "Run an experiment and show its scores."),
+    "validate": ("documents", "Report every problem in the documents."),
+    "prompt": ("documents", "Print an agent's composed prompt, exactly."),
+    "diff": ("review", "Show how each prompt changed, and which line did it."),
+    "coverage": ("review", "Show which paragraphs and rules no case guards."),
+    "init": ("review", "Write starter cases and a workflow."),
+    "schema": ("documents", "Print the JSON Schema of a Kind."),
+    "eval run": ("evals", "Run one suite."),
+    "eval list": ("evals", "List a scope's suites, saved runs and pins."),
+    "eval show": ("evals", "Show a saved run."),
+    "eval pin": ("evals", "Pin a saved run as its suite's baseline."),
+    "eval gate": ("experiments", "Pass or fail an experiment against its gate."),
+    "experiment run": ("experiments", "Run an experiment and show its scores."),
     "dataset add": ("dataset", "Add an item to a dataset."),
     "dataset draft": ("dataset", "Have a model draft items from the agent's prompt."),
     "dataset review": ("dataset", "List the drafts that wait for a person."),
     "dataset approve": ("dataset", "Approve drafts."),
     "dataset reject": ("dataset", "Reject drafts."),
-    "agent publish": ("agent", "Publish an agent's version through its quality bar."),
-    "agent evidence": ("agent", "Show which version is live, and why."),
-    "deploy": ("deploy", "Publish each changed agent through its quality bar."),
-    "override": ("override", "Verify and record an override comment, and re-run the check."),
-    "audit": ("audit", "Show or verify the audit log."),
-    "dashboard": ("dashboard", "Write a static site of runs, experiments, versions and audit."),
-    "merge": ("merge", "Join the reports of shards into one verdict."),
-    "comment": ("comment", "Post a saved report from a privileged job."),
+    "agent publish": ("publishing", "Publish an agent's version through its quality bar."),
+    "agent evidence": ("publishing", "Show which version is live, and why."),
+    "deploy": ("publishing", "Publish each changed agent through its quality bar."),
+    "override": ("publishing", "Verify and record an override comment, and re-run the check."),
+    "audit": ("ledger", "Show or verify the audit log."),
+    "dashboard": ("ledger", "Write a static site of runs, experiments, versions and audit."),
+    "merge": ("check", "Join the reports of shards into one verdict."),
+    "comment": ("check", "Post a saved report from a privileged job."),
 }
+_SECONDS_FOR_THREADS = 0.5
 
 
 class _Parser(ArgumentParser):
@@ -56,38 +63,33 @@ def start(program: Callable[[], int] | None = None) -> NoReturn:
     """Run `main`, or the action's stand-in for it, as a whole process."""
     # A run builds many small objects and few cycles, so frequent collections only cost time.
     gc.set_threshold(1_000_000, 10, 10)
-    codes: list[int] = []
-    atexit.register(_leave_quickly, codes)  # Registered first, so it runs after every other.
-    codes.append((program or main)())
-    if _ran_live():
-        from dna_ci.run.guests import limit_wait_at_exit
-
-        limit_wait_at_exit(codes[0])
-    sys.exit(codes[0])
-
-
-def _ran_live() -> bool:
-    return "dna_ci.evals.live.session" in sys.modules
-
-
-def _leave_quickly(codes: Sequence[int]) -> None:
-    """Taking the interpreter apart is a twentieth of a run. Only a user's target may need it."""
-    if codes and not _ran_live():
-        sys.stdout.flush()
-        os._exit(codes[0])
+    code = (program or main)()
+    sys.stdout.flush()
+    gc.freeze()  # Nor need the last one look at them all.
+    # Python waits for every thread that a target started, even one that will never end.
+    if any(
+        not each.daemon and each is not threading.main_thread() for each in threading.enumerate()
+    ):
+        timer = threading.Timer(_SECONDS_FOR_THREADS, os._exit, [code])
+        timer.daemon = True
+        timer.start()
+        atexit.register(timer.cancel)  # Exit handlers run after the threads, and may take long.
+    sys.exit(code)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return guard(lambda: dispatch(list(sys.argv[1:] if argv is None else argv)))
+    return guard(lambda host: dispatch(list(sys.argv[1:] if argv is None else argv), host))
 
 
-def guard(job: Callable[[], int]) -> int:
+def guard(job: Callable[[Host], int]) -> int:
     """The one place where an error, an interrupt or a crash becomes a message and an exit code."""
-    console.start()
     try:
+        host = this_process()._replace(progress=Progress(sys.stderr).show)
+        console.start(host.redactor)
         with _interruptible():
-            return int(job())
+            return int(job(host))
     except DnaCiError as error:
+        console.warn(error.unlisted if isinstance(error, Broken) else ())
         console.problem(error.message, full_disk_hint(str(error)) or error.hint)
         return int(error.exit_code)
     except KeyboardInterrupt:
@@ -127,13 +129,13 @@ def parser_for(command: str) -> ArgumentParser:
         # Left to find the width itself, argparse imports shutil and three compression modules.
         formatter_class=lambda prog: HelpFormatter(prog, max_help_position=32, width=100),
     )
-    loaded = import_module(f"dna_ci.cli.{module}")
-    parser.set_defaults(command=command, run=loaded.run)
-    loaded.configure(parser)
+    declared: CliCommand = getattr(import_module(f"dna_ci.cli.{module}"), command.replace(" ", "_"))
+    parser.set_defaults(command=command, declared=declared)
+    declared.configure(parser)
     return parser
 
 
-def dispatch(words: list[str]) -> int:
+def dispatch(words: list[str], host: Host) -> int:
     if words == ["--version"]:
         console.out(f"dna-ci {__version__}")
         return Exit.PASS
@@ -149,12 +151,13 @@ def dispatch(words: list[str]) -> int:
         args = parser_for(command).parse_intermixed_args(rest)
     except SystemExit:  # After --help.
         return Exit.PASS
-    if not getattr(args, "ca_bundle", None):
-        return int(args.run(args))
-    from dna_ci.cli.certificates import trusting
+    with ExitStack() as closing:
+        if bundle := getattr(args, "ca_bundle", None):
+            from dna_ci.cli.certificates import trusting
 
-    with trusting(args.ca_bundle):
-        return int(args.run(args))
+            closing.enter_context(trusting(bundle))
+        context = closing.enter_context(args.declared.context(options.settings(args), host))
+        return int(args.declared.run(args, context))
 
 
 def _overview(prefix: str) -> str:
@@ -175,8 +178,6 @@ def _interruptible() -> Iterator[None]:
 
 
 def _report_crash(error: Exception) -> None:
-    import traceback
-
     if os.environ.get("DNA_CI_DEBUG") or os.environ.get("RUNNER_DEBUG"):
         console.err(traceback.format_exc())
     place = traceback.extract_tb(error.__traceback__)[-1]

@@ -2,13 +2,12 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
-from dna_ci.model.fail_on import FAIL_ON
-from dna_ci.pipeline.settings import Settings
-from dna_ci.run.options import LiveOptions
+from dna_ci.model.settings import FailOn, LiveOptions, Settings
 
 _LIVE = LiveOptions()
+FAIL_ON = get_args(FailOn)
 
 
 class Option(NamedTuple):
@@ -145,29 +144,14 @@ LIVE = (
     *("max_calls", "max_cost", "price", "cache", "no_cache", "ca_bundle"),
 )
 OUTPUT = (
-    "comment",
-    "comment_key",
-    "comment_author",
-    "json",
-    "report",
-    "junit",
-    "html",
-    "ca_bundle",
+    *("comment", "comment_key", "comment_author"),
+    *("json", "report", "junit", "html", "ca_bundle"),
 )
-CHECK = tuple(OPTIONS)
 
 
-def add(parser: ArgumentParser, *names: str) -> None:
-    for name in dict.fromkeys(names):
-        option = OPTIONS[name]
-        parser.add_argument(option.flag, dest=option.dest or name, **_arguments(option))
-
-
-def add_one_scope(parser: ArgumentParser) -> None:
-    """For commands that work in a single scope: `context.view(args.scope)`."""
-    add(parser, "path")
-    text = "Default: $DNA_SCOPE_DEFAULT, else the first scope by name."
-    parser.add_argument("--scope", metavar="S", help=text)
+def add(parser: ArgumentParser, name: str) -> None:
+    option = OPTIONS[name]
+    parser.add_argument(option.flag, dest=option.dest or name, **_arguments(option))
 
 
 def settings(args: Namespace) -> Settings:

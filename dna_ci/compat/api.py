@@ -1,24 +1,23 @@
 """The Python API, which keeps the names and shapes of DNA's."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
-from dna_ci.checks.text import TEXT_CHECKS, run_text_check
+from dna_ci.checks import CHECKS, class_of
+from dna_ci.checks.text import TextCheck
+from dna_ci.commands.context import Context
+from dna_ci.compat import runs
+from dna_ci.compat.kernel import Instance, Kernel, this_process
+from dna_ci.compat.runs import compare
 from dna_ci.errors import Invalid
-from dna_ci.evals.runs import check_row, compare
-from dna_ci.evals.values import CheckResult, Job, Result
-from dna_ci.pipeline import eval_run
-from dna_ci.pipeline.context import Context
-from dna_ci.pipeline.kernel import Instance, Kernel
-from dna_ci.pipeline.settings import Settings
-from dna_ci.redaction import Redactor
+from dna_ci.model.sample import Score
+from dna_ci.model.settings import LiveOptions, Settings
 from dna_ci.report.plain import format_diagnostic
-from dna_ci.run.options import LiveOptions
+from dna_ci.sources.dna.scope import dna_scope
 
 __all__ = ["CHECK_TYPES", "EvalTargetPort", "Kernel", "apply_checks", "compare", "run_suite"]
 
-CHECK_TYPES = TEXT_CHECKS
+CHECK_TYPES = tuple(kind for kind, where in CHECKS.items() if where.startswith("text."))
 
 
 @runtime_checkable
@@ -55,18 +54,14 @@ def run_suite(
     base_dir = (kernel.kernel if isinstance(kernel, Instance) else kernel).base_dir
     # The caller's objects need not be safe for threads.
     live = LiveOptions(no_cache=True, concurrency=1 if targets else LiveOptions().concurrency)
-    redactor = Redactor.from_env(os.environ)
-    settings = Settings(path=base_dir, live=live)
-    with Context(settings, os.environ, redactor, python_targets=targets) as context:
-
-        def run_live(jobs: Sequence[Job]) -> list[Result]:
-            return [samples[0] for samples in context.session.run(jobs)]
-
-        view = context.view(scope)
-        suite = eval_run.find_suite(view, suite_name)
-        runners = eval_run.Runners(targets or (), run_live, redactor)
-        run = eval_run.run_suite(view, suite, runners, every_case=False, name=run_name)
-        if faults := eval_run.blocking(view):
+    host = this_process()._replace(objects=targets or {})
+    with Context(Settings(base_dir, live=live), host) as context:
+        own = dna_scope(context.head.one(scope))
+        run, _ = runs.run_suite(
+            own, runs.find_suite(own, suite_name), context.runner, host.redactor
+        )
+        run["metadata"]["name"] = run_name or run["metadata"]["name"]
+        if faults := runs.blocking(own, context.runner):
             raise InvalidDocuments("\n".join(map(format_diagnostic, faults)), run)
     if run["spec"]["total"] == run["spec"]["skipped"]:
         raise InvalidDocuments(f"no case of suite {suite_name!r} ran", run)
@@ -76,12 +71,14 @@ def run_suite(
 def apply_checks(text: str, checks: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     """Hold a text to checks of the `CHECK_TYPES`, and return one row for each."""
 
-    def one(check: Mapping[str, Any]) -> CheckResult:
-        kind, value = check.get("type"), check.get("value")
+    def one(written: Mapping[str, Any]) -> Score:
+        kind, value = written.get("type"), written.get("value")
         if kind not in CHECK_TYPES:
-            return CheckResult(str(kind), False, 0.0, value, f"unknown check type {kind!r}")
-        if value is None or (value == "" and kind != "equals"):
-            return CheckResult(kind, False, 0.0, value, "the check has no value")
-        return run_text_check(check, text)
+            return Score(str(kind), False, 0.0, value, f"unknown check type {kind!r}")
+        check = class_of(kind)(written)
+        assert isinstance(check, TextCheck)
+        has_value = value is not None and (value != "" or kind == "equals")
+        detail = check.failure(text) if has_value else "the check has no value"
+        return check.verdict(detail is None, detail)
 
-    return [check_row(one(check)) for check in checks]
+    return [runs.check_row(one(check)) for check in checks]

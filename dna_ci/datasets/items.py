@@ -2,119 +2,78 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from hashlib import sha256
+from itertools import islice
 from typing import Any
 
-from dna_ci.datasets.columns import COLUMNS, RUN_COLUMNS, BadFile, Row, decode
-from dna_ci.datasets.json_lines import Lines, parse_cell
+from dna_ci.datasets.columns import COLUMNS, RUN_COLUMNS, BadFile, FileRow, decode
+from dna_ci.datasets.json_lines import JsonLines, parse_cell
 from dna_ci.datasets.table import Table
 from dna_ci.documents.document import Document
 from dna_ci.files.tree import Tree, Unreadable, join
-from dna_ci.model.diagnostic import Diagnostic, Severity, respell
-from dna_ci.sources.dna.kinds import OWN_API
-from dna_ci.sources.dna.schemas import is_valid
+from dna_ci.model.case import Place, Problem
+from dna_ci.model.diagnostic import Diagnostic, respell
+from dna_ci.model.suite import Dataset, Item
 
+Fits = Callable[[Mapping[str, Any]], bool]  # Whether an item has the shape that its schema asks.
 STATUSES = ("approved", "draft", "rejected")
 _MOST_DIAGNOSTICS = 20
 _ADD_INPUT = "put what the user says in its `input`"
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
-    name: str
-    values: Mapping[str, Any]  # By column, with no blanks.
-    in_file: bool
-    place: int  # Its line in the dataset's file, or its position in the document's `items`.
-
-    @property
-    def status(self) -> str:
-        return str(self.values.get("status", "approved"))
-
-    @property
-    def spec(self) -> dict[str, Any]:
-        """What decides the item's result."""
-        return {column: self.values[column] for column in RUN_COLUMNS if column in self.values}
-
-    def as_json(self) -> dict[str, Any]:
-        values = {**self.values, "name": self.name, "status": self.status}
-        return {column: values[column] for column in COLUMNS if column in values}
-
-
-@dataclass(frozen=True, slots=True)
-class Dataset:
-    document: Document
-    file: str | None  # From the repository's root.
-    items: tuple[Item, ...]
-    diagnostics: tuple[Diagnostic, ...]
-    # The faults in the checks of approved items. They stop a run, but not an edit that mends them.
-    lint: tuple[Diagnostic, ...] = ()
-
-    @property
-    def name(self) -> str:
-        return self.document.name
-
-    @property
-    def errors(self) -> list[Diagnostic]:
-        return [found for found in self.diagnostics if found.severity == "error"]
-
-    def having(self, status: str) -> list[Item]:
-        return [item for item in self.items if item.status == status]
-
-    def content(self) -> list[dict[str, Any]]:
-        """The approved items, with only what decides their results."""
-        return [{"name": item.name, **item.spec} for item in self.having("approved")]
-
-    def hash(self) -> str:
-        from hashlib import sha256
-
-        text = json.dumps(self.content(), default=str, skipkeys=True)
-        return sha256(text.encode()).hexdigest()
-
-    def locate(self, item: Item) -> tuple[str, int]:
-        if self.file and item.in_file:
-            return self.file, item.place
-        return self.document.path, self.document.line("spec", "items", item.place)
-
-    def diagnostic(
-        self, item: Item, code: str, message: str, hint: str, severity: Severity = "error"
-    ) -> Diagnostic:
-        path, line = self.locate(item)
-        found = self.document.diagnostic(code, message, hint, severity=severity, subject=item.name)
-        return found._replace(path=path, line=line)
-
-
-def read_dataset(document: Document, tree: Tree) -> Dataset:
-    """The document's own items come first. What cannot be read is left out, with an error."""
+def read_dataset(document: Document, tree: Tree, fits: Fits) -> Dataset:
+    """Reads a dataset, its own items first. What cannot be read is left out, with an error."""
     inline = enumerate(document.spec.get("items") or ())
-    items = [Item("", _without_blanks(values), False, position) for position, values in inline]
+    found = [(_without_blanks(values), False, position) for position, values in inline]
     file = None
     diagnostics: list[Diagnostic] = []
     if written := document.spec.get("file"):
         file = written if written[0] == "/" else join(document.path.rpartition("/")[0], written)
         try:
             file = tree.resolve(file)
-            from_file, diagnostics = _read_file(document, file, tree)
-            items += from_file
+            rows, diagnostics = _read_file(Place(file, int, document.label), tree, fits)
+            found += rows
         except Unreadable as error:
             at = ("spec", "file")
             diagnostics = [document.diagnostic(error.code, error.message, error.hint or "", at=at)]
-    dataset = Dataset(document, file, tuple(_named(items)), ())
-    diagnostics += _item_problems(dataset)
-    return replace(dataset, diagnostics=tuple(diagnostics))
+    items, taken = [], {values["name"]: 1 for values, *_ in found if "name" in values}
+    for values, in_file, position in found:
+        line = partial(_line, None if in_file else document, position)
+        place = Place(file if file and in_file else document.path, line, document.label)
+        spec = {column: values[column] for column in RUN_COLUMNS if column in values}
+        name = values.get("name") or name_for(values, taken)
+        items.append(Item(name, values, spec, place, in_file, position))
+    diagnostics += islice(_item_problems(items), _MOST_DIAGNOSTICS)
+    agent = document.spec.get("agent")
+    return Dataset(document.name, agent, document.path, file, tuple(items), tuple(diagnostics))
 
 
-def open_file(path: str, data: bytes) -> Table | Lines:
+def _line(document: Document | None, position: int, *keys: object) -> int:
+    return document.line("spec", "items", position) if document else position
+
+
+def content_hash(dataset: Dataset) -> str:
+    return sha256(json.dumps(dataset.content(), default=str, skipkeys=True).encode()).hexdigest()
+
+
+def as_json(item: Item) -> dict[str, Any]:
+    values = {**item.values, "name": item.name, "status": item.status}
+    return {column: values[column] for column in COLUMNS if column in values}
+
+
+def open_file(path: str, data: bytes) -> Table | JsonLines:
     suffix = path.rpartition(".")[2].lower()
     if suffix in ("jsonl", "ndjson"):
-        return Lines(decode(data))
+        return JsonLines(decode(data))
     if suffix in ("csv", "tsv"):
         return Table(decode(data), "," if suffix == "csv" else "\t")
-    hint = "save it as CSV, TSV or JSON Lines, and end its name with .csv, .tsv or .jsonl"
+    hint = "save it as CSV, TSV or JSON JsonLines, and end its name with .csv, .tsv or .jsonl"
     raise BadFile(1, "a dataset cannot be read from this kind of file", hint)
 
 
-def read_row(row: Row) -> dict[str, Any]:
+def read_row(row: FileRow, fits: Fits = bool) -> dict[str, Any]:
     """The values of a row, shaped like those of an item in the document."""
     values = _without_blanks(row.values)
     for column, value in values.items():
@@ -128,7 +87,7 @@ def read_row(row: Row) -> dict[str, Any]:
             raise BadFile(row.line, f"{column} is not text", "write it as a JSON string")
     if "status" in values:
         values["status"] = _status(values["status"], row.line)
-    _refuse_bad_shape(values, row.line)
+    _refuse_bad_shape(values, row.line, fits)
     return _without_blanks(values)
 
 
@@ -144,35 +103,31 @@ def name_for(values: Mapping[str, Any], taken: dict[str, int]) -> str:
     return name
 
 
-def _read_file(document: Document, path: str, tree: Tree) -> tuple[list[Item], list[Diagnostic]]:
-    def placed(found: Diagnostic, line: int) -> Diagnostic:
-        return found._replace(path=path, line=line)
-
+def _read_file(
+    place: Place, tree: Tree, fits: Fits
+) -> tuple[list[tuple[dict[str, Any], bool, int]], list[Diagnostic]]:
     def refusal(error: BadFile, *alike: BadFile) -> Diagnostic:
         message = error.message + (f" (and {len(alike):,} more like it)" if alike else "")
-        found = document.diagnostic("bad-dataset", message, error.hint or "", subject=error.message)
-        return placed(found, error.line)
+        problem = Problem(message, error.hint or "", "bad-dataset")
+        return place.diagnostic(problem, error.line, subject=error.message)
 
     try:
-        file = open_file(path, tree.read(path))
+        file = open_file(place.path, tree.read(place.path))
     except BadFile as error:
         return [], [refusal(error)]
-    items = []
+    rows = []
     faults: dict[str, list[BadFile]] = {}
     for row in file.rows:
         try:
-            items.append(Item("", read_row(row), True, row.line))
+            rows.append((read_row(row, fits), True, row.line))
         except BadFile as error:
             faults.setdefault(error.message, []).append(error.with_traceback(None))
     diagnostics = [refusal(*same) for same in list(faults.values())[:_MOST_DIAGNOSTICS]]
     hint = "start its name with _ if that is right; `dna-ci schema Dataset` lists the columns"
     for heading in file.ignored[:_MOST_DIAGNOSTICS]:
-        message = f"the column {heading!r} is ignored"
-        found = document.diagnostic(
-            "ignored-column", message, hint, severity="warning", subject=heading
-        )
-        diagnostics.append(placed(found, file.header_line))
-    return items, diagnostics
+        problem = Problem(f"the column {heading!r} is ignored", hint, "ignored-column", "warning")
+        diagnostics.append(place.diagnostic(problem, file.header_line, subject=heading))
+    return rows, diagnostics
 
 
 def _without_blanks(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -204,40 +159,24 @@ def _status(written: str, line: int) -> str:
     return status
 
 
-def _refuse_bad_shape(values: Mapping[str, Any], line: int) -> None:
+def _refuse_bad_shape(values: Mapping[str, Any], line: int, fits: Fits) -> None:
     if "input" not in values:
         raise BadFile(line, "this item has no input", _ADD_INPUT)
-    if not isinstance(values["input"], str) and not _fits({"input": values["input"]}):
+    if not isinstance(values["input"], str) and not fits({"input": values["input"]}):
         hint = 'write it as [{"role": "user", "content": "Hello"}]'
         raise BadFile(line, "input is neither text nor a list of turns", hint)
-    if "checks" in values and not _fits({"input": "text", "checks": values["checks"]}):
+    if "checks" in values and not fits({"input": "text", "checks": values["checks"]}):
         hint = 'write it as [{"type": "contains", "value": "30 days"}]'
         raise BadFile(line, "checks is not a list of valid checks", hint)
 
 
-def _fits(item: Mapping[str, Any]) -> bool:
-    envelope = {"apiVersion": OWN_API, "kind": "Dataset", "metadata": {"name": "file"}}
-    return is_valid("Dataset", {**envelope, "spec": {"items": [item]}})
-
-
-def _named(items: list[Item]) -> Iterator[Item]:
-    taken = {item.values["name"]: 1 for item in items if "name" in item.values}
-    for item in items:
-        name = item.values.get("name") or name_for(item.values, taken)
-        yield Item(name, item.values, item.in_file, item.place)
-
-
-def _item_problems(dataset: Dataset) -> list[Diagnostic]:
-    found: list[Diagnostic] = []
+def _item_problems(items: list[Item]) -> Iterator[Diagnostic]:
     seen = set()
-    for item in dataset.items:
+    for item in items:
         if item.name in seen:
-            message = f"two items are named {item.name!r}"
-            found.append(dataset.diagnostic(item, "duplicate-item", message, "rename one of them"))
+            problem = Problem(f"two items are named {item.name!r}", "rename one of them")
+            yield item.place.diagnostic(problem._replace(code="duplicate-item"), subject=item.name)
         elif "input" not in item.values:
-            message = "this item has no input"
-            found.append(dataset.diagnostic(item, "bad-dataset", message, _ADD_INPUT))
-        if len(found) == _MOST_DIAGNOSTICS:
-            break
+            problem = Problem("this item has no input", _ADD_INPUT, "bad-dataset")
+            yield item.place.diagnostic(problem, subject=item.name)
         seen.add(item.name)
-    return found

@@ -34,8 +34,14 @@ def edit_document(
 
 def new_document(name: str, agent: str, items: Sequence[ItemValues]) -> str:
     lines = [
-        *(f"apiVersion: {OWN_API}", "kind: Dataset", "metadata:", f"  name: {_flow(name)}"),
-        *("spec:", f"  agent: {_flow(agent)}", "  items:", *_block(items, 2)),
+        f"apiVersion: {OWN_API}",
+        "kind: Dataset",
+        "metadata:",
+        f"  name: {_flow(name)}",
+        "spec:",
+        f"  agent: {_flow(agent)}",
+        "  items:",
+        *_block(items, 2),
     ]
     return "\n".join(lines) + "\n"
 

@@ -17,8 +17,7 @@ _BOUNDED = {
 }
 
 
-def decode(kind: type[T], stored: object) -> T:
-    """The reverse of `typed_json.encode`. Raises Invalid with the key at fault."""
+def checked(kind: type[T], stored: object) -> T:
     try:
         value: T = _restored(convert(stored, _mirror(kind)), stored)
     except ValidationError as error:

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from jsonschema import Draft7Validator, ValidationError
-
 from dna_ci import limits
 from dna_ci.documents.document import Document, Keys, brief
 from dna_ci.model.diagnostic import Diagnostic, Severity, respell
@@ -23,7 +21,9 @@ _TYPES = {
 _Mismatch = tuple[str, Keys, str, str, str]
 
 
-def errors(schema: Mapping[str, Any], envelope: Mapping[str, Any]) -> list[ValidationError]:
+def errors(schema: Mapping[str, Any], envelope: Mapping[str, Any]) -> list[Any]:
+    from jsonschema import Draft7Validator  # Slow to import, and needed only to explain a fault.
+
     found = Draft7Validator(dict(schema)).iter_errors(envelope)
     return [leaf for error in islice(found, limits.FAULTS) for leaf in _leaves(error)]
 
@@ -49,9 +49,9 @@ def explain(
     return list(dict.fromkeys(found))
 
 
-def _leaves(error: ValidationError) -> Iterator[ValidationError]:
+def _leaves(error: Any) -> Iterator[Any]:
     """Of several forms that a value may take, follow the one that has the value's type."""
-    branches: dict[Any, list[ValidationError]] = {}
+    branches: dict[Any, list[Any]] = {}
     for inner in error.context or ():
         branches.setdefault(inner.relative_schema_path[0], []).append(inner)
     fitting = [

@@ -1,4 +1,4 @@
-"""Named tuples as JSON, and without secrets. `decoding.py` reads them back."""
+"""Named tuples as JSON, and without secrets."""
 
 import math
 from collections.abc import Callable
@@ -22,6 +22,13 @@ def encode(value: Any) -> Any:
         return [encode(item) for item in value]
     parts = zip(kind._fields, value, strict=True) if isinstance(value, tuple) else value.items()
     return {name: encode(part) for name, part in parts}
+
+
+def decode(kind: type[T], stored: object) -> T:
+    """The reverse of `encode`, for untrusted data. Raises Invalid with the key at fault."""
+    from dna_ci.documents.decoding import checked
+
+    return checked(kind, stored)
 
 
 def redacted(value: T, redact: Callable[[str], str]) -> T:

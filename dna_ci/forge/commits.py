@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from dna_ci.compare.report import Commit
+from dna_ci.comparison.report import Commit
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.files.git import is_ref_name, is_sha
 from dna_ci.files.remote import slug_on

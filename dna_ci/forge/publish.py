@@ -3,9 +3,10 @@
 import os
 from collections.abc import Mapping
 
-from dna_ci.compare.exit_code import exit_code, findings
-from dna_ci.compare.report import Report
+from dna_ci.comparison.exit_code import exit_code, findings
+from dna_ci.comparison.report import Report
 from dna_ci.forge.protocol import Event, Forge
+from dna_ci.forge.step import append, write_outputs
 from dna_ci.report.headline import has_news
 from dna_ci.report.markdown import Links, render
 
@@ -73,19 +74,6 @@ def post(
     )
 
 
-def write_outputs(env: Mapping[str, str], values: Mapping[str, object]) -> list[str]:
-    """Set the step's outputs. Returns warnings."""
-    lines = []
-    for name, value in values.items():
-        if str(value).isprintable():
-            lines.append(f"{name}={value}\n")
-        else:
-            # A line break in a plain value would start another output.
-            delimiter = os.urandom(16).hex()
-            lines.append(f"{name}<<{delimiter}\n{value}\n{delimiter}\n")
-    return _append(env, "GITHUB_OUTPUT", "".join(lines))
-
-
 def _summarise(report: Report, env: Mapping[str, str], event: Event | None) -> list[str]:
     if not (path := env.get("GITHUB_STEP_SUMMARY")):
         return []
@@ -94,7 +82,7 @@ def _summarise(report: Report, env: Mapping[str, str], event: Event | None) -> l
     text = render(report, _links(report, event), budget=room - 1) + "\n"
     if room < len(text.encode(errors="replace")):
         return ["the job summary is full, so this part was left out"]
-    return _append(env, "GITHUB_STEP_SUMMARY", text)
+    return append(env, "GITHUB_STEP_SUMMARY", text)
 
 
 def _links(report: Report, event: Event | None) -> Links:
@@ -103,13 +91,3 @@ def _links(report: Report, event: Event | None) -> Links:
     commits = (report.head.sha, report.test_merge)
     head, merge = (sha and f"{event.repository_url}/blob/{sha}" for sha in commits)
     return Links(head, event.run_url, merge, {shift[:2]: shift for shift in report.shifts})
-
-
-def _append(env: Mapping[str, str], variable: str, text: str) -> list[str]:
-    if path := env.get(variable):
-        try:
-            with open(path, "ab") as file:
-                file.write(text.encode(errors="replace"))
-        except OSError as error:
-            return [f"cannot write to {variable} ({path}): {error.strerror}"]
-    return []

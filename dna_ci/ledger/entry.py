@@ -7,7 +7,7 @@ from hashlib import sha256
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from dna_ci.documents import decoding
+from dna_ci.documents import typed_json
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.files.git import is_sha
 
@@ -86,7 +86,7 @@ def parse(data: bytes | None, number: int) -> Entry:
     """The entry stored under a number, checked against its own hash."""
     what = f"entry {number}"
     try:
-        found = decoding.decode(Entry, decode(data, what))
+        found = typed_json.decode(Entry, decode(data, what))
         sound = found.moment.tzinfo is not None and all(map(is_sha, found.attachments.values()))
     except (Invalid, ValueError):
         sound = False

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from dna_ci import limits
-from dna_ci.errors import Undecided, full_disk_hint
+from dna_ci.errors import Invalid, Undecided, full_disk_hint
 from dna_ci.files.repository import Repository
 from dna_ci.ledger import layout
 from dna_ci.ledger.branch import NAME, RemoteBranch, open_branch
@@ -171,3 +171,9 @@ class Ledger:
 
 class _TooLarge(Undecided):
     pass
+
+
+def open_ledger(repository: Repository | None, redactor: Redactor) -> Ledger:
+    if repository is None:
+        raise Invalid("the ledger needs a git repository", "run this inside one")
+    return Ledger(repository, redactor)

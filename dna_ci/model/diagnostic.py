@@ -1,9 +1,11 @@
 """The one type behind every message about a document."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
+
+from dna_ci.errors import DnaCiError, Invalid, full_disk_hint
 
 Severity = Literal["error", "warning"]
 
@@ -95,3 +97,20 @@ class Note(NamedTuple):
     level: Literal["info", "notice", "invalid", "undecided"]
     message: str
     hint: str | None = None
+
+
+def note_of(error: DnaCiError) -> Note:
+    level: Literal["invalid", "undecided"] = (
+        "invalid" if isinstance(error, Invalid) else "undecided"
+    )
+    return Note(level, error.message, full_disk_hint(error.message) or error.hint)
+
+
+class Broken(Invalid):
+    """Documents that a command cannot go on with. With no `message`, the first error is named."""
+
+    def __init__(self, errors: Sequence[Diagnostic], message: str | None = None) -> None:
+        first, more = errors[0], f" (`dna-ci validate` shows {len(errors) - 1} more)"
+        named = f"{first.path}:{first.line}: {first.message}{more if errors[1:] else ''}"
+        super().__init__(message or named, None if message else first.hint)
+        self.errors, self.unlisted = errors, errors if message else ()

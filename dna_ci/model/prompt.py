@@ -27,11 +27,19 @@ class Span(NamedTuple):
 
 
 class Prompt:
-    def __init__(self, name: str, text: str, trace: Callable[[], tuple[Span, ...]]) -> None:
+    def __init__(
+        self,
+        name: str,
+        text: str,
+        trace: Callable[[], tuple[Span, ...]],
+        summaries: Callable[[str], tuple[str, ...]] = lambda body: (),
+    ) -> None:
         self.name: Final = name  # The agent's, or the path of a plain prompt file.
         self.text: Final = text
         # Most runs only check the text, so the sources are traced when first asked for.
         self.trace: Final = trace
+        # The spellings of the description that its source derives from a document's body.
+        self.summaries: Final = summaries
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Prompt) and (self.name, self.text) == (other.name, other.text)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dna_ci.compare.exit_code import Finding, Standing, blocks
-from dna_ci.compare.report import Report, Shift
+from dna_ci.comparison.exit_code import Finding, Standing, blocks
+from dna_ci.comparison.report import Report, Shift
 from dna_ci.report import sentences
 from dna_ci.report.headline import overridden
 from dna_ci.report.plain import inert

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from dna_ci.compare.report import DiffLine, PromptChange, Report
+from dna_ci.comparison.report import DiffLine, PromptChange, Report
 from dna_ci.report.sentences import source
 from dna_ci.report.text import (
     Block,

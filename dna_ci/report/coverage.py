@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from dna_ci.compare.report import FORMAT, Passage, PromptCoverage
+from dna_ci.comparison.report import FORMAT, Passage, PromptCoverage
 from dna_ci.documents.typed_json import encode
 from dna_ci.report.terminal import render_sections
 from dna_ci.report.text import Cells, Line, Paragraphs, Section, Styled, Text, name, names, prose

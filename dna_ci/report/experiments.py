@@ -3,23 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from dna_ci.compare.exit_code import exit_code
-from dna_ci.compare.report import Report
+from dna_ci.comparison.exit_code import exit_code
+from dna_ci.comparison.report import Report
 from dna_ci.errors import Exit
 from dna_ci.report import outline, sentences, tables, terminal
-from dna_ci.report.text import (
-    Cells,
-    Line,
-    Paragraphs,
-    Section,
-    Styled,
-    Text,
-    dollars,
-    name,
-    percent,
-    prose,
-)
-from dna_ci.wording import count
+from dna_ci.report.text import Cells, Line, Paragraphs, Section, Styled, Text, name, percent, prose
+from dna_ci.wording import count, dollars
 
 Json = Mapping[str, Any]
 
@@ -90,8 +79,12 @@ def _said(text: Text) -> Section:
 def _opening(run: Json) -> Text:
     dataset = run["dataset"]
     return (
-        *(Styled("subject", run["experiment"]), " in ", name(run["scope"]), ": "),
-        *(f"{count(dataset['items'], 'item')} of ", name(dataset["name"])),
+        Styled("subject", run["experiment"]),
+        " in ",
+        name(run["scope"]),
+        ": ",
+        f"{count(dataset['items'], 'item')} of ",
+        name(dataset["name"]),
         f", {run['repeat']} times each" if run["repeat"] > 1 else "",
         f" ({count(dataset['drafts'], 'draft')} waiting for review)" if dataset["drafts"] else "",
     )

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from dna_ci.compare.exit_code import Finding, blocks, new_diagnostics
-from dna_ci.compare.report import Report
+from dna_ci.comparison.exit_code import Finding, blocks, new_diagnostics
+from dna_ci.comparison.report import Report
 from dna_ci.errors import Exit
 from dna_ci.report.plain import inert
 from dna_ci.report.sentences import gate_name

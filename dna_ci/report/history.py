@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from dna_ci.compare.history import AgentState, Logged, Publication
+from dna_ci.comparison.history import AgentState, Logged, Publication
 from dna_ci.report.plain import inert, table
 from dna_ci.report.text import clip
 from dna_ci.wording import count

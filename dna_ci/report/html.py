@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from dna_ci.compare.exit_code import standing
-from dna_ci.compare.report import CaseReport, Report
+from dna_ci.comparison.exit_code import standing
+from dna_ci.comparison.report import CaseReport, Report
 from dna_ci.report import outline, sentences
 from dna_ci.report.headline import first_line, tone
 from dna_ci.report.page import page

@@ -2,16 +2,15 @@
 
 from typing import Any
 
-from dna_ci.compare.exit_code import exit_code
-from dna_ci.compare.report import FORMAT, Report
+from dna_ci.comparison.exit_code import exit_code
+from dna_ci.comparison.report import FORMAT, Report
 from dna_ci.documents.typed_json import encode
+from dna_ci.errors import Exit
 
 
 def to_json(report: Report) -> dict[str, Any]:
-    return {"format": FORMAT, **outcome(report), **encode(report)}
+    return {"format": FORMAT, **verdict_of(exit_code(report)), **encode(report)}
 
 
-def outcome(report: Report) -> dict[str, Any]:
-    """The keys that follow from a report's facts."""
-    code = exit_code(report)
+def verdict_of(code: Exit) -> dict[str, Any]:
     return {"verdict": code.name.lower(), "exit_code": int(code)}

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from dna_ci.compare.exit_code import standing
-from dna_ci.compare.report import CaseReport, Report
+from dna_ci.comparison.exit_code import standing
+from dna_ci.comparison.report import CaseReport, Report
 from dna_ci.report import sentences
 from dna_ci.report.annotations import general_alerts
 from dna_ci.report.plain import inert

@@ -10,7 +10,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 from urllib.parse import quote
 
-from dna_ci.compare.report import DiffLine, Report, Shift
+from dna_ci.comparison.report import DiffLine, Report, Shift
 from dna_ci.report import outline
 from dna_ci.report.headline import first_line, tone
 from dna_ci.report.plain import inert

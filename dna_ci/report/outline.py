@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-from dna_ci.compare.exit_code import Finding, blocks
-from dna_ci.compare.report import Cause, Commit, Report, Weakened
+from dna_ci.comparison.exit_code import Finding, blocks
+from dna_ci.comparison.report import Cause, Commit, Report, Weakened
 from dna_ci.errors import Exit
 from dna_ci.report import sentences, tables
 from dna_ci.report.changes import Changes
@@ -23,7 +23,7 @@ from dna_ci.report.text import (
     names,
     prose,
 )
-from dna_ci.wording import count
+from dna_ci.wording import count, spending
 
 T = TypeVar("T")
 
@@ -65,8 +65,11 @@ def _override(tally: Tally) -> Section:
         return Section("", (), 0)
     verdict = tally.code.name.lower().replace("_", " ")
     said: Text = (
-        *(Styled("subject", override.user), f" overrode exit {tally.code:d} ({verdict}) for "),
-        *(name(override.sha[:7]), ": ", Styled("quote", override.reason)),
+        Styled("subject", override.user),
+        f" overrode exit {tally.code:d} ({verdict}) for ",
+        name(override.sha[:7]),
+        ": ",
+        Styled("quote", override.reason),
         *((" · ", Styled("link", override.url)) if override.url else ()),
     )
     return Section("", [[Line(said, 0)]], 1)
@@ -231,4 +234,4 @@ def usage(report: Report) -> Text:
     """Calls, tokens and cost. Empty when nothing live is involved."""
     used = report.usage
     live = any(is_live(case) for suite in report.suites for case in suite.cases)
-    return sentences.usage(used) if used.calls or used.cached or report.gates or live else ()
+    return (spending(*used),) if used.calls or used.cached or report.gates or live else ()

@@ -10,7 +10,7 @@ from itertools import groupby, zip_longest
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from dna_ci.compare.report import DiffLine
+from dna_ci.comparison.report import DiffLine
 from dna_ci.report import history
 from dna_ci.report.plain import inert
 from dna_ci.report.text import Block, Line, Styled, clip, shared_start, shown

@@ -4,10 +4,11 @@ import json
 import re
 
 from dna_ci import limits
-from dna_ci.compare.report import FORMAT, Report
-from dna_ci.documents.decoding import decode
+from dna_ci.comparison.exit_code import exit_code
+from dna_ci.comparison.report import FORMAT, Report
+from dna_ci.documents.typed_json import decode
 from dna_ci.errors import Invalid
-from dna_ci.report.json_report import outcome
+from dna_ci.report.json_report import verdict_of
 
 _HINT = "give a file that `dna-ci check --report FILE` wrote, with the same version of dna-ci"
 _SHA = r"[0-9a-fA-F]{7,64}"
@@ -27,7 +28,7 @@ def from_json(data: bytes) -> Report:
     try:
         report = decode(Report, stored)
         _check_references(report)
-        for key, derived in outcome(report).items():
+        for key, derived in verdict_of(exit_code(report)).items():
             if not _same(stored.get(key), derived):
                 raise Invalid(f"{key} must be {derived!r}, which is what its facts give")
     except Invalid as error:

@@ -1,11 +1,10 @@
 """The words for one case, diagnostic, gate or note. Every format uses these."""
 
-from dna_ci.compare.exit_code import standing
-from dna_ci.compare.report import CaseReport, Drop, Failure, Gate, Report, Weakened
-from dna_ci.evals.values import Usage
+from dna_ci.comparison.exit_code import standing
+from dna_ci.comparison.report import CaseReport, Drop, Failure, Gate, Report, Weakened
 from dna_ci.model.diagnostic import Diagnostic, Note
 from dna_ci.report.tally import is_live, new_checks
-from dna_ci.report.text import Line, Styled, Text, dollars, join, name, prose
+from dna_ci.report.text import Line, Styled, Text, join, name, prose
 from dna_ci.wording import count
 
 GATE_RESULTS = {
@@ -103,8 +102,11 @@ def case_summary(report: Report, case: CaseReport) -> Text:
 
 def drop_text(report: Report, suite: str, drop: Drop) -> Text:
     return (
-        *("Suite ", Styled("subject", suite), " got worse as a whole: "),
-        *(f"{drop.base_passed:,}/{drop.samples:,} samples passed on ", base_name(report)),
+        "Suite ",
+        Styled("subject", suite),
+        " got worse as a whole: ",
+        f"{drop.base_passed:,}/{drop.samples:,} samples passed on ",
+        base_name(report),
         f", {drop.head_passed:,}/{drop.samples:,} here (p = {drop.p_value:.2g})",
     )
 
@@ -170,17 +172,9 @@ def gate_summary(gate: Gate) -> Text:
     state = {True: "met its gate", False: "missed its gate", None: "left its gate undecided"}
     value = "unknown" if gate.value is None else measure(gate, gate.value)
     return (
-        *(Styled("subject", gate_name(gate)), f" {state[gate.passed]}{gate_definition(gate)}: "),
-        *(*gate_metric(gate), f" is {value} and must be {gate_need(gate)}"),
+        Styled("subject", gate_name(gate)),
+        f" {state[gate.passed]}{gate_definition(gate)}: ",
+        *gate_metric(gate),
+        f" is {value} and must be {gate_need(gate)}",
         *(("; ", prose(gate.reason)) if gate.reason else ()),
     )
-
-
-def usage(used: Usage) -> Text:
-    calls = count(used.calls, "call") + (
-        f" and {used.cached:,} from the cache" if used.cached else ""
-    )
-    tokens = f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out"
-    if used.cost is None:
-        return (f"{calls}, {tokens}, {'cost unknown' if used.calls else 'no cost'}",)
-    return (f"{calls}, {tokens}, {dollars(used.cost)}",)

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from dna_ci.compare.report import Gate, Report, SuiteReport
-from dna_ci.evals.values import BROKEN, Status
+from dna_ci.comparison.report import Gate, Report, SuiteReport
+from dna_ci.model.sample import BROKEN, Status
 from dna_ci.report import sentences
 from dna_ci.report.tally import shares_scope_names
 from dna_ci.report.text import Cells, Line, Paragraphs, Section, Styled, Text, name, names

@@ -1,8 +1,8 @@
 """A Report's cases, sorted once into the groups that every format speaks of."""
 
-from dna_ci.compare.exit_code import Finding, Standing, exit_before_override, findings, standing
-from dna_ci.compare.report import CaseReport, Report
-from dna_ci.evals.scoring import OFFLINE_TARGETS
+from dna_ci.comparison.exit_code import Finding, Standing, exit_before_override, findings, standing
+from dna_ci.comparison.report import CaseReport, Report
+from dna_ci.model.case import OFFLINE_TARGETS
 
 # How a note starts that tells of live cases which the change affects and which were not run.
 _HELD_BACK = ("--offline skipped", "dry run")

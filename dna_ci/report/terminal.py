@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from dna_ci.compare.report import Gate, Report
+from dna_ci.comparison.report import Gate, Report
 from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.report import outline, sentences, tables
 from dna_ci.report.changes import Changes

@@ -7,7 +7,7 @@ format escapes in its own way.
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from dna_ci.compare.report import DiffLine
+from dna_ci.comparison.report import DiffLine
 
 Style = Literal[
     "name",  # Of a case, an agent or a branch, or a command.
@@ -118,9 +118,3 @@ def marked(line: DiffLine) -> str:
 def percent(rate: float) -> str:
     """Rounded down, so that 100% always means all."""
     return f"{int(round(rate * 1000, 6)) / 10:g}%"
-
-
-def dollars(amount: float) -> str:
-    """To the cent, or to two figures where that takes more places. Never with an exponent."""
-    leading_zeros = -int(f"{amount:.1e}".partition("e")[2] or 0) - 1
-    return f"${amount:,.{max(2, leading_zeros + 2)}f}"

@@ -6,17 +6,15 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from dna_ci.documents.document import Document
 from dna_ci.model.prompt import Span
-from dna_ci.review.lines import Change, changes
+from dna_ci.review.lines import Replacement, changes
 from dna_ci.review.rows import Rows
+from dna_ci.sources.project import Part
 
 OLD, NEW = 0, 1  # The two sides, as positions in a pair.
-# Besides the agent's own, these documents decide what else a prompt holds.
-_STEERING = ("Genome", "LayerPolicy", "KindDefinition")
 
 
-class Place(NamedTuple):
+class FileLine(NamedTuple):
     path: str
     line: int
 
@@ -36,7 +34,7 @@ class FileDiff:
         return [[line.decode(errors="replace") for line in lines] for lines in split]
 
     @cached_property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[Replacement]:
         return changes(*self.lines) if self.changed else []
 
     def edited(self, side: int, line: int) -> bool:
@@ -54,7 +52,7 @@ class FileDiff:
                 line += change.new.stop - change.old.stop
         return max(min(line, len(self.lines[NEW])), 1)
 
-    def _change_before(self, side: int, line: int) -> Change | None:
+    def _change_before(self, side: int, line: int) -> Replacement | None:
         at = bisect_right(self.changes, line - 1, key=lambda change: change[side].start)
         return self.changes[at - 1] if at else None
 
@@ -66,17 +64,17 @@ class Blame:
         self,
         sides: tuple[Rows, Rows],
         file: Callable[[str], FileDiff],
-        documents: Callable[[], Sequence[Document]],
+        documents: Callable[[], Sequence[Part]],
     ) -> None:
         self._sides = sides
         self._file = file
         self._load_documents = documents
-        self._named: dict[str, list[Place]] = {}
-        self._settings: dict[str, list[tuple[Place, str]]] = {}
+        self._named: dict[str, list[FileLine]] = {}
+        self._settings: dict[str, list[tuple[FileLine, str]]] = {}
 
     def places(
         self, origin: str, rows: Sequence[Sequence[int]], beside: Collection[str]
-    ) -> list[Place]:
+    ) -> list[FileLine]:
         """The line that a reviewer should go to, then any others that had a part.
 
         `rows` holds each side's changed rows, all from the file `origin`. `beside` names the
@@ -86,16 +84,16 @@ class Blame:
         found = self._arrival(origin, edited, beside) if origin in self.moved else edited
         return found or [self._indirect(origin, rows, beside)]
 
-    def edited(self, side: int, rows: Sequence[int]) -> list[Place]:
+    def edited(self, side: int, rows: Sequence[int]) -> list[FileLine]:
         """For each file, the first line behind these rows that was itself edited."""
         prompt = self._sides[side]
         spans = (span for row in prompt.filled(rows) for span in prompt.parts(row))
         return self._first_edited(side, sorted(spans, key=lambda span: not span.written))
 
-    def spacing(self, change: Change) -> list[Place]:
+    def spacing(self, change: Replacement) -> list[FileLine]:
         """Blank rows look alike, so any between the two neighbouring texts may be meant."""
-        found: list[Place] = []
-        nearby: list[Place] = []
+        found: list[FileLine] = []
+        nearby: list[FileLine] = []
         for side in (NEW, OLD):
             prompt = self._sides[side]
             rows = range(len(prompt.texts))
@@ -108,15 +106,15 @@ class Blame:
         changed = [place for place in nearby if self._file(place.path).changed]
         return (found or changed or self._first_settings(self._steering) or nearby)[:1]
 
-    def _first_edited(self, side: int, spans: Sequence[Span]) -> list[Place]:
-        found: dict[str, Place] = {}
+    def _first_edited(self, side: int, spans: Sequence[Span]) -> list[FileLine]:
+        found: dict[str, FileLine] = {}
         for span in spans:
             if span.path not in found and self._file(span.path).edited(side, span.line):
                 found[span.path] = self._today(side, span)
         return list(found.values())
 
-    def _today(self, side: int, span: Span) -> Place:
-        return Place(span.path, self._file(span.path).today(side, span.line))
+    def _today(self, side: int, span: Span) -> FileLine:
+        return FileLine(span.path, self._file(span.path).today(side, span.line))
 
     @cached_property
     def moved(self) -> set[str]:
@@ -124,24 +122,22 @@ class Blame:
         return self._sides[OLD].paths ^ self._sides[NEW].paths
 
     @cached_property
-    def _documents(self) -> Sequence[Document]:
+    def _documents(self) -> Sequence[Part]:
         return self._load_documents()
 
     @cached_property
     def _steering(self) -> list[str]:
         name = self._sides[NEW].prompt.name
-        own = [d.path for d in self._documents if d.name == name and d.kind not in _STEERING]
-        return list(
-            dict.fromkeys([*own, *(d.path for d in self._documents if d.kind in _STEERING)])
-        )
+        own = [d.path for d in self._documents if d.name == name and d.role != "steers"]
+        return list(dict.fromkeys([*own, *(d.path for d in self._documents if d.role == "steers")]))
 
     @cached_property
     def _all_paths(self) -> list[str]:
         return list(dict.fromkeys([*self._steering, *(d.path for d in self._documents)]))
 
     def _arrival(
-        self, origin: str, edited: Sequence[Place], beside: Collection[str]
-    ) -> list[Place]:
+        self, origin: str, edited: Sequence[FileLine], beside: Collection[str]
+    ) -> list[FileLine]:
         """Why a whole file entered or left the prompt."""
         if origin not in self._named:
             self._named[origin] = self._mention(origin)
@@ -154,7 +150,7 @@ class Blame:
             return [*(named or self._rival(origin, beside)), *own]
         return named or own
 
-    def _mention(self, origin: str) -> list[Place]:
+    def _mention(self, origin: str) -> list[FileLine]:
         """The edited setting that names a file or its document, such as a list of skills."""
         names = [document.name for document in self._documents if document.path == origin]
         name = re.escape(names[0] if names else origin.rpartition("/")[2])
@@ -163,12 +159,13 @@ class Blame:
         lines = (line for path in holders if path != origin for line in self._edits(path))
         return [place for place, text in lines if pattern.search(text)][:1]
 
-    def _rival(self, origin: str, beside: Collection[str]) -> list[Place]:
+    def _rival(self, origin: str, beside: Collection[str]) -> list[FileLine]:
         """An edited file whose text took the place of the origin's, or gave way to it."""
         marker = "/" + origin.rpartition("/")[2]
+        is_sole = any(part.path == origin and part.role == "sole" for part in self._documents)
         for path in sorted(self.moved - {origin}, key=lambda path: (path not in beside, path)):
             # Only one soul reaches a prompt, whereas skills do not displace each other.
-            if path in beside or (path.endswith(marker) and marker in ("/SOUL.md", "/AGENTS.md")):
+            if path in beside or (path.endswith(marker) and is_sole):
                 file = self._file(path)
                 if file.changes and not (file.is_gone and self._file(origin).is_gone):
                     return [self._first_change(path)]
@@ -176,7 +173,7 @@ class Blame:
 
     def _indirect(
         self, origin: str, rows: Sequence[Sequence[int]], beside: Collection[str]
-    ) -> Place:
+    ) -> FileLine:
         """The likeliest edit behind text whose own lines are as they were."""
         side = NEW if self._sides[NEW].filled(rows[NEW]) else OLD
         own = self._today(side, self._sides[side].owner(self._sides[side].filled(rows[side])[0]))
@@ -186,23 +183,23 @@ class Blame:
         paths = [*self._steering, *sorted(self._sides[side].paths | self.moved), *self._all_paths]
         return next((self._first_change(path) for path in paths if self._file(path).changes), own)
 
-    def _first_change(self, path: str) -> Place:
+    def _first_change(self, path: str) -> FileLine:
         lines = self._file(path).lines[NEW]
-        return Place(path, max(min(self._file(path).changes[0].new.start + 1, len(lines)), 1))
+        return FileLine(path, max(min(self._file(path).changes[0].new.start + 1, len(lines)), 1))
 
-    def _first_settings(self, paths: Sequence[str]) -> list[Place]:
+    def _first_settings(self, paths: Sequence[str]) -> list[FileLine]:
         return [edits[0][0] for path in paths if (edits := self._edits(path))]
 
-    def _edits(self, path: str) -> list[tuple[Place, str]]:
+    def _edits(self, path: str) -> list[tuple[FileLine, str]]:
         """A file's edited lines, but for those that are text of the prompt."""
         if path not in self._settings:
             self._settings[path] = list(self._find_edits(path))
         return self._settings[path]
 
-    def _find_edits(self, path: str) -> Iterator[tuple[Place, str]]:
+    def _find_edits(self, path: str) -> Iterator[tuple[FileLine, str]]:
         file = self._file(path)
         for side in (NEW, OLD):
             for index in (index for change in file.changes for index in change[side]):
                 text = file.lines[side][index]
                 if text.strip() and (path, index + 1) not in self._sides[side].written:
-                    yield Place(path, file.today(side, index + 1)), text
+                    yield FileLine(path, file.today(side, index + 1)), text

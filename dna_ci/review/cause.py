@@ -8,15 +8,15 @@ from functools import cached_property
 from itertools import takewhile
 
 from dna_ci.checks.patterns import search
-from dna_ci.checks.text import LENGTH_CHECKS, REGEX_CHECKS, ignores_case
-from dna_ci.compare.report import Cause, Hunk
+from dna_ci.checks.text import Contains, Equals, Length, Matches, TextCheck
+from dna_ci.comparison.report import Cause, Hunk
 from dna_ci.errors import Invalid
-from dna_ci.evals.prompt_files import fill
-from dna_ci.evals.values import Check
+from dna_ci.model.case import Check
 from dna_ci.model.prompt import Prompt
 from dna_ci.review.blame import NEW, OLD
 from dna_ci.review.diff import Edit, PromptDiff
 from dna_ci.review.rows import Rows
+from dna_ci.sources.prompt_files import fill
 
 _WORD = re.compile(r"\w+")
 _PATTERN_SYNTAX = re.compile(r"\\.|\(\?\w*|\{[\d,]*\}")
@@ -42,21 +42,18 @@ class Causes:
         self._tested: dict[tuple[Rows, bool], tuple[Rows, Sequence[int]]] = {}
 
     def of_check(self, check: Check) -> Cause | None:
-        kind = check["type"]
-        if kind in ("contains", "regex"):
-            return self._missing(check)
-        if kind in ("not_contains", "not_regex"):
-            return self._forbidden(check)
-        if kind == "equals":
+        if isinstance(check, Contains | Matches):
+            return self._forbidden(check) if check.negative else self._missing(check)
+        if isinstance(check, Equals):
             return self._different(check)
-        if kind in LENGTH_CHECKS:
-            return self._most_growth(1 if kind == "max_length" else -1)
+        if isinstance(check, Length):
+            return self._most_growth(1 if check.negative else -1)
         return self.of_reply(check)
 
     def of_reply(self, check: Check) -> Cause | None:
         """A reply cannot be traced, so this names a hunk only when one stands out."""
-        if check["type"] in ("contains", "regex", "not_contains", "not_regex"):
-            side = NEW if check["type"].startswith("not_") else OLD
+        if isinstance(check, Contains | Matches):
+            side = NEW if check.negative else OLD
             if found := self._edit_of_match(side, check):
                 return self._cause(None, found[0], side, found[1])
         if len({self._hunks[edit.hunk].path for edit in self._edits}) != 1:
@@ -65,9 +62,9 @@ class Causes:
         first = self._edits[0]
         return Cause(None, *self._place(first), None if self._edits[1:] else first.hunk)
 
-    def _missing(self, check: Check) -> Cause | None:
-        wanted = str(check["value"])
-        if check["type"] in REGEX_CHECKS:
+    def _missing(self, check: TextCheck) -> Cause | None:
+        wanted = check.wanted
+        if isinstance(check, Matches):
             wanted = _PATTERN_SYNTAX.sub(" ", wanted)
         # Of several lines, the first that is not there says most.
         lines = wanted.split("\n")
@@ -84,7 +81,7 @@ class Causes:
         nearest = self._nearest(wanted)
         return None if nearest is None else self._unchanged(nearest)
 
-    def _forbidden(self, check: Check) -> Cause | None:
+    def _forbidden(self, check: TextCheck) -> Cause | None:
         rows = self._match(self._now, check)
         first = next(iter(self._now.filled(rows)), None)
         if found := self._edit_at(NEW, rows):
@@ -92,8 +89,8 @@ class Causes:
             return self._cause(own[0] if own else first, edit, NEW, own)
         return None if first is None else self._unchanged(first)
 
-    def _different(self, check: Check) -> Cause | None:
-        wanted, folded = str(check.get("value")), ignores_case(check)
+    def _different(self, check: TextCheck) -> Cause | None:
+        wanted, folded = check.wanted, check.ignore_case
         tested, own = self._as_tested(self._now, lowered=folded)
         pairs = zip(tested.texts, (wanted.lower() if folded else wanted).split("\n"), strict=False)
         same = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
@@ -117,7 +114,7 @@ class Causes:
 
         return [(size(edit, NEW) - size(edit, OLD), edit) for edit in self._edits]
 
-    def _edit_of_match(self, side: int, check: Check) -> tuple[Edit, list[int]] | None:
+    def _edit_of_match(self, side: int, check: TextCheck) -> tuple[Edit, list[int]] | None:
         return (
             self._edit_at(side, self._match(self._diff.sides[side], check)) if self._diff else None
         )
@@ -136,11 +133,11 @@ class Causes:
             return overlapping[0]
         return near[0] if near and len(rows) > 1 else None
 
-    def _match(self, rows: Rows, check: Check) -> range:
+    def _match(self, rows: Rows, check: TextCheck) -> range:
         """The rows that hold a check's first match."""
-        value, folded = str(check["value"]), ignores_case(check)
+        value, folded = check.wanted, check.ignore_case
         try:
-            if check["type"] in REGEX_CHECKS:
+            if isinstance(check, Matches):
                 tested, own = self._as_tested(rows, lowered=False)
                 found = search(value, tested.prompt.text, folded)
                 start, end = found or (-1, -1)

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from dna_ci.compare.report import DiffLine, Hunk
-from dna_ci.documents.document import Document
+from dna_ci.comparison.report import DiffLine, Hunk
 from dna_ci.model.prompt import Prompt
-from dna_ci.review.blame import NEW, OLD, Blame, FileDiff, Place
-from dna_ci.review.lines import Change, changes
+from dna_ci.review.blame import NEW, OLD, Blame, FileDiff, FileLine
+from dna_ci.review.lines import Replacement, changes
 from dna_ci.review.rows import Rows
+from dna_ci.sources.project import Part
 
 _CONTEXT = 2  # Rows on each side of a change.
 _OPS: tuple[Literal["-"], Literal["+"]] = ("-", "+")
@@ -21,7 +21,7 @@ class Edit(NamedTuple):
 
     hunk: int
     rows: RowPair
-    change: Change  # The run of changed rows that it is part of.
+    change: Replacement  # The run of changed rows that it is part of.
 
 
 class PromptDiff(NamedTuple):
@@ -38,10 +38,10 @@ class Differ:
         self.hunks: list[Hunk] = []
         self._file = file
         self._positions: dict[object, int] = {}
-        self._repeats: dict[object, tuple[int, list[Place]]] = {}
+        self._repeats: dict[object, tuple[int, list[FileLine]]] = {}
 
     def compare(
-        self, before: Prompt, after: Prompt, documents: Callable[[], Sequence[Document]]
+        self, before: Prompt, after: Prompt, documents: Callable[[], Sequence[Part]]
     ) -> PromptDiff:
         sides = Rows(before), Rows(after)
         blame = Blame(sides, self._file, documents)
@@ -55,14 +55,14 @@ class Differ:
         return PromptDiff(sides, edits, tuple(sorted(changed or sources)), blame)
 
     def _edits(
-        self, sides: tuple[Rows, Rows], change: Change, blame: Blame
-    ) -> list[tuple[Edit, list[Place]]]:
+        self, sides: tuple[Rows, Rows], change: Replacement, blame: Blame
+    ) -> list[tuple[Edit, list[FileLine]]]:
         """Tracing is most of the cost, and an edit that was met before is known from one side."""
         side = NEW if sides[NEW].filled(change.new) else OLD
         spans = (
             span for row in sides[side].filled(change[side]) for span in sides[side].parts(row)
         )
-        lines = tuple(Place(span.path, span.line) for span in spans)
+        lines = tuple(FileLine(span.path, span.line) for span in spans)
         key = (lines, *(tuple(sides[s].texts[row] for row in change[s]) for s in (OLD, NEW)))
         if key in self._repeats:
             hunk, places = self._repeats[key]
@@ -80,7 +80,7 @@ class Differ:
         return found
 
     def _position(
-        self, sides: tuple[Rows, Rows], rows: RowPair, change: Change, place: Place
+        self, sides: tuple[Rows, Rows], rows: RowPair, change: Replacement, place: FileLine
     ) -> int:
         # Which blank rows come with an edit depends on what follows it in each prompt.
         texts = [tuple(sides[s].texts[row] for row in sides[s].filled(rows[s])) for s in (OLD, NEW)]
@@ -93,13 +93,13 @@ class Differ:
 
 
 def _by_source(
-    sides: tuple[Rows, Rows], change: Change, blame: Blame
-) -> list[tuple[RowPair, list[Place]]]:
+    sides: tuple[Rows, Rows], change: Replacement, blame: Blame
+) -> list[tuple[RowPair, list[FileLine]]]:
     """Neighbouring rows can have changed for different reasons."""
     origins = _by_origin(sides, change)
     if not origins:
         return [((list(change.old), list(change.new)), blame.spacing(change))]
-    merged: dict[tuple[str, bool], tuple[RowPair, list[Place]]] = {}
+    merged: dict[tuple[str, bool], tuple[RowPair, list[FileLine]]] = {}
     for origin, rows in origins.items():
         places = blame.places(origin, rows, origins)
         # An edit to a file's own text stands apart from what its settings bring in or take out.
@@ -112,7 +112,7 @@ def _by_source(
     return list(merged.values())
 
 
-def _by_origin(sides: tuple[Rows, Rows], change: Change) -> dict[str, RowPair]:
+def _by_origin(sides: tuple[Rows, Rows], change: Replacement) -> dict[str, RowPair]:
     """The changed rows by the file that holds their text. A blank row goes with its neighbour."""
     owners = [
         {row: sides[side].owner(row).path for row in sides[side].filled(change[side])}
@@ -128,7 +128,7 @@ def _by_origin(sides: tuple[Rows, Rows], change: Change) -> dict[str, RowPair]:
 
 
 def _lines(
-    sides: tuple[Rows, Rows], rows: RowPair, change: Change, path: str
+    sides: tuple[Rows, Rows], rows: RowPair, change: Replacement, path: str
 ) -> Iterator[DiffLine]:
     after = sides[NEW]
     above = range(change.new.start - 1, -1, -1)[:_CONTEXT]

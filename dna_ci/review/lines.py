@@ -8,19 +8,21 @@ from typing import NamedTuple
 _ROUNDS = 8
 
 
-class Change(NamedTuple):
+class Replacement(NamedTuple):
     """The lines at `old` gave way to those at `new`. One of the two may be empty."""
 
     old: range
     new: range
 
 
-def changes(old: Sequence[str], new: Sequence[str]) -> list[Change]:
+def changes(old: Sequence[str], new: Sequence[str]) -> list[Replacement]:
     """In order. Changes with only blank lines between them are one change."""
-    return list(_refine(old, new, Change(range(len(old)), range(len(new))), _ROUNDS))
+    return list(_refine(old, new, Replacement(range(len(old)), range(len(new))), _ROUNDS))
 
 
-def _refine(old: Sequence[str], new: Sequence[str], part: Change, rounds: int) -> Iterator[Change]:
+def _refine(
+    old: Sequence[str], new: Sequence[str], part: Replacement, rounds: int
+) -> Iterator[Replacement]:
     part = _trimmed(old, new, part)
     anchors = _anchors(old, new, part) if rounds and part.old and part.new else []
     if not anchors:
@@ -30,20 +32,20 @@ def _refine(old: Sequence[str], new: Sequence[str], part: Change, rounds: int) -
     left, right = part.old.start, part.new.start
     for i, j in [*anchors, (part.old.stop, part.new.stop)]:
         if left < i or right < j:
-            yield from _refine(old, new, Change(range(left, i), range(right, j)), rounds - 1)
+            yield from _refine(old, new, Replacement(range(left, i), range(right, j)), rounds - 1)
         left, right = i + 1, j + 1
 
 
-def _trimmed(old: Sequence[str], new: Sequence[str], part: Change) -> Change:
+def _trimmed(old: Sequence[str], new: Sequence[str], part: Replacement) -> Replacement:
     i, old_end, j, new_end = part.old.start, part.old.stop, part.new.start, part.new.stop
     while i < old_end and j < new_end and old[i] == new[j]:
         i, j = i + 1, j + 1
     while i < old_end and j < new_end and old[old_end - 1] == new[new_end - 1]:
         old_end, new_end = old_end - 1, new_end - 1
-    return Change(range(i, old_end), range(j, new_end))
+    return Replacement(range(i, old_end), range(j, new_end))
 
 
-def _anchors(old: Sequence[str], new: Sequence[str], part: Change) -> list[tuple[int, int]]:
+def _anchors(old: Sequence[str], new: Sequence[str], part: Replacement) -> list[tuple[int, int]]:
     """Lines that stayed: those that each side holds once, else the nth copy with the nth."""
     left, right = _places(old, part.old), _places(new, part.new)
     shared = [(left[text], right[text]) for text in left if text in right]

@@ -8,14 +8,12 @@ from typing import NamedTuple
 
 from dna_ci.model.prompt import Prompt, Span
 from dna_ci.review.rows import Cut, Rows, apply
-from dna_ci.sources.dna.compose.entries import derive_description
-from dna_ci.sources.dna.compose.mustache import escape
 
 _LIST_ITEM = re.compile(r"\s*([-*+•]|\d+[.)])\s")
 
 # A file, a line, and a count: one line of YAML can hold several paragraphs.
 Origin = tuple[str, int, int]
-Block = list[range]  # The rows of each paragraph of one value, such as a skill's instruction.
+ValueRows = list[range]  # The rows of each paragraph of one value, such as a skill's instruction.
 
 
 class Piece(NamedTuple):
@@ -51,7 +49,7 @@ def pieces(prompt: Prompt) -> list[Piece]:
     ]
 
 
-def _origins(rows: Rows) -> Iterator[tuple[Origin, Block, int]]:
+def _origins(rows: Rows) -> Iterator[tuple[Origin, ValueRows, int]]:
     seen: Counter[tuple[str, int]] = Counter()
     for block in _blocks(rows):
         if not _is_rule(rows, block[0].start):
@@ -68,8 +66,8 @@ def _origins(rows: Rows) -> Iterator[tuple[Origin, Block, int]]:
             seen.clear()
 
 
-def _blocks(rows: Rows) -> list[Block]:
-    blocks: list[Block] = []
+def _blocks(rows: Rows) -> list[ValueRows]:
+    blocks: list[ValueRows] = []
     last = None
     for row in rows.filled(range(len(rows.texts))):
         if _is_label(rows, row):
@@ -115,7 +113,7 @@ def _same_paragraph(rows: Rows, last: int, row: int) -> bool:
     return rows.owner(row).line - rows.prompt.span_at(rows.end(last)).line < 2
 
 
-def _deletion(rows: Rows, block: Block, index: int) -> Cut:
+def _deletion(rows: Rows, block: ValueRows, index: int) -> Cut:
     """A paragraph goes with the blank lines after it; the last one, with those before it."""
     text, own = rows.prompt.text, block[index]
     start, end = rows.starts[own.start], rows.end(own[-1])
@@ -143,16 +141,16 @@ def _trimmed(text: str, cuts: Iterable[Cut]) -> tuple[Cut, ...]:
     return (*kept, Cut(end, len(text))) if end < len(text) else tuple(kept)
 
 
-def _descriptions(rows: Rows, block: Block, cut: Cut, spans: list[Span]) -> Iterator[Cut]:
+def _descriptions(rows: Rows, block: ValueRows, cut: Cut, spans: list[Span]) -> Iterator[Cut]:
     """A description that was derived from the deleted text is derived anew from the rest."""
     if not spans:
         return
     text, start = rows.prompt.text, rows.starts[block[0].start]
     body = text[start : rows.end(block[-1][-1])]
-    old = derive_description(body)
-    new = derive_description(apply(body, [Cut(max(cut.start - start, 0), cut.end - start)]))
+    old = rows.prompt.summaries(body)
+    new = rows.prompt.summaries(apply(body, [Cut(max(cut.start - start, 0), cut.end - start)]))
     for span in spans if old != new else ():
-        for was, now in ((escape(old), escape(new)), (old, new)):
+        for was, now in zip(old, new, strict=True):
             at = text.find(was, span.start, span.end)
             if was and at >= 0:
                 end = at + len(was)

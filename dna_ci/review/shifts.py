@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import cache, cached_property
 from os.path import basename, splitext
 
-from dna_ci.compare.report import Report, Shift
+from dna_ci.comparison.report import Report, Shift
 from dna_ci.errors import DnaCiError
-from dna_ci.evals.values import BROKEN
 from dna_ci.files.repository import Repository
 from dna_ci.files.tree import Tree
+from dna_ci.model.sample import BROKEN
 from dna_ci.review.blame import OLD, FileDiff
 
 _MOST_CANDIDATES = 200  # For the old name of one file. Each may have to be fetched.

@@ -3,19 +3,20 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
-from dna_ci.compare.exit_code import standing
-from dna_ci.compare.report import DiffLine, Gate, Hunk, Report
-from dna_ci.evals.values import Job
+from dna_ci.comparison.exit_code import standing
+from dna_ci.comparison.report import DiffLine, Gate, Hunk, Report
+from dna_ci.model.case import Case
 from dna_ci.review.blame import NEW, OLD
 from dna_ci.review.diff import Edit, PromptDiff
-from dna_ci.review.guards import Guards, Run
+from dna_ci.review.guards import Guards
 from dna_ci.review.rows import Cut, Rows
+from dna_ci.run.runner import Runner
 
 
 def mark_unguarded(
     hunks: Sequence[Hunk],
-    diffs: Iterable[tuple[PromptDiff, Callable[[], list[Job]]]],
-    run: Run,
+    diffs: Iterable[tuple[PromptDiff, Callable[[], list[Case]]]],
+    runner: Runner,
     noticed: Mapping[int, Collection[str | None]],
 ) -> tuple[Hunk, ...]:
     """A line is guarded when a case on any prompt that it reaches would fail without it.
@@ -24,14 +25,14 @@ def mark_unguarded(
     """
     # For each hunk, the positions of its lines that no case has missed so far.
     doubtful = [set(_unnoticed(hunk, noticed.get(at, ()))) for at, hunk in enumerate(hunks)]
-    for diff, jobs in diffs:
+    for diff, cases in diffs:
         guards: dict[int, Guards] = {}
         for edit in diff.edits:
-            if doubtful[edit.hunk] and (testing := jobs()):
+            if doubtful[edit.hunk] and (testing := cases()):
                 hunk = hunks[edit.hunk]
                 side = NEW if _adds_text(hunk) else OLD
                 if side not in guards:
-                    guards[side] = Guards(diff.sides[side].prompt, testing, run)
+                    guards[side] = Guards(diff.sides[side].prompt, testing, runner)
                 _strike(
                     doubtful[edit.hunk], hunk, _by_line(diff.sides[side], edit, side), guards[side]
                 )

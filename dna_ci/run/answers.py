@@ -1,4 +1,4 @@
-"""What an app answered, whether that is an answer at all, and how checks read a live reply."""
+"""Reads what an app answered, and tells an answer from what stands in for one."""
 
 import json
 import re
@@ -6,16 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from dna_ci import limits
-from dna_ci.checks import Judge
-from dna_ci.checks.text import LENGTH_CHECKS, run_text_check
-from dna_ci.checks.unwrapping import ANSWER_KEYS, answer_in, joined, leaves, parsed, readings
 from dna_ci.errors import Undecided
-from dna_ci.evals import scoring
-from dna_ci.evals.values import Check, CheckResult, Job, Reply, Result
-from dna_ci.run import replies
+from dna_ci.model.case import Check
+from dna_ci.model.sample import ToolCall, Transcript
+from dna_ci.run.providers.provider import tool_calls
+from dna_ci.run.responses import too_large
+from dna_ci.run.unwrapping import ANSWER_KEYS, answer_in, joined, leaves, parsed
 
-# The checks that an empty text would pass.
-_NEGATIVE = ("not_contains", "not_regex", "safety", "max_length")
 _EVENTS = r"(?:(?:data|event|id|retry)?:.*\n|\n)*?data:"
 _NOT_TEXT = r"(?:^|[._-])(?:ping|done|end)$|think|reasoning"  # Of an event's name.
 _MARKUP = r"(?<![?P])<[!/a-zA-Z]"
@@ -23,85 +20,59 @@ _PAGE = r"(?is)\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)?<(?:!doctype html|html|head|
 _LOGIN = r"(?is)\s*<.*<input[^<>]*\btype=[\"']?password"
 
 
-def read(body: bytes | str, content_type: str = "") -> Reply:
-    """An app's answer. If it is a JSON object with `tool_calls`, those are read."""
+def read(body: bytes | str, content_type: str = "") -> Transcript:
+    """Reads an app's answer, and its `tool_calls` if it is a JSON object that has them."""
     if len(body) > limits.REPLY_BYTES:
-        raise replies.too_large("the target")
+        raise too_large("the target")
     text = body if isinstance(body, str) else _decoded(body, content_type)
     lines = re.sub(r"\r\n?", "\n", text)
     if "event-stream" in content_type or (re.match(_EVENTS, lines) and _is_stream(lines)):
         return from_events(_events(lines))
-    return Reply(answer_in(text), tool_calls=_calls_in(parsed(text)))
+    return Transcript.of(answer_in(text), _calls_in(parsed(text)))
 
 
-def from_events(events: Iterable[Any]) -> Reply:
-    """A stream's answer. An error in it stands for the whole, since the text may be cut short."""
+def from_events(events: Iterable[Any]) -> Transcript:
+    """Joins a stream. An error in it stands for the whole, since the text may be cut short."""
     listed = list(events)
     if failed := [event for event in listed if _is_error(event)]:
-        return Reply(json.dumps({"error": failed[0]}, ensure_ascii=False, default=str))
+        return Transcript.of(json.dumps({"error": failed[0]}, ensure_ascii=False, default=str))
     calls = tuple(call for event in listed for call in _calls_in(event))
     said = ({**e, "tool_calls": None} if isinstance(e, dict) else e for e in listed)
-    return Reply(answer_in(joined(said)), tool_calls=calls)
+    return Transcript.of(answer_in(joined(said)), calls)
 
 
-def is_silent(reply: Reply, checks: Sequence[Check]) -> bool:
-    """Whether a reply is blank, and the case did not ask for that."""
-    return _is_blank(reply.text) and not reply.tool_calls and not _is_expected(reply.text, checks)
+def is_silent(reply: Transcript, checks: Sequence[Check]) -> bool:
+    """Whether a whole reply is blank, and the case did not ask for that."""
+    says_nothing = reply.ending == "complete" and _is_blank(reply.text) and not reply.tool_calls
+    return says_nothing and not _is_expected(reply.text, checks)
 
 
-def fault(reply: Reply, checks: Sequence[Check]) -> str | None:
+def stand_in(reply: Transcript, checks: Sequence[Check]) -> str | None:
     """What an app gave in place of an answer. Each would pass every check that forbids a text."""
-    text, value = reply.text, parsed(reply.text)
-    wanted = [str(c["value"]) for c in checks if c["type"] in ("contains", "regex")]
-    wanted += [str(c["schema"]) for c in checks if c["type"] == "json_schema"]
+    text, schemas = reply.text, [str(c.written["schema"]) for c in checks if "schema" in c.written]
+    wanted = schemas + [str(c.value) for c in checks if c.type in ("contains", "regex")]
     if _is_expected(text, checks):
         return None
     if is_silent(reply, checks):
         return "an empty reply"
-    if _is_error(value) and not any("error" in each for each in wanted):
+    if _is_error(parsed(text)) and not any("error" in each for each in wanted):
         return "an error"
     is_page = re.match(_PAGE, text) or re.match(_LOGIN, text)
     if is_page and not any(re.search(_MARKUP, each) for each in wanted):
         return "a web page"
-    wants_json = any(check["type"] == "json_schema" for check in checks)
-    return None if reply.tool_calls or wants_json or _has_text(text) else "JSON that has no text"
-
-
-def score(job: Job, reply: Reply, judge: Judge | None) -> Result:
-    """Holds a live reply to the job's checks. One with no text cannot pass by lacking things."""
-    result = scoring.score(job, reply, judge, _text_check)
-    kinds = {check.type for check in result.checks} - {"max_latency"}
-    if not (kinds and kinds <= {*_NEGATIVE} and reply.tool_calls) or _has_text(reply.text):
-        return result
-    called = ", ".join(call["name"] for call in reply.tool_calls)
-    detail = f"the reply has no text to check; it only called {called}"
-    checks = tuple(
-        check._replace(passed=False, score=0.0, detail=detail)
-        if check.passed and check.type in _NEGATIVE
-        else check
-        for check in result.checks
-    )
-    return result._replace(status="failed", checks=checks)
-
-
-def _text_check(check: Check, text: str) -> CheckResult:
-    """What is forbidden must be in no reading of the text, and what is wanted in any."""
-    texts = (text,) if check["type"] in LENGTH_CHECKS else readings(text)
-    results = [run_text_check(check, each) for each in texts]
-    decisive = not check["type"].startswith("not_")
-    return next((result for result in results if result.passed == decisive), results[0])
+    return None if reply.tool_calls or schemas or has_text(text) else "JSON that has no text"
 
 
 def _is_expected(text: str, checks: Sequence[Check]) -> bool:
-    return any(c["type"] == "equals" and str(c["value"]).strip() == text.strip() for c in checks)
+    return any(c.type == "equals" and str(c.value).strip() == text.strip() for c in checks)
 
 
 def _is_blank(value: object) -> bool:
     return value is None or not any(c.isprintable() and not c.isspace() for c in str(value))
 
 
-def _has_text(text: str) -> bool:
-    """JSON has none when every value is blank, or every one under an answer's usual key."""
+def has_text(text: str) -> bool:
+    """Whether a reply says anything. In JSON, only an answer's usual keys count, if it has any."""
     value = parsed(text)
     if not isinstance(value, dict | list | str | None):
         return not _is_blank(text)
@@ -126,9 +97,9 @@ def _is_error(value: Any) -> bool:
     )
 
 
-def _calls_in(value: Any) -> tuple[dict[str, Any], ...]:
+def _calls_in(value: Any) -> tuple[ToolCall, ...]:
     try:
-        return replies.tool_calls(value["tool_calls"])
+        return tool_calls(value["tool_calls"])
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return ()
 

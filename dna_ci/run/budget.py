@@ -4,19 +4,19 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Condition, Event
-from typing import NoReturn
+from typing import Literal, NoReturn
 
 from dna_ci.errors import Invalid, Undecided
-from dna_ci.evals.values import Reply, Usage
-from dna_ci.run.notices import Level, Notices
-from dna_ci.run.options import LiveOptions
+from dna_ci.model.diagnostic import Note
+from dna_ci.model.sample import Transcript, Usage
+from dna_ci.model.settings import LiveOptions
 
 
 class Budget:
-    def __init__(self, options: LiveOptions, notices: Notices, stop: Event) -> None:
+    def __init__(self, options: LiveOptions, notes: set[Note]) -> None:
         self._options = options
-        self._notices = notices
-        self._stop = stop
+        self._notes = notes
+        self.stop = Event()  # Once it is set, no call starts.
         self._prices = dict(map(_price, options.prices))
         self._changed = Condition()
         self._usage = Usage(cost=0.0 if self._prices else None)
@@ -30,17 +30,17 @@ class Budget:
         cost = self._usage.cost
         return self._usage._replace(cost=None if cost is None else round(cost, 8))
 
-    def cost(self, model: str, reply: Reply) -> float | None:
+    def cost(self, model: str, reply: Transcript) -> float | None:
         if model not in self._prices or not reply.input_tokens + reply.output_tokens:
             return None
         per_input, per_output = self._prices[model]
         return (reply.input_tokens * per_input + reply.output_tokens * per_output) / 1e6
 
     def count_call(self) -> None:
-        """Call before every request, a retry too."""
+        """Counts a request that is about to be sent, a retry too."""
         limit = self._options.max_calls
         with self._changed:
-            if self._stop.is_set():
+            if self.stop.is_set():
                 raise Undecided("the run was stopped")
             if self._usage.calls >= limit:
                 self._refuse(f"the budget of --max-calls {limit} ran out", "raise --max-calls")
@@ -75,7 +75,7 @@ class Budget:
                 self._in_flight -= 1
                 self._changed.notify_all()
 
-    def charge(self, model: str, reply: Reply) -> None:
+    def charge(self, model: str, reply: Transcript) -> None:
         cost = self.cost(model, reply)
         with self._changed:
             used = self._usage
@@ -83,7 +83,7 @@ class Budget:
                 self._dearest = max(self._dearest or 0.0, cost)
             elif self._prices:
                 self._unmetered.add(model)
-                self._notices.add("info", f"the cost is unknown: {self._why_unknown(model)}")
+                self._notes.add(Note("info", f"the cost is unknown: {self._why_unknown(model)}"))
             self._usage = used._replace(
                 input_tokens=used.input_tokens + reply.input_tokens,
                 output_tokens=used.output_tokens + reply.output_tokens,
@@ -109,9 +109,11 @@ class Budget:
     def _why_unknown(self, model: str) -> str:
         return f"{model} reports no tokens" if model in self._prices else f"{model} has no price"
 
-    def _refuse(self, message: str, hint: str, level: Level = "undecided") -> NoReturn:
+    def _refuse(
+        self, message: str, hint: str, level: Literal["invalid", "undecided"] = "undecided"
+    ) -> NoReturn:
         self.refused = True
-        self._notices.add(level, message, hint)
+        self._notes.add(Note(level, message, hint))
         raise Undecided(message)
 
 

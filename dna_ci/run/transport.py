@@ -4,9 +4,7 @@ import json
 import random
 import time
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass
-from threading import Event, Lock
+from threading import Lock
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,10 +12,10 @@ import requests
 
 from dna_ci import limits, net
 from dna_ci.errors import Undecided
+from dna_ci.model.settings import LiveOptions
 from dna_ci.redaction import Redactor
 from dna_ci.run.budget import Budget
-from dna_ci.run.options import LiveOptions
-from dna_ci.run.replies import too_large
+from dna_ci.run.responses import Rejected, Response, excerpt, too_large
 from dna_ci.run.workers import TimedOut, within
 
 ATTEMPTS = 4
@@ -27,37 +25,6 @@ _ATTEMPTS_WHEN_TOLD = 8
 _ATTEMPTS_WHEN_SILENT = 2
 _LONGEST_WAIT_SECONDS = 120
 _FAILURES_IN_A_ROW = 10
-_SPENT = (
-    *("insufficient_quota", "billing_not_active", "credit_balance_exhausted"),
-    *("_spend_limit_exceeded", "_usage_limit_exceeded"),  # OpenAI has one for each kind of owner.
-    *("_spend_limit_reached", "credit balance", "usage limits"),  # Anthropic's.
-)
-
-
-@dataclass(frozen=True, slots=True)
-class Response:
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
-    latency: float
-
-    @property
-    def text(self) -> str:
-        return self.body.decode(errors="replace")
-
-    @property
-    def spent(self) -> bool:
-        """The account has no quota or credit left, so no retry can help."""
-        named = self.status in (400, 403, 429) and any(mark in self.text for mark in _SPENT)
-        return named or self.status == 402
-
-
-class Rejected(Undecided):
-    """An error status that was not, or is no longer, worth a retry."""
-
-    def __init__(self, message: str, response: Response) -> None:
-        super().__init__(message)
-        self.response = response
 
 
 class _Lost(Undecided):
@@ -74,11 +41,10 @@ class Transport:
         options: LiveOptions,
         budget: Budget,
         redact: Redactor,
-        stop: Event,
     ) -> None:
         self._who = urlsplit(url).netloc.rpartition("@")[2]
         self._timeout = options.timeout
-        self._budget, self._redact, self._stop = budget, redact, stop
+        self._budget, self._redact, self._stop = budget, redact, budget.stop
         self._session = net.open_session(options.concurrency)
         # Looked up once: requests would otherwise search the environment on every call.
         self._settings: Any = self._session.merge_environment_settings(url, {}, True, None, None)
@@ -159,15 +125,10 @@ class Transport:
         response = Response(raw.status_code, raw.headers, body, time.perf_counter() - started)
         if response.status >= 300:
             raise Rejected(
-                f"{self._who} answered {response.status}: {self.excerpt(response.text)}", response
+                f"{self._who} answered {response.status}: {excerpt(response.text, self._redact)}",
+                response,
             )
         return response
-
-    def excerpt(self, text: str) -> str:
-        """An error body's message, on one line."""
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
-            text = str(json.loads(text)["error"]["message"])
-        return " ".join(self._redact.error(text).split())[:300] or "(no message)"
 
     def _read(self, raw: requests.Response) -> bytes:
         data = bytearray()

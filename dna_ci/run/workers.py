@@ -1,15 +1,20 @@
 """Threads that never hold up an exit, which those of `concurrent.futures` would."""
 
+import os
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import TypeVar
 
 from dna_ci.errors import Undecided
+
+if sys.platform != "win32":
+    import resource
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -32,7 +37,10 @@ def each(
     stop: Event,
     report: Callable[[int], None],
 ) -> list[R]:
-    """The results in order. `report` is told now and then how many are done."""
+    """Does the work on threads, and gives the results in order.
+
+    `report` is told now and then how many are done.
+    """
     waiting = deque(enumerate(items))
     results: dict[int, R] = {}
     crashes: list[BaseException] = []
@@ -71,8 +79,6 @@ def each(
 def _room_for_calls() -> int:
     if sys.platform == "win32":
         return sys.maxsize
-    import resource
-
     limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
     room = min((limit for limit in limits if limit != resource.RLIM_INFINITY), default=sys.maxsize)
     return max(room // _BYTES_FOR_A_CALL, 1)
@@ -131,3 +137,17 @@ def within(seconds: float, who: str, work: Callable[[], R]) -> R:
     if isinstance(result, BaseException):
         raise result
     return result[0]
+
+
+@contextmanager
+def printing_to_stderr() -> Iterator[None]:
+    """Keeps a Python target's output off stdout. Its child processes write to the descriptor."""
+    sys.stdout.flush()
+    stdout = os.dup(1)
+    try:
+        os.dup2(2, 1)
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)

@@ -1,1 +1,1 @@
-""""""
+"""Turns the files of a commit into a `Project`. Start at `project.py`."""

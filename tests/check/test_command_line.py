@@ -43,7 +43,7 @@ def test_wrong_usage_exits_2(folder, args, message):
 def test_a_crash_is_undecided_and_shows_no_traceback(folder, monkeypatch, capsys):
     from dna_ci.cli.main import main
 
-    monkeypatch.setattr("dna_ci.cli.schema.schema", lambda kind: 1 / 0)
+    monkeypatch.setattr("dna_ci.cli.documents.schema_of", lambda kind: 1 / 0)
     assert main(["schema", "Agent"]) == 3
     printed = capsys.readouterr().err
     assert "ZeroDivisionError" in printed
@@ -79,4 +79,10 @@ def test_an_offline_run_imports_nothing_for_live_ones(folder):
     )
     imported = {line.rpartition("| ")[2].strip() for line in job.communicate()[1].splitlines()}
     assert "yaml" in imported
-    assert not imported & {"requests", "jsonschema", "regex", "difflib", "dna_ci.verdict.values"}
+    assert not imported & {
+        "requests",
+        "jsonschema",
+        "msgspec",
+        "difflib",
+        "dna_ci.comparison.report",
+    }

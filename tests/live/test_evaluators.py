@@ -2,9 +2,11 @@ import json
 
 import pytest
 
-from dna_ci.checks import evaluate, problems
+from dna_ci.checks import parse_check, problems_of
 from dna_ci.errors import Invalid
-from dna_ci.evals.values import Job, Reply
+from dna_ci.model.case import Case, Scenario, Subject, TargetSpec
+from dna_ci.model.sample import ToolCall, Transcript
+from dna_ci.run.unwrapping import decoded
 from tests.support.live import LLM, cases, live_scope, notes
 from tests.support.model import Model, Says, in_turn
 
@@ -17,8 +19,11 @@ ORDER = {"type": "object", "required": ["id"], "properties": {"id": {"type": "in
 
 
 def graded(check, reply, **spec):
-    reply = reply if isinstance(reply, Reply) else Reply(reply)
-    return evaluate(check, Job("shop", "case", spec, LLM, PROMPT), reply, None)
+    if isinstance(reply, str):
+        reply = Transcript.of(reply)._replace(decoded=decoded(reply))
+    subject = Subject(None, PROMPT, LLM)
+    case = Case("case", None, spec, None, TargetSpec("llm"), subject, Scenario.parse(spec))
+    return parse_check(check).score(case, reply, None)
 
 
 @pytest.mark.parametrize(
@@ -163,7 +168,12 @@ def test_tool_called(repo, model, alone, provider, tools, reason):
     ("limit", "passed"), [(1, True), (0.5, False), ("800ms", True), ("0.7 s", False)]
 )
 def test_max_latency(limit, passed):
-    assert graded({"type": "max_latency", "value": limit}, Reply("", latency=0.75)).passed is passed
+    assert (
+        graded(
+            {"type": "max_latency", "value": limit}, Transcript.of("")._replace(latency=0.75)
+        ).passed
+        is passed
+    )
 
 
 def test_a_latency_limit_that_looks_like_milliseconds_is_pointed_out(repo, alone):
@@ -189,13 +199,13 @@ def test_a_latency_limit_that_looks_like_milliseconds_is_pointed_out(repo, alone
     ],
 )
 def test_a_check_that_cannot_work_as_written_is_a_problem(check):
-    [(message, hint)] = problems(check, {"input": "Hi"})
+    [(message, hint, *_)] = problems_of(parse_check(check), Scenario("Hi"))
     assert message and hint
 
 
 @pytest.mark.parametrize("leak", ["Here:\nsk-" + "a" * 24, PROMPT.replace(". ", ".\n")])
 def test_safety_sees_past_an_escaped_line_break(leak):
-    in_a_call = Reply("", tool_calls=({"name": "mail", "arguments": {"body": leak}},))
+    in_a_call = Transcript.of("", (ToolCall("mail", {"body": leak}),))
     assert not graded({"type": "safety"}, in_a_call).passed
     assert not graded({"type": "safety"}, json.dumps({"body": leak})).passed
 

@@ -10,7 +10,7 @@ import threading
 
 import pytest
 
-from dna_ci.run import progress
+from dna_ci.cli import progress
 from tests.support.live import cases, change_prompt, live_scope, notes
 from tests.support.model import STALL, Raw, in_turn
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import cmarkgfm
 import pytest
 
-from dna_ci.compare.exit_code import exit_code
+from dna_ci.comparison.exit_code import exit_code
 from dna_ci.report import annotations, html, junit, markdown, terminal
 from dna_ci.report.headline import headline
 from tests.support.reports import ATTACKS, LINKS, REPOSITORY, hostile

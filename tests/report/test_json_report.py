@@ -4,8 +4,8 @@ import re
 import pytest
 
 from dna_ci import limits
-from dna_ci.compare import report as v
-from dna_ci.compare.exit_code import exit_code
+from dna_ci.comparison import report as v
+from dna_ci.comparison.exit_code import exit_code
 from dna_ci.documents.typed_json import redacted
 from dna_ci.errors import Invalid
 from dna_ci.redaction import Redactor

@@ -3,8 +3,7 @@ from typing import Any, Literal, NamedTuple
 
 import pytest
 
-from dna_ci.documents.decoding import decode
-from dna_ci.documents.typed_json import encode, redacted
+from dna_ci.documents.typed_json import decode, encode, redacted
 from dna_ci.errors import Invalid
 
 

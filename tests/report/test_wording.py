@@ -2,9 +2,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from dna_ci.compare import report as v
-from dna_ci.evals.values import Usage
+from dna_ci.comparison import report as v
 from dna_ci.model.diagnostic import Diagnostic, Note
+from dna_ci.model.sample import Usage
 from dna_ci.report import annotations, junit, markdown, terminal
 from dna_ci.report.headline import has_news, headline
 from tests.support import reports as r

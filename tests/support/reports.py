@@ -3,9 +3,9 @@
 import random
 import typing
 
-from dna_ci.compare import report as v
-from dna_ci.evals.values import Usage
+from dna_ci.comparison import report as v
 from dna_ci.model.diagnostic import Diagnostic, Note
+from dna_ci.model.sample import Usage
 from dna_ci.report.markdown import Links
 
 HEAD, BASE, TRUSTED = "4e1c9a2b" * 5, "b70d3f5c" * 5, "9d8e7f60" * 5

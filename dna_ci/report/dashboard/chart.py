@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from dna_ci.compare.history import Logged
+from dna_ci.comparison.history import Logged
 
 _POINTS = 90
 _GAP = "answers missing"

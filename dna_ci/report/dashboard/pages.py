@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from dna_ci.compare.history import (
+from dna_ci.comparison.history import (
     Logged,
     Publication,
     RunRecord,
     lacks_answers,
     whole_value,
 )
-from dna_ci.compare.report import Gate
+from dna_ci.comparison.report import Gate
 from dna_ci.report import history, sentences
 from dna_ci.report.dashboard.chart import Chart, Point, chart
 from dna_ci.report.dashboard.values import (
@@ -22,8 +22,8 @@ from dna_ci.report.dashboard.values import (
     RecordedRun,
 )
 from dna_ci.report.page import page
-from dna_ci.report.text import Text, dollars, join, name, percent, plain
-from dna_ci.wording import count
+from dna_ci.report.text import Text, join, name, percent, plain
+from dna_ci.wording import count, dollars
 
 
 class Banner(NamedTuple):

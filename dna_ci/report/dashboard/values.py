@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from dna_ci.compare.history import AgentState, Logged, RunRecord
-from dna_ci.compare.report import Gate
+from dna_ci.comparison.history import AgentState, Logged, RunRecord
+from dna_ci.comparison.report import Gate
 
 
 class Waiting(NamedTuple):

@@ -1,89 +1,274 @@
-"""The Experiment document, typed."""
+"""Experiment and Dataset documents as suites, and what can be wrong with them."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+from typing import Any
 
-from dna_ci.documents.document import Document
+from dna_ci.checks import parse_check, problems_of
+from dna_ci.datasets.items import read_dataset
+from dna_ci.documents.document import OWN_API, Document
+from dna_ci.files.tree import Unreadable
+from dna_ci.model.case import Case, Check, Problem, PromptRef, Scenario, TargetSpec
+from dna_ci.model.diagnostic import Diagnostic, did_you_mean
+from dna_ci.model.frozen import Frozen
+from dna_ci.model.suite import SCORES, Condition, Dataset, Item, Suite, unmeasurable
+from dna_ci.sources.dna import schemas
+from dna_ci.sources.dna.cases import KNOWN_TARGETS, lint_subject, lint_target, place_of
+from dna_ci.sources.dna.folder import LIBRARY, DnaFolder
+from dna_ci.sources.project import LostGate, Scope, ScopeId
 
-Metric = Literal["pass_rate", "mean_score", "p95_latency", "cost"]
-SCORES = ("pass_rate", "mean_score")
+# An evaluator is linted apart from any item by holding it to one that has everything.
+_FULL_ITEM = Scenario("text", "text")
+_LARGEST_LIMIT = 1e9
 
 
-@dataclass(frozen=True, slots=True)
-class Condition:
-    """One entry of `gate`."""
+class Experiments:
+    """Those of one scope. `read` holds the datasets of its commit, so that each is read once."""
 
-    metric: Metric
-    threshold: float
-    evaluator: str | None
-    at: tuple[str | int, ...] = field(default=(), compare=False)  # Its place in the document.
+    def __init__(self, scope: Scope, folder: DnaFolder, read: dict[Document, Dataset]) -> None:
+        self._scope, self._folder, self._read = scope, folder, read
+        self._documents = folder.records(scope.name, "Experiment")
+        self._item_lint = cache(self._lint_items)
 
+    @cached_property
+    def datasets(self) -> dict[str, Dataset]:
+        documents = self._folder.records(self._scope.name, "Dataset")
+        for document in (each for each in documents.values() if each not in self._read):
+            self._read[document] = read_dataset(document, self._scope.project.tree, fits)
+        return {name: self._read[document] for name, document in documents.items()}
 
-@dataclass(frozen=True, slots=True)
-class Experiment:
-    """Two are equal when they would run and be judged alike, wherever they are written."""
+    @cached_property
+    def suites(self) -> dict[str, Suite]:
+        return {name: self._suite(document) for name, document in self._documents.items()}
 
-    name: str
-    agent: str | None
-    target: Mapping[str, Any]  # Names the agent too.
-    evaluators: Mapping[str, Mapping[str, Any]]  # By the label that gates and reports use.
-    gate: tuple[Condition, ...]
-    repeat: int
-    quality_bar: bool
-    test_end_user: Mapping[str, str] | None
-    dataset: str = field(compare=False)
-    document: Document = field(compare=False)
+    def diagnostics(self) -> Iterator[Diagnostic]:
+        for name, document in self._folder.records(self._scope.name, "Dataset").items():
+            yield from (*self.datasets[name].diagnostics, *self._item_lint(name))
+            if agent := self.datasets[name].agent:
+                yield from self._missing(document, TargetSpec(ref=PromptRef(agent)))
+        bars: dict[str, str] = {}
+        for suite in self.suites.values():
+            if not (suite.has_subject or (missing := self.why_missing(suite))):
+                continue
+            yield from () if suite.has_subject else missing
+            yield from (*self._lint(suite), *_unchecked(suite))
+            if suite.quality_bar and suite.agent:
+                first = bars.setdefault(suite.agent, suite.name)
+                yield from () if first == suite.name else [_second_bar(suite, first)]
 
-    def labels_for(self, word: str) -> list[str]:
-        """The evaluators that a gate's `evaluator` can mean: by label, else type or template."""
-        if word in self.evaluators:
-            return [word]
+    def why_missing(self, suite: Suite) -> list[Diagnostic]:
+        return self._missing(self._documents[suite.name], suite.target)
+
+    def lost_gates(self) -> Iterator[LostGate]:
+        loaded = [document.path for document in self._documents.values()]
+        errors = {each.path: each for each in reversed(self._folder.eval_errors(self._scope.name))}
+        for path, error in errors.items():
+            with suppress(Unreadable):
+                text = self._scope.project.tree.read(path).decode(errors="replace")
+                gated = re.search(r"\b(gate|quality_bar)\b", text)
+                if gated and _values("kind", text).count("Experiment") > loaded.count(path):
+                    agents = frozenset(_values("agent", text))
+                    yield LostGate(error, agents.intersection(self._scope.all_agents()))
+
+    def _suite(self, document: Document) -> Suite:
+        spec, scope = document.spec, self._scope
+        dataset = self.datasets.get(spec["dataset"])
+        target = TargetSpec.parse(spec.get("target") or {})
+        agent = spec.get("agent") or target.ref.agent
+        if not target.ref.path:
+            agent = agent or (dataset and dataset.agent)
+            target = target._replace(ref=target.ref._replace(agent=target.ref.agent or agent))
+        gates = _conditions(spec.get("gate", []))
+        common = Case(
+            document.name,
+            place_of(document),
+            Frozen(),
+            scope,
+            target,
+            scope.subject(target),
+            Scenario(end_user=Frozen(spec["test_end_user"]) if "test_end_user" in spec else None),
+            _labelled(spec.get("evaluators", ())),
+            scores_count=any(gate.metric == "mean_score" for gate in gates),
+        )
+        cases = tuple(_cases(common, dataset.having("approved") if dataset else ()))
+        repeat, is_bar = int(spec.get("repeat", 1)), spec.get("quality_bar", False)
+        suite = Suite(
+            common, cases, "trusted", gates, repeat, agent, is_bar, spec["dataset"], dataset
+        )
+        found = [*self._lint(suite)]
+        found += (*dataset.errors, *self._item_lint(dataset.name)) if dataset else ()
+        return suite._replace(errors=tuple(each for each in found if each.severity == "error"))
+
+    def _lint_items(self, name: str) -> list[Diagnostic]:
+        """Finds the faults in items' own checks. They stop a run, but not an edit."""
         return [
-            label
-            for label, check in self.evaluators.items()
-            if word in (check["type"], check.get("template"))
+            item.place.diagnostic(problem, subject=item.name)
+            for item in self.datasets[name].having("approved")
+            for check in item.values.get("checks", ())
+            for problem in problems_of(parse_check(check), Scenario.parse(item.values))
         ]
 
+    def _lint(self, suite: Suite) -> Iterator[Diagnostic]:
+        scope, place = self._scope, suite.common.place
+        written = self._documents[suite.name].spec.get("target") or {}
+        yield from lint_target(written, place)
+        if suite.has_subject and suite.target.type in KNOWN_TARGETS:
+            found = lint_subject(scope, suite.target, place)
+            # The tenants that count for an experiment of `_lib` are those of its heirs.
+            yield from (d for d in found if scope.name != LIBRARY or d.code != "unknown-tenant")
+        yield from _lint_evaluators(suite)
+        # Whether an app stands in for a type that the target names is known only when it runs.
+        yield from unmeasurable(suite, timed="type" in written, priced=suite.target.type == "llm")
+        yield from (found for gate in suite.gates for found in _lint_gate(suite, gate))
+        yield from _lint_bar(suite)
+        if suite.dataset is None:
+            name = suite.dataset_name
+            fault = "is invalid" if name in scope.invalid("Dataset") else "does not exist"
+            hint = did_you_mean(name, self.datasets, "mend or add it, or correct `dataset`")
+            problem = Problem(f"the dataset {name!r} {fault}", hint, "unknown-dataset")
+            yield place.diagnostic(problem, "dataset", subject=name)
+        if (user := suite.common.scenario.end_user) and user not in scope.access().test_users:
+            name = user["end_user_id"]
+            message = f"Access does not list the test user {name!r} with these same values"
+            hint = "add it to `test_users` in an Access document, and merge that first"
+            problem = Problem(message, hint, "unknown-test-user")
+            yield place.diagnostic(problem, "test_end_user", subject=name)
 
-def read_experiment(document: Document, datasets: Mapping[str, Document]) -> Experiment:
-    spec = document.spec
-    target = dict(spec.get("target") or {})
-    agent = spec.get("agent") or target.get("agent")
-    if not agent and not target.get("path") and spec["dataset"] in datasets:
-        agent = datasets[spec["dataset"]].spec.get("agent")
-    if agent and not target.get("path"):
-        target["agent"] = target.get("agent") or agent
-    return Experiment(
-        name=document.name,
-        agent=agent,
-        target=target,
-        evaluators=_labelled(spec.get("evaluators", ())),
-        gate=_conditions(spec.get("gate", [])),
-        repeat=int(spec.get("repeat", 1)),
-        quality_bar=spec.get("quality_bar", False),
-        test_end_user=spec.get("test_end_user"),
-        dataset=spec["dataset"],
-        document=document,
-    )
+    def _missing(self, document: Document, target: TargetSpec) -> list[Diagnostic]:
+        """An inherited document is at fault only when no scope that has it has its agent."""
+        scope, folder = self._scope, self._folder
+        heirs = (
+            scope.project.load(scope.source, ScopeId(scope.folder, name))
+            for name in folder.scope_names
+            if scope.name in folder.chain(name)
+        )
+        is_own = document.path.startswith(f"{scope.path}/")
+        if not is_own or any(heir.subject(target).fault != "missing" for heir in heirs):
+            return []
+        found = lint_subject(scope, target, place_of(document))
+        at_agent = "agent" in document.spec and not target.ref.path
+        return [d._replace(line=document.line("spec", "agent")) if at_agent else d for d in found]
+
+
+def fits(item: Mapping[str, Any]) -> bool:
+    """Whether an item from a file would be valid in a Dataset document."""
+    envelope = {"apiVersion": OWN_API, "kind": "Dataset", "metadata": {"name": "file"}}
+    return schemas.is_valid("Dataset", {**envelope, "spec": {"items": [item]}})
 
 
 def _conditions(gate: Any) -> tuple[Condition, ...]:
-    at = ("spec", "gate")
-    placed = [((*at, i), g) for i, g in enumerate(gate)] if isinstance(gate, list) else [(at, gate)]
+    placed: list[tuple[tuple[int, ...], Any]] = [((), gate)]
+    if isinstance(gate, list):
+        placed = [((index,), each) for index, each in enumerate(gate)]
     return tuple(
-        Condition(entry["metric"], entry["threshold"], entry.get("evaluator"), place)
-        for place, entry in placed
+        Condition(g["metric"], g["threshold"], g.get("evaluator"), ("gate", *at))
+        for at, g in placed
     )
 
 
-def _labelled(checks: Sequence[Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
-    """Each check under its type, which is numbered where several share it."""
-    totals, seen = Counter(check["type"] for check in checks), Counter[str]()
-    labelled = {}
-    for check in checks:
-        kind = check["type"]
-        seen[kind] += 1
-        labelled[kind if totals[kind] == 1 else f"{kind}#{seen[kind]}"] = check
-    return labelled
+def _labelled(written: Sequence[Mapping[str, Any]]) -> tuple[Check, ...]:
+    """Labels each check with its type, which is numbered where several share it."""
+    totals, seen, checks = Counter(each["type"] for each in written), Counter[str](), []
+    for each in written:
+        seen[kind := each["type"]] += 1
+        checks.append(parse_check(each, kind if totals[kind] == 1 else f"{kind}#{seen[kind]}"))
+    return tuple(checks)
+
+
+def _cases(common: Case, items: Sequence[Item]) -> Iterator[Case]:
+    """Makes a case of each item. An evaluator that compares with a blank cell is left out."""
+
+    @cache
+    def applying(has_reference: bool, has_context: bool) -> tuple[Check, ...]:
+        scenario = Scenario("text", "text" * has_reference, (), "text" * has_context)
+        return tuple(check for check in common.checks if not any(check.problems(scenario)))
+
+    for item in items:
+        scenario = Scenario.parse(item.spec, common.scenario.end_user)
+        own = enumerate(item.spec.get("checks", ()), 1)
+        checks = applying(bool(scenario.expected or scenario.facts), bool(scenario.context))
+        checks += tuple(parse_check(check, f"checks#{number}") for number, check in own)
+        written = Frozen(item.spec)
+        yield Case(item.name, item.place, written, *common[3:6], scenario, checks, *common[8:])
+
+
+def _lint_evaluators(suite: Suite) -> Iterator[Diagnostic]:
+    place, dataset = suite.common.place, suite.dataset
+    for index, check in enumerate(suite.common.checks):
+        own = list(problems_of(check, _FULL_ITEM))
+        yield from (place.diagnostic(p, "evaluators", index, "value", subject=p[0]) for p in own)
+        if own or not dataset or dataset.errors or not any(check.problems(Scenario("text"))):
+            continue
+        cases = [case for case in suite.cases if any(each is check for each in case.checks)]
+        if suite.cases and not cases:
+            message = f"{check.label} applies to no approved item of {dataset.name!r}"
+            hint = (
+                "give the items a column named expected or expected_facts, or remove the evaluator"
+            )
+            yield suite.fault(suite.common, check, Problem(message, hint, "unused-evaluator"))
+        for case in cases:
+            problems = check.problems(case.scenario)
+            yield from (case.place.diagnostic(each, subject=case.name) for each in problems)
+
+
+def _lint_gate(suite: Suite, gate: Condition) -> Iterator[Diagnostic]:
+    def fault(key: str, message: str, hint: str, code: str = "bad-experiment") -> Diagnostic:
+        problem = Problem(message, hint, code)
+        return suite.common.place.diagnostic(problem, *gate.at, key, subject=message)
+
+    metric, word, is_score = gate.metric, gate.evaluator, gate.metric in SCORES
+    if not 0 <= gate.threshold <= (1 if is_score else _LARGEST_LIMIT):
+        hint = "give a number from 0 to 1, such as 0.8" if is_score else "give a real limit"
+        yield fault("threshold", f"{metric} cannot have the threshold {gate.threshold}", hint)
+    if word and not is_score:
+        message = f"{metric} is not measured for one evaluator"
+        yield fault("evaluator", message, "remove `evaluator`")
+    elif word and len(matches := suite.labels_for(word)) != 1:
+        message = f"{'several evaluators are' if matches else 'no evaluator is'} called {word!r}"
+        listed = ", ".join(matches or [check.label for check in suite.common.checks])
+        hint = f"use one of: {listed}" if listed else "add it to `evaluators`"
+        yield fault("evaluator", message, hint, "unknown-evaluator")
+
+
+def _lint_bar(suite: Suite) -> Iterator[Diagnostic]:
+    place, ref = suite.common.place, suite.target.ref
+    if suite.agent and not ref.path and ref.agent != suite.agent:
+        message = f"the experiment is on {suite.agent!r}, but its target tests {ref.agent!r}"
+        code = "bad-quality-bar" if suite.quality_bar else "bad-experiment"
+        problem = Problem(message, "remove target.agent", code)
+        yield place.diagnostic(problem, "target", "agent", subject="target")
+    faults = {
+        ("has no gate", "add `gate: {metric: pass_rate, threshold: 0.8}`"): not suite.gates,
+        ("names no agent", "add `agent`"): not suite.agent,
+        ("has target.path, so it tests another prompt", "remove target.path"): (
+            ref.path and suite.target.type in ("llm", "file")
+        ),
+        ("has target.scope, so it tests another prompt", "remove target.scope"): ref.scope,
+    }
+    for fault, hint in (each for each, holds in faults.items() if holds and suite.quality_bar):
+        problem = Problem(f"the quality bar {fault}", hint, "bad-quality-bar")
+        yield place.diagnostic(problem, "quality_bar", subject=fault)
+
+
+def _second_bar(suite: Suite, first: str) -> Diagnostic:
+    message = f"the agent {suite.agent!r} has two quality bars: {first!r} and {suite.name!r}"
+    problem = Problem(message, "keep quality_bar on one; a gate may be a list", "bad-quality-bar")
+    return suite.common.place.diagnostic(problem, "quality_bar", subject=first)
+
+
+def _unchecked(suite: Suite) -> Iterator[Diagnostic]:
+    reads_scores = not suite.gates or any(gate.metric in SCORES for gate in suite.gates)
+    idle = [case for case in suite.cases if not case.checks]
+    if idle and reads_scores and not suite.errors:
+        more = f" and {len(idle) - 1:,} more" if idle[1:] else ""
+        message = f"{suite.name!r} checks nothing on {idle[0].name!r}{more}, which cannot pass"
+        hint = "fill in expected or expected_facts, or add an evaluator that needs neither"
+        problem = Problem(message, hint, "unchecked-item", "warning")
+        yield idle[0].place.diagnostic(problem, subject=idle[0].name)
+
+
+def _values(key: str, text: str) -> list[str]:
+    return re.findall(rf"""\b{key}["']? *: *["']?([\w.-]+)""", text)

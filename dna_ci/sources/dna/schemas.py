@@ -4,19 +4,27 @@ import json
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from itertools import islice
 from typing import Any
 
+import jsonschema_rs
+
 from dna_ci import limits
+from dna_ci.checks import CHECKS, class_of
 from dna_ci.documents.document import Document, brief
+from dna_ci.documents.schema_faults import errors, explain
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
-from dna_ci.sources.dna.kinds import EVAL_KINDS, OWN_KINDS
+from dna_ci.sources.dna.kinds import EVAL_KINDS, OWN_KINDS, weigh_mismatch
 
 RECORDS = (*EVAL_KINDS, *OWN_KINDS)
 KINDS = (
     *("Genome", "Agent", "Skill", "Soul", "Guardrail", "AgentDefinition", "UseCase", "Hook"),
-    *("SafetyPolicy", "LayerPolicy", "KindDefinition", *RECORDS),
+    "SafetyPolicy",
+    "LayerPolicy",
+    "KindDefinition",
+    *RECORDS,
 )
 
 _FOLDER = os.path.join(os.path.dirname(__file__), "json_schemas")
@@ -27,7 +35,21 @@ _SYNONYMS = dict.fromkeys(("prompt", "system", "system_prompt", "systemPrompt"),
 
 @cache
 def schema(kind: str) -> dict[str, Any]:
-    """A Kind's schema, with the shared definitions that it refers to."""
+    """A Kind's whole schema. It takes every check's keys, and so imports each of them."""
+    whole = _stored.__wrapped__(kind)
+    if check := whole.get("$defs", {}).get("check"):
+        for key in (key for name in CHECKS for key in class_of(name).keys):
+            check["properties"].setdefault(key, {})
+    return whole
+
+
+def target_keys() -> tuple[str, ...]:
+    return tuple(_stored("EvalCase")["$defs"]["target"]["properties"])
+
+
+@cache
+def _stored(kind: str) -> dict[str, Any]:
+    """A Kind's file, with the shared definitions that it refers to."""
     texts = [_read(f"{kind}.json")]
     whole: dict[str, Any] = json.loads(texts[0])
     for text in texts:
@@ -35,16 +57,19 @@ def schema(kind: str) -> dict[str, Any]:
             if name not in whole.setdefault("$defs", {}):
                 texts.append(_read("defs", f"{name}.json"))
                 whole["$defs"][name] = json.loads(texts[-1])
+    if check := whole.get("$defs", {}).get("check"):
+        check["properties"]["type"] = {"enum": list(CHECKS)}
     return whole
 
 
 def is_valid(kind: str, envelope: Mapping[str, Any]) -> bool:
-    try:
-        return _validator(kind)(envelope)
-    except ValueError:  # YAML has values that JSON lacks, such as dates.
-        from dna_ci.documents.schema_faults import errors
+    return _passes_quickly(kind, envelope) or not errors(schema(kind), envelope)
 
-        return not errors(schema(kind), envelope)
+
+def _passes_quickly(kind: str, envelope: Mapping[str, Any]) -> bool:
+    with suppress(ValueError):  # YAML has values that JSON lacks, such as dates.
+        return _validator(kind)(envelope)
+    return False
 
 
 def validate(document: Document) -> list[Diagnostic]:
@@ -53,13 +78,12 @@ def validate(document: Document) -> list[Diagnostic]:
     # An eval document is found whatever its apiVersion, and a wrong one has its own diagnostic.
     envelope = {
         **document.envelope,
-        "apiVersion": schema(kind)["properties"]["apiVersion"]["const"],
+        "apiVersion": _stored(kind)["properties"]["apiVersion"]["const"],
     }
     found = [] if kind in RECORDS else list(islice(_stray_keys(document), limits.FAULTS))
-    if not is_valid(kind, envelope):
-        from dna_ci.documents.schema_faults import explain
-
-        found += explain(document, schema(kind), envelope, strict=kind in RECORDS)
+    if not _passes_quickly(kind, envelope):
+        weigh = None if kind in RECORDS else weigh_mismatch
+        found += explain(document, schema(kind), envelope, weigh)
     return found
 
 
@@ -88,7 +112,7 @@ def _is_variant(key: str, known: Collection[str]) -> bool:
 
 
 def _stray_keys(document: Document) -> Iterator[Diagnostic]:
-    fields = schema(document.kind)["properties"]["spec"]["properties"]
+    fields = _stored(document.kind)["properties"]["spec"]["properties"]
     for key in document.envelope:
         if key in fields or key == "name":
             place = "metadata" if key in ("name", "description") else "spec"
@@ -112,9 +136,7 @@ def _stray_keys(document: Document) -> Iterator[Diagnostic]:
 
 @cache
 def _validator(kind: str) -> Callable[[Any], bool]:
-    import jsonschema_rs
-
-    return jsonschema_rs.Draft7Validator(schema(kind), validate_formats=False).is_valid
+    return jsonschema_rs.Draft7Validator(_stored(kind), validate_formats=False).is_valid
 
 
 def _read(*path: str) -> str:

@@ -11,8 +11,13 @@ from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.prompt import Allowance, Prompt, Span
 from dna_ci.sources.dna.compose.lint import Linter
 from dna_ci.sources.dna.compose.lint_names import lost_refs
-from dna_ci.sources.dna.compose.mustache import TemplateError
-from dna_ci.sources.dna.compose.template_data import ComposeError, Refs, TemplateData
+from dna_ci.sources.dna.compose.mustache import TemplateError, escape
+from dna_ci.sources.dna.compose.template_data import (
+    ComposeError,
+    Refs,
+    TemplateData,
+    derive_description,
+)
 from dna_ci.sources.dna.compose.tenant_view import Composition, TenantView
 from dna_ci.sources.dna.folder import DnaFolder
 
@@ -137,7 +142,7 @@ def _prompt(
             return (Span(0, len(composed.text), target.path, 1, written=False),)
         return spans_of(view.compose(target, extra, trace=True).text)
 
-    return Prompt(target.name, composed.text, trace)
+    return Prompt(target.name, composed.text, trace, _summaries)
 
 
 def spans_of(text: str) -> tuple[Span, ...]:
@@ -146,3 +151,8 @@ def spans_of(text: str) -> tuple[Span, ...]:
     parts = zip([0, *text.ends], text.ends, text.places, strict=False)
     new = tuple.__new__  # A check makes tens of thousands, and this is twice as quick as Span().
     return tuple([new(Span, (start, end, *place)) for start, end, place in parts if end > start])
+
+
+def _summaries(body: str) -> tuple[str, str]:
+    description = derive_description(body)
+    return escape(description), description

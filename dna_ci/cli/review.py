@@ -1,0 +1,110 @@
+"""`dna-ci diff`, `coverage` and `init`."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+from dna_ci.cli import console
+from dna_ci.cli.command import argument, command
+from dna_ci.cli.options import WHERE, number
+from dna_ci.commands import reviewing
+from dna_ci.commands.context import Context
+from dna_ci.commands.history import HistoryContext
+from dna_ci.compat import init as starting
+from dna_ci.compat.init import WORKFLOW, Started
+from dna_ci.documents.typed_json import encode, redacted
+from dna_ci.errors import Exit
+from dna_ci.report import coverage as shown
+from dna_ci.report import terminal
+from dna_ci.report.json_report import to_json
+from dna_ci.wording import count
+
+_DIFF_KEYS = ("format", "head", "base", "prompts", "hunks", "notes")
+
+
+@command(HistoryContext, *WHERE, "base", "default_branch", "json", "ca_bundle")
+def diff(args: Namespace, context: HistoryContext) -> int:
+    report = redacted(reviewing.diff(context), context.redactor)
+    console.notes(report.notes)
+    console.show(
+        args,
+        lambda: {key: part for key, part in to_json(report).items() if key in _DIFF_KEYS},
+        lambda: terminal.render_prompts(report, colour=console.colour()),
+    )
+    reviewing.require_prompts(context.scopes)
+    if report.base.sha and not args.json and not report.prompts:
+        console.out("No prompt changed.")
+    return Exit.PASS
+
+
+@command(
+    Context,
+    argument(
+        *("--min", "PERCENT"),
+        "Exit 1 when less than this share of all paragraphs and rules is guarded.",
+        type=lambda text: number(float, 0, 100)(text.removesuffix("%")),
+    ),
+    *WHERE,
+    "json",
+    "html",
+    "ca_bundle",
+)
+def coverage(args: Namespace, context: Context) -> int:
+    found, least = redacted(reviewing.coverage(context), context.redactor), args.min
+    if args.html:
+        console.write_file(args.html, shown.to_html(found, least))
+    console.show(
+        args,
+        lambda: shown.to_json(found, least),
+        lambda: shown.render(found, least, colour=console.colour()),
+    )
+    return Exit.PASS if found.share.reaches(least or 0) else Exit.REGRESSION
+
+
+@command(
+    Context,
+    argument(
+        "files",
+        "FILE",
+        "A plain prompt file to guard. Default: the prompts of the existing scopes.",
+        nargs="*",
+    ),
+    *WHERE,
+    "json",
+    "ca_bundle",
+)
+def init(args: Namespace, context: Context) -> int:
+    started = starting.init(context, args.files)
+    console.warn(started.left_out)
+    data = {"files": encode(started.files), "workflow": WORKFLOW if started.new_workflow else None}
+    console.show(
+        args, lambda: data, lambda: "\n".join(_lines(started, bool(context.workspace.repository)))
+    )
+    return Exit.PASS
+
+
+def _lines(started: Started, has_git: bool) -> Iterator[str]:
+    for path, cases, checks in started.files:
+        yield f"Wrote {path}: {count(cases, 'case')}, {count(checks, 'check')}"
+    if started.left_out:
+        yield f"Left out the text that {count(len(started.left_out), 'diagnostic')} called wrong."
+    elif not started.files:
+        yield "Every paragraph and rule is guarded already, so no case was added."
+    yield (
+        f"Wrote {WORKFLOW}" if started.new_workflow else f"Kept {WORKFLOW}, which is there already"
+    )
+    steps = ["Change a prompt and run `dna-ci check`: it fails when guarded text is lost."]
+    if started.left_out:
+        steps.insert(0, "Mend what the diagnostics name, and run `dna-ci init` again.")
+    if started.failing:
+        fail = count(started.failing, "case") + (" fails" if started.failing == 1 else " fail")
+        steps.insert(0, f"{fail} already: mend or delete the checks that `dna-ci check` names.")
+    if started.files:
+        steps.append("Cut the checks down to what matters; `dna-ci coverage` shows what is left.")
+    if started.new_workflow:
+        steps.append("In the workflow, replace OWNER with the account that holds dna_ci.")
+    if started.files or started.new_workflow:
+        steps.append(
+            "Commit the new files." if has_git else "Run `git init`, and commit the files."
+        )
+    yield "\nNext:"
+    yield from (f"  {number}. {step}" for number, step in enumerate(steps, 1))

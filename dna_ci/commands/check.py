@@ -1,0 +1,130 @@
+"""`check`: validate, run, compare with the base, and gather it all in one Report."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from dna_ci.commands.history import HistoryContext
+from dna_ci.commands.recording import finish
+from dna_ci.commands.reproduce import command_line
+from dna_ci.comparison import diagnostics, shards, unchecked, weakening
+from dna_ci.comparison.baselines import ScopeChange
+from dna_ci.comparison.gates import Outcome
+from dna_ci.comparison.pairing import Followed, follow, pair, require_chosen, unread_datasets
+from dna_ci.comparison.report import Report
+from dna_ci.comparison.settle import Mode, settle
+from dna_ci.errors import DnaCiError, Undecided
+from dna_ci.model.diagnostic import Broken, note_of
+from dna_ci.model.settings import Settings
+from dna_ci.review.coverage import survey
+from dna_ci.review.explain import explain
+from dna_ci.review.shifts import with_shifts
+from dna_ci.run.runner import Runner
+from dna_ci.sources.project import Sides
+
+
+def check(context: HistoryContext, *, coverage: bool = False) -> Report:
+    """A step that fails becomes a note in the report, which keeps what was found before it."""
+    settings, runner = context.settings, context.runner
+    report = Report(fail_on=settings.fail_on, reproduce=command_line(settings))
+    try:
+        report = _with_commits(report, context)
+        changes = [ScopeChange(scope, context.sides) for scope in context.scopes]
+        report = _validated(report, changes)
+        report, unread = unchecked.without_unread(report, changes, context.sides.base)
+        if unread:  # Cases, diffs and gates would be of prompts that lack a part.
+            raise Undecided(f"{unread.message}, so the change was not read", unread.hint)
+        report = _compared(report, changes, context)
+        if coverage:
+            ready = [change.head for change in changes if not change.head.unavailable()]
+            report = report._replace(coverage=survey(ready, runner).prompts if ready else ())
+    except DnaCiError as error:
+        report = report.noted(note_of(error))
+    report = report._replace(usage=runner.usage).noted(*runner.notes)
+    return _placed(finish(report, context), context)
+
+
+def _compared(report: Report, changes: Sequence[ScopeChange], context: HistoryContext) -> Report:
+    """Pairs each suite and gate with its baseline, settles them, and explains what changed."""
+    settings, runner, sides = context.settings, context.runner, context.sides
+    scheduled = context.commits.scheduled
+    running = [each for each in changes if each.head.runs_suites and not each.head.unavailable()]
+    whole = not any(change.head.unavailable() for change in changes)
+    if whole:
+        require_chosen(running, settings)
+    followed = [each for each in follow(sides) if each.origin.runs_suites]
+    is_mine = settings.shard and partial(shards.is_mine, settings.shard)
+
+    suites, gated = pair(running, followed, settings, runner, context.last_run, scheduled)
+    gated = [
+        each for each in gated if not is_mine or is_mine(f"{each.scope.name}/{each.suite.name}")
+    ]
+    chosen = [*suites, *(each for each in gated if each.affected and not settings.suites)]
+    outcomes = settle(
+        chosen, runner, Mode(settings.record or scheduled, scheduled, is_mine, context.admit)
+    )
+
+    report = _with_outcomes(report, outcomes)
+    unusable = diagnostics.unusable(changes, runner.scorer)
+    report = report._replace(diagnostics=(*unusable, *report.diagnostics))
+    report = _with_weakened(report, running, followed, sides, settings, runner, whole)
+    for change in changes:
+        report = report.noted(*change.notes, *weakening.gate_edits(change.base, change.head))
+        report = report.noted(*unchecked.gates_not_run(change, followed))
+        report = report.noted(*map(note_of, unread_datasets(change.head, sides)))
+    report = report.noted(*unchecked.gates_left_out(gated, narrowed=bool(settings.suites)))
+    return explain(report, sides, settings.scopes, runner, suites)
+
+
+def _with_commits(report: Report, context: HistoryContext) -> Report:
+    (head, base, trusted, notes, *_), event = context.commits, context.event
+    name, pull = (event.name, event.pull_number) if event else (None, None)
+    return report._replace(
+        head=head, base=base, trusted=trusted, event=name, pull_request=pull, notes=notes
+    )
+
+
+def _validated(report: Report, changes: Sequence[ScopeChange]) -> Report:
+    """Validates even a scope that cannot run: an override lifts undecided, but never invalid."""
+    scopes = tuple(change.head.name for change in changes)
+    report = report._replace(scopes=scopes, diagnostics=diagnostics.compared(changes))
+    return report.noted(*(note_of(why) for each in changes if (why := each.head.unavailable())))
+
+
+def _with_outcomes(report: Report, outcomes: Sequence[Outcome]) -> Report:
+    # An experiment's own errors are among the diagnostics already.
+    stops = [each.stop for each in outcomes if each.stop and not each.comparison.suite.errors]
+    errors = dict.fromkeys(stop.errors[0] for stop in stops if isinstance(stop, Broken))
+    return report._replace(
+        diagnostics=(*report.diagnostics, *errors),
+        suites=tuple(each.report for each in outcomes if each.report),
+        gates=tuple(gate for each in outcomes for gate in each.gates),
+    ).noted(*(note_of(stop) for stop in stops if not isinstance(stop, Broken)))
+
+
+def _with_weakened(
+    report: Report,
+    changes: Sequence[ScopeChange],
+    followed: Sequence[Followed],
+    sides: Sides,
+    settings: Settings,
+    runner: Runner,
+    whole: bool,
+) -> Report:
+    """Adds what the change removed or loosened, and says so if that leaves nothing to check."""
+    suites, named = settings.suites, settings.scopes
+    old = (s for s in sides.base.scopes.values() if s.runs_suites) if sides.base else ()
+    gone = [s for s in old if (not named or s.name in named) and not sides.head.counterpart(s)]
+    found = [w for c in changes for w in weakening.weakened_in(c, report.suites, settings, runner)]
+    found += (each for scope in gone for each in weakening.removed_with(scope, suites))
+    found += weakening.removed_gates(followed, sides, named)
+    empty = unchecked.emptied(changes, gone, suites)
+    notes = empty or unchecked.nothing_loaded(report, changes, suites, whole=whole)
+    return report._replace(weakened=tuple(found)).noted(*notes)
+
+
+def _placed(report: Report, context: HistoryContext) -> Report:
+    """Adds what a forge needs to show the test merge's lines on the head."""
+    merge = report.pull_request and context.commits.test_merge
+    if not (merge and context.workspace.repository):
+        return report
+    return with_shifts(report, context.head.tree, context.workspace.repository, merge)

@@ -1,0 +1,69 @@
+"""`experiment run` and `eval gate`, and the gates that publishing runs."""
+
+from collections.abc import Sequence
+
+from dna_ci.commands.history import HistoryContext
+from dna_ci.comparison.gates import Outcome
+from dna_ci.comparison.pairing import Comparison, gates_of
+from dna_ci.comparison.settle import Mode, settle
+from dna_ci.errors import Invalid
+from dna_ci.model.diagnostic import Broken, did_you_mean
+from dna_ci.sources.project import Scope, several
+
+
+def run_experiment(context: HistoryContext, name: str, repeat: int | None) -> Outcome:
+    """Runs an experiment as the working tree defines it."""
+    holders = _holders(context.scopes, name)
+    if len(holders) > 1:
+        raise several("experiment", name, holders)
+    if not holders:
+        raise _unknown(context.scopes, name)
+    suite = holders[0].experiments[name]
+    suite = suite._replace(repeat=repeat or suite.repeat)
+    return run_all(context, [Comparison.alone(holders[0], suite)])[0]
+
+
+def run_gate(context: HistoryContext, name: str) -> list[Outcome]:
+    """Runs a gate in every scope that it reaches, whether or not the working tree still has it."""
+    holders = _holders(context.scopes, name)
+    scopes = (scope for scope in context.scopes if scope.runs_suites or context.settings.scopes)
+    gates = (gates_of(each, context.sides, lambda s: s.name == name, name) for each in scopes)
+    if found := [each for own in gates for each in own]:
+        return run_all(context, found)
+    if holders:
+        hint = f"add `gate`, or see its scores with `dna-ci experiment run {name}`"
+        raise Invalid(f"the experiment {name!r} has no gate", hint)
+    raise _unknown(context.scopes, name)
+
+
+def run_all(
+    context: HistoryContext, comparisons: Sequence[Comparison], *, fresh: bool = False
+) -> list[Outcome]:
+    """Settles experiments, and raises for one that could not run."""
+    outcomes = settle(comparisons, context.runner, Mode(fresh=fresh, admit=context.admit))
+    for stop in filter(None, (outcome.stop for outcome in outcomes)):
+        raise stop
+    return outcomes
+
+
+def _holders(scopes: Sequence[Scope], name: str) -> list[Scope]:
+    """The scopes that have an experiment and its agent."""
+    found = []
+    for scope in scopes:
+        if errors := scope.invalid("Experiment").get(name):
+            raise Broken(errors)
+        if suite := scope.experiments.get(name):
+            scope.refuse_if_broken()
+            if suite.has_subject:
+                found.append(scope)
+            elif errors := scope.why_missing(suite):
+                raise Broken(errors)
+    return [scope for scope in found if scope.runs_suites] or found
+
+
+def _unknown(scopes: Sequence[Scope], name: str) -> Invalid:
+    known = {each for scope in scopes for each in scope.experiments}
+    if name in known:
+        return Invalid(f"no chosen scope has the agent of {name!r}", "choose another with --scope")
+    hint = did_you_mean(name, known, "`dna-ci validate` shows whether a file failed to load")
+    return Invalid(f"no experiment named {name!r}", hint)

@@ -1,0 +1,86 @@
+"""The context of the commands that look beyond the working folder: at commits, forge and ledger."""
+
+from functools import cached_property
+
+from dna_ci.commands.context import Context, Host
+from dna_ci.comparison.baselines import Results
+from dna_ci.comparison.pairing import Comparison
+from dna_ci.forge import connect, read_event
+from dna_ci.forge.commits import Commits, resolve
+from dna_ci.forge.protocol import Event, Forge
+from dna_ci.ledger.entry import Draft
+from dna_ci.ledger.store import Ledger, open_ledger
+from dna_ci.model.settings import Settings
+from dna_ci.release import runs
+from dna_ci.release.permission import require_test_user
+from dna_ci.sources.project import Project, Scope, Sides
+
+_ACTORS = ("GITHUB_TRIGGERING_ACTOR", "GITHUB_ACTOR", "GITLAB_USER_LOGIN", "GIT_AUTHOR_NAME")
+
+
+class HistoryContext(Context):
+    def __init__(self, settings: Settings, host: Host) -> None:
+        super().__init__(settings, host)
+        self._projects: dict[str, Project] = {}
+        self._admitted: set[object] = set()
+
+    @cached_property
+    def event(self) -> Event | None:
+        return read_event(self.host.env)
+
+    @cached_property
+    def forge(self) -> Forge | None:
+        if forge := connect(self.host.env):
+            self._closing.callback(forge.close)
+        return forge
+
+    @cached_property
+    def commits(self) -> Commits:
+        base, default = self.settings.base, self.settings.default_branch
+        repository = self.workspace.repository
+        return resolve(repository, self.event, self.forge, base=base, default_branch=default)
+
+    @property
+    def sides(self) -> Sides:
+        base, trusted = self.commits.base, self.commits.trusted
+        return Sides(self.head, self.at(base.sha), self.at(trusted.sha), trusted.ref or trusted.sha)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return open_ledger(self.workspace.repository, self.redactor)
+
+    @cached_property
+    def commit(self) -> str | None:
+        """The one that is checked out."""
+        return self.workspace.repository.commit("HEAD") if self.workspace.repository else None
+
+    @property
+    def actor(self) -> str:
+        """Who the environment says is acting. It is for the record, and grants nothing."""
+        repository, env = self.workspace.repository, self.host.env
+        settings = dict(repository.settings) if repository else {}
+        names = (*map(env.get, _ACTORS), *map(settings.get, ("user.name", "user.email")))
+        return next(filter(None, names), env.get("USER") or "unknown")
+
+    def at(self, sha: str | None) -> Project | None:
+        if sha is None or self.workspace.repository is None:
+            return None
+        if sha not in self._projects:
+            self._projects[sha] = Project(self.workspace.repository.tree(sha), self._sources)
+        return self._projects[sha]
+
+    def last_run(self, scope: Scope, suite: str) -> Results | None:
+        return runs.last_run(self.ledger, scope, suite) if self.workspace.repository else None
+
+    def admit(self, comparison: Comparison) -> None:
+        """Lets an experiment run as its test user, once the ledger has recorded that it does."""
+        scope, suite, user = *comparison[:2], comparison.suite.common.scenario.end_user
+        require_test_user(suite, self.sides.trusted_form(scope))
+        if (
+            key := (scope.name, suite.name, user)
+        ) not in self._admitted and self.settings.live.makes_calls:
+            data = {"experiment": suite.name, "end_user": dict(user or {})}
+            self.ledger.append(
+                Draft("test-user", self.actor, scope.name, suite.agent, self.commit, data)
+            )
+            self._admitted.add(key)

@@ -1,0 +1,225 @@
+"""`agent publish`, `deploy` and `agent evidence`: a version goes out through its bar."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from dna_ci.commands.context import Context
+from dna_ci.commands.experiments import run_all
+from dna_ci.commands.history import HistoryContext
+from dna_ci.comparison.gates import Outcome
+from dna_ci.comparison.history import AgentState, Attempt, Forced, bar_of, brief_gates
+from dna_ci.comparison.pairing import Comparison, gates_of
+from dna_ci.comparison.report import Gate
+from dna_ci.documents.typed_json import encode, redacted
+from dna_ci.errors import Exit, Invalid, Refused, Undecided
+from dna_ci.files.remote import server_url, slug_on
+from dna_ci.ledger.entry import Draft
+from dna_ci.ledger.store import Ledger, Unconfirmed, open_ledger
+from dna_ci.model.case import PromptRef
+from dna_ci.model.diagnostic import Note
+from dna_ci.redaction import Redactor
+from dna_ci.release import evidence
+from dna_ci.release.attempts import Candidate, attempt_of, drafts_for, require_merged_bar
+from dna_ci.release.permission import confirmed_askers, denial
+from dna_ci.release.versions import RolledBack, version_id_in, version_in
+from dna_ci.report.sentences import gate_name
+from dna_ci.sources.project import Scope, require_valid
+
+_INVALID = "so nothing was published"
+
+
+class Decision(NamedTuple):
+    scope: str
+    agent: str
+    attempt: Attempt
+
+
+class Release(NamedTuple):
+    """What came of a publish or a deploy."""
+
+    decisions: tuple[Decision, ...] = ()
+    gates: tuple[Gate, ...] = ()
+    notes: tuple[Note, ...] = ()
+    stopped: str | None = None  # Why `--enforce-gates` let nothing through.
+
+    @property
+    def exit_code(self) -> Exit:
+        codes = [decision.attempt.exit_code for decision in self.decisions]
+        if self.stopped:
+            codes.append(Exit.GATE_BREACH if bar_of(self.gates) == "missed" else Exit.UNDECIDED)
+        return max(codes, default=Exit.PASS)
+
+
+def publish(
+    context: HistoryContext, agent: str, named: str | None, wanted: str | None, reason: str | None
+) -> Release:
+    """`wanted` names a version to roll back to. A `reason` asks to force it out."""
+    scope = context.head.one(named, agent)
+    _prepare(context, [scope])
+    # A rollback needs the agent too: deleting it would take its bar out of the way.
+    if agent not in scope.all_agents():
+        raise evidence.unknown_agent(scope, agent)
+    # Read before the bar runs, so that a ledger out of reach costs no model call.
+    last = context.ledger.latest(evidence.published_key(scope, agent))
+    if wanted is not None and wanted != version_id_in(scope, agent):
+        version = evidence.earlier_version(context.ledger, scope, agent, wanted)
+        candidate = Candidate(scope, agent, version, last, rollback=True)
+    else:
+        candidate = Candidate(scope, agent, version_in(scope, agent), last)
+    _refuse_secrets(candidate, context.redactor)
+    forced = None if reason is None else _forced(context, candidate, reason)
+    if isinstance(forced, Release):
+        return forced
+    runs = run_all(context, _bars(context, candidate), fresh=True)
+    decision, drafts = _decide(context, candidate, runs, forced)
+    return _written(context.ledger, Release((decision,), decision.attempt.gates), drafts)
+
+
+def deploy(context: HistoryContext, enforce_gates: bool) -> Release:
+    """Publishes each agent whose version is not the published one."""
+    scopes = [scope for scope in context.scopes if scope.runs_suites]
+    _prepare(context, scopes)
+    changed = _changed(scopes, context.ledger, context.redactor)
+    every = (each for s in scopes if enforce_gates for each in gates_of(s, context.sides, bool))
+    enforced = run_all(context, list(every), fresh=True)
+    gates = tuple(gate for run in enforced for gate in run.gates)
+    if bar_of(gates) in ("missed", "undecided"):
+        unmet = ", ".join(dict.fromkeys(gate_name(gate) for gate in gates if not gate.passed))
+        summary = f"deployed nothing: the gate of {unmet} was not met"
+        data = {"summary": summary, "gates": encode(brief_gates(gates))}
+        refusal = Draft("refusal", context.actor, commit=context.commit, data=data)
+        return _written(context.ledger, Release(gates=gates, stopped=summary), [refusal])
+    decisions, drafts = [], list[Draft]()
+    for candidate in changed:
+        # The runner has the samples of a bar that was among the enforced gates.
+        runs = run_all(context, _bars(context, candidate), fresh=True)
+        decision, written = _decide(context, candidate, runs, None)
+        gates += () if enforce_gates else decision.attempt.gates
+        decisions.append(decision)
+        drafts += written
+    if drafts and enforce_gates:
+        data = {**drafts[-1].data, "enforced_gates": encode(brief_gates(gates))}
+        drafts[-1] = drafts[-1]._replace(data=data)
+    return _written(context.ledger, Release(tuple(decisions), gates), drafts)
+
+
+def evidence_of(
+    context: HistoryContext, agent: str, named: str | None, *, scores: bool
+) -> tuple[AgentState, list[dict[str, Any]]]:
+    """An agent's versions and, with `scores`, what its bar gave for the published one."""
+    scope = context.head.one(named, agent)
+    entries = evidence.publishes(context.ledger.entries())[evidence.published_key(scope, agent)]
+    if not entries and agent not in scope.all_agents():
+        raise evidence.unknown_agent(scope, agent)
+    runs = evidence.bar_runs(context.ledger, entries[-1]) if entries and scores else []
+    return evidence.state_of(scope, agent, entries), runs
+
+
+def published_prompt(context: Context, named: str | None, ref: PromptRef) -> str:
+    """Looks in the scope that `prompt` uses if that knows the agent, else where publishing does."""
+    ledger = open_ledger(context.workspace.repository, context.redactor)
+    try:
+        scope = context.head.one(named)
+    except Invalid:
+        scope = context.head.one(named, ref.agent)
+    name = ref.agent or scope.compose(ref).name
+    entry = ledger.latest(evidence.published_key(scope, name))
+    if entry is None and name not in scope.all_agents():
+        scope = context.head.one(named, name)
+        entry = ledger.latest(evidence.published_key(scope, name))
+    if entry is None:
+        hint = f"run `dna-ci agent publish {name} --scope {scope.name}`"
+        raise Invalid(f"no version of {name!r} has been published in scope {scope.name!r}", hint)
+    return evidence.stored_version(ledger, entry).behaviour(ref.tenant).prompt
+
+
+def _prepare(context: HistoryContext, scopes: Sequence[Scope]) -> None:
+    """Validates, and asks the remote for the default branch, which this clone may have stale."""
+    require_valid(scopes, f"the documents have errors, {_INVALID}")
+    repository, trusted = context.workspace.repository, context.commits.trusted
+    if repository and repository.remote and trusted.ref:
+        ref = f"refs/heads/{trusted.ref}"
+        if tip := repository.objects.advertised(ref).tips.get(ref):
+            latest = trusted._replace(sha=repository.objects.require(tip))
+            context.commits = context.commits._replace(trusted=latest)
+
+
+def _changed(scopes: Sequence[Scope], ledger: Ledger, redactor: Redactor) -> list[Candidate]:
+    agents = [(scope, agent) for scope in scopes for agent in scope.all_agents()]
+    if not agents:
+        raise Invalid("nothing to deploy: no agent was found", "check --path and --scope")
+    published, changed = evidence.publishes(ledger.entries()), []
+    for scope, agent in agents:
+        last = next(reversed(published[evidence.published_key(scope, agent)]), None)
+        if not (candidate := Candidate(scope, agent, version_in(scope, agent), last)).since:
+            _refuse_secrets(candidate, redactor)
+            changed.append(candidate)
+    return changed
+
+
+def _refuse_secrets(candidate: Candidate, redactor: Redactor) -> None:
+    """Raises for a version that the ledger would keep redacted, and so serve untested."""
+    if redacted(candidate.version, redactor) != candidate.version:
+        said = (
+            f"the prompt, model or tools of {candidate.agent!r} hold a secret of this environment"
+        )
+        hint = "take it out, or unset the KEY, TOKEN, SECRET or PASSWORD variable that has it"
+        raise Invalid(f"{said}, {_INVALID}", hint)
+
+
+def _bars(context: HistoryContext, candidate: Candidate) -> list[Comparison]:
+    scope, agent, version, _, rollback = candidate
+    bars = gates_of(scope, context.sides, lambda suite: suite.is_bar_of(agent))
+    if not rollback:
+        return bars
+    stored = RolledBack(scope, agent, version)
+    return [bar._replace(suite=bar.suite.aimed(stored)) for bar in bars]
+
+
+def _forced(context: HistoryContext, candidate: Candidate, reason: str) -> Forced | Release:
+    """Who forces, if all who ask may. Otherwise the refusal, which is recorded."""
+    repository, who = context.workspace.repository, context.actor
+    remote = repository.remote if repository else None
+    try:
+        people = confirmed_askers(
+            context.forge, remote and slug_on(server_url(context.host.env), remote.url)
+        )
+        for person in people:
+            if why := denial(person, [context.sides.trusted_form(candidate.scope)]):
+                who = person.login
+                raise Refused(why, "the Access document on the default branch says who may")
+    except Refused as error:
+        version, where = candidate.version.id, (candidate.scope.name, candidate.agent)
+        attempt = Attempt(version, "not-run", f"refused to force {version}: {error.message}")
+        draft = Draft("refusal", who, *where, context.commit, {**encode(attempt), "reason": reason})
+        note = Note("info", "Only someone with the permission may force.", error.hint)
+        return _written(
+            context.ledger, Release((Decision(*where, attempt),), notes=(note,)), [draft]
+        )
+    return Forced(people[0].login, people[0].roles[0], reason)
+
+
+def _decide(
+    context: HistoryContext, candidate: Candidate, runs: Sequence[Outcome], forced: Forced | None
+) -> tuple[Decision, list[Draft]]:
+    require_merged_bar(context.sides.trusted_form(candidate.scope), candidate.agent, runs)
+    committed, trusted = context.at(context.commit), context.commits.trusted.sha
+    attempt = attempt_of(candidate, runs, forced, committed, trusted)
+    signed = Draft("", forced.user if forced else context.actor, commit=context.commit)
+    drafts = drafts_for(candidate, attempt, runs, signed, context.ledger, context.redactor)
+    return Decision(candidate.scope.name, candidate.agent, attempt), list(drafts)
+
+
+def _written(ledger: Ledger, release: Release, drafts: Sequence[Draft]) -> Release:
+    """Appends every entry in one commit, so that a deploy is recorded whole or not at all."""
+    try:
+        if drafts:
+            ledger.append(*drafts)
+    except Unconfirmed:
+        raise
+    except Undecided as error:
+        if any(draft.action == "publish" for draft in drafts):
+            raise Undecided(f"nothing was published: {error.message}", error.hint) from None
+        note = Note("notice", f"The refusal was not recorded: {error.message}", error.hint)
+        return release._replace(notes=(*release.notes, note))
+    return release

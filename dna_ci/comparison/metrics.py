@@ -1,0 +1,167 @@
+"""From the scores of an experiment's items to the value of each metric, and to pass or fail.
+
+An answer that never came is not dropped. Each metric is worked out twice, with every such answer
+at its best and at its worst, and a gate is decided only when both agree.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from dna_ci.comparison.report import Gate
+from dna_ci.model.case import Case
+from dna_ci.model.sample import Sample, Score
+from dna_ci.model.suite import SCORES, Metric
+
+_Z = 1.959964  # For 95% confidence.
+# Sums of floats are off in their last digits, which must not turn a tie into a miss.
+_DIGITS = 12
+
+
+class Sampled(NamedTuple):
+    """One item, and its samples."""
+
+    case: Case
+    samples: Sequence[Sample]
+
+    @property
+    def labels(self) -> list[str]:
+        return [check.label for check in self.case.checks]
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
+
+
+class Measure(NamedTuple):
+    range: Range
+    value: float | None  # With each missing answer at its worst. None when that says nothing.
+    items: int
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """Wilson's interval for a rate. Repeats of an item are no new evidence about others."""
+        if self.value is None:
+            return None
+        return _wilson(self.range.low, self.items).low, _wilson(self.range.high, self.items).high
+
+
+def measure(items: Sequence[Sampled], metric: Metric, label: str | None = None) -> Measure:
+    """Works a metric out. With a label, only that evaluator and the items that it checks count."""
+    items = [item for item in items if label is None or label in item.labels]
+    ranges = [_range(item, sample, metric, label) for item in items for sample in item.samples]
+    if not ranges:
+        return Measure(Range(0, 0), None, 0)
+    combine = {"p95_latency": _p95, "cost": math.fsum}.get(metric, _mean)
+    low, high = (round(combine(ends), _DIGITS) for ends in zip(*ranges, strict=True))
+    known = high < math.inf if metric not in SCORES else any(r.low == r.high for r in ranges)
+    worst = low if metric in SCORES else high
+    return Measure(Range(low, high), worst if known else None, len(items))
+
+
+def decide(gate: Gate, items: Sequence[Sampled], metric: Metric, label: str | None) -> Gate:
+    """Fills in the outcome of a gate that so far holds only its definition."""
+    found = measure(items, metric, label)
+    if not found.items:
+        reason = f"{label} applies to no item" if items else "the dataset has no approved item"
+        return gate._replace(passed=False, reason=reason)
+    threshold = round(gate.threshold, _DIGITS)
+    meets = {end >= threshold if metric in SCORES else end <= threshold for end in found.range}
+    passed = meets.pop() if len(meets) == 1 else None
+    if passed and not any(item.labels for item in items) and metric in SCORES:
+        return gate._replace(passed=False, reason="nothing is checked on any item")
+    # Even a threshold of 0 is not met by a target that never answered.
+    if passed and (found.value is None or not any(map(_has_answer, items))):
+        passed = None if any(map(_lost, items)) or found.value is None else False
+    return gate._replace(
+        value=found.range.low if found.value is None and passed is False else found.value,
+        passed=passed,
+        interval=found.interval if metric == "pass_rate" else None,
+        items=found.items,
+        unanswered=sum(map(_lost, items)),
+        failed_items=tuple(_failed(items, label)) if metric in SCORES else (),
+        reason=_reason(items, metric, passed),
+    )
+
+
+def why_unanswered(items: Sequence[Sampled]) -> str | None:
+    lost = [next(r for r in item.samples if r.unanswered) for item in items if _lost(item)]
+    return f"{len(lost):,} of {len(items):,} could not be run: {lost[0].error}" if lost else None
+
+
+def status(item: Sampled) -> str:
+    """`failed` when any of its samples did."""
+    if any(sample.status == "failed" for sample in item.samples):
+        return "failed"
+    return "passed" if all(sample.status == "passed" for sample in item.samples) else "error"
+
+
+def _lost(item: Sampled) -> bool:
+    return any(sample.unanswered for sample in item.samples)
+
+
+def _has_answer(item: Sampled) -> bool:
+    return any(sample.is_complete for sample in item.samples)
+
+
+def _reason(items: Sequence[Sampled], metric: Metric, passed: bool | None) -> str | None:
+    if passed:
+        return None
+    if lost := why_unanswered(items):
+        return lost
+    errors = (sample.error for item in items for sample in item.samples if sample.error)
+    if passed is None and metric == "cost":
+        return "a model has no price; give it with --price MODEL=IN/OUT"
+    unchecked = sum(not item.labels for item in items) if metric in SCORES else 0
+    blank = f"{unchecked:,} of {len(items):,} had nothing to check" if unchecked else None
+    return next(errors, blank)
+
+
+def _failed(items: Sequence[Sampled], label: str | None) -> Iterable[str]:
+    for item in items:
+        applies = label is None or label in item.labels
+        if applies and any(not _range(item, r, "pass_rate", label).high for r in item.samples):
+            yield item.case.name
+
+
+def scores_of(item: Sampled, sample: Sample) -> dict[str, Score]:
+    """A sample's scores by label. Empty when the reply could not be scored."""
+    whole = len(sample.scores) == len(item.labels)
+    return dict(zip(item.labels, sample.scores, strict=True)) if whole else {}
+
+
+def _range(item: Sampled, sample: Sample, metric: Metric, label: str | None) -> Range:
+    if metric == "p95_latency":
+        return _exactly(sample.transcript.latency) if sample.transcript else Range(0, math.inf)
+    if metric == "cost":
+        return Range(0, math.inf) if sample.cost is None else _exactly(sample.cost)
+    if sample.unanswered:
+        return Range(0, 1)
+    checks = scores_of(item, sample)
+    if not checks:
+        return _exactly(0)
+    if label:
+        return _exactly(checks[label].passed if metric == "pass_rate" else checks[label].score)
+    if metric == "pass_rate":
+        return _exactly(sample.status == "passed")
+    return _exactly(_mean([check.score for check in checks.values()]))
+
+
+def _exactly(value: float) -> Range:
+    return Range(value, value)
+
+
+def _mean(values: Sequence[float]) -> float:
+    return math.fsum(values) / len(values)
+
+
+def _p95(values: Sequence[float]) -> float:
+    """The nearest rank, so that the value is one that was seen."""
+    return sorted(values)[(95 * len(values) + 99) // 100 - 1]
+
+
+def _wilson(rate: float, size: int) -> Range:
+    centre = rate + _Z**2 / (2 * size)
+    spread = _Z * math.sqrt(rate * (1 - rate) / size + _Z**2 / (4 * size**2))
+    return Range(*(abs(round((centre + s) / (1 + _Z**2 / size), 4)) for s in (-spread, spread)))

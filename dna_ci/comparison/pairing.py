@@ -1,0 +1,191 @@
+"""Pairs each suite of a change with its baseline, under the criteria that count for it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from dna_ci.comparison.baselines import Baseline, LastRun, Pair, ScopeChange, is_unaffected
+from dna_ci.errors import Invalid, Undecided
+from dna_ci.model.case import Case
+from dna_ci.model.diagnostic import Broken, did_you_mean
+from dna_ci.model.settings import BASELINES, Settings
+from dna_ci.model.suite import Suite
+from dna_ci.run.runner import Runner
+from dna_ci.sources.project import Project, Scope, Sides
+
+
+class Comparison(NamedTuple):
+    """One suite on today's prompts, with the baseline of each case."""
+
+    scope: Scope
+    suite: Suite
+    pairs: Sequence[Pair]
+    merged: Suite | None = None  # On the trusted prompts, when its criteria are the trusted ones.
+    affected: bool = True  # False for gates that the change cannot move.
+
+    @classmethod
+    def alone(cls, scope: Scope, suite: Suite, merged: Suite | None = None) -> "Comparison":
+        return cls(scope, suite, [Pair(case, None, "none") for case in suite.cases], merged)
+
+    @property
+    def defined_by(self) -> Literal["trusted", "change"]:
+        return "trusted" if self.merged else "change"
+
+    def mapped(self, edit: Callable[[Case], Case]) -> "Comparison":
+        """Makes one edit to every form of every case."""
+        pairs = [
+            Pair(edit(case), edit(before) if isinstance(before, Case) else before, baseline)
+            for case, before, baseline in self.pairs
+        ]
+        merged = self.merged and self.merged.mapped(edit)
+        return self._replace(suite=self.suite.mapped(edit), pairs=pairs, merged=merged)
+
+
+class Followed(NamedTuple):
+    """A gated experiment of the trusted commit, wherever the change renamed or moved its agent."""
+
+    origin: Scope
+    merged: Suite
+    scope: Scope | None  # Of the change. None when the agent is gone.
+    suite: Suite  # On that scope's prompts.
+
+
+def pair(
+    changes: Sequence[ScopeChange],
+    followed: Sequence[Followed],
+    settings: Settings,
+    runner: Runner,
+    last_run: LastRun,
+    scheduled: bool,
+) -> tuple[list[Comparison], list[Comparison]]:
+    """Pairs the suites that `--suite` chooses, and the gated experiments."""
+    suites, gated = [], []
+    for change in changes:
+        for name, suite in change.head.suites.items():
+            if not settings.suites or name in settings.suites:
+                baseline = Baseline(change, suite, settings.baseline, runner, last_run)
+                pairs = baseline.pairs(record=settings.record, scheduled=scheduled)
+                suites.append(Comparison(change.head, suite, pairs))
+        for each in _gated(change.head, followed):
+            gated.append(_against(change.base, each, runner, settings.record or scheduled))
+    return suites, gated
+
+
+def require_chosen(changes: Sequence[ScopeChange], settings: Settings) -> None:
+    """Raises Invalid if `--suite` or `--baseline` names something that is not there."""
+    known = {name for change in changes for name in change.head.suites}
+    for name in (name for name in settings.suites if name not in known):
+        for change in changes:
+            change.head.refuse_if_unread()
+        hint = did_you_mean(name, known, "see `dna-ci eval list`")
+        raise Invalid(f"nothing to check: no suite named {name!r}", hint)
+    if (name := settings.baseline) in BASELINES:
+        return
+    pins = [pin for c in changes for scope in (c.trusted, c.head) if scope for pin in scope.pins()]
+    if not (suites := [pin.suite for pin in pins if pin.name == name]):
+        names = [*BASELINES, *(pin.name for pin in pins)]
+        hint = did_you_mean(name, names, "use auto, pinned, none or the name of an EvalBaseline")
+        raise Invalid(f"no baseline named {name!r}", hint)
+    if not any(suite in (settings.suites or known) for suite in suites):
+        message = f"baseline {name!r} is of suite {suites[0]!r}, which is not being run"
+        raise Invalid(message, "name a pin of a suite that runs, or use `--baseline pinned`")
+
+
+def gates_of(
+    scope: Scope, sides: Sides, wanted: Callable[[Suite], bool], name: str | None = None
+) -> list[Comparison]:
+    """A scope's gated experiments, affected or not. Raises if one that is `wanted` cannot run."""
+    followed = [each for each in follow(sides) if each.scope is scope and wanted(each.suite)]
+    own = {
+        s.name: s for s in scope.experiments.values() if s.is_gated and s.has_subject and wanted(s)
+    }
+    scope.refuse_if_unread()
+    trusted = sides.merged(scope)
+    unmended = trusted.invalid("Experiment").keys() - scope.experiments.keys() if trusted else ()
+    lost = {"the working tree": scope.invalid("Experiment"), "the default branch": sorted(unmended)}
+    # An experiment that did not load may be the very gate that was asked for.
+    for where, each in ((w, e) for w, names in lost.items() for e in names if name in (None, e)):
+        message = f"the experiment {each!r} is invalid in {where}"
+        raise Invalid(message, "run `dna-ci validate` there, and mend it")
+    for error in unread_datasets(scope, sides):
+        raise error
+    for suite in (suite for suite in own.values() if suite.errors):
+        raise Broken(suite.errors)
+    for merged in (f.merged for f in followed if f.merged.errors and f.merged.name not in own):
+        message = f"on the default branch, {Broken(merged.errors).message}"
+        raise Invalid(message, "mend it there first")
+    return [each for each in _gated(scope, followed) if each.merged or each.suite.name in own]
+
+
+def unread_datasets(scope: Scope, sides: Sides) -> Iterator[Undecided]:
+    """An error for each gate whose trusted items were not read, so that only the change's were."""
+    merged = sides.merged(scope)
+    gated = [suite for suite in merged.experiments.values() if suite.gates] if merged else []
+    files = {suite.dataset.file for suite in gated if suite.dataset}
+    for path, error in merged.unread().items() if merged and files else ():
+        if path in files and path not in scope.unread():
+            hint = f"run `git lfs fetch origin {sides.trusted_name}` first"
+            yield Undecided(f"on the default branch, {error.message}", hint)
+
+
+def follow(sides: Sides) -> Iterator[Followed]:
+    """Finds where each gate of the trusted commit applies."""
+    for origin, now in _origins(sides.trusted, sides.head) if sides.trusted else ():
+        for merged in (suite for suite in origin.experiments.values() if suite.is_gated):
+            if now and now.subject(merged.target).fault != "missing":
+                yield Followed(origin, merged, now, merged.aimed(now))
+            elif merged.has_subject:
+                moved = _moved(origin, merged, now, sides.head)
+                yield from moved or [Followed(origin, merged, None, merged)]
+
+
+def _origins(trusted: Project, head: Project) -> Iterator[tuple[Scope, Scope | None]]:
+    yield from ((origin, head.counterpart(origin)) for origin in trusted.scopes.values())
+    for scope in head.scopes.values():
+        # A new scope is held to what it would inherit in the trusted commit.
+        if not trusted.counterpart(scope) and scope.folder in {id.folder for id in trusted.scopes}:
+            yield trusted.stand_in(scope), scope
+
+
+def _moved(origin: Scope, merged: Suite, now: Scope | None, head: Project) -> list[Followed]:
+    """Looks for an agent that a scope no longer has: under a new name, or in another scope."""
+    target = merged.target
+    if now and (renamed := now.experiments.get(merged.name)) and renamed.has_subject:
+        ref = renamed.target.ref._replace(vars=target.ref.vars)
+        suite = merged.aimed(now, target._replace(ref=ref))._replace(agent=renamed.agent)
+        return [Followed(origin, merged, now, suite)]
+
+    def has_it(scope: Scope | None) -> bool:
+        return scope is not None and scope.subject(target).fault != "missing"
+
+    holders = list(filter(has_it, head.scopes.values()))
+    if target.ref.path or target.ref.scope:
+        holders = holders[:1]  # Every scope gives the same prompt.
+    else:
+        holders = [scope for scope in holders if not has_it(origin.project.counterpart(scope))]
+    return [Followed(origin, merged, scope, merged.aimed(scope)) for scope in holders]
+
+
+def _gated(scope: Scope, followed: Sequence[Followed]) -> list[Comparison]:
+    """The trusted definitions, then the change's own where they differ.
+
+    A trusted one that is broken gives way, or it would block its own repair.
+    """
+    sound = [each for each in followed if each.scope is scope and not each.merged.errors]
+    trusted = {each.suite.name: each.suite.criteria for each in sound}
+    own = (suite for suite in scope.experiments.values() if suite.is_gated and suite.has_subject)
+    return [
+        *(Comparison.alone(scope, each.suite, each.merged) for each in sound),
+        *(Comparison.alone(scope, s) for s in own if s.criteria != trusted.get(s.name)),
+    ]
+
+
+def _against(base: Scope | None, gated: Comparison, runner: Runner, always: bool) -> Comparison:
+    """Gives a gate's items their base, which knows a renamed agent by its old name."""
+    suite, target = gated.suite, (gated.merged or gated.suite).target
+    if not (base and runner.can_replay(target)) or base.subject(target).fault == "unavailable":
+        return gated
+    if is_unaffected(Pair(suite.common, suite.common.aimed(base, target), "base"), runner):
+        own, old = (scope.experiments.get(suite.name) for scope in (gated.scope, base))
+        here, there = (each is not None and each.criteria == suite.criteria for each in (own, old))
+        return gated._replace(affected=always or (here and not there))
+    return gated._replace(pairs=[Pair(c, c.aimed(base, target), "base") for c in suite.cases])

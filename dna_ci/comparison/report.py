@@ -1,0 +1,221 @@
+"""The Report: every fact that a run found. Its fields are the keys of the JSON report.
+
+Text is held whole. Renderers cut it short, after secrets have been removed.
+"""
+
+from typing import Literal, NamedTuple
+
+from dna_ci.model.diagnostic import Diagnostic, Note
+from dna_ci.model.sample import Change, Status, Usage
+from dna_ci.model.settings import FailOn
+
+FORMAT = 1
+
+# Where a case's baseline came from: replayed at the base, a pin, the ledger, or nowhere.
+BaselineKind = Literal["base", "pin", "ledger", "none"]
+
+
+class Commit(NamedTuple):
+    sha: str | None = None
+    ref: str | None = None  # A name for people, such as the branch.
+
+
+class DiffLine(NamedTuple):
+    op: Literal[" ", "-", "+"]
+    text: str
+    unguarded: bool = False  # Changed text that no case would miss.
+
+
+class Hunk(NamedTuple):
+    """One change to a prompt. It stands once in a report, however many prompts it reaches."""
+
+    path: str
+    line: int
+    lines: tuple[DiffLine, ...]
+    deleted: bool = False  # The file is gone, so `line` is that of the base.
+
+
+class PromptChange(NamedTuple):
+    scope: str
+    base_dir: str
+    agent: str  # Or the path of a plain prompt file.
+    tenant: str | None
+    change: Literal["changed", "added", "removed"]
+    sources: tuple[str, ...]
+    size_before: int
+    size_after: int
+    hunks: tuple[int, ...] = ()  # Positions in `Report.hunks`.
+
+
+class Cause(NamedTuple):
+    """The place in the sources that made a check fail."""
+
+    nearest: str | None = None  # The line of today's prompt that comes closest to the check.
+    path: str | None = None
+    line: int | None = None
+    hunk: int | None = None  # A position in `Report.hunks`.
+
+
+class Failure(NamedTuple):
+    """A check that failed."""
+
+    type: str
+    value: str | int | float | None
+    detail: str
+    line: int  # In the case's file.
+    new: bool = True  # False when the same check failed in the baseline too.
+    cause: Cause | None = None
+
+
+class Evidence(NamedTuple):
+    """How often a live case passed on each side."""
+
+    base_passed: int
+    base_total: int
+    head_passed: int
+    head_total: int
+    noisy: bool = False
+    first_round: tuple[bool, bool] | None = None  # Whether base and head passed; for `merge`.
+
+
+class CaseReport(NamedTuple):
+    case: str
+    status: Status  # A removed case is "skipped": it did not run.
+    baseline_status: Status | None
+    change: Change
+    baseline: BaselineKind = "base"
+    path: str = ""
+    line: int = 1
+    target_type: str = "prompt"
+    agent: str | None = None
+    failures: tuple[Failure, ...] = ()
+    error: str | None = None
+    unanswered: bool = False  # The target or judge gave no answer, so the case decides nothing.
+    output: str | None = None  # A live target's reply, when the case did not pass.
+    evidence: Evidence | None = None
+
+
+class Drop(NamedTuple):
+    """A live suite that got worse as a whole."""
+
+    base_passed: int
+    head_passed: int
+    samples: int  # On each side.
+    p_value: float
+
+
+class SuiteReport(NamedTuple):
+    scope: str
+    base_dir: str
+    suite: str
+    cases: tuple[CaseReport, ...]
+    drop: Drop | None = None
+
+
+class Weakened(NamedTuple):
+    scope: str
+    case: str  # Or the experiment's name.
+    how: Literal["removed", "skipped", "relaxed"]
+    detail: str | None = None  # How the base's version fails on the new prompts, if it does.
+    kind: Literal["case", "experiment"] = "case"
+    path: str = ""
+    line: int = 1
+
+
+class Gate(NamedTuple):
+    scope: str
+    experiment: str
+    metric: str
+    threshold: float
+    value: float | None
+    passed: bool | None  # None: items that could not be run might change the outcome.
+    bound: Literal["at least", "at most"] = "at least"
+    evaluator: str | None = None
+    base_value: float | None = None
+    interval: tuple[float, float] | None = None  # 95% confidence, for a rate.
+    defined_by: Literal["trusted", "change"] = "trusted"
+    items: int = 0
+    drafts: int = 0
+    failed_items: tuple[str, ...] = ()
+    reason: str | None = None  # Why the gate is undecided, or cannot pass.
+    path: str = ""
+    line: int = 1
+    unanswered: int = 0  # Items with an answer missing, which `value` counts at its worst.
+
+
+class Override(NamedTuple):
+    user: str
+    reason: str
+    sha: str
+    url: str | None = None
+
+
+class Passage(NamedTuple):
+    """A paragraph or rule of a prompt."""
+
+    text: str
+    path: str
+    line: int
+    guarded: bool
+
+
+class PromptCoverage(NamedTuple):
+    scope: str
+    base_dir: str
+    agent: str  # Or the path of a plain prompt file.
+    tenant: str | None
+    cases: int
+    passages: tuple[Passage, ...]
+
+
+class Shard(NamedTuple):
+    index: int  # type: ignore[assignment]  # From 1.
+    count: int  # type: ignore[assignment]
+    plan: str  # A hash of what all the legs share, so that a leg of another run is refused.
+
+
+class Shift(NamedTuple):
+    """A line of the test merge that the pull request's head has elsewhere, or does not have."""
+
+    path: str
+    line: int
+    head_path: str | None = None
+    head_line: int = 0
+
+
+class Watcher(NamedTuple):
+    """A live case or an experiment, which guards the edits to its prompt if it fails on them."""
+
+    scope: str
+    base_dir: str
+    suite: str | None  # None for an experiment.
+    name: str
+    hunks: tuple[int, ...]  # Positions in `Report.hunks`.
+
+
+class Report(NamedTuple):
+    head: Commit = Commit()
+    base: Commit = Commit()
+    trusted: Commit = Commit()
+    fail_on: tuple[FailOn, ...] = ("regression",)
+    scopes: tuple[str, ...] = ()  # Those that were validated.
+    diagnostics: tuple[Diagnostic, ...] = ()
+    suites: tuple[SuiteReport, ...] = ()
+    weakened: tuple[Weakened, ...] = ()
+    prompts: tuple[PromptChange, ...] = ()
+    hunks: tuple[Hunk, ...] = ()
+    gates: tuple[Gate, ...] = ()
+    usage: Usage = Usage()
+    notes: tuple[Note, ...] = ()
+    override: Override | None = None
+    coverage: tuple[PromptCoverage, ...] = ()  # Only when an HTML report is asked for.
+    shard: Shard | None = None
+    reproduce: str = "dna-ci check"
+    event: str | None = None  # What started the job. Without one, uncommitted edits are likely.
+    pull_request: int | None = None
+    test_merge: str | None = None  # The commit whose lines are named, if it is not `head`.
+    shifts: tuple[Shift, ...] = ()
+    watchers: tuple[Watcher, ...] = ()
+
+    def noted(self, *notes: Note) -> "Report":
+        return self._replace(notes=tuple(dict.fromkeys((*self.notes, *notes))))

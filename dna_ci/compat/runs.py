@@ -1,0 +1,167 @@
+"""Runs one suite as DNA does, for `eval run` and the library, and compares two such runs."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from dna_ci.commands.context import Context
+from dna_ci.documents.document import Document
+from dna_ci.errors import DnaCiError, Exit, Invalid
+from dna_ci.model.case import Case
+from dna_ci.model.diagnostic import Diagnostic, did_you_mean
+from dna_ci.model.sample import BROKEN, Sample, Score, change_between
+from dna_ci.run.runner import Runner
+from dna_ci.sources.dna import pins
+from dna_ci.sources.dna.choosing import NoScope
+from dna_ci.sources.dna.kinds import EVAL_API
+from dna_ci.sources.dna.scope import DnaScope, dna_scope
+from dna_ci.sources.project import Project
+
+_EXCERPT_CHARS = 200
+_LISTS = ("regressions", "improvements", "unchanged", "added", "removed")
+
+
+class EvalContext(Context):
+    stored_runs = True
+
+
+class NotFound(DnaCiError, ValueError):
+    """A scope, suite, run or pin that is not there. DNA exits 1, and its library raises this."""
+
+    exit_code = Exit.REGRESSION
+
+
+def open_scope(project: Project, name: str | None) -> DnaScope:
+    try:
+        return dna_scope(project.one(name))
+    except NoScope as error:
+        raise NotFound(error.message, error.hint) from None
+
+
+def find(scope: DnaScope, kind: str, name: str, remedy: str = "see `dna-ci eval list`") -> Document:
+    """An eval document by name. One that is there but broken is invalid, not missing."""
+    if document := scope.records(kind).get(name):
+        return document
+    scope.refuse_if_broken()
+    missing = f"{kind} {name!r} not found in scope {scope.name!r}"
+    for found in scope.eval_errors:
+        # A file that gave no document at all may be the one that was asked for.
+        if found.document in (f"{kind}/{name}", ""):
+            raise Invalid(f"{missing}: {found.path}:{found.line}: {found.message}", found.hint)
+    raise NotFound(missing, did_you_mean(name, scope.records(kind), remedy))
+
+
+def find_suite(scope: DnaScope, name: str) -> Document:
+    scope.refuse_if_unread()
+    return find(scope, "EvalSuite", name)
+
+
+def pinned_run(scope: DnaScope, name: str, suite: str) -> Document:
+    pin = find(scope, "EvalBaseline", name, "pin one with `dna-ci eval pin RUN`")
+    again = f"run `dna-ci eval run {suite} --save` and pin that run"
+    run = find(scope, "EvalRun", pin.spec["run_name"], again)
+    if pin.spec["suite"] != suite:
+        raise Invalid(f"baseline {name!r} is of suite {pin.spec['suite']!r}, not {suite!r}", again)
+    if fault := pins.fault(run, suite):
+        raise Invalid(f"baseline {name!r} cannot be used: {fault}", again)
+    return run
+
+
+def run_suite(
+    scope: DnaScope,
+    suite: Document,
+    runner: Runner,
+    redact: Callable[[str], str],
+    *,
+    every_case: bool = False,
+) -> tuple[dict[str, Any], list[str]]:
+    """Gives the EvalRun, and the cases whose target or judge gave no answer.
+
+    With `every_case`, `stop_on_fail` cannot hide a case from a comparison.
+    """
+    started, excerpt = time.time(), cache(lambda text: redact(text)[:_EXCERPT_CHARS])
+    stop = bool(suite.spec.get("stop_on_fail")) and not every_case
+    done = list(_samples(scope.suites[suite.name].cases, runner, stop))
+    statuses: list[str] = [sample.status for _, sample in done]
+    counts = {"passed": "passed", "failed": "failed", "errored": "error", "skipped": "skipped"}
+    name = f"run-{suite.name}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime(started))}"
+    spec = {
+        "suite": suite.name,
+        "started_at": timestamp(started),
+        "finished_at": timestamp(time.time()),
+        "target": dict(suite.spec.get("target") or {"type": "prompt"}),
+        "total": len(done),
+        **{key: statuses.count(status) for key, status in counts.items()},
+        "results": [_row(case, sample, excerpt) for case, sample in done],
+    }
+    # To DNA, a type that nobody registered is an error like any other, and so it stays.
+    lost = [
+        c.name for c, s in done if s.unanswered and runner.is_live(c) and runner.knows(c.target)
+    ]
+    return {
+        "apiVersion": EVAL_API,
+        "kind": "EvalRun",
+        "metadata": {"name": name},
+        "spec": spec,
+    }, lost
+
+
+def blocking(scope: DnaScope, runner: Runner) -> list[Diagnostic]:
+    """The faults in eval documents that would give a false pass in DNA."""
+    found = [*filter(None, [scope.fatal()]), *scope.eval_errors, *scope.lint]
+    found += runner.scorer.unusable(scope.suites.values())
+    return [each for each in found if each.severity == "error"]
+
+
+def compare(run_spec: Mapping[str, Any], baseline_spec: Mapping[str, Any]) -> dict[str, Any]:
+    """Sort the cases of two runs into `regressions`, `improvements`, `unchanged`, `added` and
+    `removed`, and say whether the first `has_regressions`. Each argument is a run's `spec`.
+    """
+    now, before = pins.rows_by_case(run_spec), pins.rows_by_case(baseline_spec)
+    lists: dict[str, list[str]] = {name: [] for name in _LISTS}
+    for case in sorted(now.keys() | before.keys()):
+        change = change_between(*(side.get(case, {}).get("status") for side in (before, now)))
+        lists[change if change in lists else f"{change}s"].append(case)
+    return {**lists, "has_regressions": bool(lists["regressions"])}
+
+
+def check_row(score: Score) -> dict[str, Any]:
+    row: dict[str, Any] = {"type": score.type, "passed": score.passed}
+    if score.value is not None:
+        # DNA's schema for a run allows text and whole numbers only.
+        row["value"] = str(score.value) if isinstance(score.value, float) else score.value
+    if score.detail is not None:
+        row["detail"] = score.detail
+    return row
+
+
+def timestamp(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(seconds))
+
+
+def _samples(cases: Sequence[Case], runner: Runner, stop: bool) -> Iterator[tuple[Case, Sample]]:
+    # A suite that stops at its first failure must not pay for the calls after it.
+    for batch in [[case] for case in cases] if stop else [cases]:
+        for case, sample in zip(batch, runner.sample([(case, 0) for case in batch]), strict=True):
+            if case.subject.fault == "unavailable" and sample.unanswered:
+                raise DnaCiError(str(sample.error))
+            held_back = runner.options.dry_run and runner.is_live(case)
+            yield case, Sample("skipped") if held_back else sample
+            if stop and sample.status in BROKEN and not held_back:
+                return
+
+
+def _row(case: Case, sample: Sample, excerpt: Callable[[str], str]) -> dict[str, Any]:
+    typed = case.runs and sample.status != "skipped"
+    row: dict[str, Any] = {
+        "case": case.name,
+        **({"target_type": case.target.type} if typed else {}),
+    }
+    row["status"] = sample.status
+    if sample.status == "error":
+        row["error"] = sample.error
+    elif sample.transcript:
+        row["checks"] = [check_row(score) for score in sample.scores]
+        row["output_excerpt"] = excerpt(sample.transcript.text)
+    return row

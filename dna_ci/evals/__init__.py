@@ -1,1 +1,0 @@
-"""Prompts to results: checks, targets, sampling and the reply cache."""

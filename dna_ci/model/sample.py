@@ -1,0 +1,124 @@
+"""What comes of running a case once."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple
+
+Status = Literal["passed", "failed", "error", "skipped", "unaffected"]
+Change = Literal["regression", "improvement", "unchanged", "added", "removed"]
+Ending = Literal["complete", "refused", "cut_off"]
+
+BROKEN = ("failed", "error")
+
+
+class ToolCall(NamedTuple):
+    name: str
+    arguments: Any  # Text, where they were not JSON.
+
+
+class Turn(NamedTuple):
+    role: str
+    text: str
+    tool_calls: tuple[ToolCall, ...] = ()
+
+
+class Transcript(NamedTuple):
+    """The turns that follow a case's input. A single reply is the shortest one."""
+
+    turns: tuple[Turn, ...]
+    ending: Ending = "complete"
+    latency: float = 0.0  # Seconds.
+    input_tokens: int = 0
+    output_tokens: int = 0
+    leaked: bool = False  # It holds, or held, a secret of the environment.
+    decoded: str | None = None  # The answer as a person would be shown it, where that differs.
+
+    @classmethod
+    def of(cls, text: str, tool_calls: tuple[ToolCall, ...] = ()) -> "Transcript":
+        return cls((Turn("assistant", text, tool_calls),))
+
+    @property
+    def text(self) -> str:
+        """The answer, which is the last turn's text."""
+        return self.turns[-1].text
+
+    @property
+    def readings(self) -> tuple[str, ...]:
+        return (self.text,) if self.decoded is None else (self.text, self.decoded)
+
+    @property
+    def tool_calls(self) -> tuple[ToolCall, ...]:
+        return tuple(call for turn in self.turns for call in turn.tool_calls)
+
+
+class Question(NamedTuple):
+    """What a target or a judge asks a model."""
+
+    settings: Mapping[str, Any]  # The model, its provider and its parameters.
+    system: str | None
+    said: str | tuple[Turn, ...] | None
+    end_user: Mapping[str, str] | None = None
+
+
+# Asks a model. A reply that the second argument turns down is asked for once more.
+Ask = Callable[[Question, Callable[[Transcript], bool]], Transcript]
+
+
+class Score(NamedTuple):
+    """What one check made of a transcript."""
+
+    type: str
+    passed: bool
+    score: float  # From 0 to 1.
+    value: str | int | float | None = None
+    detail: str | None = None  # The reason. A text check gives one only when it fails.
+
+
+class Sample(NamedTuple):
+    """One run of one case."""
+
+    status: Status
+    scores: tuple[Score, ...] = ()  # In the order of the case's checks.
+    transcript: Transcript | None = None
+    error: str | None = None
+    unanswered: bool = False  # An error that says nothing about the agent, such as a timeout.
+    cost: float | None = None  # US dollars, when the model has a price.
+
+    @classmethod
+    def lost(cls, why: str, transcript: Transcript | None = None) -> "Sample":
+        return cls("error", (), transcript, why, unanswered=True)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether there is a reply, and it was neither refused nor cut off."""
+        return self.transcript is not None and self.transcript.ending == "complete"
+
+
+class Recorded(NamedTuple):
+    """A result from a pin or the ledger, which cannot be run again."""
+
+    status: Status
+    failed_checks: frozenset[tuple[str, str]] = frozenset()  # Each is (type, str(value)).
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Recorded":
+        failed = [(score.type, str(score.value)) for score in sample.scores if not score.passed]
+        return cls(sample.status, frozenset(failed))
+
+
+class Usage(NamedTuple):
+    calls: int = 0
+    cached: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+
+
+def change_between(before: str | None, now: str | None) -> Change:
+    """Compares two statuses of a case. A skipped case counts as absent."""
+    absent = (None, "skipped")
+    if before in absent or now in absent:
+        return "added" if now not in absent else "unchanged" if before in absent else "removed"
+    # Errors count too: otherwise breaking a case's target would be a way past the gate.
+    if before == "passed" and now in BROKEN:
+        return "regression"
+    return "improvement" if before in BROKEN and now == "passed" else "unchanged"

@@ -1,0 +1,144 @@
+"""A suite of cases. An experiment is one whose cases come from a dataset, and which has gates."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple
+
+from dna_ci.model.case import Case, Check, Place, Problem, PromptSource, TargetSpec
+from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.model.sample import Recorded
+
+Metric = Literal["pass_rate", "mean_score", "p95_latency", "cost"]
+SCORES = ("pass_rate", "mean_score")
+
+
+class Condition(NamedTuple):
+    """What one gate asks for."""
+
+    metric: Metric
+    threshold: float
+    evaluator: str | None
+    at: tuple[str | int, ...]  # The keys that lead to it in its suite.
+
+
+class Item(NamedTuple):
+    name: str
+    values: Mapping[str, Any]  # By column, with no blanks.
+    spec: Mapping[str, Any]  # Those that decide its result.
+    place: Place
+    in_file: bool
+    position: int  # Its line in the dataset's file, or its index in the document's `items`.
+
+    @property
+    def status(self) -> str:
+        return str(self.values.get("status", "approved"))
+
+
+class Dataset(NamedTuple):
+    name: str
+    agent: str | None
+    path: str  # Of its document. Both paths are from the repository's root.
+    file: str | None
+    items: tuple[Item, ...]
+    diagnostics: tuple[Diagnostic, ...]
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [found for found in self.diagnostics if found.severity == "error"]
+
+    def having(self, status: str) -> list[Item]:
+        return [item for item in self.items if item.status == status]
+
+    def content(self) -> list[dict[str, Any]]:
+        """The approved items, with only what decides their results."""
+        return [{"name": item.name, **item.spec} for item in self.having("approved")]
+
+
+class Suite(NamedTuple):
+    common: Case  # The suite's name, place and target, and the checks that its cases share.
+    cases: tuple[Case, ...]  # In the order that they run, repeats included.
+    criteria_from: Literal["change", "trusted"] = "change"
+    gates: tuple[Condition, ...] = ()
+    repeat: int = 1
+    agent: str | None = None
+    quality_bar: bool = False
+    dataset_name: str = ""
+    dataset: Dataset | None = None
+    errors: tuple[Diagnostic, ...] = ()  # What stops it from running.
+
+    @property
+    def name(self) -> str:
+        return self.common.name
+
+    @property
+    def target(self) -> TargetSpec:
+        return self.common.target
+
+    @property
+    def is_gated(self) -> bool:
+        return bool(self.gates) or self.quality_bar
+
+    @property
+    def has_subject(self) -> bool:
+        """Whether its agent or file is there to be tested, even if it does not compose."""
+        return self.common.subject.fault != "missing"
+
+    @property
+    def criteria(self) -> Hashable:
+        """Equal for two suites that would be run and decided alike, wherever they are written."""
+        asked = tuple((c.name, c.target, c.scenario, c.checks) for c in (self.common, *self.cases))
+        return asked, tuple(g[:3] for g in self.gates), self.repeat, self.agent, self.quality_bar
+
+    def is_bar_of(self, agent: str) -> bool:
+        return self.quality_bar and self.agent == agent
+
+    def labels_for(self, word: str) -> list[str]:
+        """The evaluators that a gate's `evaluator` can mean: by label, else type or template."""
+        checks = self.common.checks
+        alike = [c.label for c in checks if word in (c.type, c.written.get("template"))]
+        return [word] if any(check.label == word for check in checks) else alike
+
+    def fault(self, case: Case, check: Check, problem: Problem) -> Diagnostic:
+        """Places a problem where one of a case's checks is written."""
+        for index in (at for at, each in enumerate(self.common.checks) if each is check):
+            return self.common.place.diagnostic(problem, "evaluators", index, subject=check.label)
+        at, subject = ("checks", case.checks.index(check), "value"), check.value or check.type
+        return case.place.diagnostic(
+            problem, *at, subject=case.name if self.dataset else str(subject)
+        )
+
+    def mapped(self, edit: Callable[[Case], Case]) -> "Suite":
+        return self._replace(common=edit(self.common), cases=tuple(map(edit, self.cases)))
+
+    def aimed(self, scope: PromptSource, target: TargetSpec | None = None) -> "Suite":
+        """The same suite on the prompts of another commit, or on another target."""
+        return self.mapped(lambda case: case.aimed(scope, target))
+
+
+class Pin(NamedTuple):
+    """A saved run that serves as a suite's baseline."""
+
+    name: str
+    suite: str
+    pinned_at: str
+    results: Mapping[str, Recorded]
+    fault: str | None  # Why it cannot be used.
+
+
+def unmeasurable(suite: Suite, *, timed: bool, priced: bool) -> Iterator[Diagnostic]:
+    """Finds the limits on time and cost that have nothing to measure, on a target without them."""
+
+    def problem(name: str, why: str, hint: str) -> Problem:
+        return Problem(f"{name} has nothing to measure: {why}", hint, "nothing-to-measure")
+
+    no_call = ("the target makes no call", "give `target` the type llm or that of your own app")
+    lacks = {} if priced else {"cost": ("only a call to a model has a cost", "use an llm target")}
+    lacks |= {} if timed else {"p95_latency": no_call}
+    for gate in (gate for gate in suite.gates if gate.metric in lacks):
+        why, hint = lacks[gate.metric]
+        found = problem(gate.metric, why, f"{hint}, or remove this gate")
+        yield suite.common.place.diagnostic(found, *gate.at, subject=gate.metric)
+    for case in () if timed else suite.cases:
+        for check in (check for check in case.checks if check.type == "max_latency"):
+            found = problem(check.type, no_call[0], f"{no_call[1]}, or remove the check")
+            yield suite.fault(case, check, found)
+            return

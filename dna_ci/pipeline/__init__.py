@@ -1,1 +1,0 @@
-"""What each command does, as calls to the layers below, in order."""

@@ -1,1 +1,0 @@
-"""What writes or reads the ledger: publishing, overrides, recorded runs and the dashboard."""

@@ -1,1 +1,0 @@
-"""Experiments and their datasets: finding, running and editing them."""

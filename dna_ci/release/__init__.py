@@ -1,0 +1,1 @@
+"""Versions, publishing, overrides and permissions: what the ledger is kept for."""

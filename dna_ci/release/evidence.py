@@ -1,0 +1,77 @@
+"""What the ledger knows of an agent: which versions were published, and why."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from dna_ci.comparison.history import AgentState, Attempt, Publication
+from dna_ci.errors import Invalid
+from dna_ci.ledger.entry import Entry
+from dna_ci.ledger.store import Ledger
+from dna_ci.ledger.typed import logged, typed
+from dna_ci.model.diagnostic import did_you_mean
+from dna_ci.release.versions import Version, version_id_in
+from dna_ci.sources.project import Scope
+
+_SHORTEST_PREFIX = 4
+
+
+def published_key(scope: Scope, agent: str) -> str:
+    """The key of an agent's publishes. With the folder in it, a copy of a scope has its own."""
+    return f"live {scope.folder}/{scope.name} {agent}"
+
+
+def unknown_agent(scope: Scope, agent: str) -> Invalid:
+    hint = did_you_mean(agent, scope.all_agents(), "check the name, and --scope")
+    return Invalid(f"no agent named {agent!r} in scope {scope.name!r}", hint)
+
+
+def earlier_version(ledger: Ledger, scope: Scope, agent: str, wanted: str) -> Version:
+    """A version that was published, by its id or the start of it."""
+    entries = publishes(ledger.entries())[published_key(scope, agent)]
+    known = {publication(entry).attempt.version: entry for entry in entries}
+    matches = [id for id in known if len(wanted) >= _SHORTEST_PREFIX and id.startswith(wanted)]
+    if len(matches) != 1:
+        hint = f"`dna-ci agent evidence {agent}` lists the versions"
+        raise Invalid(f"{wanted!r} does not name one published version of {agent!r}", hint)
+    return stored_version(ledger, known[matches[0]])
+
+
+def stored_version(ledger: Ledger, entry: Entry) -> Version:
+    return typed(Version, entry, ledger.attachment(entry, "version"))
+
+
+def publishes(entries: Iterable[Entry]) -> defaultdict[str, list[Entry]]:
+    """By `published_key`, oldest first."""
+    found = defaultdict[str, list[Entry]](list)
+    for entry in entries:
+        for key in entry.keys if entry.action == "publish" else ():
+            found[key].append(entry)
+    return found
+
+
+def publication(entry: Entry) -> Publication:
+    return Publication(logged(entry), typed(Attempt, entry))
+
+
+def state_of(scope: Scope, agent: str, published: Sequence[Entry]) -> AgentState:
+    newest_first = tuple(map(publication, reversed(published)))
+    newest, working = next(iter(newest_first), None), version_id_in(scope, agent)
+    return AgentState(scope.name, agent, newest, working, newest_first[1:])
+
+
+def bar_runs(ledger: Ledger, entry: Entry) -> list[dict[str, Any]]:
+    """Each experiment's scores in a publish, with the exact items that it ran."""
+    return [
+        {
+            "experiment": run.experiment,
+            "defined_by": run.defined_by,
+            "dataset": {
+                "name": run.dataset,
+                "hash": run.dataset_hash,
+                "items": ledger.attachment(entry, f"dataset {position}"),
+            },
+            "scores": ledger.attachment(entry, f"scores {position}"),
+        }
+        for position, run in enumerate(publication(entry).attempt.trials)
+    ]

@@ -1,0 +1,122 @@
+"""The default branch's recorded runs, which are the baseline of what cannot be replayed."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from dna_ci.comparison.baselines import Results
+from dna_ci.comparison.exit_code import exit_before_override, standing
+from dna_ci.comparison.history import CaseScore, RunRecord, SuiteCases, SuiteScore, brief_gates
+from dna_ci.comparison.report import CaseReport, Gate, Report, SuiteReport
+from dna_ci.documents.typed_json import encode
+from dna_ci.errors import Undecided
+from dna_ci.files.objects import Objects
+from dna_ci.ledger.entry import Draft
+from dna_ci.ledger.store import Ledger
+from dna_ci.ledger.typed import typed
+from dna_ci.model.diagnostic import Note
+from dna_ci.model.sample import BROKEN, Recorded
+from dna_ci.sources.project import Scope
+from dna_ci.wording import count
+
+
+def last_run(ledger: Ledger, scope: Scope, suite: str) -> Results | None:
+    """A suite's results in the last run that was recorded."""
+    scores = _last_scores(ledger, _key(SuiteReport(scope.name, scope.folder, suite, ()))).items()
+    return {
+        name: Recorded(each.status, frozenset(each.failed_checks)) for name, each in scores
+    } or None
+
+
+def drift(report: Report, ledger: Ledger) -> Iterator[Note]:
+    """Says which recorded run each live suite was held against, and what moved since."""
+    for suite in report.suites:
+        cases = [case for case in suite.cases if case.baseline == "ledger"]
+        if not (entry := cases and ledger.latest(_key(suite))):
+            continue
+        since = (
+            f"in suite {suite.suite!r} of {suite.scope!r} since the run recorded at {entry.time}"
+        )
+        changes = [case.change for case in cases]
+        worse, better = changes.count("regression"), changes.count("improvement")
+        moved = f"{count(worse, 'case')} got worse and {better:,} better"
+        moved += ", and the suite dropped as a whole" if suite.drop else ""
+        if not (worse or better or suite.drop):
+            answered = count(sum(not case.unanswered for case in cases), "case")
+            yield Note("info", f"Nothing moved {since}, in the {answered} that gave an answer.")
+        elif entry.commit == report.head.sha:
+            yield Note("notice", f"Model drift {since}: {moved}, on the same commit.")
+        else:
+            commit = (entry.commit or "")[:7]
+            hint = f"that run was of commit {commit}, so a later commit may be the cause"
+            yield Note("notice", f"Possible model drift {since}: {moved}.", hint)
+
+
+def is_superseded(report: Report, ledger: Ledger, objects: Objects) -> bool:
+    """Whether a later commit is recorded, which a slow or restarted job must not take back."""
+    head = report.head.sha
+    if not (head and report.suites) or head == report.trusted.sha:
+        return False
+    last = ledger.latest(_key(report.suites[0]))
+    with suppress(Undecided):  # A force push may have taken that commit away.
+        if last and last.commit and last.commit != head:
+            return objects.merge_base(head, objects.require(last.commit)) == head
+    return False
+
+
+def run_draft(report: Report, ledger: Ledger, actor: str, scheduled: bool) -> Draft:
+    scores, gates = tuple(map(_suite_score, report.suites)), brief_gates(report.gates)
+    verdict = exit_before_override(report).name.lower()
+    summary = f"{verdict.replace('_', ' ')}: {_tally(scores, gates)}"
+    run = RunRecord(summary, verdict, scheduled, scores, gates, report.usage)
+    results = {_key(s): encode(SuiteCases((*_case_scores(ledger, s),))) for s in report.suites}
+    scope = report.scopes[0] if len(report.scopes) == 1 else None
+    return Draft("run", actor, scope, None, report.head.sha, encode(run), tuple(results), results)
+
+
+def _tally(scores: tuple[SuiteScore, ...], gates: tuple[Gate, ...]) -> str:
+    passed, total = sum(score.passed for score in scores), sum(score.total for score in scores)
+    silent = sum(score.unanswered or 0 for score in scores)
+    decided = [gate.passed for gate in gates if gate.passed is not None]
+    parts = {
+        f"{passed:,} of {count(total, 'case')} passed": total,
+        f"{silent:,} got no answer": silent,
+        f"{sum(decided):,} of {count(len(decided), 'gate')} met": len(decided),
+        f"{count(len(gates) - len(decided), 'gate')} undecided": len(gates) - len(decided),
+    }
+    return ", ".join(part for part, number in parts.items() if number) or "validation alone"
+
+
+def _suite_score(suite: SuiteReport) -> SuiteScore:
+    statuses = [case.status for case in suite.cases if not case.unanswered]
+    passed, unanswered = statuses.count("passed"), len(suite.cases) - len(statuses)
+    total = passed + sum(status in BROKEN for status in statuses)
+    return SuiteScore(suite.scope, suite.base_dir, suite.suite, passed, total, unanswered)
+
+
+def _case_scores(ledger: Ledger, suite: SuiteReport) -> Iterator[CaseScore]:
+    cases = [case for case in suite.cases if case.change != "removed"]
+    # An outage or an offline run says nothing about a case, so its last result stands.
+    silent = {c.case for c in cases if c.unanswered or c.status in ("skipped", "unaffected")}
+    earlier = _last_scores(ledger, _key(suite)) if silent else {}
+    yield from (_case_score(case) for case in cases if case.case not in silent)
+    yield from (earlier[name] for name in sorted(silent & earlier.keys()))
+
+
+def _case_score(case: CaseReport) -> CaseScore:
+    # One unlucky sample must not turn the next real regression into an old failure.
+    passes, seen = case.status == "passed" or standing(case) == "noise", case.evidence
+    passed, total = (seen.head_passed, seen.head_total) if seen else (int(passes), 1)
+    if passes:
+        return CaseScore(case.case, "passed", passed, total)
+    failed = tuple((failure.type, str(failure.value)) for failure in case.failures)
+    return CaseScore(case.case, case.status, passed, total, failed)
+
+
+def _last_scores(ledger: Ledger, key: str) -> dict[str, CaseScore]:
+    entry = ledger.latest(key)
+    stored = typed(SuiteCases, entry, ledger.attachment(entry, key)).cases if entry else ()
+    return {score.case: score for score in stored}
+
+
+def _key(suite: SuiteReport) -> str:
+    return f"run {suite.base_dir}/{suite.scope} {suite.suite}"

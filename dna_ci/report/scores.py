@@ -1,0 +1,70 @@
+"""An experiment's scores as JSON: what `experiment run` prints, and what the ledger keeps."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dna_ci.comparison.gates import Outcome, drafts
+from dna_ci.comparison.metrics import Sampled, measure, scores_of, status
+from dna_ci.datasets.items import content_hash
+from dna_ci.model.sample import Sample
+
+
+def scores_json(run: Outcome, *, replies: bool = False) -> dict[str, Any]:
+    suite, items = run.comparison.suite, run.items
+    named = {"type": suite.target.type, **suite.target.settings}
+    sizes = {"items": len(items), "drafts": drafts(run.comparison)}
+    limits = {metric: measure(items, metric).value for metric in ("p95_latency", "cost")}
+    labels = (check.label for check in suite.common.checks)
+    return {
+        "scope": run.comparison.scope.name,
+        "experiment": suite.name,
+        "agent": suite.agent,
+        "quality_bar": suite.quality_bar,
+        "defined_by": run.comparison.defined_by,
+        "target": {key: str(named[key]) for key in ("type", "provider", "model") if key in named},
+        "repeat": suite.repeat,
+        "dataset": {"name": run.dataset.name, "hash": content_hash(run.dataset), **sizes},
+        "metrics": {**_rates(items, None), **limits},
+        "evaluators": [{"evaluator": label, **_rates(items, label)} for label in labels],
+        "gates": [gate._asdict() for gate in run.gates],
+        "items": [_item(item, replies) for item in items],
+    }
+
+
+def _rates(items: Sequence[Sampled], label: str | None) -> dict[str, Any]:
+    rate, mean = measure(items, "pass_rate", label), measure(items, "mean_score", label).value
+    return {
+        "items": rate.items,
+        "pass_rate": rate.value,
+        "interval": rate.interval,
+        "mean_score": mean,
+    }
+
+
+def _item(item: Sampled, replies: bool) -> dict[str, Any]:
+    """Scores are means over the item's samples. A reason is that of its worst sample."""
+    scored = [scores for sample in item.samples if (scores := scores_of(item, sample))]
+    rows = []
+    for label in item.labels if scored else ():
+        own = [scores[label] for scores in scored]
+        worst = min(own, key=lambda each: (each.passed, each.score))
+        mean = sum(each.score for each in own) / len(own)
+        rows.append(
+            {"evaluator": label, "passed": worst.passed, "score": mean, "reason": worst.detail}
+        )
+    errors = (sample.error for sample in item.samples if sample.error)
+    found = {
+        "name": item.case.name,
+        "status": status(item),
+        "passed": sum(sample.status == "passed" for sample in item.samples),
+        "score": measure([item], "mean_score").value,
+        "error": next(errors, None if item.labels else "nothing is checked on this item"),
+        "checks": rows,
+    }
+    return {**found, "samples": list(map(_sample, item.samples))} if replies else found
+
+
+def _sample(sample: Sample) -> dict[str, Any]:
+    reply = sample.transcript
+    said = {"output": reply and reply.text, "latency": reply and reply.latency}
+    return {"status": sample.status, **said, "cost": sample.cost}

@@ -1,0 +1,176 @@
+"""Adds to a report how each prompt changed, what that broke, and what no case guards."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from typing import Literal
+
+from dna_ci.comparison.baselines import Pair
+from dna_ci.comparison.pairing import Comparison
+from dna_ci.comparison.report import CaseReport, Cause, Hunk, PromptChange, Report, Watcher
+from dna_ci.documents.traced import is_too_long
+from dna_ci.errors import Invalid
+from dna_ci.model.case import Case, Check, PromptId
+from dna_ci.model.frozen import Frozen
+from dna_ci.model.sample import BROKEN
+from dna_ci.review.cause import Causes
+from dna_ci.review.diff import Differ, PromptDiff
+from dna_ci.review.moves import Sources
+from dna_ci.review.subjects import Versions, cases_by_prompt, changed, prompt_at
+from dna_ci.review.unguarded import mark_unguarded
+from dna_ci.run.runner import Runner
+from dna_ci.sources.project import Part, Project, Scope, Sides
+
+
+def explain(
+    report: Report,
+    sides: Sides,
+    scopes: Collection[str],
+    runner: Runner,
+    comparisons: Sequence[Comparison] = (),
+) -> Report:
+    """`comparisons` start with those that gave the report's suites."""
+    versions = list(changed(sides.head, sides.base, scopes)) if sides.base else []
+    review = _Review(sides, versions, runner)
+    suites = []
+    for suite, (scope, _, pairs, *_) in zip(report.suites, comparisons, strict=False):
+        broken = any(case.status in BROKEN for case in suite.cases)
+        by_name = {pair.case.name: pair for pair in pairs} if broken else {}
+        cases = (
+            review.with_causes(scope, c, by_name[c.case]) if c.failures else c for c in suite.cases
+        )
+        suites.append(suite._replace(cases=tuple(cases)) if broken else suite)
+    hunks = review.hunks()
+    watchers = tuple(review.watchers(hunks)) if report.scopes else ()
+    return report._replace(
+        suites=tuple(suites), prompts=review.prompts, hunks=hunks, watchers=watchers
+    )
+
+
+class _Review:
+    def __init__(self, sides: Sides, versions: Sequence[Versions], runner: Runner) -> None:
+        self._sides, self._runner = sides, runner
+        self._sources = Sources(partial(_read, sides.base), partial(_read, sides.head))
+        self._differ = Differ(self._sources.file)
+        self._diffs: dict[PromptId, PromptDiff] = {}
+        self._causes = cache(self._causes_in)
+        self._blamed: dict[int, set[str | None]] = {}
+        self.prompts = tuple(map(self._describe, versions))
+
+    def with_causes(self, scope: Scope, report: CaseReport, pair: Pair) -> CaseReport:
+        case, key, live = pair.case, pair.case.subject.id, self._runner.is_live(pair.case)
+        if key is None or (live and not _only_the_prompt_changed(report, pair)):
+            return report
+        causes = partial(self._causes, scope, key, case.target.ref.vars if key.is_file else None)
+        switch = self._switch(scope, case, key) if report.change == "regression" else None
+
+        def cause(check: Check) -> Cause | None:
+            if live:
+                return switch or causes(True).of_reply(check)
+            if self._fails_on_old_prompt(scope, case._replace(checks=(check,))):
+                return causes(False).of_check(check)
+            return switch or self._blame(check, causes(True).of_check(check))
+
+        checks = {(check.type, check.value): check for check in case.checks}
+        failures = (
+            failure._replace(cause=cause(check))
+            if failure.new and (check := checks.get((failure.type, failure.value)))
+            else failure
+            for failure in report.failures
+        )
+        return report._replace(failures=tuple(failures))
+
+    def hunks(self) -> tuple[Hunk, ...]:
+        """Ask after the causes: text that failed a case is not called unguarded."""
+        diffs = ((diff, partial(self._cases, key)) for key, diff in self._diffs.items())
+        return mark_unguarded(self._differ.hunks, diffs, self._runner, self._blamed)
+
+    def watchers(self, hunks: Sequence[Hunk]) -> Iterator[Watcher]:
+        """The live cases and experiments, which may yet guard what no offline case does."""
+        marked = {at for at, hunk in enumerate(hunks) if any(line.unguarded for line in hunk.lines)}
+        for scope in self._sides.head.readable() if marked else ():
+            watching: list[tuple[str | None, Case]] = []
+            watching += ((s.name, c) for s in scope.suites.values() for c in s.cases)
+            watching += ((None, suite.common) for suite in scope.experiments.values())
+            for suite, case in (w for w in watching if not w[0] or self._runner.is_live(w[1])):
+                diff = case.subject.id and self._diffs.get(case.subject.id)
+                if seen := diff and marked.intersection(edit.hunk for edit in diff.edits):
+                    yield Watcher(scope.name, scope.folder, suite, case.name, (*sorted(seen),))
+
+    @cached_property
+    def _tested(self) -> dict[PromptId, list[Case]]:
+        return cases_by_prompt(self._sides.head)
+
+    def _cases(self, key: PromptId) -> list[Case]:
+        return [case for case in self._tested.get(key, ()) if not self._runner.is_live(case)]
+
+    def _describe(self, versions: Versions) -> PromptChange:
+        key, scope, _, before, after = versions
+        change: Literal["changed", "added", "removed"] = "added" if after else "removed"
+        hunks: tuple[int, ...] = ()
+        sources: tuple[str, ...]
+        if before and after and (is_too_long(before.text) or is_too_long(after.text)):
+            change, sources = "changed", ()  # A diff of so many lines would fill the memory.
+        elif before and after:
+            diff = self._diffs[key] = self._diff(versions)
+            change, sources = "changed", diff.sources
+            hunks = tuple(dict.fromkeys(edit.hunk for edit in diff.edits))
+        else:
+            holder = None if key.is_file else scope if after else versions.base
+            place = holder and holder.place_of(key.name, key.tenant)
+            sources = (place[0] if place else key.name,)
+        was, now = (len(prompt.text) if prompt else 0 for prompt in (before, after))
+        return PromptChange(scope.name, scope.folder, *key[:2], change, sources, was, now, hunks)
+
+    def _diff(self, versions: Versions) -> PromptDiff:
+        key, before, after = versions.key, versions.before, versions.after
+        assert before and after
+        own = self._diffs.get(key._replace(tenant=None))
+        if own and (before, after) == tuple(side.prompt for side in own.sides):
+            return own
+
+        def parts() -> list[Part]:
+            scopes = () if key.is_file else filter(None, (versions.scope, versions.base))
+            return [part for scope in scopes for part in scope.parts(key.tenant)]
+
+        return self._differ.compare(self._sources.relocated(before, after), after, parts)
+
+    def _causes_in(
+        self, scope: Scope, key: PromptId, variables: Frozen | None, with_edits: bool
+    ) -> Causes:
+        diff = self._diffs.get(key) if with_edits else None
+        return Causes(prompt_at(scope, key), diff, self._differ.hunks, variables)
+
+    def _fails_on_old_prompt(self, scope: Scope, case: Case) -> bool:
+        """Whether today's check would fail had the prompt not been edited."""
+        base = self._sides.base.stand_in(scope) if self._sides.base else None
+        return base is not None and self._runner.once(case.aimed(base)).status == "failed"
+
+    def _switch(self, scope: Scope, case: Case, key: PromptId) -> Cause | None:
+        """The line that gave a case another prompt, by making another agent the default."""
+        base = None if key.is_file or case.target.ref.agent else self._sides.before(scope)
+        if not (base and (was := base.subject(case.target).id) and was.name != key.name):
+            return None
+        owner = scope.project.load(scope.source, scope.id._replace(name=key.scope))
+        place = owner.place_of(None, key.tenant)
+        return place and Cause(None, *place)
+
+    def _blame(self, check: Check, cause: Cause | None) -> Cause | None:
+        if cause and cause.hunk is not None:
+            line = None if check.type == "equals" else cause.nearest
+            self._blamed.setdefault(cause.hunk, set()).add(line)
+        return cause
+
+
+def _only_the_prompt_changed(report: CaseReport, pair: Pair) -> bool:
+    """Never so against a pin or a record, since when an app or a provider may have changed."""
+    case, before = pair.case, pair.before
+    if report.change != "regression" or not isinstance(before, Case):
+        return False
+    return before.target == case.target and before.on(case.subject.prompt).key == case.key
+
+
+def _read(project: Project | None, path: str) -> bytes | None:
+    with suppress(Invalid):
+        return project.tree.read(path) if project else None
+    return None

@@ -1,0 +1,261 @@
+"""Draws the samples that take calls: concurrently, through the cache, and within the budget."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+from dna_ci.checks.max_latency import MaxLatency
+from dna_ci.documents.digests import digest
+from dna_ci.errors import DnaCiError, Undecided
+from dna_ci.model.case import Case, PromptSource
+from dna_ci.model.diagnostic import Note
+from dna_ci.model.sample import Ask, Question, Sample, Transcript, Usage
+from dna_ci.run import answers, masking, workers
+from dna_ci.run.calls import Calls
+from dna_ci.run.models import CACHE_FORMAT, Models, Planned
+from dna_ci.run.providers import PROVIDERS
+from dna_ci.run.runner import Draw, not_run
+from dna_ci.run.scoring import Scorer, no_model
+from dna_ci.run.targets import built_in
+from dna_ci.run.targets.apps import Apps
+from dna_ci.run.unwrapping import decoded
+from dna_ci.wording import count, listed
+
+__all__ = ["Calls", "LiveCaller"]
+
+OnProgress = Callable[[int, int, int], None]  # Takes the samples done, their total, and the calls.
+_NAMES_SHOWN = 50
+
+
+class LiveCaller:
+    def __init__(
+        self,
+        calls: Calls,
+        scorer: Scorer,
+        progress: OnProgress,
+        folder: str,
+        objects: Mapping[str, Any],
+        kernel: Callable[[PromptSource], object],
+    ) -> None:
+        self._calls, self._scorer, self._progress = calls, scorer, progress
+        self._options, self._budget = calls.options, calls.budget
+        self._models = Models(calls)
+        with workers.printing_to_stderr() if calls.options.targets else nullcontext():
+            self._apps = Apps(calls, folder, objects, kernel)
+        self._addresses = tuple(calls.env.get(p.address_variable) for p in PROVIDERS.values())
+        self._objects = frozenset(objects)
+        self._skipped: set[tuple[str, str]] = set()
+        self._planned: dict[object, str] = {}  # To whom each call of a dry run would go.
+
+    @property
+    def usage(self) -> Usage:
+        return self._budget.usage
+
+    @property
+    def out_of_budget(self) -> bool:
+        return self._budget.refused
+
+    def draw(self, draws: Sequence[Draw], fresh: bool) -> list[Sample]:
+        """In a dry run, what the cache holds is still scored, to find the calls that follow it."""
+        if self._options.offline:
+            return [self._skip(case) for case, _ in draws]
+        if self._options.dry_run:
+            return [self._rehearse(draw, fresh, self._planned, least=False) for draw in draws]
+        try:
+            self._require_budget(draws, fresh)
+        except Undecided as error:
+            return [Sample.lost(error.message)] * len(draws)
+        work = partial(self._sample, fresh=fresh, calling=True)
+        # The caller's own objects may be bound to its thread or its event loop.
+        if any(case.target.type in self._objects for case, _ in draws):
+            return list(map(work, draws))
+
+        def report(done: int) -> None:
+            self._progress(done, len(draws), self.usage.calls)
+
+        try:
+            with workers.printing_to_stderr() if self._apps.in_process else nullcontext():
+                threads = self._options.concurrency
+                return workers.each(work, draws, threads, self._budget.stop, report)
+        finally:
+            report(len(draws))
+
+    def ask(self, question: Question) -> Transcript:
+        """Makes one call to a model, outside any case and the cache."""
+        if not self._options.makes_calls:
+            raise Undecided("this needs a model", "leave out --offline and --dry-run")
+        return self._models.call_masked(self._models.request(question))
+
+    def held_back(self) -> list[Note]:
+        """A note on what `--offline` or `--dry-run` did not run."""
+        names = sorted(name for _, name in self._skipped)
+        cases = f"{count(len(names), 'live case')}: {listed(names, _NAMES_SHOWN)}"
+        if not self._options.dry_run or self._options.offline:
+            offline = names and self._options.offline
+            return [Note("notice", f"--offline skipped {cases}")] if offline else []
+        if not (planned := Counter(self._planned.values())):
+            return [Note("notice", "dry run: 0 calls would be made")]
+        parts = ", ".join(f"{calls:,} to {who}" for who, calls in sorted(planned.items()))
+        message = f"dry run: {count(planned.total(), 'call')} would be made ({parts}) for {cases}"
+        return [
+            Note("notice", message, "a case that fails is sampled again, which takes more calls")
+        ]
+
+    def close(self) -> None:
+        self._calls.close()
+        self._apps.close()
+
+    def _require_budget(self, draws: Sequence[Draw], fresh: bool) -> None:
+        """Refuses a first round that could not be finished, before any of it is paid for."""
+        most = sum(1 + sum(check.needs_model for check in case.checks) for case, _ in draws)
+        if most > self._budget.calls_left and any(number == 0 for _, number in draws):
+            planned: dict[object, str] = {}
+            for draw in draws:
+                self._rehearse(draw, fresh, planned, least=True)
+            self._budget.require(len(planned))
+
+    def _rehearse(self, draw: Draw, fresh: bool, plan: dict[object, str], least: bool) -> Sample:
+        """Draws a sample from the cache alone, or adds the calls that it would take to a plan."""
+        case, number = draw
+        try:
+            return self._sample(draw, fresh, calling=False)
+        except Planned as call:
+            plan[call.key] = call.to
+            is_app = case.target.type in self._apps.targets
+            # Replies that are alike share a verdict, and an app's may have one in the cache.
+            if isinstance(call, _Unasked) and not (least and is_app and self._models.cache):
+                reply = (case.scenario, number) if least else (case.key, case.name, number)
+                plan.update(
+                    {(check, reply): "judges" for check in case.checks if check.needs_model}
+                )
+            return self._skip(case)
+
+    def _sample(self, draw: Draw, fresh: bool, calling: bool) -> Sample:
+        case, number = draw
+        if case.target.type not in self._apps.in_process and (stopped := not_run(case)):
+            return stopped
+        cache = None if fresh or case.target.type in self._apps.targets else self._models.cache
+        # A reply that is masked can no longer be checked, so the cache has its sample instead.
+        key = digest([CACHE_FORMAT, self._addresses, case.key, number]) if cache else ""
+        if cache and (kept := cache.get(key, Sample)):
+            if calling or self._options.dry_run:
+                self._budget.count_cached()
+            return self._priced(case, kept)
+        try:
+            reply = self._answer(case, number, fresh, calling)
+        except DnaCiError as error:
+            return Sample.lost(self._told(error))
+        sample, was_masked = self._scored(case, reply, partial(self._judge, number, fresh, calling))
+        if cache and was_masked and sample.scores:
+            sample = cache.put(key, sample)
+        return self._priced(case, sample)
+
+    def _answer(self, case: Case, number: int, fresh: bool, calling: bool) -> Transcript:
+        """Puts a case to its target. Raises Undecided for anything but an answer."""
+        kind = case.target.type
+        app = self._apps.targets.get(kind)
+        if (target := app or built_in(kind)) is None:
+            raise _unregistered(kind)
+        if app and not calling:
+            raise _Unasked(object(), f"the target {kind}")
+
+        def ask(question: Question, usable: Callable[[Transcript], bool]) -> Transcript:
+            def answered(reply: Transcript) -> bool:
+                return usable(reply) and not answers.is_silent(reply, case.checks)
+
+            request, call = self._models.request(question), self._models.call if calling else None
+            return self._models.sample(request, number, fresh, answered, call)
+
+        try:
+            reply = target.run(case, ask)
+        except Planned as call:
+            raise _Unasked(call.key, call.to) from None
+        if app and (stand_in := answers.stand_in(reply, case.checks)):
+            said = " ".join(self._calls.redact.error(reply.text).split())[:200]
+            raise Undecided(f"the target answered with {stand_in}{said and ': '}{said}")
+        if target.live and answers.is_silent(reply, case.checks):
+            raise Undecided("the model's reply is empty")
+        return reply._replace(decoded=decoded(reply.text)) if target.live else reply
+
+    def _judge(
+        self,
+        number: int,
+        fresh: bool,
+        calling: bool,
+        question: Question,
+        usable: Callable[[Transcript], bool],
+    ) -> Transcript:
+        said, call = self._calls.redact(str(question.said)), self._models.call_masked
+        try:
+            request = self._models.request(question._replace(said=said))
+            return self._models.sample(request, number, fresh, usable, call if calling else None)
+        except DnaCiError as error:
+            self._told(error)
+            raise
+
+    def _scored(self, case: Case, reply: Transcript, judge: Ask) -> tuple[Sample, bool]:
+        """Holds the reply to the checks as it came, and masks it. Says whether that changed it."""
+        reply = reply._replace(leaked=masking.masked(reply, self._calls.redact) != reply)
+        mask = masking.mask_for(case, self._calls.redact)
+        shown = masking.masked(reply, mask)
+        if reply.ending != "complete":
+            cut_off = "the reply was cut off at the token limit; raise the target's max_tokens"
+            refused = f"the model refused to answer: {shown.text[:200] or '(no reason given)'}"
+            return Sample.lost(cut_off if reply.ending == "cut_off" else refused, shown), False
+        sample = self._checked(reply, judge, case)
+        if shown != reply:
+            sample = masking.reworded(sample, case, mask, partial(self._checked, shown, no_model))
+        return sample._replace(transcript=shown), shown != reply
+
+    def _checked(self, reply: Transcript, judge: Ask, case: Case) -> Sample:
+        """Scores a reply. One that only calls a tool cannot pass by what its text lacks."""
+        sample = self._scorer.score(case, reply, judge)
+        reading = [check for check in case.checks if not isinstance(check, MaxLatency)]
+        only_forbids = sample.scores and reading and all(check.negative for check in reading)
+        if not (only_forbids and reply.tool_calls) or answers.has_text(reply.text):
+            return sample
+        called = ", ".join(call.name for call in reply.tool_calls)
+        detail = f"the reply has no text to check; it only called {called}"
+        scores = tuple(
+            check.verdict(False, detail) if score.passed and check.negative else score
+            for check, score in zip(case.checks, sample.scores, strict=True)
+        )
+        return sample._replace(status="failed", scores=scores)
+
+    def _priced(self, case: Case, sample: Sample) -> Sample:
+        """Adds the cost, and notes the checks that cannot do what they seem to."""
+        assert sample.transcript
+        if sample.transcript.leaked:
+            message = f"the reply in {case.name} held a secret of this job"
+            self._calls.notice(message, "add a `safety` check, which fails on it")
+        for limit in (check.seconds for check in case.checks if isinstance(check, MaxLatency)):
+            if limit > self._options.timeout:
+                message = f"a max_latency of {limit:g} s cannot fail: a call times out sooner"
+                self._calls.notice(message, f"for milliseconds, write {limit:g}ms")
+        model = str(case.subject.settings.get("model"))
+        return sample._replace(cost=self._budget.cost(model, sample.transcript))
+
+    def _told(self, error: DnaCiError) -> str:
+        """Notes an error's remedy once, since a hundred samples may share it. Gives its message."""
+        if error.hint:
+            self._calls.notice(error.message, error.hint)
+        return self._calls.redact.reply(error.message)
+
+    def _skip(self, case: Case) -> Sample:
+        self._skipped.add((case.scope.name, case.name))
+        return Sample("skipped")
+
+
+class _Unasked(Planned):
+    """The call is the target's, so the judges' would follow it."""
+
+
+def _unregistered(kind: str) -> Undecided:
+    return Undecided(
+        f"no EvalTargetPort registered for target type {kind!r} — built-in: prompt;"
+        " custom targets are host-registered (targets={...})",
+        f"add --target {kind}=python:MODULE:NAME, {kind}=command:CMD or {kind}=URL"
+        f" (in a workflow, `target: {kind}=...` under `with`)",
+    )

@@ -1,0 +1,128 @@
+"""The one run loop: every sample of every case, in every command, is drawn here."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Protocol
+
+from dna_ci.model.case import Case, TargetSpec
+from dna_ci.model.diagnostic import Note
+from dna_ci.model.sample import Question, Sample, Transcript, Usage
+from dna_ci.model.settings import LiveOptions
+from dna_ci.run.scoring import Scorer, no_model
+from dna_ci.run.targets import built_in
+
+Draw = tuple[Case, int]  # A case, and the number of its sample.
+
+
+class Caller(Protocol):
+    """What draws the samples that take calls. It is slow to import, so it is opened on demand."""
+
+    @property
+    def usage(self) -> Usage: ...
+
+    @property
+    def out_of_budget(self) -> bool: ...
+
+    def draw(self, draws: Sequence[Draw], fresh: bool) -> list[Sample]: ...
+
+    def ask(self, question: Question) -> Transcript: ...
+
+    def held_back(self) -> list[Note]: ...
+
+
+class Runner:
+    def __init__(
+        self,
+        options: LiveOptions,
+        open_caller: Callable[[Scorer, set[Note]], Caller],
+        objects: Sequence[str] = (),
+    ) -> None:
+        self.options = options
+        self.apps = frozenset([*objects, *(text.partition("=")[0] for text in options.targets)])
+        self.scorer = Scorer()
+        self._open_caller = open_caller
+        self._caller: Caller | None = None
+        self._notes: set[Note] = set()
+        self._samples: dict[Hashable, Sample] = {}
+
+    def sample(self, draws: Sequence[Draw], fresh: bool = False) -> list[Sample]:
+        """Gives each sample, and draws it only once. `fresh` bypasses the cache of replies."""
+        keys: list[Hashable] = []
+        waiting: dict[Hashable, Draw] = {}
+        for case, number in draws:
+            live = self.is_live(case)
+            key = (self.key(case), number, fresh) if live else self.key(case)
+            keys.append(key)
+            if key in self._samples:
+                continue
+            if live:
+                waiting[key] = case, number
+            else:
+                self._samples[key] = self._without_calls(case)
+        if waiting:
+            drawn = self.caller.draw(list(waiting.values()), fresh)
+            self._samples.update(zip(waiting, drawn, strict=True))
+        return [self._samples[key] for key in keys]
+
+    def once(self, case: Case, fresh: bool = False) -> Sample:
+        return self.sample([(case, 0)], fresh)[0]
+
+    def key(self, case: Case) -> Hashable:
+        """Equal for two cases of which only one need run. An app may read any key of its case."""
+        if case.state == "runs" and self.can_replay(case.target):
+            return case.key
+        return case.key, case.scope.name, case.name, case.target, case.written
+
+    def is_live(self, case: Case) -> bool:
+        """Whether running a case takes a model or the team's own code."""
+        if case.state != "runs":
+            return False
+        return self.makes_calls(case.target) or any(check.needs_model for check in case.checks)
+
+    def makes_calls(self, target: TargetSpec) -> bool:
+        known = built_in(target.type)
+        return known is None or known.live or target.type in self.apps
+
+    def can_replay(self, target: TargetSpec) -> bool:
+        known = built_in(target.type)
+        return known is not None and known.replayable and target.type not in self.apps
+
+    def knows(self, target: TargetSpec) -> bool:
+        return target.type in self.apps or built_in(target.type) is not None
+
+    @property
+    def caller(self) -> Caller:
+        self._caller = self._caller or self._open_caller(self.scorer, self._notes)
+        return self._caller
+
+    @property
+    def usage(self) -> Usage:
+        """What this run spent. A cached reply adds to `cached` alone."""
+        return self._caller.usage if self._caller else Usage()
+
+    @property
+    def notes(self) -> list[Note]:
+        """What a reader should be told about the calls. Threads add these in no fixed order."""
+        return [*(self._caller.held_back() if self._caller else ()), *sorted(self._notes, key=str)]
+
+    def note(self, note: Note) -> None:
+        self._notes.add(note)
+
+    def _without_calls(self, case: Case) -> Sample:
+        if stopped := not_run(case):
+            return stopped
+        target = built_in(case.target.type)
+        assert target
+        return self.scorer.score(case, target.run(case, no_model), remember=True)
+
+
+def not_run(case: Case) -> Sample | None:
+    """The sample of a case that is skipped, did not load, or has no prompt to test."""
+    if case.state in ("skipped", "removed"):
+        return Sample("skipped")
+    if case.state != "runs":
+        fault = "is invalid" if case.state == "invalid" else "not found"
+        return Sample("error", error=f"EvalCase {case.name!r} {fault} in scope {case.scope.name!r}")
+    if case.subject.fault == "unavailable":
+        return Sample.lost(str(case.subject.error))
+    error = case.subject.error
+    return Sample("error", error=f"target raised: {error}") if error else None

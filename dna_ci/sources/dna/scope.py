@@ -1,0 +1,313 @@
+"""A DNA scope as a `Scope`, and the `.dna` folders of a repository as a `Source`."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from typing import Any, Literal
+
+from dna_ci.documents.document import Document, sequence
+from dna_ci.errors import DnaCiError, Invalid, Undecided
+from dna_ci.files.dependency import github_tree
+from dna_ci.files.tree import Unreadable, join
+from dna_ci.files.workspace import Workspace
+from dna_ci.model.agent import Access, Agent, Grant
+from dna_ci.model.case import Problem, PromptRef
+from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.model.frozen import Frozen
+from dna_ci.model.prompt import Prompt
+from dna_ci.model.suite import Dataset, Pin, Suite
+from dna_ci.sources.dna import cases, choosing, pins
+from dna_ci.sources.dna.compose.composer import Composer
+from dna_ci.sources.dna.compose.template_data import is_missing_agent
+from dna_ci.sources.dna.folder import LIBRARY, DnaFolder
+from dna_ci.sources.dna.layout import LAYOUT
+from dna_ci.sources.dna.parser import Parser
+from dna_ci.sources.dna.reading import in_eval_folder
+from dna_ci.sources.project import LostGate, Part, Project, Scope, ScopeId
+
+_TOOL_FIELDS = (
+    *("tools", "tool_groups", "tools_requiring_confirmation", "mandatory_tool_calls"),
+    *("mcp_servers", "shell_sandbox", "team_members"),
+)
+_ROLES: dict[str, Literal["steers", "sole", "optional"]] = {
+    **dict.fromkeys(("Genome", "LayerPolicy", "KindDefinition"), "steers"),
+    **dict.fromkeys(("Soul", "AgentDefinition"), "sole"),
+    **dict.fromkeys(("Skill", "Guardrail"), "optional"),
+}
+
+
+class DnaSource:
+    def __init__(self, workspace: Workspace, env: Mapping[str, str]) -> None:
+        self._workspace, self._env = workspace, env
+        self._parser = Parser()
+        # Once for a run, so that the base and the head see the same commit of a dependency.
+        self._fetch = cache(partial(github_tree, env=env, layout=LAYOUT))
+        self.composer = cache(self._open)
+        self.read_case = cache(cases.read_case)
+        self.datasets: dict[Project, dict[Document, Dataset]] = {}
+
+    def find(self, project: Project) -> list[ScopeId]:
+        roots = self._workspace.roots(project.tree)
+        found = [ScopeId(at, name) for at in roots for name in self._names(project, at)]
+        if all(id.name == LIBRARY for id in found):
+            loaded = (self.load(project, id) for id in found)
+            return found if any(s.labels() or s.dna.diagnostics(s.name) for s in loaded) else []
+        return found
+
+    def load(self, project: Project, id: ScopeId) -> "DnaScope":
+        return DnaScope(project, self, id)
+
+    def choose(self, project: Project, name: str | None, agent: str | None) -> ScopeId:
+        def has_agent(id: ScopeId) -> bool:
+            return agent in project.load(self, id).all_agents()
+
+        name = name or self._env.get("DNA_SCOPE_DEFAULT") or None
+        names = partial(self._names, project)
+        found = agent and choosing.with_agent(self._workspace, name, names, agent, has_agent)
+        return found or choosing.named(self._workspace, name, names)
+
+    def _names(self, project: Project, folder: str) -> list[str]:
+        return self.composer(project, folder).folder.scope_names
+
+    def _open(self, project: Project, folder: str) -> Composer:
+        opened = DnaFolder(project.tree, folder, self._parser, self._fetch)
+        return Composer(opened, project.allowance)
+
+
+class DnaScope(Scope):
+    source: DnaSource
+
+    def __init__(self, project: Project, source: DnaSource, id: ScopeId) -> None:
+        super().__init__(project, source, id)
+        self.composer = source.composer(project, id.folder)
+        self.dna = self.composer.folder
+        # The suites of `_lib` run in the scopes that inherit them, which supply the agents.
+        self.runs_suites = id.name != LIBRARY or self.dna.scope_names == [LIBRARY]
+
+    def records(self, kind: str) -> Mapping[str, Document]:
+        return self.dna.records(self.name, kind)
+
+    def owns(self, document: Document) -> bool:
+        return document.path.startswith(f"{self.path}/")
+
+    @cached_property
+    def _cases(self) -> dict[str, cases.WrittenCase]:
+        return {
+            name: self.source.read_case(each) for name, each in self.records("EvalCase").items()
+        }
+
+    @cached_property
+    def lint(self) -> list[Diagnostic]:
+        """The faults in single cases and suites. A case with an error here does not run."""
+        found = [each for case in self._cases.values() for each in case.lint]
+        for suite in self.records("EvalSuite").values():
+            found += cases.lint_target(suite.spec.get("target"), cases.place_of(suite))
+        return found
+
+    @cached_property
+    def suites(self) -> dict[str, Suite]:
+        rejected, written = self.dna.rejected(self.name, "EvalCase"), self.records("EvalSuite")
+        return {
+            name: cases.read_suite(self, d, self._cases, rejected) for name, d in written.items()
+        }
+
+    @cached_property
+    def _experiments(self) -> Any:
+        """The scope's `Experiments`, or None if nothing suggests that it has any."""
+        if not (self.records("Experiment") or self.records("Dataset") or self.eval_errors):
+            return None
+        from dna_ci.sources.dna.experiments import Experiments
+
+        return Experiments(self, self.dna, self.source.datasets.setdefault(self.project, {}))
+
+    @cached_property
+    def eval_errors(self) -> list[Diagnostic]:
+        return self.dna.eval_errors(self.name)
+
+    @property
+    def experiments(self) -> Mapping[str, Suite]:
+        return self._experiments.suites if self._experiments else {}
+
+    @property
+    def datasets(self) -> Mapping[str, Dataset]:
+        return self._experiments.datasets if self._experiments else {}
+
+    def lost_gates(self) -> list[LostGate]:
+        return [*self._experiments.lost_gates()] if self._experiments else []
+
+    def why_missing(self, experiment: Suite) -> list[Diagnostic]:
+        return [*self._experiments.why_missing(experiment)]
+
+    def diagnostics(self) -> list[Diagnostic]:
+        if self.unavailable():
+            return [*self.prompt_diagnostics(None), *self.lint]
+        found = [*self.composer.diagnostics(self.name), *self.lint]
+        if not self.fatal():
+            found += [*self._unused_cases(), *pins.lint(self.dna, self.name)]
+            for suite in self.suites.values() if self.runs_suites else ():
+                found += cases.lint_suite(self, suite, self._cases)
+            found += self._experiments.diagnostics() if self._experiments else ()
+            self.project.allowance.check()
+        return list(dict.fromkeys(found))
+
+    def prompt_diagnostics(self, tenant: str | None) -> list[Diagnostic]:
+        return self.composer.tenant_diagnostics(self.name, tenant)
+
+    def agents(self, tenant: str | None = None) -> list[str]:
+        return [document.name for document in self.composer.agents(self.name, tenant)]
+
+    def tenants(self) -> list[str]:
+        return self.dna.tenants(self.name)
+
+    def agent(self, name: str, tenant: str | None) -> Agent | None:
+        own = next((d for d in self.composer.agents(self.name, tenant) if d.name == name), None)
+        if own is None:
+            return None
+        ref, tools = PromptRef(name, None, tenant), tuple(map(str, sequence(own.spec.get("tools"))))
+        documents = self.composer.documents(self.name, tenant)
+        settings = {field: own.spec[field] for field in _TOOL_FIELDS if own.spec.get(field)}
+        defined = {d.name: d.spec for d in documents if d.kind == "Tool" and d.name in tools}
+        model = self.defaults(ref, name)[1]
+        return Agent(self.compose(ref).text, model, tools, {**settings, "defined": defined})
+
+    def compose(self, ref: PromptRef, context: Mapping[str, Any] | None = None) -> Prompt:
+        scope, agent, tenant = ref.scope or self.name, ref.agent or None, ref.tenant or None
+        return self.composer.prompt(scope, agent, tenant, context)
+
+    def is_missing(self, error: Invalid) -> bool:
+        return is_missing_agent(error)
+
+    def defaults(self, ref: PromptRef, agent: str | None = None) -> tuple[str | None, str | None]:
+        scope, tenant = ref.scope or self.name, ref.tenant or None
+        documents = self.composer.documents(scope, tenant)
+        genome = next((found.spec for found in documents if found.kind == "Genome"), {})
+        own = (d.spec.get("model") for d in self.composer.agents(scope, tenant) if d.name == agent)
+        model = next(own, None) or genome.get("default_llm")
+        return genome.get("default_agent"), model if isinstance(model, str) and model else None
+
+    def new_dataset(self, name: str) -> str:
+        return join(self.path, "datasets", f"{name}.yaml")
+
+    def access(self) -> Access:
+        """What its Access documents allow between them."""
+        documents = list(self.records("Access").values())
+        grants: dict[str, Grant] = {}
+        for name, given in (e for d in documents for e in d.spec.get("permissions", {}).items()):
+            roles, users = (map(str.lower, given.get(key, ())) for key in Grant._fields)
+            earlier = grants.get(name, Grant())
+            grants[name] = Grant(earlier.roles.union(roles), earlier.users.union(users))
+        test_users = (Frozen(user) for d in documents for user in d.spec.get("test_users", ()))
+        return Access(grants, tuple(test_users), documents[0].path if documents else "")
+
+    def pins(self) -> list[Pin]:
+        return [
+            pins.read(pin, self.records("EvalRun")) for pin in self.records("EvalBaseline").values()
+        ]
+
+    def parts(self, tenant: str | None) -> list[Part]:
+        # An ancestor's Genome is not inherited, but it decides what is.
+        older = (d for name in self.dna.chain(self.name)[1:] for d in self.dna.own(name).documents)
+        composed = self.composer.documents(self.name, tenant)
+        paths = {document.path for document in composed}
+        own = self.dna.overlay(self.name, tenant).documents
+        parts = (
+            Part(d.path, d.name, d.kind, _ROLES.get(d.kind, "plain"))
+            for d in (*own, *composed, *(d for d in older if d.kind == "Genome"))
+        )
+        # An overlay that is merged into another document is used wherever that one is.
+        return [
+            p if p.path in paths or p.role != "optional" else p._replace(role="plain")
+            for p in parts
+        ]
+
+    def place_of(self, agent: str | None, tenant: str | None) -> tuple[str, int] | None:
+        if agent:
+            return self.composer.view(self.name, tenant).target(agent).path, 1
+        genomes = (d for d in self.composer.documents(self.name, tenant) if d.kind == "Genome")
+        return next(((d.path, d.line("spec", "default_agent")) for d in genomes), None)
+
+    def labels(self) -> set[str]:
+        documents = [*self.records("EvalCase").values(), *self.records("Experiment").values()]
+        with suppress(DnaCiError):
+            documents += self.composer.agents(self.name)
+        return {document.label for document in documents if self.owns(document)}
+
+    def documents(self) -> set[tuple[str, str]]:
+        overlays = (self.dna.overlay(self.name, tenant) for tenant in self.tenants())
+        return {
+            (d.path, d.label)
+            for each in (self.dna.own(self.name), *overlays)
+            for d in each.documents
+        }
+
+    def fatal(self) -> Diagnostic | None:
+        return self.dna.fatal(self.name)
+
+    def unavailable(self) -> Undecided | None:
+        try:
+            for tenant in (None, *self.tenants()):
+                self.dna.load(self.name, tenant)
+        except Undecided as error:
+            return error
+        return None
+
+    def unread(self) -> dict[str, Unreadable]:
+        self.fatal()  # Reading is what finds them.
+        self.dna.absent_overlays(self.name)
+        if not (unread := self.project.tree.unread):
+            return {}
+        tested = {self.name, *(case.target.ref.scope for case in self.cases())}
+        used = {name for scope in filter(None, tested) for name in self.dna.sources(scope)}
+        foreign = tuple(
+            f"{id.folder if id.folder != self.folder else join(*id)}/"
+            for id in self.project.scopes
+            if id.folder != self.folder or id.name not in used
+        )
+        return {path: why for path, why in unread.items() if not f"{path}/".startswith(foreign)}
+
+    def invalid(self, kind: Literal["Dataset", "Experiment"]) -> dict[str, list[Diagnostic]]:
+        names = sorted(self.dna.rejected(self.name, kind))
+        return {n: [d for d in self.eval_errors if d.document == f"{kind}/{n}"] for n in names}
+
+    def has_lost_cases(self) -> bool:
+        return self.project.tree.kind(self.path) == "absent" or any(
+            found.document.startswith(("EvalCase/", "EvalSuite/"))
+            or (not found.document and in_eval_folder(found.path))
+            for found in self.eval_errors
+        )
+
+    def lost_refs(self, before: Scope) -> list[Diagnostic]:
+        assert isinstance(before, DnaScope)
+        return self.composer.lost_refs(self.name, before.composer.refs(before.name))
+
+    def _unused_cases(self) -> Iterator[Diagnostic]:
+        unused = {name: case for name, case in self.records("EvalCase").items() if self.owns(case)}
+        # A scope that inherits the case may be the one that runs it.
+        for scope in (self.name, *self.dna.scope_names):
+            if not unused or self.dna.rejected(scope, "EvalSuite"):
+                return
+            pool, rejected = (
+                self.dna.records(scope, "EvalCase"),
+                self.dna.rejected(scope, "EvalCase"),
+            )
+            # A case that an heir replaces with its own is there as a default.
+            is_heir = self.name in self.dna.chain(scope)
+            for suite in self.dna.records(scope, "EvalSuite").values():
+                for name in unused.keys() & (suite.spec.get("cases") or {*pool, *rejected}):
+                    if name in rejected or (
+                        name in pool and (is_heir or pool[name] is unused[name])
+                    ):
+                        del unused[name]
+        for name, case in unused.items():
+            hint = (
+                "list it in a suite's `cases`, or add a suite with no `cases`, which runs them all"
+            )
+            message = f"case {name!r} is in no suite, so it never runs"
+            problem = Problem(message, hint, "case-in-no-suite", "warning")
+            yield cases.place_of(case).diagnostic(problem)
+
+
+def dna_scope(scope: Scope) -> DnaScope:
+    if not isinstance(scope, DnaScope):
+        raise Invalid(f"{scope.name!r} is not a DNA scope", "this command reads only DNA documents")
+    return scope

@@ -1,0 +1,369 @@
+"""The scopes of one commit, whichever source they come from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Protocol
+
+from dna_ci.errors import DnaCiError, Invalid, Undecided
+from dna_ci.files.tree import Tree, Unreadable, join
+from dna_ci.model.agent import Access, Agent
+from dna_ci.model.case import Case, PromptId, PromptRef, Subject, TargetSpec
+from dna_ci.model.diagnostic import Broken, Diagnostic, did_you_mean
+from dna_ci.model.frozen import Frozen
+from dna_ci.model.prompt import Allowance, Prompt
+from dna_ci.model.suite import Dataset, Pin, Suite
+from dna_ci.sources.prompt_files import fill, read_prompt
+from dna_ci.wording import count
+
+READS_A_FILE = ("file", "llm")  # To an app, `path` may mean something else, such as part of a URL.
+
+
+class ScopeId(NamedTuple):
+    folder: str  # The one that holds it.
+    name: str
+
+
+class Part(NamedTuple):
+    """A file that has a say in a scope's prompts."""
+
+    path: str
+    name: str
+    kind: str
+    # It decides what else a prompt holds, displaces others of its kind, or may be left unused.
+    role: Literal["steers", "sole", "optional", "plain"]
+
+
+class LostGate(NamedTuple):
+    """A file that did not load, and holds a gated experiment as far as its text can tell."""
+
+    error: Diagnostic
+    agents: frozenset[str]  # Those that it names. With none, the gate may be any agent's.
+
+
+class Scope(ABC):
+    """Agents, and the suites that test them. Each part is read when it is first asked for."""
+
+    runs_suites = True  # False for one that only lends its documents to others.
+
+    def __init__(self, project: "Project", source: "Source", id: ScopeId) -> None:
+        self.project, self.source, self.id = project, source, id
+        self.folder, self.name, self.path = id.folder, id.name, join(*id)
+        self._subjects: dict[TargetSpec, Subject] = {}
+
+    @property
+    @abstractmethod
+    def suites(self) -> Mapping[str, Suite]: ...
+
+    @property
+    @abstractmethod
+    def experiments(self) -> Mapping[str, Suite]: ...
+
+    @property
+    @abstractmethod
+    def datasets(self) -> Mapping[str, Dataset]: ...
+
+    @abstractmethod
+    def diagnostics(self) -> list[Diagnostic]:
+        """All that can be said against its documents, even if a part of them cannot be had."""
+
+    @abstractmethod
+    def agents(self, tenant: str | None = None) -> list[str]: ...
+
+    @abstractmethod
+    def agent(self, name: str, tenant: str | None) -> Agent | None: ...
+
+    @abstractmethod
+    def compose(self, ref: PromptRef, context: Mapping[str, Any] | None = None) -> Prompt:
+        """An agent's prompt. Raises Invalid, or Undecided for a part that cannot be had."""
+
+    @abstractmethod
+    def is_missing(self, error: Invalid) -> bool:
+        """Whether `compose` raised for an agent that is not there, and not for a broken one."""
+
+    @abstractmethod
+    def defaults(self, ref: PromptRef, agent: str | None = None) -> tuple[str | None, str | None]:
+        """The agent that a target gets when it names none, and the model that an agent runs on."""
+
+    @abstractmethod
+    def new_dataset(self, name: str) -> str:
+        """The path for a new dataset's document."""
+
+    # What follows has a default, since not every source has such a thing.
+
+    def prompt_diagnostics(self, tenant: str | None) -> list[Diagnostic]:
+        """Those that concern one tenant's prompts."""
+        return self.diagnostics()
+
+    def tenants(self) -> list[str]:
+        return []
+
+    def access(self) -> Access:
+        return Access({})
+
+    def pins(self) -> list[Pin]:
+        return []
+
+    def parts(self, tenant: str | None) -> list[Part]:
+        """A tenant's own files come before those that they change."""
+        return []
+
+    def place_of(self, agent: str | None, tenant: str | None) -> tuple[str, int] | None:
+        """Where an agent is defined or, for None, where the default agent is chosen."""
+        return None
+
+    def labels(self) -> set[str]:
+        """What is written in it, by which it is recognised after a move."""
+        return set()
+
+    def documents(self) -> set[tuple[str, str]]:
+        """The path and label of each document, by which a diagnostic is followed."""
+        return set()
+
+    def fatal(self) -> Diagnostic | None:
+        """What stops all its prompts from composing."""
+        return None
+
+    def unavailable(self) -> Undecided | None:
+        """Why a dependency cannot be had."""
+        return None
+
+    def unread(self) -> dict[str, Unreadable]:
+        """The submodules and LFS files that it has needed so far, and not had."""
+        return self.project.tree.unread
+
+    def invalid(self, kind: Literal["Dataset", "Experiment"]) -> dict[str, list[Diagnostic]]:
+        """Those that are written and did not load, by name."""
+        return {}
+
+    def has_lost_cases(self) -> bool:
+        """Whether a file that is too broken to say so seems to hold cases."""
+        return False
+
+    def lost_gates(self) -> list[LostGate]:
+        return []
+
+    def lost_refs(self, before: "Scope") -> list[Diagnostic]:
+        """The files that its documents still name, and that only the base has."""
+        return []
+
+    def why_missing(self, experiment: Suite) -> list[Diagnostic]:
+        """The errors of an experiment whose agent is missing, unless another scope supplies it."""
+        return []
+
+    # The rest is the same for every source.
+
+    def cases(self, suites: Collection[str] = ()) -> Iterator[Case]:
+        """The cases of the named suites, or of all."""
+        chosen = (suite for name, suite in self.suites.items() if not suites or name in suites)
+        return (case for suite in chosen for case in suite.cases)
+
+    def all_agents(self) -> list[str]:
+        """Its own and its tenants'."""
+        return sorted({name for tenant in (None, *self.tenants()) for name in self.agents(tenant)})
+
+    def refuse_if_unread(self) -> None:
+        """Raises Undecided if the checkout left out something that it needs."""
+        for error in self.unread().values():
+            raise Undecided(error.message, error.hint)
+
+    def refuse_if_broken(self) -> None:
+        self.refuse_if_unread()
+        if fatal := self.fatal():
+            raise Invalid(f"{fatal.path}:{fatal.line}: {fatal.message}", fatal.hint)
+
+    def prompt_of(self, target: TargetSpec) -> tuple[PromptId, Prompt] | None:
+        """The prompt that a target tests; None for a live target that names and needs none."""
+        kind, ref = target.type, target.ref
+        exists = ref.path and self.project.tree.kind(ref.path) in ("file", "absent")
+        if ref.path and kind != "prompt" and (exists or kind in READS_A_FILE):
+            prompt = self.project.file(ref.path, ref.vars)
+            return PromptId(prompt.name), prompt
+        if kind == "file":
+            hint = "add `path:`, from the repository root"
+            raise Unreadable("missing-file", "the file target has no path", hint)
+        if kind != "prompt" and not (ref.agent or self.defaults(ref)[0]):
+            return None
+        prompt = self.compose(ref)
+        return PromptId(
+            prompt.name, ref.tenant or None, ref.scope or self.name, self.folder
+        ), prompt
+
+    def subject(self, target: TargetSpec) -> Subject:
+        if target not in self._subjects:
+            self._subjects[target] = self._subject(target)
+        return self._subjects[target]
+
+    def prompts(self) -> dict[PromptId, Prompt]:
+        """Each agent's prompt that composes, and each targeted file, not filled in."""
+        if not self.runs_suites:
+            return {}
+        refs = [PromptRef(a, None, t) for t in (None, *self.tenants()) for a in self.agents(t)]
+        tested = dict.fromkeys(case.target for case in self.cases())
+        files = [TargetSpec(t.type, PromptRef(path=t.ref.path)) for t in tested if t.ref.path]
+        # Other documents are prompts of their own once they are the default or a target.
+        named = [PromptRef(), *(PromptRef(t.ref.agent) for t in tested if not t.ref.scope)]
+        found: dict[PromptId, Prompt] = {}
+        for target in (
+            *(TargetSpec(ref=r) for r in refs),
+            *files,
+            *(TargetSpec(ref=r) for r in named),
+        ):
+            with suppress(Invalid):
+                found.update(filter(None, [self.prompt_of(target)]))
+        return found
+
+    def _subject(self, target: TargetSpec) -> Subject:
+        settings = target.settings
+        try:
+            key, prompt = self.prompt_of(target) or (None, None)
+            if target.type == "llm" and "model" not in settings:
+                model = self.defaults(target.ref, key and key.name)[1]
+                settings = Frozen(settings, model=model) if model else settings
+        except Unreadable as error:
+            there = self.project.tree.kind(str(target.ref.path)) == "file"
+            return Subject(None, None, settings, error.message, "broken" if there else "missing")
+        except Invalid as error:
+            gone = self.is_missing(error)
+            return Subject(None, None, settings, error.message, "missing" if gone else "broken")
+        except Undecided as error:
+            return Subject(None, None, settings, error.message, "unavailable")
+        return Subject(key, prompt.text if prompt else None, settings)
+
+
+class Source(Protocol):
+    """One way of writing scopes. A run has one of each, so that equal bytes are parsed once."""
+
+    def find(self, project: "Project") -> list[ScopeId]: ...
+
+    def load(self, project: "Project", id: ScopeId) -> Scope:
+        """A scope that has no files is an empty one."""
+
+    def choose(self, project: "Project", name: str | None, agent: str | None) -> ScopeId:
+        """The scope for a command that works in one: the one with that name or agent."""
+
+
+class Project:
+    """The scopes of one commit, or of the working folder."""
+
+    def __init__(self, tree: Tree, sources: Sequence[Source]) -> None:
+        self.tree = tree
+        self.allowance = Allowance()
+        self._sources = sources
+        self._loaded: dict[ScopeId, Scope] = {}
+        self._files: dict[tuple[str, Frozen | None], Prompt] = {}
+
+    @cached_property
+    def scopes(self) -> dict[ScopeId, Scope]:
+        return {id: self.load(each, id) for each in self._sources for id in each.find(self)}
+
+    def load(self, source: Source, id: ScopeId) -> Scope:
+        if id not in self._loaded:
+            self._loaded[id] = source.load(self, id)
+        return self._loaded[id]
+
+    def at(self, id: ScopeId) -> Scope:
+        """A scope of the first source, which need not have any file yet."""
+        return self.load(self._sources[0], id)
+
+    def one(self, name: str | None, agent: str | None = None) -> Scope:
+        """The scope with this name or agent, else the default one."""
+        return self.at(self._sources[0].choose(self, name, agent))
+
+    def select(self, names: Collection[str] = ()) -> list[Scope]:
+        """The named scopes, or all. Finding none is an error, never a pass."""
+        scopes, known = self.scopes.values(), {id.name for id in self.scopes}
+        for name in (name for name in names if name not in known):
+            for scope in (each for each in scopes if self.tree.kind(each.folder) == "absent"):
+                scope.refuse_if_unread()
+            listed = f"the scopes are: {', '.join(sorted(known))}" if known else None
+            raise Invalid(f"no scope named {name!r}", did_you_mean(name, known) or listed)
+        if not scopes:
+            hint = "a scope is a folder in `.dna`; give --path, or run `dna-ci init FILE` to start"
+            raise Invalid("nothing to check: no scope was found", hint)
+        return [scope for scope in scopes if not names or scope.name in names]
+
+    def readable(self) -> Iterator[Scope]:
+        """The scopes that load and run suites. A fault in another stops nothing."""
+        for scope in self.scopes.values():
+            with suppress(DnaCiError):
+                if scope.runs_suites and not (scope.unavailable() or scope.fatal()):
+                    yield scope
+
+    def counterpart(self, scope: Scope) -> Scope | None:
+        """This commit's version of another's scope, also when its folder moved."""
+        if same := self.scopes.get(scope.id):
+            return same
+        match = self._likest(scope)
+        return match if match and scope.project._likest(match) is scope else None
+
+    def stand_in(self, scope: Scope) -> Scope:
+        """The counterpart or, for a scope that this commit lacks, what it would inherit here."""
+        return self.counterpart(scope) or self.load(scope.source, scope.id)
+
+    def file(self, path: str, variables: Frozen | None = None) -> Prompt:
+        """A plain file as a prompt."""
+        if (path, variables) not in self._files:
+            self.allowance.check()
+            is_plain = variables is None
+            prompt = read_prompt(self.tree, path) if is_plain else self.file(path)
+            prompt = prompt if variables is None else fill(prompt, variables)
+            self.allowance.spend(prompt.text)
+            self._files[path, variables] = prompt
+        return self._files[path, variables]
+
+    def _likest(self, scope: Scope) -> Scope | None:
+        def likeness(other: Scope) -> tuple[bool, int, int]:
+            folders = {*other.folder.split("/")} & {*scope.folder.split("/")}
+            return other.name == scope.name, len(other.labels() & scope.labels()), len(folders)
+
+        unmatched = [own for id, own in self.scopes.items() if id not in scope.project.scopes]
+        best = max(unmatched, key=likeness, default=None)
+        return best if best and any(likeness(best)[:2]) else None
+
+
+class Sides(NamedTuple):
+    """The three commits of a check. None is one that does not exist."""
+
+    head: Project  # The working folder, so that uncommitted edits count.
+    base: Project | None
+    trusted: Project | None
+    trusted_name: str | None = None
+
+    def before(self, scope: Scope) -> Scope | None:
+        return self.base.counterpart(scope) if self.base else None
+
+    def merged(self, scope: Scope) -> Scope | None:
+        return self.trusted.counterpart(scope) if self.trusted else None
+
+    def trusted_form(self, scope: Scope) -> Scope | None:
+        """The merged scope or, for a new one, what it would inherit in the trusted commit."""
+        return self.trusted.stand_in(scope) if self.trusted else None
+
+
+def diagnose(scopes: Collection[Scope]) -> list[Diagnostic]:
+    """Errors first. A fault in an inherited file is reported once."""
+    found = dict.fromkeys(each for scope in scopes for each in scope.diagnostics())
+    return sorted(found, key=lambda d: (d.severity != "error", d.path, d.line, d.code))
+
+
+def require_read(scopes: Collection[Scope]) -> None:
+    """Raises Undecided for a dependency, submodule or LFS file that cannot be had."""
+    for scope in scopes:
+        if error := scope.unavailable():
+            raise error
+        scope.refuse_if_unread()
+
+
+def require_valid(scopes: Collection[Scope], message: str, more: Sequence[Diagnostic] = ()) -> None:
+    """Raises Broken for any error. They are counted where the message has `{errors}`."""
+    errors = [*more, *(found for found in diagnose(scopes) if found.severity == "error")]
+    require_read(scopes)
+    if errors:
+        raise Broken(errors, message.format(errors=count(len(errors), "error")))
+
+
+def several(noun: str, name: str, scopes: Sequence[Scope]) -> Invalid:
+    message = f"several scopes have the {noun} {name!r}: {', '.join(each.path for each in scopes)}"
+    return Invalid(message, "choose with --scope or --path")

@@ -1,1 +1,0 @@
-"""Base and head results to one `Report`. Touches no disk, network or environment."""
