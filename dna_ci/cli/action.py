@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Literal
 
 from dna_ci.cli import console, inputs
-from dna_ci.cli.main import dispatch, find_command, guard, parser_for
+from dna_ci.cli.main import declaration, dispatch, find_command, guard, parser_for
 from dna_ci.commands.context import Host
 from dna_ci.comparison.report import Report
 from dna_ci.errors import DnaCiError, Exit
@@ -52,13 +52,13 @@ class _Step:
 
     def _words(self) -> list[str]:
         command, rest = find_command(inputs.command_words())
-        parser = parser_for(command)
-        reports = inputs.takes(parser, "report") and os.environ.get("GITHUB_OUTPUT")
+        parser, flags = parser_for(command), declaration(command).flags
+        reports = "--report" in flags and os.environ.get("GITHUB_OUTPUT")
         if reports:
             # Known before the other inputs are read, so that a usage error is reported there too.
             self._expect_report(inputs.read("report"))
         # The inputs go first, so that an option written in `command` has the last word.
-        words = [*inputs.arguments(parser), *rest]
+        words = [*inputs.arguments(command, flags), *rest]
         if reports:
             self._expect_report(parser.parse_intermixed_args(words).report or _new_report_path())
             words.insert(0, f"--report={self._report}")

@@ -13,8 +13,8 @@ from dna_ci.datasets.items import as_json
 from dna_ci.documents.typed_json import encode
 from dna_ci.errors import Exit, Invalid
 from dna_ci.model.frozen import Frozen
+from dna_ci.model.settings import PROVIDERS
 from dna_ci.report.experiments import render_drafts
-from dna_ci.run.providers import PROVIDERS
 from dna_ci.wording import count
 
 _NAME = argument("dataset", "NAME", "The dataset.")

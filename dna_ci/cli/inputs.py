@@ -2,8 +2,8 @@
 
 import os
 import re
-from argparse import ArgumentParser, _AppendAction
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from glob import glob
 
 from dna_ci.cli import console
 from dna_ci.cli.options import OPTIONS, Option
@@ -35,20 +35,16 @@ def command_words() -> list[str]:
     return [word for match in re.finditer(_WORD, text) for word in _expand(match[0])]
 
 
-def takes(parser: ArgumentParser, name: str) -> bool:
-    return OPTIONS[name].flag in parser._option_string_actions
-
-
-def arguments(parser: ArgumentParser) -> Iterator[str]:
-    """The inputs that are set and that this command takes."""
+def arguments(command: str, flags: Mapping[str, bool]) -> Iterator[str]:
+    """The inputs that are set and that this command takes. `flags` says which may repeat."""
     for name, option in OPTIONS.items():
         given = _as_arguments(option, read(name))
-        if not takes(parser, name):
+        if option.flag not in flags:
             if given and read(name) != str(option.default):
-                console.err(f"warning: `{parser.prog}` has no use for the input `{name}`")
+                console.err(f"warning: `dna-ci {command}` has no use for the input `{name}`")
             continue
-        if given[1:] and not isinstance(parser._option_string_actions[option.flag], _AppendAction):
-            raise Invalid(f"`{parser.prog}` takes only one `{name}`", "use a step for each")
+        if given[1:] and not flags[option.flag]:
+            raise Invalid(f"`dna-ci {command}` takes only one `{name}`", "use a step for each")
         yield from given
 
 
@@ -69,8 +65,6 @@ def _expand(word: str) -> list[str]:
     bare = re.sub(_QUOTED, r"\1\2", word)
     if bare != word or word.startswith("-") or not re.search(r"[*?[]", word):
         return [bare]
-    from glob import glob
-
     # The change under test chooses the names of its files, so one must not pass for an option.
     paths = sorted(glob(word, recursive=True))
     return [f"./{path}" if path.startswith("-") else path for path in paths] or [word]

@@ -120,18 +120,23 @@ def find_command(words: Sequence[str]) -> tuple[str, list[str]]:
     raise Invalid(f"{typed!r} is not a command", hint)
 
 
+def declaration(command: str) -> CliCommand:
+    module = import_module(f"dna_ci.cli.{COMMANDS[command][0]}")
+    declared: CliCommand = getattr(module, command.replace(" ", "_"))
+    return declared
+
+
 def parser_for(command: str) -> ArgumentParser:
-    module, summary = COMMANDS[command]
     parser = _Parser(
         prog=f"dna-ci {command}",
-        description=summary,
+        description=COMMANDS[command][1],
         allow_abbrev=False,
         # Left to find the width itself, argparse imports shutil and three compression modules.
         formatter_class=lambda prog: HelpFormatter(prog, max_help_position=32, width=100),
     )
-    declared: CliCommand = getattr(import_module(f"dna_ci.cli.{module}"), command.replace(" ", "_"))
-    parser.set_defaults(command=command, declared=declared)
-    declared.configure(parser)
+    parser.set_defaults(command=command)
+    for each in declaration(command).arguments:
+        parser.add_argument(*each.flags, **each.settings)
     return parser
 
 
@@ -156,8 +161,9 @@ def dispatch(words: list[str], host: Host) -> int:
             from dna_ci.cli.certificates import trusting
 
             closing.enter_context(trusting(bundle))
-        context = closing.enter_context(args.declared.context(options.settings(args), host))
-        return int(args.declared.run(args, context))
+        declared = declaration(command)
+        context = closing.enter_context(declared.context(options.settings(args), host))
+        return int(declared.run(args, context))
 
 
 def _overview(prefix: str) -> str:

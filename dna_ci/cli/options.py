@@ -1,6 +1,6 @@
 """Each option, defined once: the parsers and the action's inputs are built from this table."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -149,11 +149,6 @@ OUTPUT = (
 )
 
 
-def add(parser: ArgumentParser, name: str) -> None:
-    option = OPTIONS[name]
-    parser.add_argument(option.flag, dest=option.dest or name, **_arguments(option))
-
-
 def settings(args: Namespace) -> Settings:
     given = {
         name: tuple(value) if isinstance(value, list) else value
@@ -165,18 +160,3 @@ def settings(args: Namespace) -> Settings:
         return {name: given[name] for name in names if name in given}
 
     return Settings(**{**part(Settings._fields), "live": LiveOptions(**part(LiveOptions._fields))})
-
-
-def _arguments(option: Option) -> dict[str, Any]:
-    if option.kind == "flag":
-        return {"action": "store_true", "help": option.help}
-    if option.kind == "repeat":
-        return {"action": "append", "metavar": option.metavar, "help": f"{option.help} Repeatable."}
-    default = "" if option.default is None else f" Default: {option.default}."
-    return {
-        "metavar": option.metavar,
-        "type": option.parse,
-        "choices": option.choices,
-        "default": option.default,
-        "help": option.help + default,
-    }

@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 FailOn = Literal["regression", "new-failure", "failure", "weakened", "warning", "none"]
 BASELINES = ("auto", "pinned", "none")  # Any other word names a pin.
+# The model APIs that a document may name, each with its module and class in `run/providers`.
+PROVIDERS = {"openai": "openai.OpenAi", "azure": "openai.Azure", "anthropic": "anthropic.Anthropic"}
 
 
 class LiveOptions(NamedTuple):

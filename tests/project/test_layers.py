@@ -1,55 +1,47 @@
-"""Imports run one way, and the pure layers stay pure."""
+"""The rules of docs/architecture.md. Imports inside functions and for types count too."""
 
 import ast
+from collections import Counter
 from graphlib import TopologicalSorter
 
 import pytest
 
 from tests.support.project import ROOT
 
-SHARED = (
-    "version",
-    "errors",
-    "limits",
-    "diagnostics",
-    "tree",
-    "leaks",
-    "redaction",
-    "files",
-    "net",
-)
 LAYERS = (
-    *SHARED,
-    *("read", "scope", "compose", "evals", "verdict", "report", "forge", "ledger", "pipeline"),
-    *("api", "cli", "__init__", "__main__"),
+    *("version", "errors", "limits", "wording", "leaks", "redaction", "net"),
+    *("model", "files", "documents", "datasets", "checks", "sources", "run", "comparison"),
+    *("review", "report", "forge", "ledger", "release", "commands", "compat", "cli"),
+    *("__init__", "__main__"),
 )
-PURE = ("scope", "compose", "verdict", "report")
-EFFECTS = {"subprocess", "socket", "requests", "tempfile", "shutil", "time", "random"}
-EFFECTS |= {"dna_ci.files", "dna_ci.net", "dna_ci.read"}
+PURE = ("model", "documents", "comparison", "review", "report")
+EFFECTS = {"subprocess", "socket", "requests", "tempfile", "shutil", "time", "random", "dna_ci.net"}
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(path.read_bytes())
     for path in sorted(ROOT.glob("dna_ci/**/*.py"))
 }
 
 
-def imports(node):
-    """What a module imports when it runs, inside its functions too."""
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.Import):
-            yield from (alias.name for alias in child.names)
-        elif isinstance(child, ast.ImportFrom):
-            for alias in child.names:
-                whole = f"{child.module}.{alias.name}"
-                yield whole if whole in MODULES else child.module
-        elif not (isinstance(child, ast.If) and ast.unparse(child.test) == "TYPE_CHECKING"):
-            yield from imports(child)
+def imports(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                forms = (f"{node.module}.{alias.name}", f"{node.module}.__init__")
+                yield next((name for name in forms if name in MODULES), node.module)
 
 
 def layer(module):
     return LAYERS.index(module.split(".")[1])
 
 
-def test_no_module_imports_from_a_layer_above_its_own():
+def outside(*prefixes):
+    allowed = tuple(f"dna_ci.{prefix}" for prefix in prefixes)
+    return {name: tree for name, tree in MODULES.items() if not name.startswith(allowed)}
+
+
+def test_no_module_imports_from_a_layer_after_its_own():
     upward = [
         (name, other)
         for name, tree in MODULES.items()
@@ -66,8 +58,46 @@ def test_no_modules_import_each_other():
 
 @pytest.mark.parametrize("pure", PURE)
 def test_a_pure_layer_imports_nothing_with_effects(pure):
-    for name, tree in MODULES.items():
-        if name.startswith(f"dna_ci.{pure}."):
-            used = {".".join(other.split(".")[:2]) for other in imports(tree)}
-            assert not used & EFFECTS, name
-            assert "os.environ" not in ast.unparse(tree), name
+    for name in (name for name in MODULES if name.startswith(f"dna_ci.{pure}.")):
+        assert not EFFECTS.intersection(imports(MODULES[name])), name
+
+
+def test_dna_is_known_to_its_source_and_its_own_commands_alone():
+    others = outside("sources.dna.", "sources.table", "compat.", "cli.evals")
+    knowing = [name for name, tree in others.items() if "sources.dna" in " ".join(imports(tree))]
+    assert knowing == []
+
+
+def test_only_an_entry_point_prints_or_reads_the_environment():
+    banned = {
+        "print",
+        "sys.stdout.write",
+        "sys.stderr.write",
+        "os.environ",
+        "os.getenv",
+        "os.getcwd",
+    }
+    found = [
+        (name, node.lineno)
+        for name, tree in outside("cli.", "compat.kernel").items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Name | ast.Attribute) and ast.unparse(node) in banned
+    ]
+    assert found == []
+
+
+def test_imports_stand_at_the_top_but_for_a_few_doors():
+    doors = {
+        (name, other)
+        for name, tree in MODULES.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.FunctionDef)
+        for other in imports(node)
+    }
+    assert len(doors) <= 18, sorted(doors)
+
+
+def test_no_two_classes_share_a_name():
+    tops = (node for tree in MODULES.values() for node in tree.body)
+    names = Counter(node.name for node in tops if isinstance(node, ast.ClassDef))
+    assert [name for name, uses in names.items() if uses > 1] == []

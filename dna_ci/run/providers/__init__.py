@@ -1,7 +1,10 @@
 """The model APIs, by the name that a target gives as its `provider`."""
 
-from dna_ci.run.providers.anthropic import Anthropic
-from dna_ci.run.providers.openai import Azure, OpenAi
+from pkgutil import resolve_name
+
+from dna_ci.model import settings
 from dna_ci.run.providers.provider import Provider
 
-PROVIDERS: dict[str, type[Provider]] = {"openai": OpenAi, "azure": Azure, "anthropic": Anthropic}
+PROVIDERS: dict[str, type[Provider]] = {
+    name: resolve_name(f"{__name__}.{path}") for name, path in settings.PROVIDERS.items()
+}

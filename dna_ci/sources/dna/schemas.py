@@ -16,6 +16,7 @@ from dna_ci.checks import CHECKS, class_of
 from dna_ci.documents.document import Document, brief
 from dna_ci.documents.schema_faults import errors, explain
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
+from dna_ci.model.settings import PROVIDERS
 from dna_ci.sources.dna.kinds import EVAL_KINDS, OWN_KINDS, weigh_mismatch
 
 RECORDS = (*EVAL_KINDS, *OWN_KINDS)
@@ -58,7 +59,9 @@ def _stored(kind: str) -> dict[str, Any]:
                 texts.append(_read("defs", f"{name}.json"))
                 whole["$defs"][name] = json.loads(texts[-1])
     if check := whole.get("$defs", {}).get("check"):
-        check["properties"]["type"] = {"enum": list(CHECKS)}
+        check["properties"] |= {"type": {"enum": [*CHECKS]}, "provider": {"enum": [*PROVIDERS]}}
+    if target := whole.get("$defs", {}).get("target"):
+        target["then"]["properties"]["provider"] = {"enum": [*PROVIDERS]}
     return whole
 
 
