@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from importlib import import_module
 from typing import Any
 
 from dna_ci.model.case import Check, Problem, Scenario
+from dna_ci.tables import load
 
 # Each type, with its module and class.
 CHECKS = {
@@ -28,8 +28,7 @@ CHECKS = {
 
 @cache
 def class_of(kind: str) -> type[Check]:
-    module, _, name = CHECKS[kind].rpartition(".")
-    found: type[Check] = getattr(import_module(f"{__name__}.{module}"), name)
+    found: type[Check] = load(__name__, CHECKS[kind])
     return found
 
 

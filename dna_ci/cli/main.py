@@ -10,7 +10,6 @@ import traceback
 from argparse import ArgumentParser, HelpFormatter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from importlib import import_module
 from typing import NoReturn
 
 from dna_ci.cli import console, options
@@ -20,6 +19,7 @@ from dna_ci.commands.context import Host
 from dna_ci.compat.kernel import this_process
 from dna_ci.errors import DnaCiError, Exit, Invalid, full_disk_hint
 from dna_ci.model.diagnostic import Broken, did_you_mean
+from dna_ci.tables import load
 from dna_ci.version import __version__
 
 # Each command's module, which defines it under its name with `_` for a space, and its line of help.
@@ -121,8 +121,7 @@ def find_command(words: Sequence[str]) -> tuple[str, list[str]]:
 
 
 def declaration(command: str) -> CliCommand:
-    module = import_module(f"dna_ci.cli.{COMMANDS[command][0]}")
-    declared: CliCommand = getattr(module, command.replace(" ", "_"))
+    declared: CliCommand = load(__package__, f"{COMMANDS[command][0]}.{command.replace(' ', '_')}")
     return declared
 
 

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Iterable
-from importlib import import_module
 
 from dna_ci.cli import console
 from dna_ci.commands.history import HistoryContext
@@ -13,6 +12,7 @@ from dna_ci.forge.publish import post, publish
 from dna_ci.report import annotations, terminal
 from dna_ci.report.headline import headline
 from dna_ci.report.json_report import to_json
+from dna_ci.tables import load
 
 # Each is an option that names a file, and the module of `report` whose `render` fills it.
 _RENDERERS = ("junit", "html")
@@ -20,9 +20,7 @@ _RENDERERS = ("junit", "html")
 
 def write_files(report: Report, args: Namespace) -> None:
     for name in (name for name in _RENDERERS if getattr(args, name)):
-        console.write_file(
-            getattr(args, name), import_module(f"dna_ci.report.{name}").render(report)
-        )
+        console.write_file(getattr(args, name), load("dna_ci.report", f"{name}.render")(report))
     if args.report:
         console.write_file(args.report, console.to_json(to_json(report)))
 
@@ -60,17 +58,8 @@ def post_saved(report: Report, args: Namespace, event: Event, forge: Forge) -> N
         return
     if number := forge.find_pull(event, report.base.ref):
         who = {"key": args.comment_key, "author": args.comment_author}
-        _warn(
-            post(
-                report,
-                event,
-                forge,
-                number,
-                head=report.head.sha,
-                always=args.comment == "always",
-                **who,
-            )
-        )
+        always = args.comment == "always"
+        _warn(post(report, event, forge, number, head=report.head.sha, always=always, **who))
     else:
         _warn([f"no comment was posted: no open pull request ends in {report.head.sha:.7}"])
 

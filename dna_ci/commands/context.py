@@ -14,7 +14,7 @@ from dna_ci.redaction import Redactor
 from dna_ci.run.runner import Caller, Runner
 from dna_ci.run.scoring import Scorer
 from dna_ci.sources.project import Project, Scope, Source
-from dna_ci.sources.table import LAYOUT, SOURCES
+from dna_ci.sources.table import LAYOUT, open_sources
 
 
 class Host(NamedTuple):
@@ -62,7 +62,7 @@ class Context:
 
     @cached_property
     def _sources(self) -> list[Source]:
-        return [source(self.workspace, self.host.env) for source in SOURCES]
+        return open_sources(self.workspace, self.host.env)
 
     def _open_caller(self, scorer: Scorer, notes: set[Note]) -> Caller:
         from dna_ci.run.live import Calls, LiveCaller

@@ -56,41 +56,41 @@ class Scope(ABC):
     @abstractmethod
     def suites(self) -> Mapping[str, Suite]: ...
 
-    @property
-    @abstractmethod
-    def experiments(self) -> Mapping[str, Suite]: ...
-
-    @property
-    @abstractmethod
-    def datasets(self) -> Mapping[str, Dataset]: ...
-
     @abstractmethod
     def diagnostics(self) -> list[Diagnostic]:
         """All that can be said against its documents, even if a part of them cannot be had."""
 
-    @abstractmethod
-    def agents(self, tenant: str | None = None) -> list[str]: ...
+    # What follows has a default, since not every source has such a thing.
 
-    @abstractmethod
-    def agent(self, name: str, tenant: str | None) -> Agent | None: ...
+    @property
+    def experiments(self) -> Mapping[str, Suite]:
+        return {}
 
-    @abstractmethod
+    @property
+    def datasets(self) -> Mapping[str, Dataset]:
+        return {}
+
+    def agents(self, tenant: str | None = None) -> list[str]:
+        return []
+
+    def agent(self, name: str, tenant: str | None) -> Agent | None:
+        return None
+
     def compose(self, ref: PromptRef, context: Mapping[str, Any] | None = None) -> Prompt:
         """An agent's prompt. Raises Invalid, or Undecided for a part that cannot be had."""
+        raise Invalid(f"{self.path} has no agents")
 
-    @abstractmethod
     def is_missing(self, error: Invalid) -> bool:
         """Whether `compose` raised for an agent that is not there, and not for a broken one."""
+        return True
 
-    @abstractmethod
     def defaults(self, ref: PromptRef, agent: str | None = None) -> tuple[str | None, str | None]:
         """The agent that a target gets when it names none, and the model that an agent runs on."""
+        return None, None
 
-    @abstractmethod
     def new_dataset(self, name: str) -> str:
         """The path for a new dataset's document."""
-
-    # What follows has a default, since not every source has such a thing.
+        raise Invalid(f"{self.path} cannot hold a dataset")
 
     def prompt_diagnostics(self, tenant: str | None) -> list[Diagnostic]:
         """Those that concern one tenant's prompts."""

@@ -1,10 +1,9 @@
 """The model APIs, by the name that a target gives as its `provider`."""
 
-from pkgutil import resolve_name
-
 from dna_ci.model import settings
 from dna_ci.run.providers.provider import Provider
+from dna_ci.tables import load
 
 PROVIDERS: dict[str, type[Provider]] = {
-    name: resolve_name(f"{__name__}.{path}") for name, path in settings.PROVIDERS.items()
+    name: load(__name__, entry) for name, entry in settings.PROVIDERS.items()
 }

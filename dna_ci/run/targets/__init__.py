@@ -1,11 +1,11 @@
 """What a case can be put to. Each built-in target is imported when a case first names it."""
 
 from functools import cache
-from importlib import import_module
 from typing import Protocol
 
 from dna_ci.model.case import Case
 from dna_ci.model.sample import Ask, Transcript
+from dna_ci.tables import load
 
 # Each type, with its module and class. `--target` adds the team's own, which are in `apps.py`.
 TARGETS = {
@@ -25,8 +25,4 @@ class Target(Protocol):
 
 @cache
 def built_in(kind: str) -> Target | None:
-    if kind not in TARGETS:
-        return None
-    module, _, name = TARGETS[kind].rpartition(".")
-    target: Target = getattr(import_module(f"{__name__}.{module}"), name)()
-    return target
+    return load(__name__, TARGETS[kind])() if kind in TARGETS else None
