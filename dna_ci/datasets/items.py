@@ -69,7 +69,7 @@ def open_file(path: str, data: bytes) -> Table | JsonLines:
         return JsonLines(decode(data))
     if suffix in ("csv", "tsv"):
         return Table(decode(data), "," if suffix == "csv" else "\t")
-    hint = "save it as CSV, TSV or JSON JsonLines, and end its name with .csv, .tsv or .jsonl"
+    hint = "save it as CSV, TSV or JSON Lines, and end its name with .csv, .tsv or .jsonl"
     raise BadFile(1, "a dataset cannot be read from this kind of file", hint)
 
 

@@ -112,5 +112,5 @@ class Broken(Invalid):
     def __init__(self, errors: Sequence[Diagnostic], message: str | None = None) -> None:
         first, more = errors[0], f" (`dna-ci validate` shows {len(errors) - 1} more)"
         named = f"{first.path}:{first.line}: {first.message}{more if errors[1:] else ''}"
-        super().__init__(message or named, None if message else first.hint)
+        super().__init__(message or named, "mend them first" if message else first.hint)
         self.errors, self.unlisted = errors, errors if message else ()
