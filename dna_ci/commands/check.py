@@ -9,7 +9,7 @@ from dna_ci.commands.reproduce import command_line
 from dna_ci.comparison import diagnostics, shards, unchecked, weakening
 from dna_ci.comparison.baselines import ScopeChange
 from dna_ci.comparison.gates import Outcome
-from dna_ci.comparison.pairing import Followed, follow, pair, require_chosen, unread_datasets
+from dna_ci.comparison.pairing import Followed, follow, pair, require_chosen, unread_gates
 from dna_ci.comparison.report import Report
 from dna_ci.comparison.settle import Mode, settle
 from dna_ci.errors import DnaCiError, Undecided
@@ -30,9 +30,9 @@ def check(context: HistoryContext, *, coverage: bool = False) -> Report:
         report = _with_commits(report, context)
         changes = [ScopeChange(scope, context.sides) for scope in context.scopes]
         report = _validated(report, changes)
-        report, unread = unchecked.without_unread(report, changes, context.sides.base)
+        report, unread = unchecked.without_unread(report, changes)
         if unread:  # Cases, diffs and gates would be of prompts that lack a part.
-            raise Undecided(f"{unread.message}, so the change was not read", unread.hint)
+            raise Undecided(f"{unread.message}, so the change was not checked", unread.hint)
         report = _compared(report, changes, context)
         if coverage:
             ready = [change.head for change in changes if not change.head.unavailable()]
@@ -59,9 +59,9 @@ def _compared(report: Report, changes: Sequence[ScopeChange], context: HistoryCo
         each for each in gated if not is_mine or is_mine(f"{each.scope.name}/{each.suite.name}")
     ]
     chosen = [*suites, *(each for each in gated if each.affected and not settings.suites)]
-    outcomes = settle(
-        chosen, runner, Mode(settings.record or scheduled, scheduled, is_mine, context.admit)
-    )
+    mode = Mode(settings.record or scheduled, scheduled, is_mine, context.admit)
+    unchecked.require_whole(chosen, runner, mode.everything)
+    outcomes = settle(chosen, runner, mode)
 
     report = _with_outcomes(report, outcomes)
     unusable = diagnostics.unusable(changes, runner.scorer)
@@ -70,7 +70,7 @@ def _compared(report: Report, changes: Sequence[ScopeChange], context: HistoryCo
     for change in changes:
         report = report.noted(*change.notes, *weakening.gate_edits(change.base, change.head))
         report = report.noted(*unchecked.gates_not_run(change, followed))
-        report = report.noted(*map(note_of, unread_datasets(change.head, sides)))
+        report = report.noted(*map(note_of, unread_gates(change.head, sides)))
     report = report.noted(*unchecked.gates_left_out(gated, narrowed=bool(settings.suites)))
     return explain(report, sides, settings.scopes, runner, suites)
 
@@ -114,8 +114,7 @@ def _with_weakened(
     suites, named = settings.suites, settings.scopes
     old = (s for s in sides.base.scopes.values() if s.runs_suites) if sides.base else ()
     gone = [s for s in old if (not named or s.name in named) and not sides.head.counterpart(s)]
-    found = [w for c in changes for w in weakening.weakened_in(c, report.suites, settings, runner)]
-    found += (each for scope in gone for each in weakening.removed_with(scope, suites))
+    found = [*weakening.weakened(changes, gone, report.suites, settings, runner)]
     found += weakening.removed_gates(followed, sides, named)
     empty = unchecked.emptied(changes, gone, suites)
     notes = empty or unchecked.nothing_loaded(report, changes, suites, whole=whole)

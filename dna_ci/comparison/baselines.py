@@ -1,12 +1,12 @@
 """What each case of a suite is compared with."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from dna_ci.comparison.report import BaselineKind
-from dna_ci.model.case import Case, Check, TargetSpec
+from dna_ci.model.case import OFFLINE_TARGETS, Case, Check, TargetSpec
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.sample import Recorded
 from dna_ci.model.settings import BASELINES
@@ -29,20 +29,27 @@ class Pair(NamedTuple):
     baseline: BaselineKind
 
 
+class Former(NamedTuple):
+    """A case of the base."""
+
+    scope: Scope
+    case: Case
+
+
 class ScopeChange:
     """One scope at the head and at the base."""
 
     def __init__(self, head: Scope, sides: Sides) -> None:
-        self.head, self.base, self._sides = head, sides.before(head), sides
+        self.head, self.base, self.sides = head, sides.before(head), sides
         self.notes: list[Note] = []
         why = self.base and self._obstacle(self.base)
         if self.base and why:
             self.note(f"Scope {self.base.name!r} does not load at the base, so {_KEEP}: {why}")
         self.replayable = None if why else self.base
 
-    @cached_property
+    @property
     def trusted(self) -> Scope | None:
-        return self._sides.merged(self.head)
+        return self.sides.merged(self.head)
 
     @cached_property
     def before(self) -> dict[str, list[Case]]:
@@ -53,12 +60,24 @@ class ScopeChange:
         return by_name(self.head.cases())
 
     @cached_property
-    def new_names(self) -> dict[str, str]:
-        return _renames(self.before, self.now)
+    def moved(self) -> dict[str, Former]:
+        """By today's name, each case that vanished elsewhere, if this one holds all its checks."""
+        arrivals: dict[Check, dict[str, Case]] = defaultdict(dict)
+        for name, (case, *_) in self.now.items():
+            for check in case.checks if case.runs and name not in self.before else ():
+                arrivals[check][name] = case
+        found: dict[str, Former] = {}
+        for old in self._vanished() if arrivals else ():
+            pool = min((arrivals[check] for check in old.case.checks), key=len)
+            if twin := next((new for new in pool.values() if self._continues(new, old)), None):
+                found[twin.name] = old
+                for check in twin.checks:
+                    arrivals[check].pop(twin.name, None)
+        return found
 
     @cached_property
-    def old_names(self) -> dict[str, str]:
-        return {new: old for old, new in self.new_names.items()}
+    def new_names(self) -> dict[str, str]:
+        return {old.case.name: new for new, old in self.moved.items() if old.scope is self.base}
 
     def note(self, message: str, hint: str | None = None) -> None:
         self.notes.append(Note("info", message, hint))
@@ -69,6 +88,30 @@ class ScopeChange:
             return "its prompts are too large"
         now, then = self.head.unread(), self.base.unread() if self.base else {}
         return next((why.message for path, why in then.items() if path not in now), None)
+
+    def _vanished(self) -> Iterator[Former]:
+        """The cases that ran at the base and that their scope has lost, this scope's first."""
+        scopes = self.sides.base.scopes.values() if self.sides.base else ()
+        for old in sorted(scopes, key=lambda scope: scope is not self.base):
+            now = self.sides.head.stand_in(old)
+            if old is self.base or (old.labels() - now.labels() and _is_whole(old)):
+                kept = {case.name for case in now.cases()}
+                gone = by_name(case for case in old.cases() if case.runs and case.name not in kept)
+                yield from (Former(old, cases[0]) for cases in gone.values())
+
+    def _continues(self, new: Case, former: Former) -> bool:
+        """Whether a case covers a former one, on the same prompt or on one that took its place."""
+        scope, old = former
+        was, now, base = old.subject.id, new.subject.id, scope.project
+        # An app that names no agent is the same app in every scope.
+        is_app = old.target.type not in (*OFFLINE_TARGETS, "llm") and not old.target.ref.agent
+        if covers(new, old) and (scope is self.base or is_app):
+            return True
+        ref = new.target.ref._replace(tenant=old.target.ref.tenant, vars=old.target.ref.vars)
+        if not (was and now and covers(new, old._replace(target=old.target._replace(ref=ref)))):
+            return False
+        both = _has(self.sides.head.stand_in(scope), old) or _has(base.stand_in(self.head), new)
+        return was == now or not both
 
     def _obstacle(self, base: Scope) -> str | None:
         """Why the base cannot be replayed. A broken base must not block its own repair."""
@@ -85,9 +128,12 @@ class Baseline:
     def __init__(
         self, change: ScopeChange, suite: Suite, mode: str, runner: Runner, last_run: LastRun
     ) -> None:
-        self._change, self._suite, self._runner, self._last_run = change, suite, runner, last_run
+        self._change, self._suite, self._runner = change, suite, runner
         self._named = None if mode in BASELINES else mode
-        self._mode = mode if mode in BASELINES else "pinned" if self._pin else "auto"
+        self._recorded, self._pinned = cache(last_run), cache(self._read_pin)
+        self._held = cache(lambda s, name: {(c.name, c.target) for c in s.suites[name].cases})
+        self._own = change.head, suite.name
+        self._mode = mode if mode in BASELINES else "pinned" if self._pin(*self._own) else "auto"
         old = change.base.suites.get(suite.name) if change.base else None
         self._old = None if old is None else {case.name: case for case in old.cases}
 
@@ -95,8 +141,8 @@ class Baseline:
         """Each case once, and then those that the baseline ran and the suite has lost."""
         cases, common = {case.name: case for case in self._suite.cases}, self._suite.common
         old = self._old if self._old and self._mode == "auto" else {}
-        ran = (self._pinned or ()) if self._mode == "pinned" else (n for n in old if old[n].runs)
-        for name in ran:
+        pinned = self._pinned(*self._own) if self._mode == "pinned" else None
+        for name in pinned or (n for n in old if old[n].runs):
             if name not in cases and self._change.new_names.get(name) not in cases:
                 cases[name] = common._replace(name=name, target=TargetSpec(), state="removed")
         return [self._pair(case, record, scheduled) for case in cases.values()]
@@ -110,18 +156,17 @@ class Baseline:
             saves_calls = not record and runner.is_live(case) and runner.can_replay(case.target)
             if saves_calls and is_unaffected(replayed := self._replayed(case), runner):
                 return replayed
-            return self._stored(case, self._pinned, "pin")
+            return self._stored(case)
         if case.runs and (
             not runner.can_replay(case.target) or (scheduled and runner.is_live(case))
         ):
-            if self._recorded is not None:
-                return self._stored(case, self._recorded, "ledger")
-            return self._stored(case, self._pinned, "pin")
+            return self._stored(case)
         return self._replayed(case)
 
     def _replayed(self, case: Case) -> Pair:
         old, runner = self._at_base(case), self._runner
-        if not self._change.replayable or (old is None and self._old is None):
+        is_broken = self._change.base and not self._change.replayable
+        if is_broken or (old is None and self._old is None):
             return Pair(case, None, "none")
         if old is None or (case.runs and not old.runs):
             return Pair(case, None, "base")
@@ -136,7 +181,10 @@ class Baseline:
 
     def _at_base(self, case: Case) -> Case | None:
         """The case in the same suite, else with the same target, else with one that it left."""
-        name = self._change.old_names.get(case.name, case.name)
+        moved = self._change.moved.get(case.name)
+        if moved and moved.scope is not self._change.base:
+            return moved.case
+        name = moved.case.name if moved else case.name
         if self._old and name in self._old:
             return self._old[name]
         others = self._change.before.get(name, ())
@@ -144,37 +192,46 @@ class Baseline:
         same = (old for old in others if old.target == case.target)
         return next(same, None) or next((old for old in others if old.target not in targets), None)
 
-    def _stored(self, case: Case, results: Results | None, kind: BaselineKind) -> Pair:
-        if results is None:
-            return Pair(case, None, "none")
-        old_name = self._change.old_names.get(case.name, case.name)
-        return Pair(case, results.get(case.name) or results.get(old_name), kind)
+    def _stored(self, case: Case) -> Pair:
+        """Looks in the results of this suite, and then of those that held the case at the base."""
+        results, kind = self._results(*self._own)
+        moved = self._change.moved.get(case.name)
+        scope = moved.scope if moved else self._change.base
+        if case.name in results or not (scope and (old := self._at_base(case))):
+            return Pair(case, results.get(case.name), kind)
+        for suite in scope.suites.values() if old.runs else ():
+            if (old.name, old.target) in self._held(scope, suite.name):
+                results, kind = self._results(scope, suite.name)
+                if old.name in results:
+                    break
+        return Pair(case, results.get(old.name), kind)
 
-    @cached_property
-    def _recorded(self) -> Results | None:
-        return self._last_run(self._change.head, self._suite.name)
+    def _results(self, scope: Scope, suite: str) -> tuple[Results, BaselineKind]:
+        if self._mode != "pinned" and (recorded := self._recorded(scope, suite)):
+            return recorded, "ledger"
+        pinned = self._pinned(scope, suite)
+        return ({}, "none") if pinned is None else (pinned, "pin")
 
-    @cached_property
-    def _pin(self) -> Pin | None:
-        """The suite's pin, from the trusted commit, so that a change cannot bring its own."""
-        trusted, suite = self._change.trusted, self._suite.name
+    def _pin(self, scope: Scope, suite: str) -> Pin | None:
+        """A suite's pin, from the trusted commit, so that a change cannot bring its own."""
+        trusted = self._change.sides.merged(scope)
         pins = trusted.pins() if trusted else ()
         mine = [pin for pin in pins if pin.suite == suite and self._named in (None, pin.name)]
         ranked = sorted(mine, key=lambda pin: (pin.name == f"baseline-{suite}", pin.pinned_at))
         return ranked[-1] if ranked else None
 
-    @cached_property
-    def _pinned(self) -> Results | None:
-        pin, change = self._pin, self._change
+    def _read_pin(self, scope: Scope, suite: str) -> Results | None:
+        pin, change = self._pin(scope, suite), self._change
         if pin is None:
             record = "" if self._mode == "pinned" else ", or run `check --record` there"
-            where = f"suite {self._suite.name!r} of {change.head.name!r}"
+            where = f"suite {suite!r} of {scope.name!r}"
             hint = f"pin a run on the default branch{record}"
             change.note(f"The default branch has no pin for {where}.", hint)
         elif pin.fault:
             change.note(f"The pin {pin.name!r} cannot be used, so {_KEEP}: {pin.fault}.")
         else:
-            self._note_if_stale(pin)
+            if (scope, suite) == self._own:
+                self._note_if_stale(pin)
             return pin.results
         return None
 
@@ -210,20 +267,13 @@ def covers(new: Case, old: Case) -> bool:
     return same_question and (new.checks is old.checks or {*old.checks} <= {*new.checks})
 
 
-def _renames(
-    before: Mapping[str, Sequence[Case]], now: Mapping[str, Sequence[Case]]
-) -> dict[str, str]:
-    """From old names to new: a case that vanished, and a new one that holds all its checks."""
-    arrivals: dict[Check, dict[str, Case]] = defaultdict(dict)
-    for name, (case, *_) in now.items():
-        for check in case.checks if case.runs and name not in before else ():
-            arrivals[check][name] = case
-    found: dict[str, str] = {}
-    for name, (old, *_) in before.items():
-        if arrivals and old.runs and name not in now:
-            pool = min((arrivals[check] for check in old.checks), key=len)
-            if twin := next((new for new in pool.values() if covers(new, old)), None):
-                found[name] = twin.name
-                for check in twin.checks:
-                    arrivals[check].pop(twin.name, None)
-    return found
+def _is_whole(scope: Scope) -> bool:
+    """Whether a scope's cases can be replayed on the prompts that they were meant for."""
+    return scope.runs_suites and not (scope.unavailable() or scope.fatal() or scope.unread())
+
+
+def _has(scope: Scope, case: Case) -> bool:
+    """Whether a scope has the agent or file that a case tests in another."""
+    ref, id = case.target.ref, case.subject.id
+    named = ref._replace(agent=id.name) if id and not id.is_file else ref
+    return scope.subject(case.target._replace(ref=named)).fault != "missing"

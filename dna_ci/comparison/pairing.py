@@ -10,7 +10,7 @@ from dna_ci.model.diagnostic import Broken, did_you_mean
 from dna_ci.model.settings import BASELINES, Settings
 from dna_ci.model.suite import Suite
 from dna_ci.run.runner import Runner
-from dna_ci.sources.project import Project, Scope, Sides
+from dna_ci.sources.project import Scope, Sides
 
 
 class Comparison(NamedTuple):
@@ -106,7 +106,7 @@ def gates_of(
     for where, each in ((w, e) for w, names in lost.items() for e in names if name in (None, e)):
         message = f"the experiment {each!r} is invalid in {where}"
         raise Invalid(message, "run `dna-ci validate` there, and mend it")
-    for error in unread_datasets(scope, sides):
+    for error in unread_gates(scope, sides):
         raise error
     for suite in (suite for suite in own.values() if suite.errors):
         raise Broken(suite.errors)
@@ -116,37 +116,43 @@ def gates_of(
     return [each for each in _gated(scope, followed) if each.merged or each.suite.name in own]
 
 
-def unread_datasets(scope: Scope, sides: Sides) -> Iterator[Undecided]:
-    """An error for each gate whose trusted items were not read, so that only the change's were."""
-    merged = sides.merged(scope)
-    gated = [suite for suite in merged.experiments.values() if suite.gates] if merged else []
-    files = {suite.dataset.file for suite in gated if suite.dataset}
-    for path, error in merged.unread().items() if merged and files else ():
-        if path in files and path not in scope.unread():
-            hint = f"run `git lfs fetch origin {sides.trusted_name}` first"
+def unread_gates(scope: Scope, sides: Sides) -> Iterator[Undecided]:
+    """An error for each part of the trusted commit that may hold a gate, and was not read."""
+    origins = [sides.trusted_form(scope)]
+    if sides.base and not sides.merged(scope):
+        # A scope that cannot be read cannot be recognised under its new name either.
+        origins += (sides.merged(old) for old in sides.base.scopes.values() if not sides.now(old))
+    for path, error in (found for each in origins if each for found in each.unread_gates().items()):
+        if path not in scope.unread():
+            fetch = f"git fetch origin {sides.trusted_name} && git lfs fetch origin FETCH_HEAD"
+            override = (
+                "it may hold a gate, so check it out here too; to remove it takes an override"
+            )
+            hint = f"run `{fetch}` first" if error.code == "lfs-pointer" else override
             yield Undecided(f"on the default branch, {error.message}", hint)
 
 
 def follow(sides: Sides) -> Iterator[Followed]:
     """Finds where each gate of the trusted commit applies."""
-    for origin, now in _origins(sides.trusted, sides.head) if sides.trusted else ():
+    for origin, now in _origins(sides):
         for merged in (suite for suite in origin.experiments.values() if suite.is_gated):
             if now and now.subject(merged.target).fault != "missing":
                 yield Followed(origin, merged, now, merged.aimed(now))
             elif merged.has_subject:
-                moved = _moved(origin, merged, now, sides.head)
+                moved = _moved(origin, merged, now, sides)
                 yield from moved or [Followed(origin, merged, None, merged)]
 
 
-def _origins(trusted: Project, head: Project) -> Iterator[tuple[Scope, Scope | None]]:
-    yield from ((origin, head.counterpart(origin)) for origin in trusted.scopes.values())
-    for scope in head.scopes.values():
-        # A new scope is held to what it would inherit in the trusted commit.
-        if not trusted.counterpart(scope) and scope.folder in {id.folder for id in trusted.scopes}:
-            yield trusted.stand_in(scope), scope
+def _origins(sides: Sides) -> Iterator[tuple[Scope, Scope | None]]:
+    if trusted := sides.trusted:
+        yield from ((origin, sides.now(origin)) for origin in trusted.scopes.values())
+        for scope in sides.head.scopes.values():
+            # A new scope is held to what it would inherit in the trusted commit.
+            if not sides.merged(scope) and scope.folder in {id.folder for id in trusted.scopes}:
+                yield trusted.load(scope.source, scope.id), scope
 
 
-def _moved(origin: Scope, merged: Suite, now: Scope | None, head: Project) -> list[Followed]:
+def _moved(origin: Scope, merged: Suite, now: Scope | None, sides: Sides) -> list[Followed]:
     """Looks for an agent that a scope no longer has: under a new name, or in another scope."""
     target = merged.target
     if now and (renamed := now.experiments.get(merged.name)) and renamed.has_subject:
@@ -157,11 +163,16 @@ def _moved(origin: Scope, merged: Suite, now: Scope | None, head: Project) -> li
     def has_it(scope: Scope | None) -> bool:
         return scope is not None and scope.subject(target).fault != "missing"
 
-    holders = list(filter(has_it, head.scopes.values()))
+    def moved_to(scope: Scope) -> bool:
+        # Two agents of one name that were added apart are not one.
+        is_old = not sides.base or has_it(sides.before(origin)) or has_it(sides.before(scope))
+        return is_old and not has_it(sides.merged(scope))
+
+    holders = list(filter(has_it, sides.head.scopes.values()))
     if target.ref.path or target.ref.scope:
         holders = holders[:1]  # Every scope gives the same prompt.
     else:
-        holders = [scope for scope in holders if not has_it(origin.project.counterpart(scope))]
+        holders = list(filter(moved_to, holders))
     return [Followed(origin, merged, scope, merged.aimed(scope)) for scope in holders]
 
 

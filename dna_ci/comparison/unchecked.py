@@ -2,30 +2,48 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from dna_ci.comparison.baselines import ScopeChange
+from dna_ci.comparison.baselines import ScopeChange, is_unaffected
 from dna_ci.comparison.exit_code import new_diagnostics
 from dna_ci.comparison.pairing import Comparison, Followed
 from dna_ci.comparison.report import Report
 from dna_ci.comparison.weakening import ran_at_base
-from dna_ci.errors import DnaCiError
+from dna_ci.errors import DnaCiError, Undecided
 from dna_ci.files.tree import Tree, Unreadable, join
 from dna_ci.model.diagnostic import Diagnostic, Note
-from dna_ci.sources.project import Project, Scope
+from dna_ci.run.runner import Runner
+from dna_ci.sources.project import Scope
 
 # How the codes start that a file which was not read can cause.
 _ECHOES = ("unread-", "lfs-", "unknown-", "missing-", "bad-ref", "bad-dependency", "bad-pin")
 
 
 def without_unread(
-    report: Report, changes: Sequence[ScopeChange], base: Project | None
+    report: Report, changes: Sequence[ScopeChange]
 ) -> tuple[Report, Unreadable | None]:
-    """Finds a submodule or LFS file that is needed, changed and not read, and drops its echoes."""
-    for scope in (change.head for change in changes):
-        for path, why in scope.unread().items():
-            if base is None or base.tree.stored(path) != scope.project.tree.stored(path):
-                kept = (each for each in report.diagnostics if not each.code.startswith(_ECHOES))
-                return report._replace(diagnostics=tuple(kept)), why
+    """Finds a submodule or LFS file that the verdict needs and lacks, and drops its echoes."""
+    for change in changes:
+        scope, base, gap = change.head, change.sides.base, _gap(change.head)
+        stored = scope.project.tree.stored
+        unread = scope.unread().items()
+        changed = (
+            why for path, why in unread if not base or base.tree.stored(path) != stored(path)
+        )
+        # What is missing may use anything that the scope draws on, so all of that counts.
+        if why := next(changed, gap if gap and _is_touched(change, scope.draws_on()) else None):
+            kept = (each for each in report.diagnostics if not each.code.startswith(_ECHOES))
+            return report._replace(diagnostics=tuple(kept)), why
+        if gap:
+            message = f"{gap.message}, so scope {scope.name!r} was not read in full"
+            report = report.noted(Note("notice", message, gap.hint))
     return report, None
+
+
+def require_whole(comparisons: Sequence[Comparison], runner: Runner, everything: bool) -> None:
+    """Raises Undecided before a model or an app is sent a prompt that may lack a part."""
+    for each in () if runner.options.offline else comparisons:
+        sent = (pair for pair in each.pairs if everything or not is_unaffected(pair, runner))
+        if (gap := _gap(each.scope)) and any(runner.is_live(pair.case) for pair in sent):
+            raise Undecided(f"{gap.message}, so {each.suite.name!r} was not run", gap.hint)
 
 
 def emptied(
@@ -36,12 +54,12 @@ def emptied(
     for change in changes:
         before = ran_at_base(change.base, suites) if change.base else {}
         now = {case.name for case in change.head.cases(suites) if case.state in ("runs", "invalid")}
-        if any(change.new_names.get(name, name) in now or change.head.fatal() for name in before):
+        if not now.isdisjoint({*before, *change.moved}) or (before and change.head.fatal()):
             return []
         ran = ran or bool(before)
     message = "nothing to check: every case that ran at the base is gone or skipped"
     hint = "keep at least one of them until its successors are merged"
-    return [Note("invalid", message, hint)] if ran else []
+    return [Note("invalid", message, hint)] if ran and not _is_gated(changes, suites) else []
 
 
 def nothing_loaded(
@@ -54,9 +72,7 @@ def nothing_loaded(
         c.head.id for c in changes for e in c.head.cases(suites) if e.runs and not e.subject.error
     }
     idle = [] if new_diagnostics(report, "error") else [c for c in changes if c.head.id not in ran]
-    everywhere = (
-        whole and len(idle) == len(changes) and not any(c.head.experiments for c in changes)
-    )
+    everywhere = whole and len(idle) == len(changes) and not _is_gated(changes, suites)
     for change in idle:
         if _has_cases(change.head, suites) and (everywhere or _is_touched(change)):
             message = f"nothing was checked: no case of scope {change.head.name!r} can be loaded"
@@ -100,6 +116,22 @@ def _changed(change: ScopeChange, agent: str) -> bool:
     return bool(change.head.unavailable()) or forms(change.base) != forms(change.head)
 
 
+def _gap(scope: Scope) -> Unreadable | None:
+    """What a scope's prompts or cases lack. A dataset that is left out stops its gate by itself."""
+    if not (unread := scope.unread()):
+        return None
+    files = {dataset.file for dataset in scope.datasets.values()}
+    # A path outside the scopes may be one that only another scope needs.
+    is_hit = any(each.code.startswith(_ECHOES) for each in scope.diagnostics())
+    return next((why for path, why in unread.items() if is_hit and path not in files), None)
+
+
+def _is_gated(changes: Sequence[ScopeChange], suites: Collection[str]) -> bool:
+    """Whether a gate has a say in this run, and will still be there after it."""
+    every = (suite for change in changes for suite in change.head.experiments.values())
+    return not suites and any(s.gates and s.has_subject and not s.errors for s in every)
+
+
 def _has_cases(scope: Scope, suites: Collection[str]) -> bool:
     """Whether cases are meant to run, also where a file is too broken to say so."""
     if any(case.state != "skipped" for case in scope.cases(suites)):
@@ -107,25 +139,27 @@ def _has_cases(scope: Scope, suites: Collection[str]) -> bool:
     return not (suites and scope.suites.keys().isdisjoint(suites)) and scope.has_lost_cases()
 
 
-def _is_touched(change: ScopeChange) -> bool:
-    """Whether the change edits a file of the scope, or alters one of its prompts."""
+def _is_touched(change: ScopeChange, more: Collection[str] = ()) -> bool:
+    """Whether the change edits a file of the scope or in `more`, or alters one of its prompts."""
     now, then = change.head, change.base
-    if then is None or _files(now.project.tree, now.path) != _files(then.project.tree, then.path):
+    if then is None:
+        return True
+    paths = [(now.path, then.path), *((path, path) for path in {*now.named_files(), *more})]
+    if any(_files(now.project.tree, new) != _files(then.project.tree, old) for new, old in paths):
         return True
     return bool(change.replayable) and [*now.prompts().values()] != [*then.prompts().values()]
 
 
 def _files(tree: Tree, root: str) -> dict[str, bytes]:
-    """Reads every file below a folder. A checkout may have changed their line ends."""
-    found, pending = {}, [""]
+    """Reads every file at or below a path. A checkout may have changed their line ends."""
+    found, pending = {}, [("", tree.kind(root))]
     while pending:
-        folder = pending.pop()
-        for name, kind in tree.entries(join(root, folder)).items():
-            path = join(folder, name)
-            if kind == "folder":
-                pending.append(path)
-            else:
-                found[path] = _content(tree, join(root, path)).replace(b"\r\n", b"\n")
+        path, kind = pending.pop()
+        if kind == "folder":
+            inside = tree.entries(join(root, path)).items()
+            pending += ((join(path, name), inner) for name, inner in inside)
+        elif kind:
+            found[path] = _content(tree, join(root, path)).replace(b"\r\n", b"\n")
     return found
 
 

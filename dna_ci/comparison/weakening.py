@@ -23,7 +23,25 @@ def ran_at_base(base: Scope, suites: Collection[str]) -> dict[str, list[Case]]:
     return by_name(case for case in base.cases(suites) if case.runs)
 
 
-def weakened_in(
+def weakened(
+    changes: Sequence[ScopeChange],
+    gone: Sequence[Scope],
+    reports: Sequence[SuiteReport],
+    settings: Settings,
+    runner: Runner,
+) -> Iterator[Weakened]:
+    """The weakened cases of every scope, and those of the scopes that are `gone`."""
+    moved = {(s, case.name) for c in changes for s, case in c.moved.values() if s is not c.base}
+    for change in changes:
+        found = _weakened_in(change, reports, settings, runner)
+        yield from (each for each in found if (change.base, each.case) not in moved)
+    for base in gone:
+        for name, (case, *_) in ran_at_base(base, settings.suites).items():
+            if (base, name) not in moved:
+                yield Weakened(base.name, name, "removed", path=case.place.path)
+
+
+def _weakened_in(
     change: ScopeChange, reports: Sequence[SuiteReport], settings: Settings, runner: Runner
 ) -> Iterator[Weakened]:
     """Runs the base's version of each edited, skipped or removed case on the new prompts."""
@@ -79,12 +97,6 @@ def _edits(
             new = next((case for case in news if case.target == old.target), news[0])
             if not covers(new, old) and passes(new):
                 yield name, "relaxed", _old_form(old, new, base, runner), new
-
-
-def removed_with(base: Scope, suites: Collection[str]) -> Iterator[Weakened]:
-    """The cases of a scope that the change deleted."""
-    for name, (case, *_) in ran_at_base(base, suites).items():
-        yield Weakened(base.name, name, "removed", path=case.place.path)
 
 
 def removed_gates(

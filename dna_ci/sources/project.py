@@ -133,6 +133,18 @@ class Scope(ABC):
         """The submodules and LFS files that it has needed so far, and not had."""
         return self.project.tree.unread
 
+    def unread_gates(self) -> dict[str, Unreadable]:
+        """Those that may hold a gate or its items."""
+        return self.unread()
+
+    def named_files(self) -> set[str]:
+        """The prompt files that its cases name, also those cases that did not load."""
+        return set()
+
+    def draws_on(self) -> set[str]:
+        """The folders and files that its documents come from."""
+        return {self.path}
+
     def invalid(self, kind: Literal["Dataset", "Experiment"]) -> dict[str, list[Diagnostic]]:
         """Those that are written and did not load, by name."""
         return {}
@@ -335,11 +347,22 @@ class Sides(NamedTuple):
         return self.base.counterpart(scope) if self.base else None
 
     def merged(self, scope: Scope) -> Scope | None:
-        return self.trusted.counterpart(scope) if self.trusted else None
+        return self._across(scope, self.trusted) if self.trusted else None
+
+    def now(self, scope: Scope) -> Scope | None:
+        return self._across(scope, self.head)
 
     def trusted_form(self, scope: Scope) -> Scope | None:
         """The merged scope or, for a new one, what it would inherit in the trusted commit."""
-        return self.trusted.stand_in(scope) if self.trusted else None
+        trusted = self.trusted
+        return (self.merged(scope) or trusted.load(scope.source, scope.id)) if trusted else None
+
+    def _across(self, scope: Scope, side: Project) -> Scope | None:
+        """Follows a rename by way of the base: two scopes that were added apart are not one."""
+        if scope.id in side.scopes or self.base is None:
+            return side.counterpart(scope)
+        old = self.before(scope)
+        return old and side.counterpart(old)
 
 
 def diagnose(scopes: Collection[Scope]) -> list[Diagnostic]:

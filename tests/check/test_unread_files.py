@@ -7,21 +7,10 @@ import pytest
 
 from tests.support.project import Project, check, contains
 from tests.support.quality import DATASET, FACTS, quality, with_file
+from tests.support.submodules import FILES, pointer, split_off
 
 SKILL = ".dna/shop/skills/refunds/SKILL.md"
-FILES = ("-c", "protocol.file.allow=always")
 GOOD, BAD = "Refunds take 30 days.\n", "No refunds.\n"
-
-
-def split_off(repo, folder):
-    """Commits the folder as a submodule, and returns the checkout of that."""
-    origin = Project(repo.path.parent / "origin")
-    shutil.copytree(repo.path / folder, origin.path, dirs_exist_ok=True)
-    shutil.rmtree(repo.path / folder)
-    origin.init().commit()
-    repo.git(*FILES, "submodule", "add", "-q", origin.path.as_uri(), folder)
-    repo.commit()
-    return Project(repo.path / folder)
 
 
 def bump(repo, inner):
@@ -39,11 +28,6 @@ def checkout(repo, *options):
 def outcome(project, *args):
     report = check(project, "--default-branch", "main", *args)
     return report["exit_code"], " ".join(note["hint"] or "" for note in report["notes"])
-
-
-def pointer(text):
-    oid = hashlib.sha256(text.encode()).hexdigest()
-    return f"version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize {len(text)}\n"
 
 
 def with_prompt_file(repo, text):
@@ -90,7 +74,7 @@ def test_a_new_submodule_is_undecided_too(repo):
     assert outcome(checkout(repo))[0] == 3
 
 
-@pytest.mark.parametrize("folder", [".dna/bar", ".dna/shop/skills"])
+@pytest.mark.parametrize("folder", [".dna/bar", ".dna/bar/skills"])
 def test_an_unchanged_submodule_does_not_block(repo, folder):
     split_off(repo.shop().shop(".dna/bar"), folder)
     repo.branch().replace(".dna/shop/agents/clerk.yaml", "clerk.", "clerk!").commit()
@@ -187,8 +171,8 @@ def test_a_dataset_in_lfs_must_be_read_on_both_sides(repo, model):
     code, hints = outcome(repo.branch().write(path, pointer(easier)))
     assert (code, "`lfs: true`" in hints) == (3, True)
     code, hints = outcome(repo.write(path, easier))
-    assert (code, "git lfs fetch origin main" in hints) == (3, True)
+    assert (code, "git lfs fetch origin" in hints) == (3, True)
     for command in ("eval gate quality", "agent publish clerk"):
         run = repo.run(*command.split())
-        assert (run.code, "git lfs fetch origin main" in run.err) == (3, True), command
+        assert (run.code, "git lfs fetch origin" in run.err) == (3, True), command
     assert outcome(repo.write(path, rows))[0] == 0

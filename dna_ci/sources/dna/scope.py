@@ -1,14 +1,15 @@
 """A DNA scope as a `Scope`, and the `.dna` folders of a repository as a `Source`."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from typing import Any, Literal
 
-from dna_ci.documents.document import Document, sequence
+from dna_ci.documents.document import Document, mapping, sequence
 from dna_ci.errors import DnaCiError, Invalid, Undecided
 from dna_ci.files.dependency import github_tree
-from dna_ci.files.tree import Unreadable, join
+from dna_ci.files.tree import Unreadable, join, within
 from dna_ci.files.workspace import Workspace
 from dna_ci.model.agent import Access, Agent, Grant
 from dna_ci.model.case import Problem, PromptRef
@@ -34,6 +35,7 @@ _ROLES: dict[str, Literal["steers", "sole", "optional"]] = {
     **dict.fromkeys(("Soul", "AgentDefinition"), "sole"),
     **dict.fromkeys(("Skill", "Guardrail"), "optional"),
 }
+_PATH = r"""\bpath["']? *: *["']?([^"'\n,}#]+)"""
 
 
 class DnaSource:
@@ -264,6 +266,32 @@ class DnaScope(Scope):
             if id.folder != self.folder or id.name not in used
         )
         return {path: why for path, why in unread.items() if not f"{path}/".startswith(foreign)}
+
+    def unread_gates(self) -> dict[str, Unreadable]:
+        datasets = (suite.dataset for suite in self.experiments.values() if suite.gates)
+        files = [each.file for each in datasets if each and each.file]
+        folders = [*map(self.dna.path_of, self.dna.sources(self.name, "Experiment"))]
+
+        def may_hold_one(path: str) -> bool:
+            has_yaml = path.endswith(".yaml") or self.project.tree.kind(path) == "absent"
+            is_inside = has_yaml and any(within(path, folder) for folder in folders)
+            return is_inside or any(within(each, path) for each in (*files, *folders))
+
+        return {path: why for path, why in self.unread().items() if may_hold_one(path)}
+
+    def named_files(self) -> set[str]:
+        records = (d for name in self.dna.sources(self.name) for d in self.dna.own(name).records)
+        named = [mapping(mapping(each.spec).get("target")).get("path") for each in records]
+        for error in self.eval_errors:  # Where a file does not parse, only its text can tell.
+            with suppress(Unreadable):
+                text = self.project.tree.read(error.path).decode(errors="replace")
+                named += map(str.strip, re.findall(_PATH, text))
+        return {path for path in named if path and isinstance(path, str)}
+
+    def draws_on(self) -> set[str]:
+        tenants = () if self.unavailable() else (None, *self.tenants())
+        parts = {part.path for tenant in tenants for part in self.parts(tenant)}
+        return {*map(self.dna.path_of, self.dna.sources(self.name)), *parts}
 
     def invalid(self, kind: Literal["Dataset", "Experiment"]) -> dict[str, list[Diagnostic]]:
         names = sorted(self.dna.rejected(self.name, kind))
