@@ -12,7 +12,7 @@ from dna_ci.comparison.gates import Outcome
 from dna_ci.comparison.pairing import Followed, follow, pair, require_chosen, unread_gates
 from dna_ci.comparison.report import Report
 from dna_ci.comparison.settle import Mode, settle
-from dna_ci.errors import DnaCiError, Undecided
+from dna_ci.errors import DnaCiError
 from dna_ci.model.diagnostic import Broken, note_of
 from dna_ci.model.settings import Settings
 from dna_ci.review.coverage import survey
@@ -30,12 +30,10 @@ def check(context: HistoryContext, *, coverage: bool = False) -> Report:
         report = _with_commits(report, context)
         changes = [ScopeChange(scope, context.sides) for scope in context.scopes]
         report = _validated(report, changes)
-        report, unread = unchecked.without_unread(report, changes)
-        if unread:  # Cases, diffs and gates would be of prompts that lack a part.
-            raise Undecided(f"{unread.message}, so the change was not checked", unread.hint)
-        report = _compared(report, changes, context)
+        report, read = unchecked.without_unread(report, changes)
+        report = _compared(report, read, context) if read else report
         if coverage:
-            ready = [change.head for change in changes if not change.head.unavailable()]
+            ready = [change.head for change in read if not change.head.unavailable()]
             report = report._replace(coverage=survey(ready, runner).prompts if ready else ())
     except DnaCiError as error:
         report = report.noted(note_of(error))
@@ -48,8 +46,9 @@ def _compared(report: Report, changes: Sequence[ScopeChange], context: HistoryCo
     settings, runner, sides = context.settings, context.runner, context.sides
     scheduled = context.commits.scheduled
     running = [each for each in changes if each.head.runs_suites and not each.head.unavailable()]
-    whole = not any(change.head.unavailable() for change in changes)
-    if whole:
+    if some_unread := len(changes) < len(context.scopes):
+        settings = settings._replace(scopes=tuple(change.head.name for change in changes))
+    if whole := not (some_unread or any(change.head.unavailable() for change in changes)):
         require_chosen(running, settings)
     followed = [each for each in follow(sides) if each.origin.runs_suites]
     is_mine = settings.shard and partial(shards.is_mine, settings.shard)

@@ -19,8 +19,12 @@ _ECHOES = ("unread-", "lfs-", "unknown-", "missing-", "bad-ref", "bad-dependency
 
 def without_unread(
     report: Report, changes: Sequence[ScopeChange]
-) -> tuple[Report, Unreadable | None]:
-    """Finds a submodule or LFS file that the verdict needs and lacks, and drops its echoes."""
+) -> tuple[Report, list[ScopeChange]]:
+    """Leaves out each scope whose change needs a submodule or LFS file that was not read.
+
+    Its cases, diffs and gates would be of prompts that lack a part, and so would its diagnostics.
+    """
+    read = []
     for change in changes:
         scope, base, gap = change.head, change.sides.base, _gap(change.head)
         stored = scope.project.tree.stored
@@ -31,11 +35,14 @@ def without_unread(
         # What is missing may use anything that the scope draws on, so all of that counts.
         if why := next(changed, gap if gap and _is_touched(change, scope.draws_on()) else None):
             kept = (each for each in report.diagnostics if not each.code.startswith(_ECHOES))
-            return report._replace(diagnostics=tuple(kept)), why
+            note = Note("undecided", f"{why.message}, so the change was not checked", why.hint)
+            report = report._replace(diagnostics=tuple(kept)).noted(note)
+            continue
+        read.append(change)
         if gap:
             message = f"{gap.message}, so scope {scope.name!r} was not read in full"
             report = report.noted(Note("notice", message, gap.hint))
-    return report, None
+    return report, read
 
 
 def require_whole(comparisons: Sequence[Comparison], runner: Runner, everything: bool) -> None:

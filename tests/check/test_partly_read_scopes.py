@@ -114,3 +114,11 @@ def test_the_hint_for_an_edited_lfs_dataset_works_in_a_fresh_checkout(repo, mode
     for command in hint.split(" && "):
         subprocess.run(command.split(), cwd=clone.path, capture_output=True, check=True)
     assert (report["exit_code"], check(clone)["exit_code"]) == (3, 0)
+
+
+def test_an_unread_scope_does_not_hide_a_regression_in_another(repo):
+    split_off(repo.shop().shop(".dna/bar"), ".dna/bar/skills")
+    repo.branch().replace(AGENT, "polite", "curt").add("Agent", "aide", ".dna/bar").commit()
+    report = check(plain_checkout(repo), "--default-branch", "main")
+    assert (report["exit_code"], [suite["scope"] for suite in report["suites"]]) == (1, ["shop"])
+    assert [note["level"] for note in report["notes"]].count("undecided") == 1
