@@ -9,6 +9,8 @@ from dna_ci.errors import Invalid
 from dna_ci.model.case import Case, Check, Problem, Scenario
 from dna_ci.model.sample import Ask, Score, Transcript
 
+_NAMES_A_TAG = r"(?i)[<\[◁]\S{0,12}(?:think|thought|reasoning|scratchpad|channel)"
+
 
 class TextCheck(Check):
     keys = ("value", "case_sensitive")
@@ -24,12 +26,32 @@ class TextCheck(Check):
         raise NotImplementedError
 
     def score(self, case: Case, transcript: Transcript, ask: Ask) -> Score:
-        """Holds each reading to the check: what is forbidden is in none, what is wanted in any."""
-        detail = self.failure(transcript.text)
-        if transcript.decoded is not None and (detail is None) == self.negative:
-            other = self.failure(transcript.decoded)
+        """What is forbidden must be in none of the texts, and what is wanted in any."""
+        first, *others = self._texts(transcript)
+        detail = self.failure(first)
+        for text in others:
+            if (detail is None) != self.negative:
+                break
+            other = self.failure(text)
             detail = other if self.negative or other is None else detail
         return self.verdict(detail is None, detail)
+
+    @property
+    def quotes_json(self) -> bool:
+        """Whether it names a field, as `"intent": "refund"` does."""
+        return bool(re.search(r'"[\w-]+"(?: *:|\\s)', self.wanted))
+
+    def _texts(self, reply: Transcript) -> list[str]:
+        whole = self.negative or not reply.trimmed or self.quotes_json
+        texts = list(reply.spellings if whole else reply.trimmed)
+        if reply.answer:
+            texts.append(reply.answer)
+        if reply.turns[1:]:
+            texts += reply.texts_of("aside") if self.negative else ()
+            texts += reply.texts_of("lines") if self.quotes_json else ()
+        if reply.tags and re.search(_NAMES_A_TAG, self.wanted):
+            texts.append(reply.tags)
+        return texts
 
     def problems(self, scenario: Scenario) -> Iterator[Problem]:
         if self.value is None or (self.value == "" and self.type != "equals"):

@@ -16,6 +16,7 @@ class ToolCall(NamedTuple):
 
 
 class Turn(NamedTuple):
+    # Before a streamed answer stands what came with it: "aside", "tool" and the raw JSON "lines".
     role: str
     text: str
     tool_calls: tuple[ToolCall, ...] = ()
@@ -31,6 +32,9 @@ class Transcript(NamedTuple):
     output_tokens: int = 0
     leaked: bool = False  # It holds, or held, a secret of the environment.
     decoded: str | None = None  # The answer as a person would be shown it, where that differs.
+    answer: str | None = None  # The field that is the answer, when the text is JSON.
+    trimmed: tuple[str, ...] = ()  # The text and `decoded`, less fields of reasoning and the input.
+    tags: str = ""  # The reasoning tags that it came with.
 
     @classmethod
     def of(cls, text: str, tool_calls: tuple[ToolCall, ...] = ()) -> "Transcript":
@@ -42,8 +46,16 @@ class Transcript(NamedTuple):
         return self.turns[-1].text
 
     @property
-    def readings(self) -> tuple[str, ...]:
+    def spellings(self) -> tuple[str, ...]:
         return (self.text,) if self.decoded is None else (self.text, self.decoded)
+
+    @property
+    def readings(self) -> tuple[str, ...]:
+        """All that was sent. The last is the one in which to look for what is wanted."""
+        return (*self.texts_of("aside", "tool"), *self.spellings, *self.trimmed[1:])
+
+    def texts_of(self, *roles: str) -> list[str]:
+        return [turn.text for turn in self.turns if turn.role in roles]
 
     @property
     def tool_calls(self) -> tuple[ToolCall, ...]:

@@ -20,7 +20,7 @@ from dna_ci.run.runner import Draw, not_run
 from dna_ci.run.scoring import Scorer, no_model
 from dna_ci.run.targets import built_in
 from dna_ci.run.targets.apps import Apps
-from dna_ci.run.unwrapping import decoded
+from dna_ci.run.unwrapping import decoded, unwrapped
 from dna_ci.wording import count, listed
 
 __all__ = ["Calls", "LiveCaller"]
@@ -211,7 +211,7 @@ class LiveCaller:
 
     def _checked(self, reply: Transcript, judge: Ask, case: Case) -> Sample:
         """Scores a reply. One that only calls a tool cannot pass by what its text lacks."""
-        sample = self._scorer.score(case, reply, judge)
+        sample = self._scorer.score(case, unwrapped(reply, case.scenario.input), judge)
         reading = [check for check in case.checks if not isinstance(check, MaxLatency)]
         only_forbids = sample.scores and reading and all(check.negative for check in reading)
         if not (only_forbids and reply.tool_calls) or answers.has_text(reply.text):

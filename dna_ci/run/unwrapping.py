@@ -1,99 +1,81 @@
-"""Takes the answer out of what surrounds it: reasoning, JSON and streamed events."""
+"""Takes the answer out of what surrounds it: reasoning, JSON and escapes."""
 
+import html
 import json
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
 
-ANSWER_KEYS = frozenset(
-    {"text", "content", "reply", "answer", "output", "response", "result", "message"}
-    | {"completion", "output_text", "generated_text", "delta", "token", "chunk", "data"}
-)
+from dna_ci.model.sample import Transcript
+from dna_ci.run.fields import answer_among, fields_of, parsed
+
 _THOUGHT = r"(?:\w+:)?(?:think|thinking|thought|thoughts|reasoning|scratchpad)"
 _TAG = (
     rf"(?i)(?<!`)(?:(?P<opens><{_THOUGHT}>|\[think\]|◁think▷|<\|begin_of_thought\|>)"
     rf"|</{_THOUGHT}>|\[/think\]|◁/think▷|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>)"
 )
 _STRING = r'"(?:[^"\\]|\\.)*+"'
-_UNREAD = object()
 
-KeyPath = tuple[str, ...]
+
+def without_reasoning(reply: Transcript) -> Transcript:
+    """Takes the reasoning out of a reply, and notes the tags that marked it."""
+    turns = tuple(turn._replace(text=answer_in(turn.text)) for turn in reply.turns)
+    tags = dict.fromkeys(tag[0] for tag in re.finditer(_TAG, decoded(reply.text) or reply.text))
+    return reply._replace(turns=turns, tags="…".join(tags))
 
 
 def answer_in(text: str) -> str:
     """A reply without its reasoning. JSON keeps its layout, and loses its needless escapes."""
-    if not isinstance(parsed(text), dict | list | str):
-        return _writable(_without_reasoning(text))
+    if not _is_json(text):
+        return writable(_without_reasoning(text))
 
     def plain(string: re.Match[str]) -> str:
         return json.dumps(_without_reasoning(json.loads(string[0])), ensure_ascii=False)
 
-    return _writable(re.sub(_STRING, plain, text))
-
-
-def parsed(text: str) -> Any:
-    """The JSON value that a text is, or an object of no JSON type."""
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return _UNREAD
+    return writable(re.sub(_STRING, plain, text))
 
 
 def decoded(text: str) -> str | None:
     """The text as a person would be shown it, where that differs."""
-    shown, lines = text, text.strip().split("\n")
-    if text.lstrip()[:1] in ("{", "[", '"') and "\\" in text and parsed(text) is not _UNREAD:
-        shown = re.sub(_STRING, lambda string: f" {json.loads(string[0])} ", text)
-    elif lines[1:] and all(line[:1] == "{" and isinstance(parsed(line), dict) for line in lines):
-        shown = answer_in(joined(map(parsed, lines))) or text
-    shown = re.sub(r"\x1b\[[\d;]*m", "", shown)
-    return None if shown == text else shown
+    shown = re.sub(r"\x1b\[[\d;]*m", "", _unquoted(text))
+    # An escaped tag is not that tag, and a check may well forbid the one and not the other.
+    shown = re.sub(r"&#?\w{1,8};", lambda e: html.unescape(e[0]).strip("<>") or e[0], shown)
+    return None if shown == text else writable(shown)
 
 
-def leaves(value: Any) -> Iterator[tuple[KeyPath, Any]]:
-    """Each plain value in some JSON, in order, with the keys that lead to it."""
-    waiting: list[tuple[KeyPath, Any]] = [((), value)]
-    while waiting:
-        path, value = waiting.pop()
-        if isinstance(value, dict):
-            waiting += reversed([((*path, str(key).lower()), each) for key, each in value.items()])
-        elif isinstance(value, list):
-            waiting += reversed([(path, each) for each in value])
-        else:
-            yield path, value
+def unwrapped(reply: Transcript, asked: object) -> Transcript:
+    """Adds the answer that a JSON reply holds, and its body less the reasoning and the question."""
+    value = parsed(reply.text)
+    fields = list(fields_of(value)) if isinstance(value, dict | list) else []
+    if not (answer := answer_among(fields)):
+        return reply
+    strings = [field for field in fields if isinstance(field.value, str)]
+    left_out = {
+        field.value
+        for field in strings
+        if field.part == "reasoning"
+        or field.value == asked
+        or (field.part == "echo" and {"user", "system"}.isdisjoint(field.keys))
+    } - {field.value for field in strings if field.rank}
+    body = re.sub(_STRING, lambda s: '""' if json.loads(s[0]) in left_out else s[0], reply.text)
+    trimmed = (body, decoded(body) or body) if left_out else ()
+    return reply._replace(answer=decoded(answer) or writable(answer), trimmed=trimmed)
 
 
-def joined(events: Iterable[Any]) -> str:
-    """The text that a stream gave piece by piece: that under an answer's usual key, if any."""
-    strands: dict[KeyPath, list[str]] = {}
-    for event in events:
-        for path, piece in leaves(event):
-            if isinstance(piece, str) and piece and not _is_reasoning(path, event):
-                strands.setdefault(path, []).append(piece)
-    answers = [pieces for path, pieces in strands.items() if not path or path[-1] in ANSWER_KEYS]
-    # What labels the events is the same in each of them.
-    varied = (pieces for path, pieces in strands.items() if not _is_label(path, pieces))
-    longest = max(answers, key=len, default=None)
-    return "".join(longest) if longest else "\n".join(map("".join, varied))
+def writable(text: str) -> str:
+    """Replaces half a surrogate pair, which is legal in JSON and cannot be written to a file."""
+    return text.encode(errors="replace").decode()
 
 
-def _is_label(path: KeyPath, pieces: list[str]) -> bool:
-    named = path[-1] in (
-        "type",
-        "event",
-        "id",
-        "role",
-        "model",
-        "object",
-        "status",
-        "finish_reason",
-    )
-    return named or len(pieces) > len(set(pieces)) == 1
+def _is_json(text: str) -> bool:
+    return text.lstrip()[:1] in ("{", "[", '"') and isinstance(parsed(text), dict | list | str)
 
 
-def _is_reasoning(path: KeyPath, event: Any) -> bool:
-    kind = str(event.get("type") or event.get("event")) if isinstance(event, dict) else ""
-    return bool(re.search("reasoning|think|thought", " ".join((kind, *path))))
+def _unquoted(text: str) -> str:
+    """JSON with each string in place of its spelling, and likewise for JSON inside a string."""
+    if text.lstrip()[:1] == '"' and _is_json(text):
+        return _unquoted(json.loads(text))
+    if "\\" in text and (_is_json(text) or all(map(_is_json, text.strip().split("\n")))):
+        return re.sub(_STRING, lambda string: f" {_unquoted(json.loads(string[0]))} ", text)
+    return text
 
 
 def _without_reasoning(text: str) -> str:
@@ -103,15 +85,13 @@ def _without_reasoning(text: str) -> str:
     for tag in re.finditer(_TAG, text):
         if tag["opens"]:
             opened = tag.start() if opened is None else opened
+            continue
+        if opened is None:
+            kept.clear()
         else:
-            kept = [] if opened is None else [*kept, text[start:opened]]
-            start, opened = tag.end(), None
+            kept.append(text[start:opened])
+        start, opened = tag.end(), None
     # In the middle of a line, a tag that is never closed is only being spoken of.
     unfinished = opened is not None and not text[start:opened].rpartition("\n")[2].strip()
     answer = "".join([*kept, text[start : opened if unfinished else None]])
     return answer.strip() if start or unfinished else answer
-
-
-def _writable(text: str) -> str:
-    """Replaces half a surrogate pair, which is legal in JSON and cannot be written to a file."""
-    return text.encode(errors="replace").decode()

@@ -8,13 +8,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from dna_ci.errors import Invalid, Undecided
-from dna_ci.model.case import Case, PromptSource
+from dna_ci.model.case import OFFLINE_TARGETS, Case, PromptSource
 from dna_ci.model.sample import Ask, Transcript
 from dna_ci.run import answers
 from dna_ci.run.calls import Calls
 from dna_ci.run.providers.provider import is_http, not_set
 from dna_ci.run.targets import python
 from dna_ci.run.targets.command import Command
+from dna_ci.run.unwrapping import without_reasoning, writable
 from dna_ci.run.workers import within
 
 _FORMS = "write TYPE=python:MODULE:NAME, TYPE=command:CMD or TYPE=URL"
@@ -30,7 +31,11 @@ class App:
         self._answer = answer
 
     def run(self, case: Case, ask: Ask) -> Transcript:
-        return self._answer(case)
+        reply = self._answer(case)
+        if case.target.type not in OFFLINE_TARGETS:
+            return without_reasoning(reply)
+        # It gives a prompt, where reasoning tags are examples and part of the text.
+        return reply._replace(turns=tuple(t._replace(text=writable(t.text)) for t in reply.turns))
 
 
 class _Header(NamedTuple):

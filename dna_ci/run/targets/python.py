@@ -14,10 +14,9 @@ from typing import Any
 from dna_ci import limits
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.model.sample import Transcript
-from dna_ci.run import answers
-from dna_ci.run.providers.provider import tool_calls
+from dna_ci.run import answers, streams
+from dna_ci.run.fields import answer_among, fields_of, reports_error
 from dna_ci.run.responses import too_large
-from dna_ci.run.unwrapping import ANSWER_KEYS
 
 _RETURN = "return text, a generator of text, or a mapping with `text` and `tool_calls`"
 
@@ -74,6 +73,8 @@ def call(run: Callable[[], Any], loop: EventLoop, redact: Callable[[str], str]) 
         raise
     except (Exception, SystemExit) as error:
         raise Undecided(f"target raised: {redact(str(error))}") from None
+    except asyncio.CancelledError:
+        raise Undecided("the target was cancelled before it answered") from None
 
 
 class _Chunks(list[Any]):
@@ -108,17 +109,37 @@ async def _finished(pending: Any) -> Any:
 def _reply(answer: Any) -> Transcript:
     if isinstance(answer, Iterator):
         return _streamed(answer)
-    if isinstance(answer, Mapping) and answer.keys() & {"text", "tool_calls"}:
-        return _from_mapping(answer)
-    if isinstance(answer, Mapping) and answer.keys() & {*ANSWER_KEYS, "error"}:
-        return answers.read(json.dumps(dict(answer), default=str, skipkeys=True))
     if answer is None or isinstance(answer, str | bytes):
         return answers.read(answer or "")
-    text = str(answer)
-    # Other objects have only a description of themselves, or a list of their fields, to give.
-    if isinstance(answer, Number) or not (text == repr(answer) or re.match(r"\w+=", text)):
+    if isinstance(answer, BaseException):
+        raise RuntimeError(answer)
+    if isinstance(answer, Mapping) and (reply := _from_mapping(answer)):
+        return reply
+    if (text := _own_text(answer)) is not None:
         return answers.read(text)
     raise Undecided(f"the target returned a {type(answer).__name__}, which is not text", _RETURN)
+
+
+def _own_text(value: object) -> str | None:
+    """An object's text. None if it has only a description of itself, or its fields, to give."""
+    text = str(value)
+    described = text == repr(value) or re.match(r"\w+=", text)
+    return None if described and not isinstance(value, Number) else text
+
+
+def _as_json(value: Any) -> Any:
+    """A value in JSON's types. An object with no text of its own is blank, but in a tool call."""
+
+    def plain(each: object) -> Any:
+        if isinstance(each, BaseException):
+            return {"error": repr(each)}
+        return dict(each) if isinstance(each, Mapping) else _own_text(each) or ""
+
+    found = json.loads(json.dumps(value, default=plain, skipkeys=True))
+    if isinstance(value, Mapping) and value.get("tool_calls"):
+        calls = json.dumps(value["tool_calls"], default=str, skipkeys=True)
+        found["tool_calls"] = json.loads(calls)
+    return found
 
 
 def _streamed(stream: Iterator[Any]) -> Transcript:
@@ -128,12 +149,16 @@ def _streamed(stream: Iterator[Any]) -> Transcript:
     for kind in (str, bytes):
         if all(isinstance(chunk, kind | None) for chunk in chunks):
             return answers.read(kind().join(filter(None, chunks)))
-    return answers.from_events(chunks)
+    return streams.joined(list(map(_as_json, chunks)))
 
 
-def _from_mapping(answer: Mapping[str, Any]) -> Transcript:
-    if answer.get("error") and not answer.get("text"):
-        return answers.read(json.dumps({"error": answer["error"]}, default=str))
-    plain = json.loads(json.dumps(answer.get("tool_calls") or [], default=str, skipkeys=True))
-    text = _reply(answer.get("text")).text
-    return Transcript.of(text, tool_calls(plain))
+def _from_mapping(answer: Mapping[str, Any]) -> Transcript | None:
+    """With `text` or `tool_calls`, a mapping is a message. Any other is read as a URL's JSON is."""
+    body = _as_json(answer)
+    fields = list(fields_of(body))
+    said = answer_among(fields)
+    if answer.keys() & {"text", "tool_calls"} and (answer.get("text") or not reports_error(fields)):
+        text = _reply(answer.get("text") if answer.get("text") is not None else said).text
+        return Transcript.of(text, streams.calls_in(body))
+    is_wrapper = any(field.keys[:1] != (field.outer_key,) for field in fields)
+    return answers.read(json.dumps(body)) if said or is_wrapper or reports_error(fields) else None

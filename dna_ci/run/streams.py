@@ -1,0 +1,156 @@
+"""Reads a stream of events as one reply: server-sent events, JSON lines or Vercel's lines."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from dna_ci.model.sample import Ending, ToolCall, Transcript, Turn
+from dna_ci.run.fields import Field, declines, fields_of, parsed, reports_error, types_of
+from dna_ci.run.providers.openai import ENDINGS
+from dna_ci.run.providers.provider import tool_calls
+
+_EVENTS = r"(?:(?:data|event|id|retry)?:.*\n|\n)*?data:"
+_VERCEL = {"0": "text", "3": "error", "9": "tool_calls", "g": "reasoning", "d": "data", "e": "data"}
+_CALL = r"(?:tool|function)_(?:call|use|input_available)"
+_CALL_HOLDERS = ("choices", "delta", "message", "content", "content_block", "output", "item")
+_BLANK_RANK = (2, -1)  # An empty `text` still outranks a `message`.
+
+
+def read(text: str, content_type: str) -> Transcript | None:
+    """The reply that a text streams, or None if it is no stream."""
+    text = re.sub(r"\r\n?", "\n", text)
+    lines = [line for line in text.split("\n") if line]
+    has_only_events = all(re.match("(data|event|id|retry)?:", line) for line in lines)
+    if "event-stream" in content_type or (
+        has_only_events and "\n" in text and re.match(_EVENTS, text)
+    ):
+        return joined(list(_server_sent(text)))
+    if re.match(r'[039fg]:["{]', text) and all(re.match(r'\w:["{[]', line) for line in lines):
+        values = [(_VERCEL.get(line[0], "context"), parsed(line[2:])) for line in lines]
+        if all(isinstance(value, str | dict | list) for _, value in values):
+            return joined([{key: value} for key, value in values])
+    if lines[1:] and all(line[0] == "{" and isinstance(parsed(line), dict) for line in lines):
+        events = list(map(parsed, lines))
+        fields = list(fields_of(events))
+        # Lines in which nothing is named like a part of a stream are records, and stay whole.
+        if any(f.rank or f.part in ("reasoning", "tool") for f in fields) or reports_error(fields):
+            reply = joined(events)
+            return reply._replace(turns=(Turn("lines", text), *reply.turns))
+    return None
+
+
+def joined(events: list[Any]) -> Transcript:
+    """Joins a stream. An error in it stands for the whole, since the text may be cut short."""
+    strands: dict[Field, list[str]] = {}  # The pieces that came in the same place of each event.
+    ending: Ending = "complete"
+    for event in events:
+        fields = list(fields_of({"text": event} if isinstance(event, str) else event))
+        if reports_error(fields) or declines(fields):
+            return Transcript.of(json.dumps({"error": event}, ensure_ascii=False))
+        for field in fields:
+            if isinstance(field.value, str) and field.value != "[DONE]":
+                strands.setdefault(field._replace(value=None), []).append(field.value)
+                ending = _ending(field) or ending
+    answer = _answer(strands)
+    others = (
+        Turn("tool" if place.part == "tool" else "aside", _text(place, pieces))
+        for place, pieces in strands.items()
+        if place.part not in ("reasoning", "label") and _text(place, pieces) not in ("", answer)
+    )
+    return Transcript((*others, Turn("assistant", answer, calls_in(events))), ending)
+
+
+def calls_in(value: Any) -> tuple[ToolCall, ...]:
+    """The tool calls in some JSON. A piece with no name continues the call that has its index."""
+    calls: list[tuple[str, list[Any]]] = []
+    begun: dict[str, list[Any]] = {}
+    try:
+        for piece in _call_pieces(value):
+            call = piece["function"] if isinstance(piece.get("function"), dict) else piece
+            index = str(piece.get("index"))
+            if name := call.get("name") or call.get("toolName") or call.get("tool"):
+                begun[index] = []
+                calls.append((name, begun[index]))
+            given = map(call.get, ("arguments", "args", "input", "parameters", "partial_json"))
+            if index in begun and (arguments := next(filter(None, given), None)):
+                begun[index].append(arguments)
+        return tool_calls({"name": name, "arguments": _whole(parts)} for name, parts in calls)
+    except (ValueError, RecursionError):
+        return ()
+
+
+def _call_pieces(node: Any, listed: bool = False) -> Iterator[dict[str, Any]]:
+    if isinstance(node, list):
+        for each in node:
+            yield from _call_pieces(each, listed)
+    elif isinstance(node, str) and listed:
+        yield {"name": node}
+    elif isinstance(node, dict):
+        if listed or "partial_json" in node or any(re.fullmatch(_CALL, t) for t in types_of(node)):
+            yield node
+        for key in filter(node.__contains__, ("tool_calls", *_CALL_HOLDERS)):
+            yield from _call_pieces(node[key], key == "tool_calls")
+
+
+def _whole(parts: list[Any]) -> Any:
+    return "".join(parts) if all(isinstance(part, str) for part in parts) else parts[-1]
+
+
+def _answer(strands: dict[Field, list[str]]) -> str:
+    texts = {place: _text(place, pieces) for place, pieces in strands.items() if not place.part}
+    ranks = {p: p.rank if text else _BLANK_RANK for p, text in texts.items() if p.rank}
+    if not ranks:
+        # With no usual name to go by, what is the same in each event only labels it.
+        return "\n".join(
+            t for p, t in texts.items() if not len(strands[p]) > len({*strands[p]}) == 1
+        )
+    best = min(filter(None, ranks.values()))
+    places = [place for place, rank in ranks.items() if rank == best]
+    main = max(places, key=lambda place: len(texts[place]))
+    # Events of several types may share the text, and a closing one may repeat it.
+    whole, shared = texts[main].strip(), (texts[p] for p in places if p.keys == main.keys)
+    return "".join(
+        text
+        for text in dict.fromkeys(shared)
+        if text == texts[main] or not (whole.startswith(text) or whole.endswith(text.strip()))
+    )
+
+
+def _text(place: Field, pieces: list[str]) -> str:
+    """Joins a strand, whose pieces may each be all of the text so far."""
+    pieces = [piece for piece in pieces if piece] or [""]
+    if place.part:
+        return "\n".join(pieces)
+    grows = pieces[0] != pieces[-1] and all(b.startswith(a) for a, b in pairwise(pieces))
+    repeats = len({*pieces}) > 2 and pieces[-1] == "".join(pieces[:-1])
+    return pieces[-1] if repeats or (grows and not pieces[-1].isdigit()) else "".join(pieces)
+
+
+def _ending(field: Field) -> Ending | None:
+    if "response_incomplete" in field.types:
+        return "cut_off"
+    is_reason = field.key in ("finish_reason", "stop_reason", "done_reason")
+    return ENDINGS.get(field.value.lower().replace("-", "_")) if is_reason else None
+
+
+def _server_sent(text: str) -> Iterator[dict[str, Any]]:
+    """Each server-sent event as an object, which has its name under `event`."""
+    events = []
+    for block in text.split("\n\n"):
+        lines = [line.partition(":")[::2] for line in block.split("\n")]
+        data = "\n".join(value.removeprefix(" ") for key, value in lines if key == "data")
+        name = "".join(value.strip() for key, value in lines if key == "event")
+        events.append((name, data, parsed(data)))
+    # Among raw tokens, one in quotes is a quotation and not JSON.
+    tokens = [e for e in events if e[1] not in ("", "[DONE]") and not isinstance(e[2], dict)]
+    raw = {name for name, _, value in tokens if not isinstance(value, str)}
+    for name, data, value in events:
+        if isinstance(value, list) and any(isinstance(each, dict) for each in value):
+            value = {"data": value}
+        elif not isinstance(value, dict):
+            key = "status" if re.search(r"(?:^|[._-])(?:done|end|close)$", name) else "text"
+            value = {key: value if isinstance(value, str) and name not in raw else data}
+        if data or name == "error":
+            yield {**value, "event": name} if name not in ("", "message") else value
