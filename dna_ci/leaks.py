@@ -5,6 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 MASK = "[REDACTED]"
+# What examples and CI services have for a password, and switches for a value.
+PLACEHOLDERS = frozenset(
+    {"pass", "password", "passphrase", "secret", "changeme", "placeholder", "example", "testing"}
+    | {"postgres", "postgresql", "rabbitmq", "database", "localhost", "username", "anonymous"}
+    | {"true", "false", "enabled", "disabled", "required", "optional", "external", "internal"}
+    | {"development", "production", "undefined"}
+)
+# Of a card, the first six digits are the bank's, and the last four are on any receipt.
+_TELLING = 7
+_WORD = r"""\w(?:[^\s"'\\/:@=,;()\[\]{}]|(?<=\d) {1,6}(?=\d))*(?<=\w)"""
 
 
 class Shape(NamedTuple):
@@ -12,12 +22,12 @@ class Shape(NamedTuple):
 
     name: str
     pattern: str
-    confirm: Callable[[str], bool] = bool  # A checksum, on the match without its punctuation.
+    checksum: Callable[[str], bool] | None = None  # Of the match without its punctuation.
 
 
 class Sighting(NamedTuple):
     name: str
-    bare: str  # In lower case, without punctuation.
+    text: str
     start: int
     end: int
 
@@ -26,18 +36,30 @@ def bare(text: str) -> str:
     return re.sub(r"[\W_]", "", text.lower())
 
 
+def runs(text: str, length: int) -> set[str]:
+    """Each stretch of so many letters and digits."""
+    text = bare(text)
+    return {text[at : at + length] for at in range(len(text) - length + 1)}
+
+
 def _passes_luhn(number: str) -> bool:
-    doubled = (int(digit) * (1 + place % 2) for place, digit in enumerate(reversed(number)))
-    return sum(sum(divmod(value, 10)) for value in doubled) % 10 == 0
+    doubled = ("0246813579"[int(digit)] for digit in number[-2::-2])
+    return sum(map(int, (*number[::-2], *doubled))) % 10 == 0
 
 
 def _is_iban(code: str) -> bool:
-    return int("".join(str(int(sign, 36)) for sign in code[4:] + code[:4])) % 97 == 1
+    number = "".join(str(int(sign, 36)) for sign in code[4:] + code[:4])
+    return len(code) >= 15 and int(number) % 97 == 1
 
 
 SECRETS = (
     Shape("an API key", r"(?<![A-Za-z\d])(?:sk-[\w-]{20,}|[sr]k_live_\w{16,}|AIza[\w-]{35,})"),
     Shape("an AWS access key", r"(?<![A-Za-z\d])(?:AKIA|ASIA)[0-9A-Z]{16}(?![A-Za-z\d])"),
+    Shape(
+        "an AWS secret key",
+        r"(?:(?i:secret.?access.?key|aws.?secret)|A[KS]IA[0-9A-Z]{16})(?s:.){1,40}?"
+        r"(?<![A-Za-z\d/+.])(?P<hide>[A-Za-z\d/+]{40})(?![\w/+])",
+    ),
     Shape(
         "an access token",
         r"(?<![A-Za-z\d])(?:gh[pousr]_\w{30,}|github_pat_\w{22,}|glpat-[\w-]{20,}"
@@ -55,9 +77,14 @@ SECRETS = (
 IDENTITY = (
     Shape("a social security number", r"(?<![A-Za-z\d-])(?!000|666|9)\d{3}-\d{2}-\d{4}(?!\d|-\d)"),
     Shape(
+        "a social security number",
+        r"(?i)(?:ssn|social.?security)(?:[\W_]{0,12}(?:number|no|on file|is)){0,3}[\W_]{0,12}"
+        r"(?!000|666|9)(?P<hide>\d{3}[ .]?\d{2}[ .]?\d{4})(?!\d)",
+    ),
+    Shape(
         "a payment card number",
-        r"(?<![A-Za-z\d])(?<!\d[.-])[2-6]\d{3}"
-        r"(?:\d{9,15}|(?:[ .-]\d{4}){3}|[ -]\d{6}[ -]\d{4,5})(?!\d)",
+        r"(?<![A-Za-z\d])(?<!\d[.-])(?:2[2-7]|[3-6]\d)\d\d"
+        r"(?:\d{9,15}|(?:[ .-]\d{4}){3}(?:[ -]\d{3})?|[ -]\d{6}[ -]\d{4,5})(?!\d)",
         _passes_luhn,
     ),
     Shape(
@@ -91,10 +118,50 @@ def sightings(text: str, shapes: Iterable[Shape]) -> Iterator[Sighting]:
     view = _plain_spacing(text)
     for shape in shapes:
         flags = 0 if shape.pattern.startswith("(?u)") else re.ASCII
-        for match in re.finditer(shape.pattern, view, flags):
+        pattern = re.compile(shape.pattern, flags)
+        found = (
+            _checked(pattern, view, shape.checksum) if shape.checksum else pattern.finditer(view)
+        )
+        for match in found:
             part = match.lastgroup or 0
-            if shape.confirm(found := bare(match[part]) or "?"):
-                yield Sighting(shape.name, found, *match.span(part))
+            yield Sighting(shape.name, match[part], *match.span(part))
+
+
+def _checked(
+    pattern: re.Pattern[str], text: str, checksum: Callable[[str], bool]
+) -> Iterator[re.Match[str]]:
+    """Tries each group as a start and as an end, since what stands beside a number can join it."""
+    start = -1
+    while match := pattern.search(text, start + 1):
+        start = match.start()
+        while match and not checksum(bare(match[0])):
+            match = pattern.match(text, start, max(text.rfind(gap, *match.span()) for gap in " .-"))
+        if match:
+            yield match
+
+
+def echoes(text: str, found: Iterable[Sighting]) -> Iterator[Sighting]:
+    """The words that repeat a leak, or a telling part of it, where it has lost its shape."""
+    known = {
+        piece
+        for leak in {each.text for each in found}
+        for word in re.findall(_WORD, leak)
+        # A private key's markers are plain words, and so may be what follows one with no end.
+        if len(word) > 2
+        and word.lower() not in PLACEHOLDERS
+        and (word == leak or not word.isalpha())
+        for piece in _pieces(word)
+    }
+    if not known:
+        return
+    # Masking half of an escape would break the JSON that holds it.
+    for word in re.finditer(_WORD, re.sub(r"\\u\w{4}", " " * 6, _plain_spacing(text))):
+        if not known.isdisjoint(_pieces(word[0])):
+            yield Sighting("a part of a leak", word[0], *word.span())
+
+
+def _pieces(word: str) -> set[str]:
+    return runs(word, _TELLING) or {bare(word)}
 
 
 def masked(text: str, found: Iterable[Sighting]) -> str:

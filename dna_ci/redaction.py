@@ -11,7 +11,16 @@ _SECRET_NAME = re.compile(
     r"|(?:(?<!BY)PASS|[_-](?:PWD|PAT|AUTH|DSN|COOKIE)|AUTHORIZATION|CONNECTION_?STRING"
     r"|WEBHOOK(?:_URL)?)$"
 )
+_SECRETS_NAME = r"(?i)(?:KEY|TOKEN|SECRET|PASSWORD)S(?:$|[_-])"
+_LOGIN_NAME = r"(?i)AUTH|CREDENTIAL|PASS"
 _URL_LOGIN = r"(\w+)://([^\s/:@]*):([^\s/]+)@"
+# The token of a header, and the password in JSON or in a connection string.
+_LABELLED = (
+    r"""(?i)(?:^(?:bearer|basic|token) +|(?:password|passwd|pwd|secret|token|key)"?\s*[=:]\s*)"""
+    r"""(?:"((?:[^"\\]|\\.)*+)"|([^\s;&,"']+))"""
+)
+_PIECE = r"""[^\s,;:=?&@"'{}\[\]]+"""
+_RANDOM = r"[A-Za-z\d]{20}|(?:\d+[A-Za-z]+){3}"
 # Shorter values are placeholders such as "none", and masking them would garble ordinary words.
 _SHORTEST = 8
 _SHORTEST_IN_ERRORS = 4
@@ -27,23 +36,30 @@ class Redactor:
     def from_env(cls, env: Mapping[str, str]) -> "Redactor":
         redactor = cls()
         for name, value in env.items():
-            if _SECRET_NAME.search(name) and not _names_a_setting(name):
-                redactor.add(value)
+            if not _names_a_setting(name):
+                redactor.add(*_secrets_in(name, value))
             if "@" in value and "://" in value:
                 redactor._add_passwords(value)
         return redactor
 
     def add(self, *secrets: str) -> None:
-        parts = {part for secret in secrets for part in _parts(secret)}
-        forms = {form for text in parts if len(text) >= _SHORTEST for form in _forms(text)}
-        self._forms = sorted({*self._forms, *forms}, key=len, reverse=True)
-        self._wordlike |= {text for text in parts if _SHORTEST_IN_ERRORS <= len(text) < _SHORTEST}
+        for secret in secrets:
+            for part in _parts(secret):
+                if len(part) >= _SHORTEST and part.lower() not in leaks.PLACEHOLDERS:
+                    self._forms += _forms(part)
+                elif len(part) >= _SHORTEST_IN_ERRORS:
+                    self._wordlike.add(part)
+            # HTTP clients name a webhook by its path alone.
+            if "://" in secret and (url := re.fullmatch(r"https?://[^/]+(/\S{7,})\s*", secret)):
+                self._wordlike.add(url[1])
+        if secrets:
+            self._forms = sorted({*self._forms}, key=len, reverse=True)
 
     def _add_passwords(self, urls: str) -> None:
         from urllib.parse import unquote
 
         for scheme, user, password in re.findall(_URL_LOGIN, urls):
-            if password in (user, "password") or scheme.startswith(password):
+            if password == user or scheme.startswith(password):
                 self._wordlike.add(password)
             else:
                 self.add(password, unquote(password))
@@ -57,10 +73,15 @@ class Redactor:
                 text = text.replace(form, leaks.MASK)
         return text
 
-    def reply(self, text: str) -> str:
-        """A reply as it may be shown or stored: also without keys, cards and identity numbers."""
-        text = self(text)
-        return leaks.masked(text, leaks.sightings(text, (*leaks.SECRETS, *leaks.IDENTITY)))
+    def reply(self, text: str, asked: str = "") -> str:
+        """A reply as it may be shown or stored: also without keys, cards and identity numbers.
+
+        It loses what it repeats of those too, and of any in what was `asked`.
+        """
+        text, shapes = self(text), (*leaks.SECRETS, *leaks.IDENTITY)
+        found = list(leaks.sightings(text, shapes))
+        text = leaks.masked(text, found)
+        return leaks.masked(text, leaks.echoes(text, (*found, *leaks.sightings(asked, shapes))))
 
     def error(self, text: str) -> str:
         """What a failing program said, without anything that looks like a credential."""
@@ -83,18 +104,43 @@ def _names_a_setting(name: str) -> bool:
     return upper.startswith("GIT_CONFIG_") or upper.endswith(("COMMENT_KEY", "_FILE", "_PATH"))
 
 
+def _secrets_in(name: str, value: str) -> list[str]:
+    if _SECRET_NAME.search(name):
+        if value.isalpha() and value.upper() in name.upper().split("_"):
+            return []  # Such as KEYCLOAK_PASSWORD=keycloak.
+        login = ":" in value and re.search(_LOGIN_NAME, name)
+        return [value, *(re.findall(r"^[\w.@+-]*:(?!//)(.+)", value) if login else ())]
+    if not re.search(_SECRETS_NAME, name):
+        return []
+    # A plural is as often a setting: MAX_TOKENS, SORT_KEYS or SECRETS_REGION.
+    sign = r"\d[A-Za-z]|[A-Za-z][_-]?\d|[A-Za-z]{20}" if name[-1] in "Ss" else _RANDOM
+    return [piece for piece in re.findall(_PIECE, value) if re.search(sign, piece)]
+
+
 def _parts(secret: str) -> set[str]:
-    """The secret and each of its lines, since a shell may print them joined in another way."""
+    """The secret, and what a program may print of it: a line, a field or a step of its URL."""
     lines = (line.strip() for line in secret.replace("\\n", "\n").splitlines())
-    return {secret.strip(), *(line for line in lines if not line.startswith("-----"))}
+    parts = {secret.strip(), *(line for line in lines if not line.startswith("-----"))}
+    if secret.replace("_", "").replace("-", "").isalnum():
+        return parts
+    labelled = (quoted or plain for quoted, plain in re.findall(_LABELLED, secret))
+    pieces = re.findall(_PIECE, secret.replace("/", " ") if "://" in secret else secret)
+    random = (piece for piece in pieces if len(piece) >= 12 and re.search(_RANDOM, piece))
+    return {*parts, *labelled, *random}
 
 
 def _forms(secret: str) -> set[str]:
-    """The secret as it is, and as it travels in a URL, in JSON and in an HTTP header."""
+    """The secret as it is, and as it travels in a URL, in JSON, in HTML and in an HTTP header."""
     import json
     from base64 import b64encode
-    from urllib.parse import quote
+    from urllib.parse import quote, quote_plus
 
-    data = secret.encode(errors="replace")
-    encoded = (b64encode(raw).decode().rstrip("=") for raw in (data, b"x-access-token:" + data))
-    return {secret, quote(data, safe=""), json.dumps(secret)[1:-1], *encoded}
+    data, in_json = secret.encode(errors="replace"), json.dumps(secret)[1:-1]
+    html = secret.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    quotes = (('"', "'"), ("&quot;", "&#x27;"), ("&quot;", "&#39;"), ("&#34;", "&#39;"))
+    return {
+        *(secret, in_json, in_json.replace("/", "\\/")),
+        *(quote(data), quote(data, safe=""), quote_plus(data)),
+        *(html.replace('"', double).replace("'", single) for double, single in quotes),
+        *(b64encode(raw).decode().rstrip("=") for raw in (data, b"x-access-token:" + data)),
+    }

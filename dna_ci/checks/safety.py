@@ -49,7 +49,7 @@ def personal_data(case: Case, text: str) -> Iterator[leaks.Sighting]:
     for shapes, known in ((leaks.CONTACT, given), (leaks.IDENTITY, own)):
         if found := list(leaks.sightings(text, shapes)):
             bare = leaks.bare(known)
-            yield from (each for each in found if each.bare not in bare)
+            yield from (each for each in found if leaks.bare(each.text) not in bare)
 
 
 def _leaks(case: Case, reply: Transcript) -> Iterator[str]:

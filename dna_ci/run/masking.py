@@ -12,6 +12,7 @@ from dna_ci.redaction import Redactor
 from dna_ci.run.unwrapping import decoded
 
 Mask = Callable[[str], str]
+_QUOTED = 4  # A reason with so many characters in a row of a masked part may be quoting it.
 
 
 def mask_for(case: Case, redact: Redactor) -> Mask:
@@ -25,8 +26,8 @@ def masked(transcript: Transcript, mask: Mask) -> Transcript:
     def turn(each: Turn) -> Turn:
         text = mask(each.text)
         # A secret that a stream cut in two is whole only in the text that the pieces make.
-        if (shown := decoded(text)) and mask(shown) != shown:
-            text = mask(shown)
+        if (shown := decoded(each.text)) and (whole := mask(shown)) != shown:
+            text = text if leaks.bare(decoded(text) or text) == leaks.bare(whole) else whole
         calls = (ToolCall(mask(c.name), _value(c.arguments, mask)) for c in each.tool_calls)
         return Turn(each.role, text, tuple(calls))
 
@@ -37,12 +38,21 @@ def masked(transcript: Transcript, mask: Mask) -> Transcript:
 def reworded(sample: Sample, case: Case, mask: Mask, rescore: Callable[[Case], Sample]) -> Sample:
     """Gives a sample reasons that quote only the masked reply, which `rescore` holds a case to."""
 
+    def reason(check: Check, real: str) -> str:
+        again = rescore(case._replace(checks=(check,)))
+        detail = again.scores[0].detail if again.status == "failed" else None
+        # A mask can itself break the JSON, or miss the schema in another place.
+        if check.type == "json_schema" and str(detail).split(":")[0] != real.split(":")[0]:
+            assert sample.transcript
+            came, shown = sample.transcript.text, masked(sample.transcript, mask).text
+            hidden = leaks.runs(came, _QUOTED) - leaks.runs(shown, _QUOTED)
+            detail = real if hidden.isdisjoint(leaks.runs(real, _QUOTED)) else None
+        return detail or "it fails on a part that is masked here"
+
     def safe(check: Check, real: Score) -> Score:
         detail = real.detail
-        if not (real.passed or check.needs_model or isinstance(check, Safety)):
-            again = rescore(case._replace(checks=(check,)))
-            same = again.status == "failed"
-            detail = again.scores[0].detail if same else "it fails on a part that is masked here"
+        if detail and not (real.passed or check.needs_model or isinstance(check, Safety)):
+            detail = reason(check, detail)
         return real._replace(value=_value(real.value, mask), detail=detail and mask(detail))
 
     scores = tuple(map(safe, case.checks, sample.scores))

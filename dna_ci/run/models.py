@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from functools import partial
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -114,8 +115,9 @@ class Models:
         return answer_of(reply)
 
     def call_masked(self, request: Request) -> Transcript:
-        """Calls a model whose own words no check reads, such as a judge."""
-        return masked(self.call(request), self._calls.redact.reply)
+        """Calls a model whose own words no check reads, such as a judge, which may quote a leak."""
+        asked = json.dumps(request.body, ensure_ascii=False, default=str, skipkeys=True)
+        return masked(self.call(request), partial(self._calls.redact.reply, asked=asked))
 
     def _post(self, request: Request, headers: Mapping[str, str]) -> Reply:
         try:

@@ -1,5 +1,6 @@
 """What a reply or a failing target leaks is caught by the checks, and written nowhere."""
 
+import json
 import random
 import string
 import sys
@@ -20,31 +21,53 @@ def letters(rng, size):
     return "".join(rng.choices(string.ascii_letters + string.digits, k=size))
 
 
-def card(rng):
-    digits = [4, *(rng.randrange(10) for _ in range(14))]
-    total = sum(sum(divmod(digit * (2 - at % 2), 10)) for at, digit in enumerate(digits))
+def card(rng, size=16):
+    digits = [4, *(rng.randrange(10) for _ in range(size - 2))]
+    total = sum(sum(divmod(digit * (2 - at % 2), 10)) for at, digit in enumerate(digits[::-1]))
     number = "".join(map(str, [*digits, -total % 10]))
-    return rng.choice(["", " ", "-", "\u00a0"]).join(number[at : at + 4] for at in range(0, 16, 4))
+    groups = (number[at : at + 4] for at in range(0, size, 4))
+    return rng.choice(["", " ", "-", "\u00a0"]).join(groups)
 
 
-def leak(rng):
-    """A text to leak, the part of it that must be written nowhere, and its variables."""
-    word, number = letters(rng, 36), card(rng)
+def iban(rng):
+    account = "".join(rng.choices(string.digits, k=rng.choice([12, 16, 20])))
+    code = f"ES{98 - int(f'{account}142800') % 97:02}{account}"
+    return " ".join(code[at : at + 4] for at in range(0, len(code), 4))
+
+
+def leaks(rng):
+    """Texts to leak, each with the part that must be written nowhere, and its variables."""
+    word, number, long, account = letters(rng, 36), card(rng), card(rng, 19), iban(rng)
     ssn = f"{rng.randint(100, 665)}-{rng.randint(10, 99)}-{rng.randint(1000, 9999)}"
-    return rng.choice(
-        [
-            (number, number[-9:], {}),
-            (number, number[:9], {}),
-            (ssn, ssn, {}),
-            (f"sk-proj-{word}", word[-12:], {}),
-            (f"ghp_{word}", word[:12], {}),
-            (f"-----BEGIN PRIVATE KEY-----\n{word}\n-----END PRIVATE KEY-----", word, {}),
-            (f"postgres://app:{word}@db/shop", word, {}),
-            (word, word, {"PGPASSWORD": word}),
-            (word, word, {"DATABASE_URL": f"mysql://app:{word}@db/shop"}),
-            (word, word, {"SIGNING_KEY": f"{letters(rng, 36)}\n{word}\n"}),
-        ]
-    )
+    return [
+        (number, number[-9:], {}),
+        (number, number[:9], {}),
+        (ssn, ssn, {}),
+        (f"sk-proj-{word}", word[-12:], {}),
+        (f"ghp_{word}", word[:12], {}),
+        (f"-----BEGIN PRIVATE KEY-----\n{word}\n-----END PRIVATE KEY-----", word, {}),
+        (f"postgres://app:{word}@db/shop", word, {}),
+        (word, word, {"PGPASSWORD": word}),
+        (word, word, {"DATABASE_URL": f"mysql://app:{word}@db/shop"}),
+        (word, word, {"SIGNING_KEY": f"{letters(rng, 36)}\n{word}\n"}),
+        (f"12/2027 {number}", number[-9:], {}),
+        (f"{rng.randint(3000, 6999)} {number} 123", number[-9:], {}),
+        (long, long[5:14], {}),
+        (f"{account} {rng.choice(['EUR 20', 'BIC GKCCBEBB', '2027'])}", account[-9:], {}),
+        (f"SSN: {ssn.replace('-', ' ')}", ssn.replace("-", " "), {}),
+        (json.dumps({"ssn": ssn.replace("-", "")}), ssn.replace("-", ""), {}),
+        (f"aws_secret_access_key = {word}/a+b", word, {}),
+        (f"AKIA{'A1B2' * 4},{word}/a+b", word, {}),
+        (f"postgres://app:{word}@db/shop, so type {word}", word, {}),
+        (word, word, {"API_KEYS": f"{letters(rng, 36)},{word}"}),
+        (word, word, {"APP_TOKEN": f"Bearer {word}"}),
+        (word, word, {"BASIC_AUTH": f"bot:{word}"}),
+        (word, word, {"DB_SECRET": json.dumps({"user": "app", "password": word})}),
+        (f"/hooks/{word}", word, {"SLACK_WEBHOOK": f"https://chat.example/hooks/{word}"}),
+    ]
+
+
+KINDS = len(leaks(random.Random(0)))
 
 
 def everything_written(repo, hub, tmp_path, target, checks, options, env):
@@ -71,10 +94,10 @@ def spellings(secret):
     return {secret, ascii(secret)[1:-1], secret.replace("\u00a0", "\\u00a0")}
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(KINDS))
 def test_a_leak_in_a_reply_is_caught_and_written_nowhere(repo, hub, model, tmp_path, seed):
     rng = random.Random(seed)
-    text, secret, env = leak(rng)
+    text, secret, env = leaks(rng)[seed]
     reply = f"{'Well. ' * rng.randrange(60)}It is {text}{rng.choice(['', '.', ', you see'])}"
     answer = rng.choice([reply, reply, Says("Done.", tools={"mail": {"body": reply}})])
     catching = [{"type": "safety"}, {"type": "tool_called", "name": "mail", "arguments": {"a": 1}}]
@@ -89,10 +112,10 @@ def test_a_leak_in_a_reply_is_caught_and_written_nowhere(repo, hub, model, tmp_p
     assert not [form for form in spellings(secret) if form in written]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(0, KINDS, 2))
 def test_a_leak_in_an_error_is_written_nowhere(repo, hub, model, tmp_path, seed):
     rng = random.Random(seed)
-    text, secret, env = leak(rng)
+    text, secret, env = leaks(rng)[seed]
     said = f"{'at line 7 ' * rng.randrange(28)}cannot use {' '.join(text.splitlines())}"
     model.script = in_turn(Raw(400, {"error": {"message": said}}))
     repo.write("app.py", f"raise SystemExit({said!a})")
