@@ -14,6 +14,7 @@ PLACEHOLDERS = frozenset(
 )
 # Of a card, the first six digits are the bank's, and the last four are on any receipt.
 _TELLING = 7
+_IBAN_VALUES = {ord("a") + at: str(10 + at) for at in range(26)}
 _WORD = r"""\w(?:[^\s"'\\/:@=,;()\[\]{}]|(?<=\d) {1,6}(?=\d))*(?<=\w)"""
 
 
@@ -48,8 +49,7 @@ def _passes_luhn(number: str) -> bool:
 
 
 def _is_iban(code: str) -> bool:
-    number = "".join(str(int(sign, 36)) for sign in code[4:] + code[:4])
-    return len(code) >= 15 and int(number) % 97 == 1
+    return len(code) >= 15 and int((code[4:] + code[:4]).translate(_IBAN_VALUES)) % 97 == 1
 
 
 SECRETS = (
