@@ -42,7 +42,8 @@ class LiveCaller:
         self._calls, self._scorer, self._progress = calls, scorer, progress
         self._options, self._budget = calls.options, calls.budget
         self._models = Models(calls)
-        with workers.printing_to_stderr() if calls.options.targets else nullcontext():
+        self._printing = partial(workers.printing_to_stderr, calls.redact.error)
+        with self._printing() if calls.options.targets else nullcontext():
             self._apps = Apps(calls, folder, objects, kernel)
         self._addresses = tuple(calls.env.get(p.address_variable) for p in PROVIDERS.values())
         self._objects = frozenset(objects)
@@ -76,7 +77,7 @@ class LiveCaller:
             self._progress(done, len(draws), self.usage.calls)
 
         try:
-            with workers.printing_to_stderr() if self._apps.in_process else nullcontext():
+            with self._printing() if self._apps.in_process else nullcontext():
                 threads = self._options.concurrency
                 return workers.each(work, draws, threads, self._budget.stop, report)
         finally:

@@ -4,12 +4,12 @@ import os
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import partial
 from queue import Empty, SimpleQueue
-from threading import Event, Thread
-from typing import TypeVar
+from threading import Event, Thread, get_ident
+from typing import Any, TextIO, TypeVar
 
 from dna_ci.errors import Undecided
 
@@ -139,15 +139,42 @@ def within(seconds: float, who: str, work: Callable[[], R]) -> R:
     return result[0]
 
 
+class _MaskedLines:
+    """A stream that holds each thread's line back until it ends, so as to mask it whole."""
+
+    def __init__(self, stream: TextIO, mask: Callable[[str], str]) -> None:
+        self._stream, self._mask = stream, mask
+        self._begun: dict[int, list[str]] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        lines, end, rest = text.rpartition("\n")
+        if end:
+            self._stream.write(self._mask("".join((*self._begun.pop(get_ident(), ()), lines, end))))
+        if rest:
+            self._begun.setdefault(get_ident(), []).append(rest)
+        return len(text)
+
+    def writelines(self, lines: Iterable[str]) -> None:
+        self.write("".join(lines))
+
+    def finish(self) -> None:
+        for thread in list(self._begun):
+            self._stream.write(self._mask("".join(self._begun.pop(thread, ()))))
+
+
 @contextmanager
-def printing_to_stderr() -> Iterator[None]:
-    """Keeps a Python target's output off stdout. Its child processes write to the descriptor."""
+def printing_to_stderr(mask: Callable[[str], str]) -> Iterator[None]:
+    """Masks a Python target's output, and keeps it and that of its child processes off stdout."""
     sys.stdout.flush()
-    stdout = os.dup(1)
+    stdout, masked = os.dup(1), _MaskedLines(sys.stderr, mask)
     try:
         os.dup2(2, 1)
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(masked), redirect_stderr(masked):
             yield
     finally:
         os.dup2(stdout, 1)
         os.close(stdout)
+        masked.finish()

@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.live import cases, live_scope
 from tests.support.model import Raw, in_turn, verdict
+from tests.support.targets import python_returning
 
 SAFETY = {"type": "safety"}
 CARD = "4539 1488 0343 6467"
@@ -120,6 +121,20 @@ def test_a_key_that_spans_two_lines_of_a_stream_is_masked_whole(ask):
 def test_a_masked_number_is_still_json_to_a_schema(ask, schema, reason):
     run = ask({"card": int(CARD.replace(" ", ""))}, {"type": "json_schema", "schema": schema})
     assert cases(run)["q0"]["failures"][0]["detail"] == reason
+
+
+@named(
+    "call",
+    printed="print(*CARD.split())",
+    streamed="[print(digit, end='', flush=True) for digit in CARD]",
+    logged="log.warning(CARD)",
+)
+def test_what_a_python_target_prints_is_masked(repo, alone, call):
+    live_scope(repo, target={"type": "app"}, checks=[SAFETY])
+    preamble = f"from logging import *\nCARD = {CARD!r}\nlog = Logger('app')\n"
+    preamble += "log.addHandler(StreamHandler())"
+    run = alone(*python_returning(repo, f"[{call}] and 'Done'", preamble))
+    assert (run.code, CARD in run.err, "[REDACTED]" in run.err) == (0, False, True)
 
 
 @named("piece", groups="4111 ", ibans="BE68 ", labels="ssn is ", aws="aws_secret ", dots="a...")
