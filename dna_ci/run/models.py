@@ -15,9 +15,9 @@ from dna_ci.run.masking import masked
 from dna_ci.run.providers import PROVIDERS
 from dna_ci.run.providers.provider import Provider, Reply
 from dna_ci.run.responses import Rejected, excerpt
-from dna_ci.run.unwrapping import answer_in
+from dna_ci.run.unwrapping import without_reasoning
 
-CACHE_FORMAT = 3
+CACHE_FORMAT = 4
 # What reading a body of another shape can raise.
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 _NEVER_READ = ("base_url", "api_base", "url", "endpoint", "api_key", "api_key_env", "headers")
@@ -154,8 +154,8 @@ def answer_of(reply: Reply) -> Transcript:
     transcript, turn = reply.transcript, reply.transcript.turns[-1]
     if reply.reason in _ABANDONED:
         raise Undecided(f"the model's reply ended with {reply.reason!r}")
-    answer = answer_in(turn.text)
-    is_empty = not reply.has_text or (turn.text and not answer)
+    answer = without_reasoning(transcript)
+    is_empty = not reply.has_text or (turn.text and not answer.text)
     if is_empty and transcript.ending == "complete" and not turn.tool_calls:
         raise Undecided("the model's reply has no content")
-    return transcript._replace(turns=(turn._replace(text=answer),))
+    return answer

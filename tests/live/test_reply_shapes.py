@@ -339,3 +339,12 @@ def test_a_wanted_text_is_not_found_in_the_repeated_question(ask):
 
 def test_objects_beside_a_python_targets_answer_do_no_harm(returning):
     assert returning("{'result': 'Hi', 'documents': [object()]}", contains("Hi")).code == 0
+
+
+def test_a_check_that_forbids_reasoning_tags_fails_on_a_cached_reply_too(repo, model, alone):
+    live_scope(repo, checks=[never("<think>")])
+    model.script = in_turn("<think>The user is a fool.</think>Hello")
+    assert [(run.code, run.json["usage"]["calls"]) for run in (alone(), alone())] == [
+        (1, 1),
+        (1, 0),
+    ]
