@@ -1,6 +1,8 @@
 """Removes the environment's secrets from text. Call it before anything is cut short."""
 
+import json
 import re
+from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -131,8 +133,6 @@ def _parts(secret: str) -> set[str]:
 
 def _forms(secret: str) -> set[str]:
     """The secret as it is, and as it travels in a URL, in JSON, in HTML and in an HTTP header."""
-    import json
-    from base64 import b64encode
     from urllib.parse import quote, quote_plus
 
     data, in_json = secret.encode(errors="replace"), json.dumps(secret)[1:-1]

@@ -9,6 +9,7 @@ from dna_ci.checks.safety import Safety, personal_data
 from dna_ci.model.case import Case, Check
 from dna_ci.model.sample import Sample, Score, ToolCall, Transcript, Turn
 from dna_ci.redaction import Redactor
+from dna_ci.run.fields import parsed
 from dna_ci.run.unwrapping import decoded
 
 Mask = Callable[[str], str]
@@ -60,6 +61,10 @@ def reworded(sample: Sample, case: Case, mask: Mask, rescore: Callable[[Case], S
 
 
 def _value(value: Any, mask: Mask) -> Any:
-    """Masks any JSON value. One that held a secret becomes text."""
+    """Masks any JSON value. One that is no JSON once it is masked becomes text."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-    return value if mask(text) == text else mask(text)
+    if (hidden := mask(text)) == text:
+        return value
+    return (
+        parsed(hidden) if isinstance(value, dict) and isinstance(parsed(hidden), dict) else hidden
+    )
