@@ -106,9 +106,7 @@ def _has_answer(item: Sampled) -> bool:
 
 
 def _reason(items: Sequence[Sampled], metric: Metric, passed: bool | None) -> str | None:
-    if passed:
-        return None
-    if lost := why_unanswered(items):
+    if (lost := why_unanswered(items)) or passed:
         return lost
     errors = (sample.error for item in items for sample in item.samples if sample.error)
     if passed is None and metric == "cost":

@@ -137,7 +137,7 @@ class Gate(NamedTuple):
     items: int = 0
     drafts: int = 0
     failed_items: tuple[str, ...] = ()
-    reason: str | None = None  # Why the gate is undecided, or cannot pass.
+    reason: str | None = None  # Why answers are missing, or why the gate cannot be met.
     path: str = ""
     line: int = 1
     unanswered: int = 0  # Items with an answer missing, which `value` counts at its worst.

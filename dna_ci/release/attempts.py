@@ -15,7 +15,9 @@ from dna_ci.redaction import Redactor
 from dna_ci.release.evidence import publication, published_key
 from dna_ci.release.versions import Version, version_id_in
 from dna_ci.report.scores import scores_json
+from dna_ci.report.sentences import unanswered_items
 from dna_ci.sources.project import Project, Scope
+from dna_ci.wording import count
 
 _STANDING: dict[Bar, str] = {
     "passed": "it passed its quality bar",
@@ -79,7 +81,9 @@ def attempt_of(
     )
     verb = "refused" if attempt.exit_code else "rolled back to" if rollback else "published"
     how = " by force" if forced else ""
-    return attempt._replace(summary=f"{verb} {version.id}{how}: {_STANDING[attempt.bar]}")
+    lost = sum(unanswered_items(gates).values())
+    gap = f", with no answer for {count(lost, 'item')}" if lost else ""
+    return attempt._replace(summary=f"{verb} {version.id}{how}: {_STANDING[attempt.bar]}{gap}")
 
 
 def drafts_for(

@@ -6,7 +6,7 @@ from dna_ci.comparison.exit_code import Finding, blocks, new_diagnostics
 from dna_ci.comparison.report import Report
 from dna_ci.errors import Exit
 from dna_ci.report.plain import inert
-from dna_ci.report.sentences import gate_name
+from dna_ci.report.sentences import gate_name, unanswered_items
 from dna_ci.report.tally import Tally, is_live
 from dna_ci.report.text import Styled, Text, clip, join, name, names, plain, prose
 from dna_ci.wording import count
@@ -106,6 +106,8 @@ def _gate_facts(report: Report) -> Iterator[Clause]:
         }
         if gates:
             yield code, (count(len(gates), noun), *_named(list(gates.values())))
+    if lost := unanswered_items(report.gates):
+        yield Exit.PASS, (count(sum(lost.values()), "item"), " with no answer", *_named([*lost]))
 
 
 def _case_facts(tally: Tally) -> Iterator[Clause]:

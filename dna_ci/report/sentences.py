@@ -1,5 +1,7 @@
 """The words for one case, diagnostic, gate or note. Every format uses these."""
 
+from collections.abc import Iterable
+
 from dna_ci.comparison.exit_code import standing
 from dna_ci.comparison.report import CaseReport, Drop, Failure, Gate, Report, Weakened
 from dna_ci.model.diagnostic import Diagnostic, Note
@@ -154,6 +156,12 @@ def gate_name(gate: Gate) -> str:
     """The experiment and its scope, after their `.dna` folder unless that is the root's."""
     above, folder, _ = gate.path.partition("/.dna/")
     return f"{above + folder if folder else ''}{gate.scope}/{gate.experiment}"
+
+
+def unanswered_items(gates: Iterable[Gate]) -> dict[str, int]:
+    """The items with no answer under each experiment's met gates, which share those items."""
+    met = sorted((gate.unanswered, gate_name(gate)) for gate in gates if gate.passed)
+    return {experiment: number for number, experiment in met if number}
 
 
 def gate_metric(gate: Gate) -> Text:

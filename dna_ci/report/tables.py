@@ -75,7 +75,7 @@ def _rate(statuses: Sequence[Status | None]) -> str:
 
 
 def gate_sections(gates: Sequence[Gate], before: str | Styled) -> Iterator[Section]:
-    """A table of every gate, then the reason for each that was not met."""
+    """A table of every gate, then the reason for each that was not met or lacks answers."""
     gates = sorted(gates, key=lambda gate: (gate.passed is not False, gate.passed is True))
     compared = any(gate.base_value is not None for gate in gates)
     # Where the change edits a gate, both of its definitions are run.
@@ -99,9 +99,9 @@ def gate_sections(gates: Sequence[Gate], before: str | Styled) -> Iterator[Secti
         return [Cells(cells)]
 
     labels = ("Experiment", "Metric", *[before] * compared, "Here", "Needs", "Items", "Gate")
-    unmet = [gate for gate in gates if not gate.passed]
+    doubtful = [gate for gate in gates if not gate.passed or gate.unanswered]
     yield Section("Gates", map(row, gates), len(gates), columns=tuple((label,) for label in labels))
-    yield Section("", map(_unmet, unmet), len(unmet))
+    yield Section("", map(_explained, doubtful), len(doubtful))
 
 
 def _interval(gate: Gate) -> str:
@@ -111,7 +111,7 @@ def _interval(gate: Gate) -> str:
     return f" (95% CI {low.rstrip('%')}–{high})"
 
 
-def _unmet(gate: Gate) -> Paragraphs:
+def _explained(gate: Gate) -> Paragraphs:
     lines = [Line((*sentences.gate_summary(gate), *sentences.place(gate.path, gate.line)))]
     if gate.failed_items:
         lines.append(Line(("failed: ", *names(gate.failed_items, _ITEMS_NAMED)), 2))
