@@ -62,11 +62,14 @@ def _show(release: Release, args: Namespace, context: HistoryContext) -> int:
         agents.append(
             {"scope": scope, "agent": agent, "published": not attempt.exit_code, **encode(attempt)}
         )
+    for scope, agent, commit in release.skipped:
+        why = f"the live version is from the later commit {commit[:7]}"
+        lines.append(f"{scope}/{agent}: skipped: {why}")
     said = release.stopped or "\n".join(lines) or "Every agent's version is live already."
-    about = {"agents": agents, "summary": said} if args.command == "deploy" else agents[0]
+    deployed = {"agents": agents, "skipped": encode(release.skipped), "summary": said}
     data = {
         **verdict_of(release.exit_code),
-        **about,
+        **(deployed if args.command == "deploy" else agents[0]),
         "gates": encode(gates),
         "usage": encode(context.runner.usage),
     }

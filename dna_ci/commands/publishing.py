@@ -1,6 +1,6 @@
 """`agent publish`, `deploy` and `agent evidence`: a version goes out through its bar."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from dna_ci.commands.context import Context
@@ -21,6 +21,7 @@ from dna_ci.redaction import Redactor
 from dna_ci.release import evidence
 from dna_ci.release.attempts import Candidate, attempt_of, drafts_for, require_merged_bar
 from dna_ci.release.permission import confirmed_askers, denial
+from dna_ci.release.runs import is_later
 from dna_ci.release.versions import RolledBack, version_id_in, version_in
 from dna_ci.report.sentences import gate_name
 from dna_ci.sources.project import Scope, require_valid
@@ -34,6 +35,14 @@ class Decision(NamedTuple):
     attempt: Attempt
 
 
+class Overtaken(NamedTuple):
+    """An agent that a deploy leaves alone, since it was published from a later commit."""
+
+    scope: str
+    agent: str
+    live_commit: str
+
+
 class Release(NamedTuple):
     """What came of a publish or a deploy."""
 
@@ -41,6 +50,7 @@ class Release(NamedTuple):
     gates: tuple[Gate, ...] = ()
     notes: tuple[Note, ...] = ()
     stopped: str | None = None  # Why `--enforce-gates` let nothing through.
+    skipped: tuple[Overtaken, ...] = ()
 
     @property
     def exit_code(self) -> Exit:
@@ -80,6 +90,7 @@ def deploy(context: HistoryContext, enforce_gates: bool) -> Release:
     scopes = [scope for scope in context.scopes if scope.runs_suites]
     _prepare(context, scopes)
     changed = _changed(scopes, context.ledger, context.redactor)
+    skipped = _overtaken(context, changed, context.ledger)
     every = (each for s in scopes if enforce_gates for each in gates_of(s, context.sides, bool))
     enforced = run_all(context, list(every), fresh=True)
     gates = tuple(gate for run in enforced for gate in run.gates)
@@ -89,18 +100,25 @@ def deploy(context: HistoryContext, enforce_gates: bool) -> Release:
         data = {"summary": summary, "gates": encode(brief_gates(gates))}
         refusal = Draft("refusal", context.actor, commit=context.commit, data=data)
         return _written(context.ledger, Release(gates=gates, stopped=summary), [refusal])
+    decided = {}
+    for key, candidate in changed.items():
+        if key not in skipped:
+            # The runner has the samples of a bar that was among the enforced gates.
+            runs = run_all(context, _bars(context, candidate), fresh=True)
+            decided[key] = _decide(context, candidate, runs, None)
+    if decided:  # Another job may have published while the bars ran.
+        ledger = open_ledger(context.workspace.repository, context.redactor)
+        skipped |= _overtaken(context, changed, ledger)
     decisions, drafts = [], list[Draft]()
-    for candidate in changed:
-        # The runner has the samples of a bar that was among the enforced gates.
-        runs = run_all(context, _bars(context, candidate), fresh=True)
-        decision, written = _decide(context, candidate, runs, None)
+    for decision, written in (each for key, each in decided.items() if key not in skipped):
         gates += () if enforce_gates else decision.attempt.gates
         decisions.append(decision)
         drafts += written
     if drafts and enforce_gates:
         data = {**drafts[-1].data, "enforced_gates": encode(brief_gates(gates))}
         drafts[-1] = drafts[-1]._replace(data=data)
-    return _written(context.ledger, Release(tuple(decisions), gates), drafts)
+    release = Release(tuple(decisions), gates, skipped=tuple(skipped.values()))
+    return _written(context.ledger, release, drafts)
 
 
 def evidence_of(
@@ -144,17 +162,34 @@ def _prepare(context: HistoryContext, scopes: Sequence[Scope]) -> None:
             context.commits = context.commits._replace(trusted=latest)
 
 
-def _changed(scopes: Sequence[Scope], ledger: Ledger, redactor: Redactor) -> list[Candidate]:
+def _changed(scopes: Sequence[Scope], ledger: Ledger, redactor: Redactor) -> dict[str, Candidate]:
+    """By `published_key`."""
     agents = [(scope, agent) for scope in scopes for agent in scope.all_agents()]
     if not agents:
         raise Invalid("nothing to deploy: no agent was found", "check --path and --scope")
-    published, changed = evidence.publishes(ledger.entries()), []
+    published, changed = evidence.publishes(ledger.entries()), {}
     for scope, agent in agents:
-        last = next(reversed(published[evidence.published_key(scope, agent)]), None)
+        key = evidence.published_key(scope, agent)
+        last = next(reversed(published[key]), None)
         if not (candidate := Candidate(scope, agent, version_in(scope, agent), last)).since:
             _refuse_secrets(candidate, redactor)
-            changed.append(candidate)
+            changed[key] = candidate
     return changed
+
+
+def _overtaken(
+    context: HistoryContext, changed: Mapping[str, Candidate], ledger: Ledger
+) -> dict[str, Overtaken]:
+    """Finds the live versions of later commits, which a slow or restarted job must not undo."""
+    repository, found = context.workspace.repository, {}
+    is_tip = context.commit == context.commits.trusted.sha
+    for key, (*_, live) in evidence.publishes(ledger.entries() if changed else ()).items():
+        # The default branch's tip replaces what it found live, such as a branch's own publish.
+        if key not in changed or (is_tip and live == changed[key].published):
+            continue
+        if repository and is_later(live, context.commit, repository.objects):
+            found[key] = Overtaken(changed[key].scope.name, changed[key].agent, str(live.commit))
+    return found
 
 
 def _refuse_secrets(candidate: Candidate, redactor: Redactor) -> None:

@@ -10,7 +10,7 @@ from dna_ci.comparison.report import CaseReport, Gate, Report, SuiteReport
 from dna_ci.documents.typed_json import encode
 from dna_ci.errors import Undecided
 from dna_ci.files.objects import Objects
-from dna_ci.ledger.entry import Draft
+from dna_ci.ledger.entry import Draft, Entry
 from dna_ci.ledger.store import Ledger
 from dna_ci.ledger.typed import typed
 from dna_ci.model.diagnostic import Note
@@ -53,13 +53,16 @@ def drift(report: Report, ledger: Ledger) -> Iterator[Note]:
 
 def is_superseded(report: Report, ledger: Ledger, objects: Objects) -> bool:
     """Whether a later commit is recorded, which a slow or restarted job must not take back."""
-    head = report.head.sha
-    if not (head and report.suites) or head == report.trusted.sha:
+    if not report.suites or report.head.sha == report.trusted.sha:
         return False
-    last = ledger.latest(_key(report.suites[0]))
+    return is_later(ledger.latest(_key(report.suites[0])), report.head.sha, objects)
+
+
+def is_later(entry: Entry | None, head: str | None, objects: Objects) -> bool:
+    """Whether an entry was written at a commit that descends from `head`."""
     with suppress(Undecided):  # A force push may have taken that commit away.
-        if last and last.commit and last.commit != head:
-            return objects.merge_base(head, objects.require(last.commit)) == head
+        if head and entry and entry.commit and entry.commit != head:
+            return objects.merge_base(head, objects.require(entry.commit)) == head
     return False
 
 
