@@ -2,8 +2,10 @@
 
 import os
 from argparse import ArgumentTypeError, Namespace
+from collections.abc import Collection
 from datetime import UTC, date, datetime, time
 from functools import partial
+from pathlib import Path
 
 from dna_ci.cli import console
 from dna_ci.cli.command import argument, command, flag
@@ -11,11 +13,12 @@ from dna_ci.cli.options import WHERE
 from dna_ci.commands.dashboard import gather
 from dna_ci.commands.history import HistoryContext
 from dna_ci.documents.typed_json import redacted
-from dna_ci.errors import Exit
+from dna_ci.errors import Exit, Invalid
+from dna_ci.files.writes import cannot_write
 from dna_ci.ledger.entry import FORMAT, Entry
 from dna_ci.ledger.typed import logged
 from dna_ci.ledger.verify import Verification
-from dna_ci.report.dashboard.pages import site
+from dna_ci.report.dashboard.pages import is_own, site
 from dna_ci.report.history import audit_log
 from dna_ci.report.plain import inert
 from dna_ci.wording import count
@@ -93,8 +96,23 @@ def _matches(entry: Entry, args: Namespace) -> bool:
 def dashboard(args: Namespace, context: HistoryContext) -> int:
     board = gather(context)
     pages = site(redacted(board, context.redactor) if context.redactor else board)
+    others = _other_files(Path(args.out), pages)
+    # Among a team's own pages, this file would stop GitHub from building them.
+    pages |= {} if others else {".nojekyll": ""}
     paths = [os.path.join(args.out, name) for name in pages]
     for path, text in zip(paths, pages.values(), strict=True):
         console.write_file(path, text)
     console.show(args, lambda: {"files": paths}, lambda: f"Wrote {paths[0]}")
     return Exit.PASS
+
+
+def _other_files(folder: Path, pages: Collection[str]) -> list[Path]:
+    """What else is in the folder. Raises Invalid if a page would replace another's file."""
+    try:
+        for path in (folder / name for name in pages):
+            if path.is_file() and (found := path.read_bytes()) and not is_own(found):
+                hint = f"remove it, or give the dashboard its own folder, such as {folder}/quality"
+                raise Invalid(f"{path} is not a dashboard's page, so nothing was written", hint)
+        return [path for path in folder.glob("[!.]*") if path.name not in pages]
+    except OSError as error:
+        raise cannot_write(str(folder), error) from error

@@ -1,5 +1,6 @@
 """The dashboard: static pages with the look of the HTML report."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -24,6 +25,11 @@ from dna_ci.report.dashboard.values import (
 from dna_ci.report.page import page
 from dna_ci.report.text import Text, join, name, percent, plain
 from dna_ci.wording import count, dollars
+
+_OWN_HEAD = (
+    rb"(?s)default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+    rb".{0,300}<title>(Agent quality|Audit log)</title>"
+)
 
 
 class Banner(NamedTuple):
@@ -54,7 +60,12 @@ def site(board: Board) -> dict[str, str]:
         gate_trends=[found for state in gates for found in _gate_chart(state)],
     )
     log = page("audit.html", "Audit log", "dashboard.js", log=board.log)
-    return {"index.html": front, "audit.html": log, ".nojekyll": ""}
+    return {"index.html": front, "audit.html": log}
+
+
+def is_own(found: bytes) -> bool:
+    """Whether a file is a page of a dashboard, from this release or an earlier one."""
+    return bool(re.search(_OWN_HEAD, found))
 
 
 def _banner(board: Board) -> Banner:

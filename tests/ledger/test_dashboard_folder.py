@@ -1,0 +1,35 @@
+"""`dashboard` in a folder that has files already."""
+
+import os
+
+import pytest
+
+# The head of a page as every release has written it.
+EARLIER = (
+    '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+    '<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; '
+    "style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'\">\n"
+    '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+    "<title>Agent quality</title>\n<style>\n"
+)
+
+
+@pytest.mark.parametrize("name", ["index.html", "audit.html"])
+@pytest.mark.parametrize("page", [b"<h1>Caf\xe9</h1>", b"<title>Agent quality</title>"])
+def test_a_page_that_it_did_not_write_is_refused_and_nothing_is_written(repo, name, page):
+    run = repo.shop().write(f"docs/{name}", page).run("dashboard", "docs")
+    assert (run.code, name in run.err) == (2, True)
+    assert os.listdir(repo.path / "docs") == [name]
+    assert (repo.path / "docs" / name).read_bytes() == page
+
+
+@pytest.mark.parametrize("page", [EARLIER, EARLIER.replace("\n", "\r\n"), ""])
+def test_its_own_pages_are_replaced(repo, page):
+    repo.shop().write("site/index.html", page)
+    assert [repo.run("dashboard", "site").code for _ in range(2)] == [0, 0]
+    assert "shop/clerk" in repo.read("site/index.html")
+
+
+def test_it_does_not_switch_jekyll_off_for_a_site_that_is_there(repo):
+    assert repo.shop().write("docs/guide.md", "# Guide").run("dashboard", "docs").code == 0
+    assert sorted(os.listdir(repo.path / "docs")) == ["audit.html", "guide.md", "index.html"]
