@@ -142,7 +142,7 @@ def _drafts(
         unguarded = [piece for piece in pieces if piece.origin not in guarded]
         guarded.update(piece.origin for piece in unguarded)
         shared = _shared(survey, found.key, pieces, unguarded)
-        yield from ((found, draft) for draft in drafts(found.prompt, unguarded, shared))
+        yield from ((found, draft) for draft in drafts(found.prompt, [*unguarded, *shared]))
 
 
 def _shared(
@@ -168,15 +168,14 @@ def _plan(
     cases = {}
     for found, draft in drafted:
         name = _free(_case_name(found.key, draft), taken)
-        target = _target(found.key, home)
-        cases[name] = {"description": draft.description, "target": target, "checks": draft.checks}
+        cases[name] = {"target": _target(found.key, home), "checks": [draft.check]}
     suite: dict[str, Any] = {"description": "Each prompt keeps its paragraphs and rules"}
     if not is_first:
         suite["cases"] = list(cases)  # Otherwise it would run the other suites' cases too.
     documents = [("EvalSuite", _free("starter", _names(home, "EvalSuite")), suite)]
     documents += [("EvalCase", name, spec) for name, spec in cases.items()]
-    checks = sum(len(draft.checks) for _, draft in drafted)
-    return Written(_free_path(workspace, home), len(cases), checks), starter.cases_file(documents)
+    written = Written(_free_path(workspace, home), cases=len(cases), checks=len(cases))
+    return written, starter.cases_file(documents)
 
 
 def _names(home: DnaScope, kind: str) -> set[str]:
@@ -187,7 +186,8 @@ def _names(home: DnaScope, kind: str) -> set[str]:
 
 
 def _case_name(key: PromptId, draft: StarterCase) -> str:
-    parts = [short_name(key.name) if key.is_file else key.name, key.tenant, draft.label]
+    prompt = short_name(key.name) if key.is_file else key.name
+    parts = [prompt, key.tenant, short_name(draft.path), draft.opening]
     words = "-".join(dict.fromkeys(filter(None, parts)))
     return re.sub(r"[\W_]+", "-", words.lower()).strip("-") or "prompt"
 

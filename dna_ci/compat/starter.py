@@ -9,9 +9,9 @@ import yaml
 from dna_ci.sources.dna.kinds import EVAL_API
 
 _HEADER = """\
-# Starter cases from `dna-ci init`. Each check holds one paragraph or rule of a prompt, so that
+# Starter cases from `dna-ci init`. Each case holds one paragraph or rule of a prompt, so that
 # losing or changing it is a regression. They are yours to edit: cut each value down to the words
-# that matter, and delete the checks on text that is free to change.
+# that matter, and delete the cases on text that is free to change.
 """
 _WORKFLOW = """\
 name: dna-ci

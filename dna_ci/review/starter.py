@@ -1,7 +1,7 @@
-"""Starter cases: a check for each paragraph and rule that nothing guards yet."""
+"""Starter cases: one for each paragraph and rule that nothing guards yet."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from dna_ci.model.prompt import Prompt
@@ -12,27 +12,16 @@ from dna_ci.review.rows import apply
 class StarterCase(NamedTuple):
     """A case that has no name or target yet."""
 
-    label: str  # Tells it from the other cases of its prompt; may be empty.
-    description: str
-    checks: list[dict[str, str]]
+    path: str  # The source of its text.
+    opening: str  # The first words of its text, without numbers, which are likely to change.
+    check: dict[str, str]
 
 
-def drafts(
-    prompt: Prompt, unguarded: Sequence[Piece], shared: Sequence[Piece]
-) -> Iterator[StarterCase]:
-    """One case for each source, so that a failure in one does not hide the next in another.
-
-    `shared` holds one piece of each source whose text is guarded through another prompt.
-    """
-    by_path: dict[str, list[dict[str, str]]] = {}
-    for piece in unguarded:
-        by_path.setdefault(piece.path, []).append(_check(prompt.text, piece))
-    for path, checks in by_path.items():
-        distinct = list({check["value"]: check for check in checks}.values())
-        yield StarterCase(short_name(path), f"Keeps the text of {path}", distinct)
-    if shared:
-        description = "Keeps the sources that it shares with other prompts"
-        yield StarterCase("shared", description, [_check(prompt.text, piece) for piece in shared])
+def drafts(prompt: Prompt, pieces: Sequence[Piece]) -> list[StarterCase]:
+    """One case for each piece: a case that fails already blocks nothing, whatever else it holds."""
+    checks = ((piece, _check(prompt.text, piece)) for piece in pieces)
+    distinct = {(piece.path, check["value"]): (piece, check) for piece, check in checks}
+    return [StarterCase(piece.path, _opening(piece), check) for piece, check in distinct.values()]
 
 
 def short_name(path: str) -> str:
@@ -40,6 +29,10 @@ def short_name(path: str) -> str:
     *folders, name = path.split("/")
     stem = name.rpartition(".")[0] or name
     return folders[-1] if stem.isupper() and folders else stem
+
+
+def _opening(piece: Piece) -> str:
+    return " ".join(re.findall(r"[^\W\d_]+", piece.text[:40])[:4])
 
 
 def _check(text: str, piece: Piece) -> dict[str, str]:
