@@ -1,11 +1,14 @@
 """Which scope a command that works in only one means."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from posixpath import basename, dirname
 
 from dna_ci.errors import Invalid
+from dna_ci.files.tree import Tree, join
 from dna_ci.files.workspace import Workspace
 from dna_ci.model.diagnostic import did_you_mean
 from dna_ci.sources.dna.folder import LIBRARY
+from dna_ci.sources.dna.layout import LAYOUT, SCOPE_ENTRIES
 from dna_ci.sources.project import ScopeId
 
 Names = Callable[[str], Collection[str]]  # The scopes in a folder.
@@ -13,6 +16,23 @@ Names = Callable[[str], Collection[str]]  # The scopes in a folder.
 
 class NoScope(Invalid):
     """There is no scope to work in."""
+
+
+def roots(workspace: Workspace, tree: Tree) -> list[str]:
+    """The folders of scopes. A scope is refused: its own folders would pass as empty scopes."""
+
+    def is_like_scope(folder: str) -> bool:
+        return not SCOPE_ENTRIES.isdisjoint(tree.entries(folder))
+
+    found = workspace.roots(tree)
+    for root in found if tree is workspace.tree else ():
+        below = (join(root, name) for name in tree.entries(root))
+        is_named = basename(root) != LAYOUT.folder
+        if is_named and is_like_scope(root) and not any(map(is_like_scope, below)):
+            meant = f"--path {dirname(root) or '.'} --scope {basename(root)}"
+            hint = f"from the repository's root, use {meant}" if root else "move it into .dna/NAME"
+            raise Invalid(f"{root or '.'} is a scope, not the folder that holds the scopes", hint)
+    return found
 
 
 def named(workspace: Workspace, scope: str | None, names: Names) -> ScopeId:
@@ -62,13 +82,14 @@ def with_agent(
 
 def _search_order(workspace: Workspace) -> Iterator[Sequence[str]]:
     """The folders to look in: first the one that DNA would use, then all that `check` does."""
+    found = roots(workspace, workspace.tree)
     try:
         nearest = workspace.nearest_root()
     except Invalid as error:
-        if not (roots := workspace.roots(workspace.tree)):
+        if not found:
             raise NoScope(error.message, error.hint) from None
-        if len(roots) == 1:
+        if len(found) == 1:
             raise
     else:
         yield [nearest]
-    yield workspace.roots(workspace.tree)
+    yield found

@@ -6,6 +6,11 @@ from urllib.parse import unquote
 from dna_ci.errors import Invalid
 from dna_ci.files.tree import Layout
 
+# The names by which a scope's folder is told from one that holds scopes.
+SCOPE_ENTRIES = frozenset(
+    ("Genome.yaml", "agents", "eval-cases", "eval-suites", "experiments", "starter-cases.yml")
+)
+
 
 def _is_document(name: str) -> bool:
     """Whether a file is YAML or a bundle's marker, such as SKILL.md."""
