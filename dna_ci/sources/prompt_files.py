@@ -1,14 +1,19 @@
-"""The `file` target: a plain file as a prompt."""
+"""The `file` target: a plain file as a prompt. Also what can be wrong with any prompt's text."""
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from dna_ci import limits
 from dna_ci.files.tree import Tree, Unreadable
+from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.prompt import Prompt, Span, plain_prompt
 
 _PLACEHOLDER = r"\{\{[ \t]*([^\W\d][\w.-]*)[ \t]*\}\}"
+_FENCE = r"(?m)^[ \t]*(`{3,}(?!.*`)|~{3,})(.*)"
+# A word in capitals, other than HEAD, is no label of git's: prompts ask for SEARCH and REPLACE so.
+_MARKER = r"(?m)^(?:<{7} (?:HEAD|(?![A-Z]+\s*$))|={7}\r?$|>{7} )"
 
 
 def read_prompt(tree: Tree, path: str) -> Prompt:
@@ -44,3 +49,29 @@ def fill(prompt: Prompt, variables: Mapping[str, object]) -> Prompt:
             spans.append(Span(start, start + piece.end - piece.start, span.path, span.line))
         lines.append(filled)
     return Prompt(prompt.name, "".join(lines), lambda: tuple(spans))
+
+
+def merge_conflicts(text: str, path: str) -> Iterator[tuple[int, Diagnostic]]:
+    """Finds the conflicts that git left, with their offsets. One in a code fence is an example."""
+    if "<<<<<<< " not in text:
+        return
+    marks = [*re.finditer(_MARKER, _without_fences(text))]
+    found = re.finditer("<=+>", "".join(mark[0][0] for mark in marks))
+    for conflict in islice(found, limits.FAULTS):
+        start, end = marks[conflict.start()].start(), marks[conflict.end() - 1].end()
+        line, subject = text.count("\n", 0, start) + 1, text[start:end][:200]
+        message = "the model is told an unresolved merge conflict"
+        hint = "resolve it; if it is an example, put it in a code fence"
+        yield start, Diagnostic("merge-conflict", path, line, message, hint, subject=subject)
+
+
+def _without_fences(text: str) -> str:
+    """Blanks each code block that is closed, and keeps every offset."""
+    kept, done, opening = [], 0, None
+    for fence in re.finditer(_FENCE, text):
+        if not opening:
+            opening = fence
+        elif fence[1].startswith(opening[1]) and not fence[2].strip():
+            kept += [text[done : opening.start()], " " * (fence.end() - opening.start())]
+            done, opening = fence.end(), None
+    return "".join([*kept, text[done:]])

@@ -15,6 +15,7 @@ from dna_ci.model.frozen import Frozen
 from dna_ci.model.suite import Suite
 from dna_ci.sources.dna import schemas
 from dna_ci.sources.project import Scope, ScopeId
+from dna_ci.sources.prompt_files import merge_conflicts
 
 _TARGET_KEYS = {"prompt": ("type", "agent", "scope", "tenant"), "file": ("type", "path", "vars")}
 KNOWN_TARGETS = (*_TARGET_KEYS, "llm")  # The types whose keys the documents' schema describes.
@@ -103,6 +104,7 @@ def lint_suite(scope: Scope, suite: Suite, known: Mapping[str, object]) -> Itera
     """`known` holds the names of the scope's cases."""
     place, missing = suite.common.place, 0
     for index, case in enumerate(suite.cases):
+        yield from lint_prompt(scope, suite, case) if case.runs else ()
         if case.runs and case.target.type in KNOWN_TARGETS:
             yield from _lint_aim(scope, suite, case)
         elif case.state == "missing" and (missing := missing + 1) <= limits.FAULTS:
@@ -137,6 +139,22 @@ def _lint_aim(scope: Scope, suite: Suite, case: Case) -> Iterator[Diagnostic]:
         hint = "name the agent in the case's target, or remove that target"
         problem = Problem(message, hint, "target-replaced", "warning")
         yield case.place.diagnostic(problem, "target", subject=suite.name)
+
+
+def lint_prompt(scope: Scope, suite: Suite, case: Case) -> Iterator[Diagnostic]:
+    """Finds a conflict in a plain prompt file, and a model that is sent none of the prompts."""
+    ref, tested, said = case.target.ref, case.subject.id, case.scenario.input
+    if tested and tested.is_file:
+        written = scope.project.file(tested.name).text  # Before `vars` moved its lines.
+        yield from (found for _, found in merge_conflicts(written, tested.name))
+    if tested or case.subject.fault or case.target.type != "llm":
+        return
+    has_own = isinstance(said, tuple) and any(turn.role == "system" for turn in said)
+    if not has_own and (ref.scope or suite.common.subject.id or scope.agents(ref.tenant)):
+        message = f"the model is sent no prompt: {ref.scope or scope.name!r} has no default agent"
+        hint = "set target.agent or target.path; for the bare model, give the path of an empty file"
+        owner = case if case.written.get("target") else suite.common
+        yield owner.place.diagnostic(Problem(message, hint, "no-prompt", "warning"), "target")
 
 
 def lint_subject(scope: Scope, target: TargetSpec, place: Place) -> Iterator[Diagnostic]:

@@ -16,7 +16,13 @@ from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.suite import SCORES, Condition, Dataset, Item, Suite, unmeasurable
 from dna_ci.sources.dna import schemas
-from dna_ci.sources.dna.cases import KNOWN_TARGETS, lint_subject, lint_target, place_of
+from dna_ci.sources.dna.cases import (
+    KNOWN_TARGETS,
+    lint_prompt,
+    lint_subject,
+    lint_target,
+    place_of,
+)
 from dna_ci.sources.dna.folder import LIBRARY, DnaFolder
 from dna_ci.sources.project import LostGate, Scope, ScopeId
 
@@ -55,6 +61,9 @@ class Experiments:
                 continue
             yield from () if suite.has_subject else missing
             yield from (*self._lint(suite), *_unchecked(suite))
+            # The items share one target, so the first that is at fault speaks for them all.
+            faults = ([*lint_prompt(self._scope, suite, case)] for case in suite.cases)
+            yield from next(filter(None, faults), ()) if self._scope.runs_suites else ()
             if suite.quality_bar and suite.agent:
                 first = bars.setdefault(suite.agent, suite.name)
                 yield from () if first == suite.name else [_second_bar(suite, first)]

@@ -5,13 +5,14 @@ from itertools import islice
 
 from dna_ci import limits
 from dna_ci.documents.document import Document, brief
-from dna_ci.documents.traced import first_place, is_too_long
+from dna_ci.documents.traced import cut, first_place, is_too_long
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.sources.dna.compose.lint_names import PROSE, NameLinter, looks_like_path
 from dna_ci.sources.dna.compose.mustache import TemplateError, escape
 from dna_ci.sources.dna.compose.template_data import ComposeError
 from dna_ci.sources.dna.compose.tenant_view import LAYOUTS, Composition, TenantView
 from dna_ci.sources.dna.folder import DnaFolder
+from dna_ci.sources.prompt_files import merge_conflicts
 
 # These are absent when the scope has no soul, which a template may allow for.
 _OPTIONAL = ("soul_content", "style_content", "agents_content", "soul_json")
@@ -78,6 +79,7 @@ class Linter:
             aliases = self._folder.kinds(self._scope).aliases
             yield from _erased_tags(view, agent, composed, aliases)
         yield from _wrong_template(view, agent, composed, tenant)
+        yield from _conflicts(view, agent, composed)
         for alias in ("agentskills-skill", "guardrails-guardrail"):
             for document in view.selected(agent, alias) if alias in composed.used else ():
                 if self._is_new((document, not agent.spec.get("promptTemplate"))):
@@ -151,6 +153,14 @@ def _erased_tags(
             hint = "correct the name; to keep the braces, move the text into a skill"
             found = agent.warning("erased-placeholder", message, hint)
         yield _placed(found._replace(subject=key), tag)
+
+
+def _conflicts(view: TenantView, agent: Document, composed: Composition) -> Iterator[Diagnostic]:
+    text = composed.text
+    for start, found in merge_conflicts(text, agent.path):
+        if text is composed.text and not is_too_long(text):
+            text = view.compose(agent, {}, trace=True).text
+        yield _placed(found, cut(text, start, start + 1))
 
 
 def _wrong_template(
