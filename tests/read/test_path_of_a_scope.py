@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.project import contains, document
 
-COMMANDS = ["prompt clerk", "eval run all", "agent publish clerk"]
+COMMANDS = ["check", "validate", "deploy", "prompt clerk", "eval run all", "agent publish clerk"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

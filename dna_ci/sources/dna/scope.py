@@ -49,7 +49,7 @@ class DnaSource:
         self.datasets: dict[Project, dict[Document, Dataset]] = {}
 
     def find(self, project: Project) -> list[ScopeId]:
-        roots = self._workspace.roots(project.tree)
+        roots = choosing.roots(self._workspace, project.tree)
         found = [ScopeId(at, name) for at in roots for name in self._names(project, at)]
         if all(id.name == LIBRARY for id in found):
             loaded = (self.load(project, id) for id in found)
