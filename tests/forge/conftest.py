@@ -1,6 +1,6 @@
 import pytest
 
-from tests.forge.shop import break_refunds
+from tests.support.shop import break_refunds
 
 
 @pytest.fixture

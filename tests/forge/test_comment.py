@@ -10,10 +10,10 @@ from openapi_schema_validator import OAS30Validator
 
 from dna_ci.forge.github.client import Client
 from dna_ci.forge.protocol import ApiError
-from tests.forge.shop import SKILL
 from tests.support.actions import pull_request
 from tests.support.github import BOT, FORBIDDEN, NOT_FOUND, TOKEN, FakeGitHub
 from tests.support.project import ROOT, contains, document
+from tests.support.shop import SKILL
 
 MARKER = "<!-- dna-ci -->"
 COMMENTS = "{repo}/issues/1/comments"

@@ -4,19 +4,11 @@ import shutil
 
 import pytest
 
-from tests.forge.shop import (
-    SKILL,
-    advance,
-    break_refunds,
-    break_tone,
-    commits,
-    notes,
-    regressions,
-)
 from tests.support.actions import Job, merge_commit, on_branch, pull_request
 from tests.support.github import NOT_FOUND
 from tests.support.gitspy import git_folder
-from tests.support.project import Project, check
+from tests.support.project import Project, check, notes
+from tests.support.shop import SKILL, advance, break_refunds, break_tone, commits, regressions
 
 ZEROS = "0" * 40
 

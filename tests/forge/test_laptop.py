@@ -4,17 +4,9 @@ import subprocess
 
 import pytest
 
-from tests.forge.shop import (
-    SKILL,
-    advance,
-    break_refunds,
-    break_tone,
-    commits,
-    notes,
-    regressions,
-)
 from tests.support.gitspy import git_folder
-from tests.support.project import Project, check
+from tests.support.project import Project, check, notes
+from tests.support.shop import SKILL, advance, break_refunds, break_tone, commits, regressions
 
 
 def clone(hub, repo, *options):

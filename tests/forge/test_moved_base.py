@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from tests.forge.shop import SKILL, break_refunds
 from tests.support.actions import Job, pull_request
+from tests.support.shop import SKILL, break_refunds
 
 CASE = ".dna/shop/eval-cases/refund-window.yaml"
 EDITED, CHECK = "Refunds are accepted for a week.", "value: 30 days"

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.forge.shop import commits, regressions
 from tests.support.actions import pull_request
 from tests.support.project import check
+from tests.support.shop import commits, regressions
 
 
 @pytest.fixture

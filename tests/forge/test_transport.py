@@ -15,11 +15,11 @@ import pytest
 from dna_ci.errors import Undecided
 from dna_ci.files.git import Git
 from dna_ci.forge.github.client import Client
-from tests.forge.shop import regressions
 from tests.support.actions import pull_request
 from tests.support.github import TOKEN, FakeGitHub
 from tests.support.gitspy import as_another_user, git_calls
 from tests.support.project import check
+from tests.support.shop import regressions
 from tests.support.tls import hanging_up
 
 BASIC = b64encode(f"x-access-token:{TOKEN}".encode()).decode()

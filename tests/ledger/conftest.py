@@ -1,10 +1,1 @@
-import pytest
-
-from tests.support.ledger import add_bar
-
-
-@pytest.fixture
-def shop(repo, model):
-    """The shop with a quality bar, committed on `main`."""
-    add_bar(repo.shop()).commit()
-    return repo
+from tests.support.bar_fixtures import shop  # noqa: F401

@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.manual import examples
 from tests.support.project import ROOT, contains
+from tests.support.shop import regressions
 
 AGENT = ".dna/shop/agents/clerk.yaml"
 
@@ -41,11 +42,6 @@ def check_extended(extended, repo):
         return json.loads(out)
 
     return run
-
-
-def regressions(report):
-    cases = (case for suite in report["suites"] for case in suite["cases"])
-    return [case["case"] for case in cases if case["change"] == "regression"]
 
 
 def test_a_new_check_and_target_hold_for_a_case_and_an_item(repo, check_extended):

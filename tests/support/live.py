@@ -28,7 +28,3 @@ def at_head(call):
 
 def cases(run):
     return {case["case"]: case for suite in run.json["suites"] for case in suite["cases"]}
-
-
-def notes(run):
-    return "\n".join(f"{note['message']} {note['hint']}" for note in run.json["notes"])

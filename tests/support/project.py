@@ -134,3 +134,9 @@ class Project:
             stderr=subprocess.PIPE,
             text=True,
         )
+
+
+def notes(result):
+    """The messages and hints of a run's report, or of a report."""
+    report = result.json if isinstance(result, Run) else result
+    return "\n".join(f"{note['message']} {note['hint']}" for note in report["notes"])

@@ -1,0 +1,1 @@
+from tests.support.gate_fixtures import change, shop  # noqa: F401

@@ -1,0 +1,1 @@
+from tests.support.bar_fixtures import shop  # noqa: F401
