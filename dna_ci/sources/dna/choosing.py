@@ -19,20 +19,24 @@ class NoScope(Invalid):
 
 
 def roots(workspace: Workspace, tree: Tree) -> list[str]:
-    """The folders of scopes. A scope is refused: its own folders would pass as empty scopes."""
+    """The folders of scopes in a tree. What only the base gets wrong is no error."""
+    found = workspace.roots(tree)
+    return [_holding_scopes(tree, root) for root in found] if tree is workspace.tree else found
+
+
+def _holding_scopes(tree: Tree, root: str) -> str:
+    """Refuses a root that is itself a scope, since its own folders would pass as empty scopes."""
 
     def is_like_scope(folder: str) -> bool:
         return not SCOPE_ENTRIES.isdisjoint(tree.entries(folder))
 
-    found = workspace.roots(tree)
-    for root in found if tree is workspace.tree else ():
-        below = (join(root, name) for name in tree.entries(root))
-        is_named = basename(root) != LAYOUT.folder
-        if is_named and is_like_scope(root) and not any(map(is_like_scope, below)):
-            meant = f"--path {dirname(root) or '.'} --scope {basename(root)}"
-            hint = f"from the repository's root, use {meant}" if root else "move it into .dna/NAME"
-            raise Invalid(f"{root or '.'} is a scope, not the folder that holds the scopes", hint)
-    return found
+    if basename(root) == LAYOUT.folder or not is_like_scope(root):
+        return root
+    if any(is_like_scope(join(root, name)) for name in tree.entries(root)):
+        return root
+    meant = f"--path {dirname(root) or '.'} --scope {basename(root)}"
+    hint = f"from the repository's root, use {meant}" if root else "move it into .dna/NAME"
+    raise Invalid(f"{root or '.'} is a scope, not the folder that holds the scopes", hint)
 
 
 def named(workspace: Workspace, scope: str | None, names: Names) -> ScopeId:
@@ -82,14 +86,13 @@ def with_agent(
 
 def _search_order(workspace: Workspace) -> Iterator[Sequence[str]]:
     """The folders to look in: first the one that DNA would use, then all that `check` does."""
-    found = roots(workspace, workspace.tree)
     try:
         nearest = workspace.nearest_root()
     except Invalid as error:
-        if not found:
+        if not (found := workspace.roots(workspace.tree)):
             raise NoScope(error.message, error.hint) from None
         if len(found) == 1:
             raise
     else:
-        yield [nearest]
-    yield found
+        yield [_holding_scopes(workspace.tree, nearest)]
+    yield roots(workspace, workspace.tree)
