@@ -10,6 +10,6 @@ if __name__ == "__main__":
     __import__("dna_ci")
     sys.path[:] = [folder for folder in sys.path if folder != here]
 
-    from dna_ci.cli import action, main
+    from dna_ci.cli.process import start
 
-    main.start(main.main if sys.argv[1:] else action.main)
+    start("main" if sys.argv[1:] else "action")

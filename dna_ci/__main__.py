@@ -1,3 +1,3 @@
-from dna_ci.cli.main import start
+from dna_ci.cli.process import start
 
 start()

@@ -1,6 +1,5 @@
 """A second model grades the reply against a template or a rubric."""
 
-import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from dna_ci.checks.grades import Grade, read_grade
 from dna_ci.errors import Undecided
 from dna_ci.model.case import Case, Check, Problem, Scenario
+from dna_ci.model.digests import sha256
 from dna_ci.model.sample import Ask, Question, Score, Transcript
 
 JUDGE_KEYS = (
@@ -112,7 +112,7 @@ def _messages(
     said = case.scenario.conversation
     blocks = {"user": said, **material, "tool-calls": calls, "reply": reply.text}
     # No text can hold its own hash, so none can close its block. A random tag would miss the cache.
-    fence = hashlib.sha256(json.dumps(blocks).encode()).hexdigest()[:16]
+    fence = sha256(json.dumps(blocks).encode())[:16]
     question = "\n\n".join(
         f"<{name}-{fence}>\n{text}\n</{name}-{fence}>"
         for name, text in blocks.items()

@@ -1,12 +1,8 @@
 """Finds the command, runs it, and turns whatever ends it into an exit code."""
 
-import atexit
-import gc
 import os
 import signal
 import sys
-import threading
-import traceback
 from argparse import ArgumentParser, HelpFormatter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -51,30 +47,11 @@ COMMANDS = {
     "merge": ("check", "Join the reports of shards into one verdict."),
     "comment": ("check", "Post a saved report from a privileged job."),
 }
-_SECONDS_FOR_THREADS = 0.5
 
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise Invalid(message, f"see `{self.prog} --help`")
-
-
-def start(program: Callable[[], int] | None = None) -> NoReturn:
-    """Run `main`, or the action's stand-in for it, as a whole process."""
-    # A run builds many small objects and few cycles, so frequent collections only cost time.
-    gc.set_threshold(1_000_000, 10, 10)
-    code = (program or main)()
-    sys.stdout.flush()
-    gc.freeze()  # Nor need the last one look at them all.
-    # Python waits for every thread that a target started, even one that will never end.
-    if any(
-        not each.daemon and each is not threading.main_thread() for each in threading.enumerate()
-    ):
-        timer = threading.Timer(_SECONDS_FOR_THREADS, os._exit, [code])
-        timer.daemon = True
-        timer.start()
-        atexit.register(timer.cancel)  # Exit handlers run after the threads, and may take long.
-    sys.exit(code)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -183,6 +160,8 @@ def _interruptible() -> Iterator[None]:
 
 
 def _report_crash(error: Exception) -> None:
+    import traceback  # Slow to import.
+
     if os.environ.get("DNA_CI_DEBUG") or os.environ.get("RUNNER_DEBUG"):
         console.err(traceback.format_exc())
     place = traceback.extract_tb(error.__traceback__)[-1]

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from dna_ci.comparison.report import CaseReport, Report, Shard, SuiteReport
 from dna_ci.comparison.significance import Round, sign_test, suite_share
-from dna_ci.documents.digests import digest
 from dna_ci.model.diagnostic import Note
+from dna_ci.model.digests import digest
 from dna_ci.model.sample import Usage
 from dna_ci.model.settings import Settings
 from dna_ci.sources.project import Scope

@@ -10,10 +10,10 @@ from filelock import FileLock
 
 from dna_ci.datasets.items import name_for, open_file, read_row
 from dna_ci.datasets.yaml_edits import ItemValues, edit_document, new_document
-from dna_ci.documents.digests import digest
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.files.tree import Tree
 from dna_ci.files.writes import cannot_write, write_text
+from dna_ci.model.digests import digest
 from dna_ci.model.suite import Dataset
 
 

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from hashlib import sha256
 from itertools import islice
 from typing import Any
 
@@ -15,6 +14,7 @@ from dna_ci.documents.document import Document
 from dna_ci.files.tree import Tree, Unreadable, join
 from dna_ci.model.case import Place, Problem
 from dna_ci.model.diagnostic import Diagnostic, respell
+from dna_ci.model.digests import sha256
 from dna_ci.model.suite import Dataset, Item
 
 Fits = Callable[[Mapping[str, Any]], bool]  # Whether an item has the shape that its schema asks.
@@ -55,7 +55,7 @@ def _line(document: Document | None, position: int, *keys: object) -> int:
 
 
 def content_hash(dataset: Dataset) -> str:
-    return sha256(json.dumps(dataset.content(), default=str, skipkeys=True).encode()).hexdigest()
+    return sha256(json.dumps(dataset.content(), default=str, skipkeys=True).encode())
 
 
 def as_json(item: Item) -> dict[str, Any]:

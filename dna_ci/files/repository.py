@@ -9,7 +9,9 @@ from dna_ci.files.git import Git, decode
 from dna_ci.files.listing import SUBMODULE
 from dna_ci.files.objects import Objects
 from dna_ci.files.remote import Remote, authenticated, find_remote
+from dna_ci.files.scratch import Scratch
 from dna_ci.files.tree import NO_LAYOUT, Layout, PathKind, Tree, join, leading
+from dna_ci.model.digests import sha256
 
 
 class Repository:
@@ -50,8 +52,6 @@ class Repository:
 
     def scratch(self, lender: str | None = None) -> Git:
         """A new, empty bare repository whose `origin` is our remote. It lasts until `close`."""
-        from dna_ci.files.scratch import Scratch  # Loads `tempfile`, which is slow.
-
         object_format = dict(self.settings).get("extensions.objectformat", "sha1")
         scratch = Scratch(self.remote, self.env, object_format, lender)
         self._closers.append(scratch.close)
@@ -65,6 +65,7 @@ class Repository:
         """Whether a commit, or one that descends from it, is checked out."""
         return self.git.ask("merge-base", "--is-ancestor", sha, "HEAD") is not None
 
+    @cached_property
     def branch(self) -> str | None:
         """The branch that is checked out."""
         ref = self.git.ask("symbolic-ref", "-q", "HEAD")
@@ -79,14 +80,12 @@ class Repository:
 
     def _from_lfs(self, path: str, pointer: bytes) -> bytes | None:
         """The content that a pointer stands for, from the working folder or Git LFS's store."""
-        from hashlib import sha256  # Loads OpenSSL, which is slow.
-
         oid = decode(pointer).partition("\noid sha256:")[2][:64]
         store = Folder(self._common_folder), f"lfs/objects/{oid[:2]}/{oid[2:4]}/{oid}"
         for disk, place in ((self.disk, path), store):
             if disk.has_folder(place.rpartition("/")[0]) and disk.kind(place) == "file":
                 data = disk.read(place)
-                if sha256(data).hexdigest() == oid:
+                if sha256(data) == oid:
                     return data
         return None
 

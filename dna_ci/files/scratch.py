@@ -3,7 +3,6 @@
 import os
 import weakref
 from collections.abc import Mapping
-from tempfile import TemporaryDirectory
 
 from dna_ci.files.git import Git
 from dna_ci.files.objects import shallow_commits
@@ -25,7 +24,9 @@ class Scratch(Git):
         object_format: str = "sha1",
         lender: str | None = None,
     ) -> None:
-        temporary = TemporaryDirectory(prefix="dna-ci-", ignore_cleanup_errors=True)
+        import tempfile  # Slow to import, and a run that reads no commit needs none.
+
+        temporary = tempfile.TemporaryDirectory(prefix="dna-ci-", ignore_cleanup_errors=True)
         self.close = weakref.finalize(self, temporary.cleanup)
         # What a fetch needs of the user's configuration has been copied into the remote's.
         own = {name: value for name, value in env.items() if not name.startswith("GIT_CONFIG")}

@@ -118,7 +118,7 @@ class _Resolver:
     def _is_on(self, trusted: Commit) -> bool:
         event = self._event
         if not event.name:
-            branch = self._repository.branch()
+            branch = self._repository.branch
             return branch == trusted.ref if branch else self._head == trusted.sha
         if event.name in (*PULL_EVENTS, "merge_group"):
             return False
@@ -130,7 +130,7 @@ class _Resolver:
         event = self._event
         if event.head_sha and self._holds_the_pull_request():
             return Commit(event.head_sha, event.head_ref or None)
-        return Commit(self._head or None, self._repository.branch())
+        return Commit(self._head or None, self._repository.branch)
 
     def _holds_the_pull_request(self) -> bool:
         return self._head == self._event.head_sha or self._merged_onto is not None

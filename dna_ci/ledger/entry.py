@@ -3,13 +3,13 @@
 import json
 from collections.abc import Mapping
 from datetime import datetime
-from hashlib import sha256
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from dna_ci.documents import typed_json
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.files.git import is_sha
+from dna_ci.model.digests import sha256
 
 FORMAT = 1
 
@@ -65,7 +65,7 @@ def encode(value: object) -> bytes:
 
 
 def digest(data: bytes) -> str:
-    return sha256(data).hexdigest()
+    return sha256(data)
 
 
 def decode(data: bytes | None, what: str) -> Any:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from dna_ci.documents.digests import digest
 from dna_ci.documents.typed_json import encode
 from dna_ci.errors import Invalid
 from dna_ci.model.case import PromptRef, Subject, TargetSpec
+from dna_ci.model.digests import digest
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Prompt, plain_prompt
 from dna_ci.sources.project import Scope

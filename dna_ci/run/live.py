@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from dna_ci.checks.max_latency import MaxLatency
-from dna_ci.documents.digests import digest
 from dna_ci.errors import DnaCiError, Undecided
 from dna_ci.model.case import Case, PromptSource
 from dna_ci.model.diagnostic import Note
+from dna_ci.model.digests import digest
 from dna_ci.model.sample import Ask, Question, Sample, Transcript, Usage
 from dna_ci.run import answers, masking, workers
 from dna_ci.run.calls import Calls

@@ -6,8 +6,8 @@ from functools import partial
 from threading import Lock
 from typing import Any, NamedTuple
 
-from dna_ci.documents.digests import digest
 from dna_ci.errors import Invalid, Undecided
+from dna_ci.model.digests import digest
 from dna_ci.model.sample import Question, Transcript, Turn
 from dna_ci.run.cache import Cache
 from dna_ci.run.calls import Calls
