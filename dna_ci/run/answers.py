@@ -69,8 +69,7 @@ def has_text(text: str) -> bool:
     """Whether a reply says anything. In JSON, only the answer counts, if a field is named so."""
     fields = _fields(text)
     answer = answer_among(fields)
-    said = [field.value for field in fields if not field.part] if answer is None else [answer]
-    return not all(map(is_blank, said))
+    return any(field.is_content for field in fields) if answer is None else not is_blank(answer)
 
 
 def _fields(text: str) -> list[Field]:
@@ -95,7 +94,8 @@ def _is_meant(text: str, fields: list[Field], checks: Sequence[Check]) -> bool:
                 return True
     schemas = _schemas(checks)
     if parsed(text) == [] or not any(check.negative for check in checks):
-        return bool(schemas)
+        is_record = fields and not declines(fields) and not any(f.rank for f in fields)
+        return bool(schemas or (is_record and any(c.type == "is_json" for c in checks)))
     required = {snake(key) for schema in schemas for key in schema.get("required", ())}
     has_required = any(required.intersection(field.keys[:1]) for field in held)
     return has_required and not any(field.is_sure for field in fields)

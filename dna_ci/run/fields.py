@@ -12,12 +12,14 @@ _ANSWERS = (
     r"(?:.*_)?(?:text|content|output|response|completion|delta)|token|chunk",
     r"messages?|result|data|body|choices",
 )
+_EVEN_BLANK = r"(?:.*_)?(?:answer|reply)|(?:output_)?text|content|output|response|choices"
 # What is sent beside an answer, by a word in the name of a field or the type of an event.
 _PARTS = {
     "reasoning": r"think|thinking|thoughts?|reasoning",
     "tool": r"tools?|function|intermediate|partial_json",
     "echo": r"\b(?:input|user|human|system)\b",
-    "aside": r"sources?|citations?|documents?|context|retriev\w+|suggest\w+"
+    "aside": r"sources?|citations?|documents?|context|retriev\w+"
+    r"|suggest(?!ed_(?:answer|reply|text|response)\b)\w+"
     r"|status|progress|ping|heartbeat|debug|logs?|warnings?|errors?",
     "label": r"metadata|usage|logprobs",
 }
@@ -30,7 +32,14 @@ _ERROR = (
     r"(?is)(?:error|error_?message|exception)=(?!False$).*"
     r"|(?:status|status_?code|type|event|finish_reason)=(?:error|[45]\d\d)"
 )
-_DECLINED = r"(?is)errors=(?!False$).*|(?:ok|success)=False|status=fail(?:ed|ure)|code=[45]\d\d"
+_DECLINED = (
+    r"(?is)errors=(?!False$).*|(?:ok|success)=False|status=fail(?:ed|ure)|code=(?:4[012]|50)\d"
+)
+# These say only that a request arrived, or is being worked on.
+_RECEIPT = (
+    r"(?is)(?:.*_)?(?:id|at|timestamp|created|tokens|input)=.*|(?:ok|success)=True|status=2\d\d"
+    r"|status=(?:ok|success|succeeded|done|complete|completed|accepted|queued|pending|running)"
+)
 _UNREAD = object()
 
 
@@ -62,6 +71,18 @@ class Field(NamedTuple):
     def is_sure(self) -> bool:
         """Whether its name is one that only an answer has, unlike `message`."""
         return _tier(self.key) in (0, 1) and not self.part
+
+    @property
+    def is_content(self) -> bool:
+        """Whether it says something, as opposed to ids, receipts, reasoning and tool calls."""
+        is_receipt = re.fullmatch(_RECEIPT, f"{self.key}={self.value}")
+        return not (is_receipt or is_blank(self.value) or self.part in ("reasoning", "tool"))
+
+    @property
+    def is_frame(self) -> bool:
+        """Whether it only labels an event of a stream, as `role` and `created` do."""
+        is_data = self.key.endswith("_id") or "metadata" in self.keys[:-1]
+        return self.part == "label" and not (is_data or _part("", self.keys[:-1]) == "aside")
 
     @property
     def outer_key(self) -> str:
@@ -103,7 +124,9 @@ def types_of(node: dict[str, Any]) -> list[str]:
 
 def answer_among(fields: Iterable[Field]) -> str | None:
     """The text under the best-ranked name, blank or not. None if no field has such a name."""
-    ranked = [(rank, field.value) for field in fields if (rank := field.rank)]
+    # A blank `flagged_text` or `message` may be a detail of some other answer.
+    named = (f for f in fields if not is_blank(f.value) or re.fullmatch(_EVEN_BLANK, f.key))
+    ranked = [(rank, field.value) for field in named if (rank := field.rank)]
     best = min((rank for rank, _ in ranked), default=None)
     said = (str(value) for rank, value in ranked if rank == best and value is not None)
     return "\n".join(filter(None, said)) if ranked else None

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from dna_ci.model.sample import Ending, ToolCall, Transcript, Turn
-from dna_ci.run.fields import Field, declines, fields_of, parsed, reports_error, types_of
+from dna_ci.run.fields import Field, declines, fields_of, is_blank, parsed, reports_error, types_of
 from dna_ci.run.providers.openai import ENDINGS
 from dna_ci.run.providers.provider import tool_calls
 
@@ -23,10 +23,9 @@ def read(text: str, content_type: str) -> Transcript | None:
     text = re.sub(r"\r\n?", "\n", text)
     lines = [line for line in text.split("\n") if line]
     has_only_events = all(re.match("(data|event|id|retry)?:", line) for line in lines)
-    if "event-stream" in content_type or (
-        has_only_events and "\n" in text and re.match(_EVENTS, text)
-    ):
-        return joined(list(_server_sent(text)))
+    is_whole_events = has_only_events and re.search(r"\n\n|\n$", text) and re.match(_EVENTS, text)
+    if "event-stream" in content_type or is_whole_events:
+        return _with_lines(joined(list(_server_sent(text))), text)
     if re.match(r'[039fg]:["{]', text) and all(re.match(r'\w:["{[]', line) for line in lines):
         values = [(_VERCEL.get(line[0], "context"), parsed(line[2:])) for line in lines]
         if all(isinstance(value, str | dict | list) for _, value in values):
@@ -37,29 +36,49 @@ def read(text: str, content_type: str) -> Transcript | None:
         # Lines in which nothing is named like a part of a stream are records, and stay whole.
         if any(f.rank or f.part in ("reasoning", "tool") for f in fields) or reports_error(fields):
             reply = joined(events)
-            return reply._replace(turns=(Turn("lines", text), *reply.turns))
+            if is_blank(reply.text) or reply.tool_calls or not _are_records(fields):
+                return _with_lines(reply, text)
+            return Transcript((Turn("aside", reply.text), Turn("assistant", text)), reply.ending)
     return None
+
+
+def _with_lines(reply: Transcript, text: str) -> Transcript:
+    """Keeps a stream as it came, for a check that quotes one of its fields."""
+    return reply._replace(turns=(Turn("lines", text), *reply.turns))
+
+
+def _are_records(fields: list[Field]) -> bool:
+    """Whether lines differ in a text that is neither an answer nor any other part of a stream."""
+    own = {(f.keys, f.value) for f in fields if isinstance(f.value, str) and not (f.rank or f.part)}
+    return len(own) > len(dict(own)) and not reports_error(fields)
 
 
 def joined(events: list[Any]) -> Transcript:
     """Joins a stream. An error in it stands for the whole, since the text may be cut short."""
     strands: dict[Field, list[str]] = {}  # The pieces that came in the same place of each event.
+    numbers: list[str] = []
     ending: Ending = "complete"
     for event in events:
         fields = list(fields_of({"text": event} if isinstance(event, str) else event))
         if reports_error(fields) or declines(fields):
             return Transcript.of(json.dumps({"error": event}, ensure_ascii=False))
         for field in fields:
+            place, is_number = field._replace(value=None), type(field.value) in (int, float)
             if isinstance(field.value, str) and field.value != "[DONE]":
-                strands.setdefault(field._replace(value=None), []).append(field.value)
+                strands.setdefault(place, []).append(field.value)
                 ending = _ending(field) or ending
+            elif is_number and field.is_sure:
+                strands.setdefault(place, []).append(str(field.value))
+            elif is_number and not field.is_frame:
+                numbers.append(str(field.value))
     answer = _answer(strands)
     others = (
         Turn("tool" if place.part == "tool" else "aside", _text(place, pieces))
         for place, pieces in strands.items()
-        if place.part not in ("reasoning", "label") and _text(place, pieces) not in ("", answer)
+        if not (place.part == "reasoning" or place.is_frame or _text(place, pieces) in ("", answer))
     )
-    return Transcript((*others, Turn("assistant", answer, calls_in(events))), ending)
+    figures = [Turn("aside", "\n".join(numbers))] if numbers else []
+    return Transcript((*others, *figures, Turn("assistant", answer, calls_in(events))), ending)
 
 
 def calls_in(value: Any) -> tuple[ToolCall, ...]:

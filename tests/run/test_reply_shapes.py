@@ -9,22 +9,8 @@ from dna_ci import Kernel, run_suite
 from tests.support.live import cases, live_scope
 from tests.support.model import Raw, in_turn
 from tests.support.project import contains
-from tests.support.replies import call_piece, chunk, lines, named, never, sse
+from tests.support.replies import APP, CARD, SAFETY, call_piece, chunk, lines, named, never, sse
 from tests.support.targets import python_returning
-
-APP = {"type": "app"}
-SAFETY = {"type": "safety"}
-CARD = "4111 1111 1111 1111"
-
-
-@pytest.fixture
-def ask(repo, model, alone):
-    def run(answer, *checks, **env):
-        live_scope(repo, target=APP, checks=list(checks))
-        model.script = in_turn(answer if isinstance(answer, Raw) else Raw(200, answer))
-        return alone("--target", f"app={model.url}", **env)
-
-    return run
 
 
 @pytest.fixture

@@ -6,6 +6,10 @@ import pytest
 
 from tests.support.model import Raw
 
+APP = {"type": "app"}
+SAFETY = {"type": "safety"}
+CARD = "4111 1111 1111 1111"
+
 
 def named(names, **rows):
     return pytest.mark.parametrize(names, rows.values(), ids=rows)

@@ -105,7 +105,7 @@ def lint_suite(scope: Scope, suite: Suite, known: Mapping[str, object]) -> Itera
     place, missing = suite.common.place, 0
     for index, case in enumerate(suite.cases):
         yield from lint_prompt(scope, suite, case) if case.runs else ()
-        if case.runs and case.target.type in KNOWN_TARGETS:
+        if case.runs and (case.target.type in KNOWN_TARGETS or case.subject.fault == "missing"):
             yield from _lint_aim(scope, suite, case)
         elif case.state == "missing" and (missing := missing + 1) <= limits.FAULTS:
             guesses = known if missing <= limits.GUESSES else ()

@@ -193,7 +193,7 @@ def _cases(common: Case, items: Sequence[Item]) -> Iterator[Case]:
     @cache
     def applying(has_reference: bool, has_context: bool) -> tuple[Check, ...]:
         scenario = Scenario("text", "text" * has_reference, (), "text" * has_context)
-        return tuple(check for check in common.checks if not any(check.problems(scenario)))
+        return tuple(check for check in common.checks if _applies(check, scenario))
 
     for item in items:
         scenario = Scenario.parse(item.spec, common.scenario.end_user)
@@ -204,12 +204,17 @@ def _cases(common: Case, items: Sequence[Item]) -> Iterator[Case]:
         yield Case(item.name, item.place, written, *common[3:6], scenario, checks, *common[8:])
 
 
+def _applies(check: Check, scenario: Scenario) -> bool:
+    return all(problem.severity != "error" for problem in check.problems(scenario))
+
+
 def _lint_evaluators(suite: Suite) -> Iterator[Diagnostic]:
     place, dataset = suite.common.place, suite.dataset
     for index, check in enumerate(suite.common.checks):
         own = list(problems_of(check, _FULL_ITEM))
         yield from (place.diagnostic(p, "evaluators", index, "value", subject=p[0]) for p in own)
-        if own or not dataset or dataset.errors or not any(check.problems(Scenario("text"))):
+        is_wrong = any(problem.severity == "error" for problem in own)
+        if is_wrong or not dataset or dataset.errors or _applies(check, Scenario("text")):
             continue
         cases = [case for case in suite.cases if any(each is check for each in case.checks)]
         if suite.cases and not cases:

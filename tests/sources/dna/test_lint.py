@@ -51,7 +51,7 @@ def test_a_clean_scope_is_silent(folder):
 
 
 def test_a_registered_target_has_keys_of_its_own(folder):
-    target = {"type": "app", "path": "/chat", "agent": "theirs", "agnet": 1}
+    target = {"type": "app", "path": "/chat", "agent": "clerk", "agnet": 1}
     assert found(folder.shop().add("EvalCase", "x", target=target, checks=OK)) == []
 
 
@@ -114,3 +114,10 @@ def test_a_variable_called_value_is_text_as_typed(folder):
     folder.add("EvalCase", "x", target=target, **checking("equals", "v1.10"))
     folder.replace(".dna/shop/eval-cases/x.yaml", "value: 7", "value: 1.10")
     assert folder.run("eval", "run", "all").code == 0
+
+
+def test_a_misspelt_agent_is_found_on_an_app_too(folder):
+    target = {"type": "app", "agent": "clrk"}
+    folder.shop().add("EvalCase", "asks", input="Hi", target=target, checks=[contains("x")])
+    found = folder.run("validate", "--json").json["diagnostics"]
+    assert [(d["code"], d["hint"]) for d in found] == [("unknown-agent", "did you mean 'clerk'?")]
