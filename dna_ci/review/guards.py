@@ -4,13 +4,16 @@ Running every check on every deletion would cost their product. So a deletion is
 with the text that each check rests on, and only the checks that it may affect are run.
 """
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from math import inf
+from typing import TypeGuard
 
-from dna_ci.checks.text import Contains, Length, TextCheck
+from dna_ci.checks.patterns import search
+from dna_ci.checks.text import Contains, Length, Matches, TextCheck
 from dna_ci.errors import Invalid
 from dna_ci.model.case import Case, Check
 from dna_ci.model.frozen import Frozen
@@ -22,6 +25,10 @@ from dna_ci.run.scoring import Scorer
 from dna_ci.sources.prompt_files import fill
 
 _BUCKET = 1024  # Characters of the prompt that share a list of the checks resting on them.
+# Signs that a pattern may depend on text outside its match, and that it may match a line break.
+# Each errs on the safe side: a pattern that has one is run on every deletion.
+_LOOKS_AROUND = r"\(\?[=!<>(]|[*+?}]\+"
+_SPANS_LINES = r"\\[^\WbBdwS]|\[\^|\(\?[a-z]*s|[\0-\n]"
 
 
 class Guards:
@@ -72,7 +79,7 @@ class _Watch:
         self._rows, self._text, self._scorer = Rows(prompt), prompt.text, scorer
         self._always: list[Case] = []
         self._resting: dict[int, list[tuple[int, int, Case]]] = {}
-        self._forbidding: dict[int, list[tuple[Contains, Case]]] = {}  # By their line breaks.
+        self._forbidding: dict[int, list[tuple[TextCheck, Case]]] = {}  # By their line breaks.
         self._bounds: dict[bool, tuple[float, Case]] = {}  # By whether growth breaks it.
         seen = set()
         for case in passing:
@@ -96,13 +103,21 @@ class _Watch:
                 self._bounds[check.negative] = room, case
         elif isinstance(check, Contains) and check.negative:
             self._forbidding.setdefault(check.wanted.count("\n"), []).append((check, case))
-        elif isinstance(check, Contains) and (at := self._match(check)):
+        elif _is_local(check) and check.negative and not re.search(_SPANS_LINES, check.wanted):
+            self._forbidding.setdefault(0, []).append((check, case))
+        elif at := self._match(check):
             for bucket in _buckets(*at):
                 self._resting.setdefault(bucket, []).append((*at, case))
         else:
             self._always.append(case)
 
-    def _match(self, check: Contains) -> tuple[int, int] | None:
+    def _match(self, check: Check) -> tuple[int, int] | None:
+        """The stretch of text that is enough to make a check pass."""
+        if _is_local(check) and not check.negative:
+            span = search(check.wanted, self._text, check.ignore_case)
+            return span and (span[0] - 2, span[1] + 2)  # `$` may look past a final line break.
+        if not isinstance(check, Contains):
+            return None
         folded = check.ignore_case
         text, value = (
             (self._lowered, check.wanted.lower()) if folded else (self._text, check.wanted)
@@ -127,8 +142,12 @@ class _Watch:
         yield from self._always
         for breaks, guards in self._forbidding.items():
             # What is forbidden can only appear where the deletion brought two texts together.
-            seam = self._around(cuts, breaks + 1).casefold()
-            yield from (case for check, case in guards if check.wanted.casefold() in seam)
+            seam = self._around(cuts, breaks + 1)
+            folded = seam.casefold()
+            for check, case in guards:
+                is_pattern = isinstance(check, Matches)
+                if _may_match(check, seam) if is_pattern else check.wanted.casefold() in folded:
+                    yield case
 
     def _around(self, cuts: Sequence[Cut], reach: int) -> str:
         """The edited text, from `reach` rows of text before the cuts to as many after them."""
@@ -144,6 +163,16 @@ class _Watch:
             row += step
             reach -= bool(texts[row].strip())
         return row
+
+
+def _is_local(check: Check) -> TypeGuard[Matches]:
+    return isinstance(check, Matches) and not re.search(_LOOKS_AROUND, check.wanted)
+
+
+def _may_match(check: TextCheck, text: str) -> bool:
+    with suppress(Invalid):  # One that is too slow is left to the scorer, which reports it.
+        return check.failure(text) is not None
+    return True
 
 
 def _buckets(start: int, end: int) -> range:

@@ -125,6 +125,8 @@ def make_check(rng, text, edited):
             ("regex", rf"\A{re.escape(text[:3])}"),
             ("not_contains", seam),
             ("not_regex", loose),
+            ("not_regex", rf"^{re.escape(edited[:8])}|{re.escape(edited.rstrip()[-8:])}$"),
+            ("regex", rf"\b{re.escape(text.rstrip()[-6:])}$"),
             ("not_regex", rf"\A{re.escape(edited[:12])}|{re.escape(edited[-12:])}\Z"),
             ("not_regex", loose.replace(r"\s+", r"\W*")),
             ("min_length", min(len(edited), len(text)) + rng.randint(0, 1)),
