@@ -80,10 +80,6 @@ class Subject(NamedTuple):
     error: str | None = None  # Why there is no prompt, when the target names one.
     fault: Literal["missing", "broken", "unavailable"] | None = None
 
-    @property
-    def key(self) -> Hashable:
-        return self[1:]
-
 
 class PromptSource(Protocol):
     """The prompts of one scope in one commit."""
