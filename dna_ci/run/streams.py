@@ -62,12 +62,14 @@ def joined(events: list[Any]) -> Transcript:
         fields = list(fields_of({"text": event} if isinstance(event, str) else event))
         if reports_error(fields) or declines(fields):
             return Transcript.of(json.dumps({"error": event}, ensure_ascii=False))
+        # Beside a text, a number under `token` or `chunk` is that text's id.
+        has_text = any(isinstance(field.value, str) and field.is_sure for field in fields)
         for field in fields:
             place, is_number = field._replace(value=None), type(field.value) in (int, float)
             if isinstance(field.value, str) and field.value != "[DONE]":
                 strands.setdefault(place, []).append(field.value)
                 ending = _ending(field) or ending
-            elif is_number and field.is_sure:
+            elif is_number and field.is_sure and not has_text:
                 strands.setdefault(place, []).append(str(field.value))
             elif is_number and not field.is_frame:
                 numbers.append(str(field.value))

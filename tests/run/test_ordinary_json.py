@@ -67,3 +67,10 @@ def test_what_is_forbidden_fails_wherever_it_was_sent(ask, answer, check):
 )
 def test_nothing_of_an_answer_is_dropped(ask, answer, wanted):
     assert ask(answer, contains(wanted)).code == 0
+
+
+def test_a_number_beside_an_events_text_is_not_its_text(ask):
+    ids = sse({"token": 15339, "text": "Hi"}, {"token": 10740, "text": " all"})
+    assert ask(ids, contains("Hi all")).code == 0
+    counted = sse({"chunk": 1, "text": ""}, {"chunk": 2, "text": ""})
+    assert ask(counted, never("refund")).code == 3
