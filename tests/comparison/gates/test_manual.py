@@ -22,7 +22,7 @@ def test_the_examples_run(repo, model):
     documents, gates = examples(PAGE, "yaml")
     repo.add("Agent", "docs-qa", instruction="Answer from the documentation.")
     repo.write(".dna/shop/quality.yaml", documents)
-    repo.write(".dna/shop/goldens.csv", *examples(PAGE, "csv")).commit()
+    repo.write(".dna/shop/goldens.csv", *examples("docs/datasets.md", "csv")).commit()
     assert repo.run("validate", "--json").json["diagnostics"] == []
     for line in examples(PAGE, "sh")[0].splitlines():
         run = repo.run(*shlex.split(line)[1:])
