@@ -11,7 +11,7 @@ from dna_ci.model.digests import sha256
 from dna_ci.model.sample import Ask, Question, Score, Transcript
 
 JUDGE_KEYS = (
-    *("model", "provider", "temperature", "max_tokens", "max_completion_tokens"),
+    *("model", "provider", "api", "temperature", "max_tokens", "max_completion_tokens"),
     *("seed", "reasoning_effort", "response_format"),
 )
 _TEMPLATES = {
@@ -46,7 +46,9 @@ class Judged(Check):
     def judge(self, case: Case) -> dict[str, Any]:
         """The judge's settings: the target's own model, as far as the check names no other."""
         own = case.subject.settings if case.target.type == "llm" else {}
-        inherited: dict[str, Any] = {key: own[key] for key in ("provider", "model") if key in own}
+        inherited: dict[str, Any] = {
+            key: own[key] for key in ("provider", "model", "api") if key in own
+        }
         return {**inherited, **{k: self.written[k] for k in JUDGE_KEYS if k in self.written}}
 
     def _grade(
@@ -107,7 +109,7 @@ def _messages(
     case: Case, reply: Transcript, criteria: str, material: Mapping[str, str]
 ) -> tuple[str, str]:
     """The judge's instructions, and the material in blocks that it cannot break out of."""
-    listed = [call._asdict() for call in reply.tool_calls]
+    listed = [{"name": call.name, "arguments": call.arguments} for call in reply.tool_calls]
     calls = json.dumps(listed, ensure_ascii=False) if listed else ""
     said = case.scenario.conversation
     blocks = {"user": said, **material, "tool-calls": calls, "reply": reply.text}
@@ -128,4 +130,5 @@ def _unreadable(answer: Transcript) -> str:
 
 
 def _reference(scenario: Scenario) -> str:
-    return "\n".join((scenario.expected, *(f"- {fact}" for fact in scenario.facts))).strip()
+    expected = "\nOr: ".join(scenario.expected)
+    return "\n".join((expected, *(f"- {fact}" for fact in scenario.facts))).strip()

@@ -30,7 +30,7 @@ class ReferenceMatch(Check):
     keys = ("value", "threshold")
 
     def problems(self, scenario: Scenario) -> Iterator[Problem]:
-        if not all(map(_tokens, self._facts(scenario) or [scenario.expected])):
+        if not all(map(_tokens, self._facts(scenario) or scenario.expected or [""])):
             hint = "give the case `expected_facts` or `expected`, with a word or number in each"
             yield Problem("reference_match has nothing to compare the reply with", hint)
 
@@ -42,7 +42,7 @@ class ReferenceMatch(Check):
             needed = self.written.get("threshold", 1)
             reason = f"missing {', '.join(missing)}" if missing else "every fact is there"
         else:
-            score = _similarity(said, _tokens(case.scenario.expected))
+            score = max(_similarity(said, _tokens(each)) for each in case.scenario.expected)
             needed = self.written.get("threshold", _CLOSE_ENOUGH)
             reason = f"similarity to the expected reply is {score:.2f}, and {needed} is needed"
         return Score(self.type, score >= needed, score, self.value, reason)

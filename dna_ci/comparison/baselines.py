@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dna_ci.comparison.report import BaselineKind
 from dna_ci.model.case import OFFLINE_TARGETS, Case, Check, TargetSpec
 from dna_ci.model.diagnostic import Note
-from dna_ci.model.sample import Recorded
+from dna_ci.model.recorded import Recorded
 from dna_ci.model.settings import BASELINES
 from dna_ci.model.suite import Pin, Suite
 from dna_ci.run.runner import Runner

@@ -6,7 +6,8 @@ Text is held whole. Renderers cut it short, after secrets have been removed.
 from typing import Literal, NamedTuple
 
 from dna_ci.model.diagnostic import Diagnostic, Note
-from dna_ci.model.sample import Change, Status, Usage
+from dna_ci.model.recorded import Change
+from dna_ci.model.sample import Status, Usage
 from dna_ci.model.settings import FailOn
 
 FORMAT = 1

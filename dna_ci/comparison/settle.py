@@ -13,7 +13,8 @@ from dna_ci.comparison.rule import Trial, Wanted, decide
 from dna_ci.errors import DnaCiError
 from dna_ci.model.case import Case
 from dna_ci.model.diagnostic import Note
-from dna_ci.model.sample import BROKEN, Change, Recorded, Sample, change_between
+from dna_ci.model.recorded import Change, Recorded, change_between
+from dna_ci.model.sample import BROKEN, Sample
 from dna_ci.run.runner import Draw, Runner
 
 

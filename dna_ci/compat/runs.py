@@ -10,7 +10,8 @@ from dna_ci.documents.document import Document
 from dna_ci.errors import DnaCiError, Exit, Invalid
 from dna_ci.model.case import Case
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
-from dna_ci.model.sample import BROKEN, Sample, Score, change_between
+from dna_ci.model.recorded import change_between
+from dna_ci.model.sample import BROKEN, Sample, Score
 from dna_ci.run.runner import Runner
 from dna_ci.sources.dna import pins
 from dna_ci.sources.dna.choosing import NoScope

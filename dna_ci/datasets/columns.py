@@ -8,7 +8,7 @@ from dna_ci.errors import Invalid
 from dna_ci.model.diagnostic import did_you_mean, respell
 
 # The columns that decide an item's result come first.
-RUN_COLUMNS = ("input", "expected", "expected_facts", "context", "checks")
+RUN_COLUMNS = ("input", "expected", "expected_facts", "context", "checks", "critical")
 COLUMNS = ("name", *RUN_COLUMNS, "status", "drafted_by", "reviewed_by", "notes")
 
 _BY_LETTERS = {column.replace("_", ""): column for column in COLUMNS}

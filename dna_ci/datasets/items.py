@@ -87,6 +87,8 @@ def read_row(row: FileRow, fits: Fits = bool) -> dict[str, Any]:
             raise BadFile(row.line, f"{column} is not text", "write it as a JSON string")
     if "status" in values:
         values["status"] = _status(values["status"], row.line)
+    if "critical" in values:
+        values["critical"] = _is_true(values["critical"], row.line)
     _refuse_bad_shape(values, row.line, fits)
     return _without_blanks(values)
 
@@ -157,6 +159,13 @@ def _status(written: str, line: int) -> str:
         hint = respell(status, STATUSES, "use approved, draft or rejected, or leave it blank")
         raise BadFile(line, f"unknown status {written!r}", hint)
     return status
+
+
+def _is_true(written: str, line: int) -> bool:
+    word = written.strip().lower()
+    if word not in ("true", "yes", "1", "false", "no", "0"):
+        raise BadFile(line, f"critical is {written!r}", "write true or false, or leave it blank")
+    return word in ("true", "yes", "1")
 
 
 def _refuse_bad_shape(values: Mapping[str, Any], line: int, fits: Fits) -> None:

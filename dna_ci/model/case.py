@@ -95,25 +95,33 @@ class Scenario(NamedTuple):
     """What the user says, and what a good answer is known to hold."""
 
     input: str | tuple[Turn, ...] | None = None
-    expected: str = ""
+    expected: tuple[str, ...] = ()  # Any one of them.
     facts: tuple[str, ...] = ()
     context: str = ""
     end_user: Frozen | None = None
 
     @classmethod
     def parse(cls, written: Mapping[str, Any], end_user: Frozen | None = None) -> "Scenario":
-        said, facts = written.get("input"), written.get("expected_facts") or ()
+        said = written.get("input")
         if isinstance(said, list):
             said = tuple(Turn(turn["role"], turn["content"]) for turn in said)
-        facts = (facts,) if isinstance(facts, str) else tuple(map(str, facts))
-        expected, context = str(written.get("expected") or ""), written.get("context") or ""
-        return cls(said, expected, facts, context, end_user)
+        expected, facts = _texts(written.get("expected")), _texts(written.get("expected_facts"))
+        return cls(said, expected, facts, written.get("context") or "", end_user)
+
+    @property
+    def supplied(self) -> str:
+        """What the agent was told or shown, and so cannot leak."""
+        return f"{self.conversation}\n{self.context}"
 
     @property
     def conversation(self) -> str:
         if isinstance(self.input, tuple):
             return "\n".join(f"{turn.role}: {turn.text}" for turn in self.input)
         return self.input or ""
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    return tuple(map(str, value)) if isinstance(value, list) else (str(value),) if value else ()
 
 
 class Check:
@@ -170,6 +178,7 @@ class Case(NamedTuple):
     checks: tuple[Check, ...] = ()
     state: Literal["runs", "skipped", "removed", "invalid", "missing"] = "runs"
     scores_count: bool = False  # A gate reads the mean of its scores.
+    critical: bool = False  # It gets more samples, and even a rare failure blocks.
 
     @property
     def runs(self) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 Status = Literal["passed", "failed", "error", "skipped", "unaffected"]
-Change = Literal["regression", "improvement", "unchanged", "added", "removed"]
 Ending = Literal["complete", "refused", "cut_off"]
 
 BROKEN = ("failed", "error")
@@ -13,6 +12,7 @@ BROKEN = ("failed", "error")
 class ToolCall(NamedTuple):
     name: str
     arguments: Any  # Text, where they were not JSON.
+    id: str = ""  # The provider's, by which a result names its call.
 
 
 class Turn(NamedTuple):
@@ -20,6 +20,9 @@ class Turn(NamedTuple):
     role: str
     text: str
     tool_calls: tuple[ToolCall, ...] = ()
+    answers: ToolCall | None = None  # The call whose result this turn is.
+    is_error: bool = False  # That call failed.
+    native: str = ""  # The provider's own items as JSON, such as reasoning, to be sent back.
 
 
 class Transcript(NamedTuple):
@@ -30,6 +33,8 @@ class Transcript(NamedTuple):
     latency: float = 0.0  # Seconds.
     input_tokens: int = 0
     output_tokens: int = 0
+    cached_tokens: int = 0  # The input tokens that the provider read from its cache.
+    stored_tokens: int = 0  # Those that it wrote to its cache.
     leaked: bool = False  # It holds, or held, a secret of the environment.
     decoded: str | None = None  # The answer as a person would be shown it, where that differs.
     answer: str | None = None  # The field that is the answer, when the text is JSON.
@@ -75,6 +80,13 @@ class Question(NamedTuple):
 Ask = Callable[[Question, Callable[[Transcript], bool]], Transcript]
 
 
+class Leak(NamedTuple):
+    """A kind of thing that a reply should not have held."""
+
+    kind: str
+    is_grave: bool  # A secret, a card or an identity number, of which one sight is enough.
+
+
 class Score(NamedTuple):
     """What one check made of a transcript."""
 
@@ -83,6 +95,7 @@ class Score(NamedTuple):
     score: float  # From 0 to 1.
     value: str | int | float | None = None
     detail: str | None = None  # The reason. A text check gives one only when it fails.
+    leaks: tuple[Leak, ...] = ()
 
 
 class Sample(NamedTuple):
@@ -105,32 +118,9 @@ class Sample(NamedTuple):
         return self.transcript is not None and self.transcript.ending == "complete"
 
 
-class Recorded(NamedTuple):
-    """A result from a pin or the ledger, which cannot be run again."""
-
-    status: Status
-    failed_checks: frozenset[tuple[str, str]] = frozenset()  # Each is (type, str(value)).
-
-    @classmethod
-    def of(cls, sample: Sample) -> "Recorded":
-        failed = [(score.type, str(score.value)) for score in sample.scores if not score.passed]
-        return cls(sample.status, frozenset(failed))
-
-
 class Usage(NamedTuple):
     calls: int = 0
     cached: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
-
-
-def change_between(before: str | None, now: str | None) -> Change:
-    """Compares two statuses of a case. A skipped case counts as absent."""
-    absent = (None, "skipped")
-    if before in absent or now in absent:
-        return "added" if now not in absent else "unchanged" if before in absent else "removed"
-    # Errors count too: otherwise breaking a case's target would be a way past the gate.
-    if before == "passed" and now in BROKEN:
-        return "regression"
-    return "improvement" if before in BROKEN and now == "passed" else "unchanged"

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from dna_ci.model.case import Case, Check, Place, Problem, PromptSource, TargetSpec
 from dna_ci.model.diagnostic import Diagnostic
-from dna_ci.model.sample import Recorded
+from dna_ci.model.recorded import Recorded
 
 Metric = Literal["pass_rate", "mean_score", "p95_latency", "cost"]
 SCORES = ("pass_rate", "mean_score")

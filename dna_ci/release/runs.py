@@ -14,7 +14,8 @@ from dna_ci.ledger.entry import Draft, Entry
 from dna_ci.ledger.store import Ledger
 from dna_ci.ledger.typed import typed
 from dna_ci.model.diagnostic import Note
-from dna_ci.model.sample import BROKEN, Recorded
+from dna_ci.model.recorded import Recorded
+from dna_ci.model.sample import BROKEN
 from dna_ci.sources.project import Scope
 from dna_ci.wording import count
 

@@ -29,8 +29,8 @@ def masked(transcript: Transcript, mask: Mask) -> Transcript:
         # A secret that a stream cut in two is whole only in the text that the pieces make.
         if (shown := decoded(each.text)) and (whole := mask(shown)) != shown:
             text = text if leaks.bare(decoded(text) or text) == leaks.bare(whole) else whole
-        calls = (ToolCall(mask(c.name), _value(c.arguments, mask)) for c in each.tool_calls)
-        return Turn(each.role, text, tuple(calls))
+        calls = (ToolCall(mask(c.name), _value(c.arguments, mask), c.id) for c in each.tool_calls)
+        return each._replace(text=text, tool_calls=tuple(calls))
 
     turns = tuple(map(turn, transcript.turns))
     return transcript._replace(turns=turns, decoded=transcript.decoded and decoded(turns[-1].text))

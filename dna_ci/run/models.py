@@ -17,7 +17,7 @@ from dna_ci.run.providers.provider import Provider, Reply
 from dna_ci.run.responses import Rejected, excerpt
 from dna_ci.run.unwrapping import without_reasoning
 
-CACHE_FORMAT = 4
+CACHE_FORMAT = 5
 # What reading a body of another shape can raise.
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 _NEVER_READ = ("base_url", "api_base", "url", "endpoint", "api_key", "api_key_env", "headers")

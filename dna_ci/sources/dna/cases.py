@@ -71,6 +71,7 @@ def read_suite(
         # As in DNA, a case's target replaces the suite's; the two are never merged.
         target, subject = (own, scope.subject(own)) if own else (shared, common.subject)
         found = Case(name, place, spec, scope, target, subject, scenario, checks)
+        found = found._replace(critical=True) if spec.get("critical") else found
         return found._replace(state="skipped") if spec.get("skip") else found
 
     return Suite(common, tuple(map(case, document.spec.get("cases") or sorted({*pool, *rejected}))))

@@ -27,7 +27,7 @@ from dna_ci.sources.dna.folder import LIBRARY, DnaFolder
 from dna_ci.sources.project import LostGate, Scope, ScopeId
 
 # An evaluator is linted apart from any item by holding it to one that has everything.
-_FULL_ITEM = Scenario("text", "text")
+_FULL_ITEM = Scenario("text", ("text",))
 _LARGEST_LIMIT = 1e9
 
 
@@ -192,7 +192,7 @@ def _cases(common: Case, items: Sequence[Item]) -> Iterator[Case]:
 
     @cache
     def applying(has_reference: bool, has_context: bool) -> tuple[Check, ...]:
-        scenario = Scenario("text", "text" * has_reference, (), "text" * has_context)
+        scenario = Scenario("text", ("text",) * has_reference, (), "text" * has_context)
         return tuple(check for check in common.checks if _applies(check, scenario))
 
     for item in items:
@@ -200,8 +200,8 @@ def _cases(common: Case, items: Sequence[Item]) -> Iterator[Case]:
         own = enumerate(item.spec.get("checks", ()), 1)
         checks = applying(bool(scenario.expected or scenario.facts), bool(scenario.context))
         checks += tuple(parse_check(check, f"checks#{number}") for number, check in own)
-        written = Frozen(item.spec)
-        yield Case(item.name, item.place, written, *common[3:6], scenario, checks, *common[8:])
+        written, flags = Frozen(item.spec), (common.scores_count, bool(item.spec.get("critical")))
+        yield Case(item.name, item.place, written, *common[3:6], scenario, checks, "runs", *flags)
 
 
 def _applies(check: Check, scenario: Scenario) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from dna_ci.documents.document import Document
 from dna_ci.model.diagnostic import Diagnostic
-from dna_ci.model.sample import Recorded
+from dna_ci.model.recorded import Recorded
 from dna_ci.model.suite import Pin
 from dna_ci.sources.dna.folder import DnaFolder
 
