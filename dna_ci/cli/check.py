@@ -27,6 +27,7 @@ _UNCONFIRMED = (
 
 @command(HistoryContext, *OPTIONS)
 def check(args: Namespace, context: HistoryContext) -> int:
+    context.comment_author = args.comment_author
     return _deliver(checking.check(context, coverage=bool(args.html)), args, context)
 
 

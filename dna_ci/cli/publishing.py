@@ -86,6 +86,7 @@ def agent_evidence(args: Namespace, context: HistoryContext) -> int:
         "agent": state.agent,
         "live": state.live and {**_publication(state.live), "trials": runs},
         "unpublished": state.unpublished,
+        "refusals": [_publication(each) for each in state.refusals],
         "earlier": [_publication(each) for each in state.earlier],
     }
     gates = state.live.attempt.gates if state.live else ()

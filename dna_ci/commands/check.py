@@ -6,12 +6,12 @@ from functools import partial
 from dna_ci.commands.history import HistoryContext
 from dna_ci.commands.recording import finish
 from dna_ci.commands.reproduce import command_line
-from dna_ci.comparison import diagnostics, shards, unchecked, weakening
+from dna_ci.comparison import diagnostics, gate_edits, shards, unchecked, weakening
 from dna_ci.comparison.baselines import ScopeChange
-from dna_ci.comparison.gates import Outcome
+from dna_ci.comparison.outcome import Mode, Outcome
 from dna_ci.comparison.pairing import Followed, follow, pair, require_chosen, unread_gates
 from dna_ci.comparison.report import Report
-from dna_ci.comparison.settle import Mode, settle
+from dna_ci.comparison.settle import settle
 from dna_ci.errors import DnaCiError
 from dna_ci.model.diagnostic import Broken, note_of
 from dna_ci.model.settings import Settings
@@ -54,20 +54,18 @@ def _compared(report: Report, changes: Sequence[ScopeChange], context: HistoryCo
     is_mine = settings.shard and partial(shards.is_mine, settings.shard)
 
     suites, gated = pair(running, followed, settings, runner, context.last_run, scheduled)
-    gated = [
-        each for each in gated if not is_mine or is_mine(f"{each.scope.name}/{each.suite.name}")
-    ]
     chosen = [*suites, *(each for each in gated if each.affected and not settings.suites)]
-    mode = Mode(settings.record or scheduled, scheduled, is_mine, context.admit)
-    unchecked.require_whole(chosen, runner, mode.everything)
-    outcomes = settle(chosen, runner, mode)
+    everything = settings.record or scheduled
+    mode = Mode("check", settings.record, everything, scheduled, False, is_mine, context.admit)
+    unchecked.require_whole(chosen, runner, everything)
+    outcomes, items = settle(chosen, runner, mode._replace(suspects=lambda: context.suspects))
 
-    report = _with_outcomes(report, outcomes)
+    report = _with_outcomes(report, outcomes)._replace(weakened=tuple(items))
     unusable = diagnostics.unusable(changes, runner.scorer)
     report = report._replace(diagnostics=(*unusable, *report.diagnostics))
     report = _with_weakened(report, running, followed, sides, settings, runner, whole)
     for change in changes:
-        report = report.noted(*change.notes, *weakening.gate_edits(change.base, change.head))
+        report = report.noted(*change.notes, *gate_edits.notes(change.base, change.head))
         report = report.noted(*unchecked.gates_not_run(change, followed))
         report = report.noted(*map(note_of, unread_gates(change.head, sides)))
     report = report.noted(*unchecked.gates_left_out(gated, narrowed=bool(settings.suites)))
@@ -95,7 +93,14 @@ def _with_outcomes(report: Report, outcomes: Sequence[Outcome]) -> Report:
     errors = dict.fromkeys(stop.errors[0] for stop in stops if isinstance(stop, Broken))
     return report._replace(
         diagnostics=(*report.diagnostics, *errors),
-        suites=tuple(each.report for each in outcomes if each.report),
+        suites=tuple(
+            each.report
+            for each in outcomes
+            if each.report and not each.comparison.suite.dataset_name
+        ),
+        experiments=tuple(
+            each.report for each in outcomes if each.report and each.comparison.suite.dataset_name
+        ),
         gates=tuple(gate for each in outcomes for gate in each.gates),
     ).noted(*(note_of(stop) for stop in stops if not isinstance(stop, Broken)))
 
@@ -114,10 +119,12 @@ def _with_weakened(
     old = (s for s in sides.base.scopes.values() if s.runs_suites) if sides.base else ()
     gone = [s for s in old if (not named or s.name in named) and not sides.head.counterpart(s)]
     found = [*weakening.weakened(changes, gone, report.suites, settings, runner)]
-    found += weakening.removed_gates(followed, sides, named)
+    found += report.weakened
+    found += (weak for each in changes for weak in gate_edits.loosened(each.base, each.head))
+    found += gate_edits.removed_gates(followed, sides, named)
     empty = unchecked.emptied(changes, gone, suites)
     notes = empty or unchecked.nothing_loaded(report, changes, suites, whole=whole)
-    return report._replace(weakened=tuple(found)).noted(*notes)
+    return report._replace(weakened=tuple(dict.fromkeys(found))).noted(*notes)
 
 
 def _placed(report: Report, context: HistoryContext) -> Report:

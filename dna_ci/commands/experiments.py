@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from dna_ci.commands.history import HistoryContext
-from dna_ci.comparison.gates import Outcome
-from dna_ci.comparison.pairing import Comparison, gates_of
-from dna_ci.comparison.settle import Mode, settle
+from dna_ci.comparison.outcome import Mode, Outcome
+from dna_ci.comparison.pairing import Comparison, gates_of, record_name
+from dna_ci.comparison.settle import settle
 from dna_ci.errors import Invalid
 from dna_ci.model.diagnostic import Broken, did_you_mean
 from dna_ci.sources.project import Scope, several
@@ -20,7 +20,7 @@ def run_experiment(context: HistoryContext, name: str, repeat: int | None) -> Ou
         raise _unknown(context.scopes, name)
     suite = holders[0].experiments[name]
     suite = suite._replace(repeat=repeat or suite.repeat)
-    return run_all(context, [Comparison.alone(holders[0], suite)])[0]
+    return run_all(context, [Comparison.alone(holders[0], suite)], Mode("scores"))[0]
 
 
 def run_gate(context: HistoryContext, name: str) -> list[Outcome]:
@@ -29,21 +29,30 @@ def run_gate(context: HistoryContext, name: str) -> list[Outcome]:
     scopes = (scope for scope in context.scopes if scope.runs_suites or context.settings.scopes)
     gates = (gates_of(each, context.sides, lambda s: s.name == name, name) for each in scopes)
     if found := [each for own in gates for each in own]:
-        return run_all(context, found)
+        return run_all(context, [_with_base(each, context) for each in found], Mode("gate"))
     if holders:
         hint = f"add `gate`, or see its scores with `dna-ci experiment run {name}`"
         raise Invalid(f"the experiment {name!r} has no gate", hint)
     raise _unknown(context.scopes, name)
 
 
-def run_all(
-    context: HistoryContext, comparisons: Sequence[Comparison], *, fresh: bool = False
-) -> list[Outcome]:
+def run_all(context: HistoryContext, gated: Sequence[Comparison], mode: Mode) -> list[Outcome]:
     """Settles experiments, and raises for one that could not run."""
-    outcomes = settle(comparisons, context.runner, Mode(fresh=fresh, admit=context.admit))
+    outcomes, _ = settle(gated, context.runner, mode._replace(admit=context.admit))
     for stop in filter(None, (outcome.stop for outcome in outcomes)):
         raise stop
     return outcomes
+
+
+def _with_base(gated: Comparison, context: HistoryContext) -> Comparison:
+    """A gate stands on its own here, unless it counts the items that broke since the base."""
+    suite, runner = gated.suite, context.runner
+    if all(gate.metric != "regressions" for gate in suite.gates):
+        return gated
+    if not runner.can_replay(suite.target):
+        return gated.against_record(context.last_run(gated.scope, record_name(suite.name)))
+    base = context.sides.before(gated.scope)
+    return gated.against(base, (gated.merged or suite).target) if base else gated
 
 
 def _holders(scopes: Sequence[Scope], name: str) -> list[Scope]:

@@ -5,11 +5,13 @@ from functools import cached_property
 from dna_ci.commands.context import Context, Host
 from dna_ci.comparison.baselines import Results
 from dna_ci.comparison.pairing import Comparison
+from dna_ci.comparison.suspects import marks_in
 from dna_ci.forge import connect, read_event
 from dna_ci.forge.commits import Commits, resolve
-from dna_ci.forge.protocol import Event, Forge
+from dna_ci.forge.protocol import ApiError, Event, Forge
 from dna_ci.ledger.entry import Draft
 from dna_ci.ledger.store import Ledger, open_ledger
+from dna_ci.model.diagnostic import Note
 from dna_ci.model.settings import Settings
 from dna_ci.release import runs
 from dna_ci.release.permission import require_test_user
@@ -19,6 +21,8 @@ _ACTORS = ("GITHUB_TRIGGERING_ACTOR", "GITHUB_ACTOR", "GITLAB_USER_LOGIN", "GIT_
 
 
 class HistoryContext(Context):
+    comment_author: str | None = None  # The login that the token comments as, if it cannot tell.
+
     def __init__(self, settings: Settings, host: Host) -> None:
         super().__init__(settings, host)
         self._projects: dict[str, Project] = {}
@@ -33,6 +37,20 @@ class HistoryContext(Context):
         if forge := connect(self.host.env):
             self._closing.callback(forge.close)
         return forge
+
+    @cached_property
+    def suspects(self) -> frozenset[str]:
+        """What our own comments on the pull request list as broken."""
+        pull, forge = self.event and self.event.pull_number, self.forge
+        if not (pull and forge and forge.repository):
+            return frozenset()
+        try:
+            ours = forge.our_comments(pull, self.comment_author)
+            return frozenset(mark for comment in ours for mark in marks_in(comment.body))
+        except ApiError as error:
+            said = f"what the last run found broken got no further samples: {error.message}"
+            self.runner.note(Note("info", said, "give the job `pull-requests: read`"))
+            return frozenset()
 
     @cached_property
     def commits(self) -> Commits:

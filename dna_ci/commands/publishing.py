@@ -1,13 +1,14 @@
 """`agent publish`, `deploy` and `agent evidence`: a version goes out through its bar."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from dna_ci.commands.context import Context
 from dna_ci.commands.experiments import run_all
 from dna_ci.commands.history import HistoryContext
-from dna_ci.comparison.gates import Outcome
 from dna_ci.comparison.history import AgentState, Attempt, Forced, bar_of, brief_gates
+from dna_ci.comparison.outcome import Mode, Outcome
 from dna_ci.comparison.pairing import Comparison, gates_of
 from dna_ci.comparison.report import Gate
 from dna_ci.documents.typed_json import encode, redacted
@@ -80,7 +81,7 @@ def publish(
     forced = None if reason is None else _forced(context, candidate, reason)
     if isinstance(forced, Release):
         return forced
-    runs = run_all(context, _bars(context, candidate), fresh=True)
+    runs = run_all(context, _bars(context, candidate), _mode(context, [candidate]))
     decision, drafts = _decide(context, candidate, runs, forced)
     return _written(context.ledger, Release((decision,), decision.attempt.gates), drafts)
 
@@ -92,19 +93,22 @@ def deploy(context: HistoryContext, enforce_gates: bool) -> Release:
     changed = _changed(scopes, context.ledger, context.redactor)
     skipped = _overtaken(context, changed, context.ledger)
     every = (each for s in scopes if enforce_gates for each in gates_of(s, context.sides, bool))
-    enforced = run_all(context, list(every), fresh=True)
+    mode = _mode(context, [each for key, each in changed.items() if key not in skipped])
+    enforced = run_all(context, [_against_live(each, context) for each in every], mode)
     gates = tuple(gate for run in enforced for gate in run.gates)
     if bar_of(gates) in ("missed", "undecided"):
         unmet = ", ".join(dict.fromkeys(gate_name(gate) for gate in gates if not gate.passed))
         summary = f"deployed nothing: the gate of {unmet} was not met"
         data = {"summary": summary, "gates": encode(brief_gates(gates))}
-        refusal = Draft("refusal", context.actor, commit=context.commit, data=data)
+        keys = tuple(evidence.refused_key(*each[:3], context.commit) for each in changed.values())
+        keys = keys if bar_of(gates) == "missed" else ()
+        refusal = Draft("refusal", context.actor, commit=context.commit, data=data, keys=keys)
         return _written(context.ledger, Release(gates=gates, stopped=summary), [refusal])
     decided = {}
     for key, candidate in changed.items():
         if key not in skipped:
             # The runner has the samples of a bar that was among the enforced gates.
-            runs = run_all(context, _bars(context, candidate), fresh=True)
+            runs = run_all(context, _bars(context, candidate), _mode(context, [candidate]))
             decided[key] = _decide(context, candidate, runs, None)
     if decided:  # Another job may have published while the bars ran.
         ledger = open_ledger(context.workspace.repository, context.redactor)
@@ -126,11 +130,12 @@ def evidence_of(
 ) -> tuple[AgentState, list[dict[str, Any]]]:
     """An agent's versions and, with `scores`, what its bar gave for the published one."""
     scope = context.head.one(named, agent)
-    entries = evidence.publishes(context.ledger.entries())[evidence.published_key(scope, agent)]
+    log = context.ledger.entries()
+    entries = evidence.publishes(log)[evidence.published_key(scope, agent)]
     if not entries and agent not in scope.all_agents():
         raise evidence.unknown_agent(scope, agent)
     runs = evidence.bar_runs(context.ledger, entries[-1]) if entries and scores else []
-    return evidence.state_of(scope, agent, entries), runs
+    return evidence.state_of(scope, agent, entries, log), runs
 
 
 def published_prompt(context: Context, named: str | None, ref: PromptRef) -> str:
@@ -205,10 +210,28 @@ def _refuse_secrets(candidate: Candidate, redactor: Redactor) -> None:
 def _bars(context: HistoryContext, candidate: Candidate) -> list[Comparison]:
     scope, agent, version, _, rollback = candidate
     bars = gates_of(scope, context.sides, lambda suite: suite.is_bar_of(agent))
-    if not rollback:
-        return bars
-    stored = RolledBack(scope, agent, version)
-    return [bar._replace(suite=bar.suite.aimed(stored)) for bar in bars]
+    if rollback:
+        stored = RolledBack(scope, agent, version)
+        bars = [Comparison.alone(scope, bar.suite.aimed(stored), bar.merged) for bar in bars]
+    return [_against_live(bar, context) for bar in bars]
+
+
+def _against_live(gated: Comparison, context: HistoryContext) -> Comparison:
+    """Gives an experiment the live version of its agent as its base."""
+    scope, suite, ledger = gated.scope, gated.suite, context.ledger
+    if not (suite.agent and (live := ledger.latest(evidence.published_key(scope, suite.agent)))):
+        return gated
+    if not context.runner.can_replay(suite.target):
+        return gated.against_record(evidence.item_results(ledger, live, suite.name))
+    with suppress(Invalid):  # That version may lack the target's tenant.
+        return gated.against(RolledBack(scope, suite.agent, evidence.stored_version(ledger, live)))
+    return gated
+
+
+def _mode(context: HistoryContext, candidates: Sequence[Candidate]) -> Mode:
+    """Trying again must not be a way to get lucky, so it samples to the cap."""
+    keys = (evidence.refused_key(*each[:3], context.commit) for each in candidates)
+    return Mode("gate", fresh=True, thorough=any(map(context.ledger.latest, keys)))
 
 
 def _forced(context: HistoryContext, candidate: Candidate, reason: str) -> Forced | Release:

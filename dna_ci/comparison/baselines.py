@@ -27,6 +27,7 @@ class Pair(NamedTuple):
     case: Case
     before: Case | Recorded | None  # None when the baseline does not hold it.
     baseline: BaselineKind
+    is_new: bool = False  # The base lacks it, so `before` is this same case on the base's prompts.
 
 
 class Former(NamedTuple):
@@ -145,7 +146,18 @@ class Baseline:
         for name in pinned or (n for n in old if old[n].runs):
             if name not in cases and self._change.new_names.get(name) not in cases:
                 cases[name] = common._replace(name=name, target=TargetSpec(), state="removed")
-        return [self._pair(case, record, scheduled) for case in cases.values()]
+        pairs = (self._pair(case, record, scheduled) for case in cases.values())
+        return [
+            pair if pair.before or pair.baseline == "none" else self._new(pair) for pair in pairs
+        ]
+
+    def _new(self, pair: Pair) -> Pair:
+        """Tries a case that the baseline lacks on the base, where it may have passed."""
+        case, base = pair.case, self._change.replayable
+        if not (base and case.runs and self._runner.can_replay(case.target)):
+            return pair
+        there = case.aimed(base)
+        return pair if there.subject.error else pair._replace(before=there, is_new=True)
 
     def _pair(self, case: Case, record: bool, scheduled: bool) -> Pair:
         if self._mode == "none":
@@ -249,7 +261,7 @@ class Baseline:
 def is_unaffected(pair: Pair, runner: Runner) -> bool:
     """Whether a case is at the head all that it was at the base."""
     same = isinstance(pair.before, Case) and pair.before.key == pair.case.key
-    return same and runner.can_replay(pair.case.target)
+    return same and not pair.is_new and runner.can_replay(pair.case.target)
 
 
 def by_name(cases: Iterable[Case]) -> dict[str, list[Case]]:
@@ -264,7 +276,8 @@ def by_name(cases: Iterable[Case]) -> dict[str, list[Case]]:
 def covers(new: Case, old: Case) -> bool:
     """Whether the new version asks the same thing and holds the answer to at least as much."""
     same_question = (new.target, new.scenario) == (old.target, old.scenario)
-    return same_question and (new.checks is old.checks or {*old.checks} <= {*new.checks})
+    as_strict = new.checks is old.checks or {*old.checks} <= {*new.checks}
+    return same_question and as_strict and new.critical >= old.critical
 
 
 def _is_whole(scope: Scope) -> bool:

@@ -1,18 +1,20 @@
 """From the facts of a Report to its exit code. Renderers group cases by the same rules."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from dna_ci.comparison.report import CaseReport, Report, SuiteReport
+from dna_ci.comparison.report import CaseReport, Gate, Report, SuiteReport
 from dna_ci.errors import Exit
 from dna_ci.model.diagnostic import Diagnostic, Severity
 from dna_ci.model.sample import BROKEN
 
 Standing = Literal[
-    "regression", "no-baseline", "new-failure", "old-failure", "noise", "unanswered", "fine"
+    "leak", "regression", "no-baseline", "new-failure", "old-failure", "noise", "unanswered", "fine"
 ]
 
 # The words of `--fail-on` under which a case of each standing blocks.
 _BLOCKS_UNDER: dict[Standing, tuple[str, ...]] = {
+    "leak": ("regression",),
     "regression": ("regression",),
     "no-baseline": ("regression",),
     "new-failure": ("new-failure", "failure"),
@@ -27,12 +29,16 @@ class Finding(NamedTuple):
 
 
 def standing(case: CaseReport) -> Standing:
+    if case.leaks:
+        return "leak"
     if case.unanswered:
         return "unanswered"
     if case.change == "regression":
         return "regression"
     if case.status not in BROKEN:
         return "fine"
+    if case.fluke:
+        return "noise"
     if case.baseline == "none":
         return "no-baseline"
     if case.change == "added":
@@ -41,14 +47,28 @@ def standing(case: CaseReport) -> Standing:
     return "old-failure" if case.baseline_status in BROKEN else "noise"
 
 
-def findings(report: Report, wanted: Standing) -> list[Finding]:
+def findings(suites: Iterable[SuiteReport], wanted: Standing) -> list[Finding]:
     """The cases of one standing. A case that several suites hold counts once."""
     found: dict[tuple[str, str, str], Finding] = {}
-    for suite in report.suites:
+    for suite in suites:
         for case in suite.cases:
             if standing(case) == wanted:
                 found.setdefault((suite.base_dir, suite.scope, case.case), Finding(suite, case))
     return list(found.values())
+
+
+def blocks_alone(item: CaseReport) -> bool:
+    """Whether an item blocks whatever the gates say: it leaked, or is critical and broke."""
+    return bool(item.leaks) or (item.critical and standing(item) in ("regression", "no-baseline"))
+
+
+def is_excused(gate: Gate) -> bool:
+    """Whether a gate is missed, and not by this change's doing."""
+    return gate.blame in ("old", "unclear")
+
+
+def gate_blocks(report: Report, gate: Gate) -> bool:
+    return gate.passed is False and (not is_excused(gate) or "failure" in report.fail_on)
 
 
 def blocks(report: Report, kind: Standing) -> bool:
@@ -70,7 +90,7 @@ def exit_before_override(report: Report) -> Exit:
     standings = {standing(case) for suite in report.suites for case in suite.cases}
     if "invalid" in levels or new_diagnostics(report, "error"):
         return Exit.INVALID
-    if any(gate.passed is False for gate in report.gates):
+    if any(gate_blocks(report, gate) for gate in report.gates):
         return Exit.GATE_BREACH
     if any(blocks(report, kind) for kind in standings) or _blocked_otherwise(report):
         return Exit.REGRESSION
@@ -81,8 +101,9 @@ def exit_before_override(report: Report) -> Exit:
 
 
 def _blocked_otherwise(report: Report) -> bool:
+    items = (item for experiment in report.experiments for item in experiment.cases)
     present = {
-        "regression": any(suite.drop for suite in report.suites),
+        "regression": any(suite.drop for suite in report.suites) or any(map(blocks_alone, items)),
         "weakened": bool(report.weakened),
         "warning": bool(new_diagnostics(report, "warning")),
     }

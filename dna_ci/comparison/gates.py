@@ -1,38 +1,26 @@
 """Measures an experiment's gates on its samples."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import partial
 
-from dna_ci.checks import parse_check
-from dna_ci.checks.llm_judge import JUDGE_KEYS
-from dna_ci.comparison import metrics
+from dna_ci.comparison import metrics, thresholds
 from dna_ci.comparison.metrics import Sampled
+from dna_ci.comparison.outcome import Mode, Outcome
 from dna_ci.comparison.pairing import Comparison
-from dna_ci.comparison.report import Gate, SuiteReport
+from dna_ci.comparison.report import Gate
+from dna_ci.comparison.sampling import Sampling, fits
+from dna_ci.comparison.successors import with_successors
+from dna_ci.comparison.suspects import mark
+from dna_ci.comparison.thresholds import Limit
+from dna_ci.comparison.trials import Sampler, Trial, Value
 from dna_ci.errors import DnaCiError
-from dna_ci.model.case import Case, Check
-from dna_ci.model.diagnostic import Broken, Note
-from dna_ci.model.frozen import Frozen
+from dna_ci.model.case import Case
+from dna_ci.model.diagnostic import Broken
 from dna_ci.model.sample import Sample
-from dna_ci.model.suite import SCORES, Condition, Dataset, Suite, unmeasurable
+from dna_ci.model.suite import SCORES, Condition, Suite, unmeasurable
 from dna_ci.run.runner import Draw, Runner
 
-Rewrite = Callable[[Case], Case]
-
-
-class Outcome(NamedTuple):
-    """What came of one comparison."""
-
-    comparison: Comparison
-    report: SuiteReport | None = None  # How each case of a suite changed.
-    items: Sequence[Sampled] = ()
-    gates: tuple[Gate, ...] = ()
-    stop: DnaCiError | None = None  # Why an experiment did not run.
-
-    @property
-    def dataset(self) -> Dataset:
-        assert self.comparison.suite.dataset, "an experiment with no dataset does not run"
-        return self.comparison.suite.dataset
+_WITHIN_P95 = 0.95
 
 
 def require_sound(suite: Suite, runner: Runner) -> None:
@@ -49,16 +37,16 @@ def draws(suite: Suite, runner: Runner) -> list[Draw]:
 
 
 def measure(
-    comparison: Comparison, stop: DnaCiError | None, runner: Runner, fresh: bool
+    comparison: Comparison, stop: DnaCiError | None, runner: Runner, mode: Mode
 ) -> Outcome | None:
     """None when a trusted definition turns out broken, and gives way to the change's own."""
-    own = comparison.scope.experiments.get(comparison.suite.name)
+    own, fresh = comparison.scope.experiments.get(comparison.suite.name), mode.fresh
     try:
         if stop:
             raise stop
-        outcome = _outcome(comparison, runner, fresh)
+        outcome = _outcome(runner, mode, comparison)
         if comparison.merged and own and not own.errors and runner.options.makes_calls:
-            outcome = _with_successors(outcome, own, runner, fresh)
+            outcome = with_successors(outcome, own, runner, partial(_outcome, runner, mode))
     except DnaCiError as error:
         edited = not own or own.criteria != comparison.suite.criteria
         if isinstance(error, Broken) and edited and _is_broken(comparison.merged, runner, fresh):
@@ -68,23 +56,6 @@ def measure(
         gates = tuple(gate._replace(items=size, reason=why) for gate in opened)
         return Outcome(comparison, gates=gates, stop=error)
     return outcome
-
-
-def with_base(outcome: Outcome, runner: Runner, fresh: bool) -> Outcome:
-    """Adds the base's value to each gate. It only gives context, so it may be left out."""
-    comparison, suite = outcome.comparison, outcome.comparison.suite
-    before = tuple(pair.before for pair in comparison.pairs if isinstance(pair.before, Case))
-    has_value = runner.options.dry_run or any(gate.value is not None for gate in outcome.gates)
-    if outcome.stop or not (before and has_value and _can_afford(suite, runner)):
-        return outcome
-    try:
-        base = _outcome(comparison._replace(suite=suite._replace(cases=before)), runner, fresh)
-    except Broken:
-        return outcome
-    if any(each.unanswered or not each.transcript for item in base.items for each in item.samples):
-        return outcome
-    gates = zip(outcome.gates, base.gates, strict=True)
-    return outcome._replace(gates=tuple(now._replace(base_value=old.value) for now, old in gates))
 
 
 def open_gate(comparison: Comparison, condition: Condition) -> Gate:
@@ -112,17 +83,66 @@ def drafts(comparison: Comparison) -> int:
     return len(dataset.having("draft")) if dataset else 0
 
 
-def _outcome(comparison: Comparison, runner: Runner, fresh: bool) -> Outcome:
-    suite, gates = comparison.suite, []
-    items = _sampled(suite, runner, fresh)
-    for condition in suite.gates:
-        label = suite.labels_for(condition.evaluator)[0] if condition.evaluator else None
-        gate = open_gate(comparison, condition)._replace(drafts=drafts(comparison))
-        gates.append(metrics.decide(gate, items, condition.metric, label))
-    return Outcome(comparison, items=items, gates=tuple(gates))
+def label_of(suite: Suite, condition: Condition) -> str | None:
+    return suite.labels_for(condition.evaluator)[0] if condition.evaluator else None
 
 
-def _sampled(suite: Suite, runner: Runner, fresh: bool) -> list[Sampled]:
+def limit_of(
+    suite: Suite, condition: Condition, cases: Sequence[Case], runner: Runner, fresh: bool
+) -> tuple[Limit, Sampler]:
+    """A condition as the least mean of some values, for these forms of the suite's items."""
+    metric, threshold, label = *condition[:2], label_of(suite, condition)
+
+    def read(case: Case, sample: Sample) -> Value:
+        value = metrics.value_of(metric, label, case, sample)
+        if value is None or metric in SCORES:
+            return value
+        return float(value <= threshold) if metric == "p95_latency" else -value
+
+    sampling = Sampling(runner, fresh, read)
+    trials = [sampling.add(Trial(), case) for case in cases if metrics.applies(case, label)]
+    if metric == "cost":
+        return Limit(trials, -threshold / suite.repeat / max(len(cases), 1), False), sampling
+    return Limit(trials, threshold if metric in SCORES else _WITHIN_P95), sampling
+
+
+def rounds_until_clear(
+    suite: Suite, cases: Sequence[Case], least: int, runner: Runner, fresh: bool
+) -> tuple[int, list[bool]]:
+    """How often the items were sampled in the end, and which gates that leaves too close."""
+    limited = [each for each in suite.gates if each.metric != "regressions"]
+    if not (runner.options.makes_calls and any(map(runner.is_live, cases))):
+        return suite.repeat, [False] * len(suite.gates)
+    found = {each: limit_of(suite, each, cases, runner, fresh) for each in limited}
+    rounds = thresholds.sample_until_clear(
+        [*found.values()], least, suite.repeat, lambda: fits(runner, cases)
+    )
+    return rounds, [
+        each in found and not thresholds.is_clear(found[each][0]) for each in suite.gates
+    ]
+
+
+def _outcome(runner: Runner, mode: Mode, comparison: Comparison) -> Outcome:
+    suite, rounds, close = comparison.suite, comparison.suite.repeat, list[bool]()
+    items = sampled(suite, rounds, runner, mode.fresh)
+    if mode.purpose != "scores":
+        is_live = any(map(runner.is_live, suite.cases))
+        is_suspect = is_live and mark(comparison.scope.name, suite.name, None) in mode.suspects()
+        least = thresholds.MOST_ROUNDS if mode.thorough or is_suspect else rounds
+        rounds, close = rounds_until_clear(suite, suite.cases, least, runner, mode.fresh)
+        items = sampled(suite, rounds, runner, mode.fresh) if rounds > suite.repeat else items
+    gates = []
+    for at, condition in enumerate(suite.gates):
+        gate = open_gate(comparison, condition)._replace(drafts=drafts(comparison), samples=rounds)
+        if condition.metric != "regressions":
+            gate = metrics.decide(
+                gate, items, condition.metric, label_of(suite, condition), suite.repeat
+            )
+        gates.append(gate._replace(close=bool(close and close[at] and gate.passed is not None)))
+    return Outcome(comparison, items=items, gates=tuple(gates), rounds=rounds)
+
+
+def sampled(suite: Suite, rounds: int, runner: Runner, fresh: bool) -> list[Sampled]:
     """Raises Broken for a check that cannot be applied, which says nothing about the agent."""
     samples, size = runner.sample(draws(suite, runner), fresh), suite.repeat
     if not runner.options.makes_calls and any(map(runner.is_live, suite.cases)):
@@ -131,6 +151,12 @@ def _sampled(suite: Suite, runner: Runner, fresh: bool) -> list[Sampled]:
             Sampled(case, [Sample.lost(f"{flag} makes no call")] * size) for case in suite.cases
         ]
     items = [Sampled(c, samples[at * size : (at + 1) * size]) for at, c in enumerate(suite.cases)]
+    for number in range(size, rounds):
+        # An item that got no answer is not asked again.
+        asked = [item for item in items if not any(each.unanswered for each in item.samples)]
+        more = runner.sample([(item.case, number) for item in asked], fresh)
+        for item, sample in zip(asked, more, strict=True):
+            item.samples.append(sample)
     for case, own in items if runner.scorer.faults else ():
         for check in (check for check in case.checks if check in runner.scorer.faults):
             if any(each.error and each.transcript and not each.unanswered for each in own):
@@ -143,71 +169,7 @@ def _is_broken(merged: Suite | None, runner: Runner, fresh: bool) -> bool:
     try:
         if merged:
             require_sound(merged, runner)
-            _sampled(merged, runner, fresh)
+            sampled(merged, merged.repeat, runner, fresh)
     except Broken:
         return True
     return False
-
-
-def _can_afford(suite: Suite, runner: Runner) -> bool:
-    options, used = runner.options, runner.usage
-    each = 1 + sum(check.needs_model for check in suite.common.checks)
-    fits = used.calls + len(suite.cases) * suite.repeat * each <= options.max_calls
-    cheap = options.max_cost is None or 2 * (used.cost or 0) <= options.max_cost
-    return (fits and cheap) or not any(map(runner.is_live, suite.cases))
-
-
-def _with_successors(outcome: Outcome, own: Suite, runner: Runner, fresh: bool) -> Outcome:
-    """Lets a change replace a model that no longer answers, without letting it move the gate."""
-    for role, successor in (("model", _new_target), ("judge", _new_judges)):
-        undecided = any(gate.passed is None for gate in outcome.gates)
-        edit = undecided and successor(outcome.comparison.suite.common, own.common)
-        if edit and _is_gone(outcome, runner, replied=role == "judge"):
-            message = f"the {role} of {own.name!r} no longer answers, so the gate as merged"
-            runner.note(Note("notice", f"{message} ran on the {role} that this change names"))
-            outcome = _outcome(outcome.comparison.mapped(edit), runner, fresh)
-    return outcome
-
-
-def _is_gone(outcome: Outcome, runner: Runner, *, replied: bool) -> bool:
-    """Asks again with the trusted prompt, since a change's own prompt could cause the failure."""
-
-    def is_lost(sample: Sample) -> bool:
-        return sample.unanswered and (sample.transcript is not None) == replied
-
-    merged = outcome.comparison.merged
-    for item, trusted in zip(outcome.items, merged.cases if merged else (), strict=False):
-        if any(map(is_lost, item.samples)):
-            again = runner.once(trusted, fresh=True)
-            return is_lost(again) and again.is_complete == replied
-    return False
-
-
-def _new_target(old: Case, new: Case) -> Rewrite | None:
-    """A new model brings its own parameters, since it may reject those of the old one."""
-    same = _model(old.subject.settings) == _model(new.subject.settings)
-    if same or not old.target.type == new.target.type == "llm":
-        return None
-    settings = Frozen((k, v) for k, v in new.target.settings.items() if k != "tools")
-    settings |= {key: value for key, value in old.target.settings.items() if key == "tools"}
-    return lambda case: case.aimed(case.scope, case.target._replace(settings=settings))
-
-
-def _new_judges(old: Case, new: Case) -> Rewrite | None:
-    judges = {check.label: check for check in new.checks if check.needs_model}
-    still_used = {_model(check.written) for check in judges.values()}
-    successors: dict[str, Check] = {}
-    for check in (check for check in old.checks if check.needs_model and check.label in judges):
-        if _model(check.written) not in still_used:
-            kept = {k: v for k, v in check.written.items() if k not in JUDGE_KEYS}
-            named = {k: v for k, v in judges[check.label].written.items() if k in JUDGE_KEYS}
-            successors[check.label] = parse_check(kept | named, check.label)
-
-    def edit(case: Case) -> Case:
-        return case._replace(checks=tuple(successors.get(c.label, c) for c in case.checks))
-
-    return edit if successors else None
-
-
-def _model(settings: Mapping[str, object]) -> tuple[str, str]:
-    return str(settings.get("provider", "openai")), str(settings.get("model"))

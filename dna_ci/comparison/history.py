@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from dna_ci.comparison.report import Gate
 from dna_ci.errors import Exit
+from dna_ci.model.recorded import Measured
 from dna_ci.model.sample import Status, Usage
 
 Bar = Literal["passed", "missed", "undecided", "none", "not-run"]
@@ -74,6 +75,7 @@ class AgentState(NamedTuple):
     live: Publication | None
     working: str | None  # The working tree's version; None if it has none that composes.
     earlier: tuple[Publication, ...] = ()  # Newest first.
+    refusals: tuple[Publication, ...] = ()  # Of the live version and the working one, likewise.
 
     @property
     def unpublished(self) -> str | None:
@@ -119,10 +121,27 @@ class CaseScore(NamedTuple):
     passed: int
     total: int
     failed_checks: tuple[tuple[str, str], ...] = ()
+    values: Measured = ()  # Of a fixed number of samples. With none, this is a single result.
+    leaks: tuple[str, ...] = ()
 
 
 class SuiteCases(NamedTuple):
     cases: tuple[CaseScore, ...]
+
+
+class ItemScore(NamedTuple):
+    name: str
+    status: str
+    passed: int
+    total: int | None = None  # None is the experiment's `repeat`.
+    leaks: tuple[str, ...] = ()
+
+
+class BarScores(NamedTuple):
+    """The part of a publish's scores that later versions are compared with."""
+
+    repeat: int
+    items: tuple[ItemScore, ...]
 
 
 def lacks_answers(gate: Gate) -> bool:

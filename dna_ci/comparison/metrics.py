@@ -22,7 +22,7 @@ class Sampled(NamedTuple):
     """One item, and its samples."""
 
     case: Case
-    samples: Sequence[Sample]
+    samples: list[Sample]
 
     @property
     def labels(self) -> list[str]:
@@ -47,22 +47,49 @@ class Measure(NamedTuple):
         return _wilson(self.range.low, self.items).low, _wilson(self.range.high, self.items).high
 
 
-def measure(items: Sequence[Sampled], metric: Metric, label: str | None = None) -> Measure:
+def measure(
+    items: Sequence[Sampled], metric: Metric, label: str | None = None, repeat: int = 1
+) -> Measure:
     """Works a metric out. With a label, only that evaluator and the items that it checks count."""
-    items = [item for item in items if label is None or label in item.labels]
-    ranges = [_range(item, sample, metric, label) for item in items for sample in item.samples]
+    ranges = [
+        [_range(item.case, sample, metric, label) for sample in item.samples]
+        for item in items
+        if applies(item.case, label)
+    ]
     if not ranges:
         return Measure(Range(0, 0), None, 0)
-    combine = {"p95_latency": _p95, "cost": math.fsum}.get(metric, _mean)
-    low, high = (round(combine(ends), _DIGITS) for ends in zip(*ranges, strict=True))
-    known = high < math.inf if metric not in SCORES else any(r.low == r.high for r in ranges)
+    low, high = (
+        combined([[each[end] for each in own] for own in ranges], metric, repeat) for end in (0, 1)
+    )
+    is_exact = (each.low == each.high for own in ranges for each in own)
+    known = any(is_exact) if metric in SCORES else high < math.inf
     worst = low if metric in SCORES else high
-    return Measure(Range(low, high), worst if known else None, len(items))
+    return Measure(Range(low, high), worst if known else None, len(ranges))
 
 
-def decide(gate: Gate, items: Sequence[Sampled], metric: Metric, label: str | None) -> Gate:
+def combined(items: Sequence[Sequence[float]], metric: Metric, repeat: int) -> float:
+    """A metric from each item's values. A cost is that of `repeat` answers to each."""
+    if metric == "p95_latency":
+        return _p95([value for values in items for value in values])
+    total = math.fsum(map(_mean, items))
+    return round(total * repeat if metric == "cost" else total / len(items), _DIGITS)
+
+
+def applies(case: Case, label: str | None) -> bool:
+    return label is None or any(check.label == label for check in case.checks)
+
+
+def value_of(metric: Metric, label: str | None, case: Case, sample: Sample) -> float | None:
+    """What one sample comes to. None when that is not known."""
+    low, high = _range(case, sample, metric, label)
+    return low if low == high and sample.status != "skipped" else None
+
+
+def decide(
+    gate: Gate, items: Sequence[Sampled], metric: Metric, label: str | None, repeat: int
+) -> Gate:
     """Fills in the outcome of a gate that so far holds only its definition."""
-    found = measure(items, metric, label)
+    found = measure(items, metric, label, repeat)
     if not found.items:
         reason = f"{label} applies to no item" if items else "the dataset has no approved item"
         return gate._replace(passed=False, reason=reason)
@@ -118,36 +145,35 @@ def _reason(items: Sequence[Sampled], metric: Metric, passed: bool | None) -> st
 
 def _failed(items: Sequence[Sampled], label: str | None) -> Iterable[str]:
     for item in items:
-        applies = label is None or label in item.labels
-        if applies and any(not _range(item, r, "pass_rate", label).high for r in item.samples):
+        ranges = (_range(item.case, each, "pass_rate", label) for each in item.samples)
+        if applies(item.case, label) and not all(each.high for each in ranges):
             yield item.case.name
 
 
-def scores_of(item: Sampled, sample: Sample) -> dict[str, Score]:
+def scores_of(case: Case, sample: Sample) -> dict[str, Score]:
     """A sample's scores by label. Empty when the reply could not be scored."""
-    whole = len(sample.scores) == len(item.labels)
-    return dict(zip(item.labels, sample.scores, strict=True)) if whole else {}
+    whole = len(sample.scores) == len(case.checks)
+    return {c.label: s for c, s in zip(case.checks, sample.scores, strict=True)} if whole else {}
 
 
-def _range(item: Sampled, sample: Sample, metric: Metric, label: str | None) -> Range:
+def _range(case: Case, sample: Sample, metric: Metric, label: str | None) -> Range:
     if metric == "p95_latency":
         return _exactly(sample.transcript.latency) if sample.transcript else Range(0, math.inf)
     if metric == "cost":
         return Range(0, math.inf) if sample.cost is None else _exactly(sample.cost)
     if sample.unanswered:
         return Range(0, 1)
-    checks = scores_of(item, sample)
-    if not checks:
+    if metric == "pass_rate" and not label:
+        return _exactly(sample.status == "passed")
+    if not (checks := scores_of(case, sample)):
         return _exactly(0)
     if label:
         return _exactly(checks[label].passed if metric == "pass_rate" else checks[label].score)
-    if metric == "pass_rate":
-        return _exactly(sample.status == "passed")
     return _exactly(_mean([check.score for check in checks.values()]))
 
 
 def _exactly(value: float) -> Range:
-    return Range(value, value)
+    return Range(float(value), float(value))
 
 
 def _mean(values: Sequence[float]) -> float:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from dna_ci.comparison.baselines import Baseline, LastRun, Pair, ScopeChange, is_unaffected
+from dna_ci.comparison.baselines import Baseline, LastRun, Pair, Results, ScopeChange, is_unaffected
 from dna_ci.errors import Invalid, Undecided
-from dna_ci.model.case import Case
+from dna_ci.model.case import Case, PromptSource, TargetSpec
 from dna_ci.model.diagnostic import Broken, did_you_mean
 from dna_ci.model.settings import BASELINES, Settings
 from dna_ci.model.suite import Suite
@@ -21,6 +21,7 @@ class Comparison(NamedTuple):
     pairs: Sequence[Pair]
     merged: Suite | None = None  # On the trusted prompts, when its criteria are the trusted ones.
     affected: bool = True  # False for gates that the change cannot move.
+    former: Suite | None = None  # The experiment as the base defines it.
 
     @classmethod
     def alone(cls, scope: Scope, suite: Suite, merged: Suite | None = None) -> "Comparison":
@@ -30,11 +31,36 @@ class Comparison(NamedTuple):
     def defined_by(self) -> Literal["trusted", "change"]:
         return "trusted" if self.merged else "change"
 
+    @property
+    def has_baseline(self) -> bool:
+        return any(pair.before is not None for pair in self.pairs)
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is an experiment as the change defines it, which may be as merged too."""
+        own = self.scope.experiments.get(self.suite.name)
+        return own is not None and (own is self.suite or own.criteria == self.suite.criteria)
+
+    def against(self, base: PromptSource, target: TargetSpec | None = None) -> "Comparison":
+        """Compares each item with itself on other prompts, if those compose."""
+        if base.subject(target or self.suite.target).error:
+            return self
+        pairs = [Pair(case, case.aimed(base, target), "base") for case in self.suite.cases]
+        return self._replace(pairs=pairs)
+
+    def against_record(self, results: Results | None) -> "Comparison":
+        if not results:
+            return self
+        pairs = [Pair(case, results.get(case.name), "ledger") for case in self.suite.cases]
+        return self._replace(pairs=pairs)
+
     def mapped(self, edit: Callable[[Case], Case]) -> "Comparison":
         """Makes one edit to every form of every case."""
         pairs = [
-            Pair(edit(case), edit(before) if isinstance(before, Case) else before, baseline)
-            for case, before, baseline in self.pairs
+            p._replace(case=edit(p.case), before=edit(p.before))
+            if isinstance(p.before, Case)
+            else p._replace(case=edit(p.case))
+            for p in self.pairs
         ]
         merged = self.merged and self.merged.mapped(edit)
         return self._replace(suite=self.suite.mapped(edit), pairs=pairs, merged=merged)
@@ -66,7 +92,14 @@ def pair(
                 pairs = baseline.pairs(record=settings.record, scheduled=scheduled)
                 suites.append(Comparison(change.head, suite, pairs))
         for each in _gated(change.head, followed):
-            gated.append(_against(change.base, each, runner, settings.record or scheduled))
+            each = each._replace(former=former_of(change.base, change.head, each.suite))
+            is_live = runner.is_live(each.suite.common)
+            if is_live and (scheduled or not runner.can_replay(each.suite.target)):
+                each = each.against_record(last_run(change.head, record_name(each.suite.name)))
+            elif change.replayable:
+                each = _against_base(change.replayable, each, runner, settings.record)
+            alone = Comparison.alone(each.scope, each.suite).pairs
+            gated.append(each._replace(pairs=alone) if settings.baseline == "none" else each)
     return suites, gated
 
 
@@ -190,13 +223,44 @@ def _gated(scope: Scope, followed: Sequence[Followed]) -> list[Comparison]:
     ]
 
 
-def _against(base: Scope | None, gated: Comparison, runner: Runner, always: bool) -> Comparison:
+def former_of(base: Scope | None, head: Scope, suite: Suite) -> Suite | None:
+    """An experiment as the base defines it: by its name, else one that was renamed to it."""
+    olds = [old for old in base.experiments.values() if not old.errors] if base else []
+    renamed = (
+        old
+        for old in olds
+        if old.name not in head.experiments
+        and (old.dataset_name == suite.dataset_name or old.target == suite.target)
+    )
+    return next((old for old in olds if old.name == suite.name), None) or next(renamed, None)
+
+
+def record_name(experiment: str) -> str:
+    """What an experiment's items are recorded under, apart from a suite of the same name."""
+    return f"experiment:{experiment}"
+
+
+def _against_base(base: Scope, gated: Comparison, runner: Runner, always: bool) -> Comparison:
     """Gives a gate's items their base, which knows a renamed agent by its old name."""
-    suite, target = gated.suite, (gated.merged or gated.suite).target
-    if not (base and runner.can_replay(target)) or base.subject(target).fault == "unavailable":
+    suite, former, is_own = gated.suite, gated.former, gated.is_own
+    target = (former if is_own and former else gated.merged or suite).target
+    if not runner.can_replay(target):
         return gated
-    if is_unaffected(Pair(suite.common, suite.common.aimed(base, target), "base"), runner):
-        own, old = (scope.experiments.get(suite.name) for scope in (gated.scope, base))
-        here, there = (each is not None and each.criteria == suite.criteria for each in (own, old))
-        return gated._replace(affected=always or (here and not there))
-    return gated._replace(pairs=[Pair(c, c.aimed(base, target), "base") for c in suite.cases])
+    is_edited = is_own and not (former and former.criteria == suite.criteria)
+    same = is_unaffected(Pair(suite.common, suite.common.aimed(base, target), "base"), runner)
+    if same and not (always or is_edited):
+        return gated._replace(affected=False)
+    gated = gated.against(base, target)
+    if not (former and is_edited):
+        return gated
+    # As with a case, each side is held to its own form of an item.
+    olds = {case.name: case for case in former.cases}
+    pairs = [
+        pair._replace(
+            before=olds.get(pair.case.name, pair.before), is_new=pair.case.name not in olds
+        )
+        if pair.before
+        else pair
+        for pair in gated.pairs
+    ]
+    return gated._replace(pairs=pairs)

@@ -6,7 +6,7 @@ Text is held whole. Renderers cut it short, after secrets have been removed.
 from typing import Literal, NamedTuple
 
 from dna_ci.model.diagnostic import Diagnostic, Note
-from dna_ci.model.recorded import Change
+from dna_ci.model.recorded import Change, Measured
 from dna_ci.model.sample import Status, Usage
 from dna_ci.model.settings import FailOn
 
@@ -14,6 +14,8 @@ FORMAT = 1
 
 # Where a case's baseline came from: replayed at the base, a pin, the ledger, or nowhere.
 BaselineKind = Literal["base", "pin", "ledger", "none"]
+# Why a missed gate blocks a change or, for the last two, why it does not.
+Blame = Literal["worse", "stricter", "no-baseline", "old", "unclear"]
 
 
 class Commit(NamedTuple):
@@ -76,7 +78,13 @@ class Evidence(NamedTuple):
     head_passed: int
     head_total: int
     noisy: bool = False
-    first_round: tuple[bool, bool] | None = None  # Whether base and head passed; for `merge`.
+
+
+class ForRecord(NamedTuple):
+    """What `--record` stores of a live case beside its status."""
+
+    values: Measured
+    leaks: tuple[str, ...] = ()
 
 
 class CaseReport(NamedTuple):
@@ -94,6 +102,10 @@ class CaseReport(NamedTuple):
     unanswered: bool = False  # The target or judge gave no answer, so the case decides nothing.
     output: str | None = None  # A live target's reply, when the case did not pass.
     evidence: Evidence | None = None
+    fluke: bool = False  # It has no baseline, and further samples outweighed its failure.
+    critical: bool = False
+    leaks: tuple[str, ...] = ()  # The kinds that its replies held and the base's did not.
+    for_record: ForRecord | None = None
 
 
 class Drop(NamedTuple):
@@ -101,8 +113,10 @@ class Drop(NamedTuple):
 
     base_passed: int
     head_passed: int
-    samples: int  # On each side.
+    samples: int  # Of the head, and of the base unless `base_samples` says otherwise.
     p_value: float
+    base_samples: int = 0
+    cases: int = 0  # Those that the samples are of.
 
 
 class SuiteReport(NamedTuple):
@@ -115,12 +129,13 @@ class SuiteReport(NamedTuple):
 
 class Weakened(NamedTuple):
     scope: str
-    case: str  # Or the experiment's name.
-    how: Literal["removed", "skipped", "relaxed"]
+    case: str  # Or the name of the item or the experiment.
+    how: Literal["removed", "skipped", "relaxed", "updated"]
     detail: str | None = None  # How the base's version fails on the new prompts, if it does.
-    kind: Literal["case", "experiment"] = "case"
+    kind: Literal["case", "item", "experiment"] = "case"
     path: str = ""
     line: int = 1
+    updates: tuple[tuple[str, str], ...] = ()  # Each expected value, before and after.
 
 
 class Gate(NamedTuple):
@@ -142,6 +157,10 @@ class Gate(NamedTuple):
     path: str = ""
     line: int = 1
     unanswered: int = 0  # Items with an answer missing, which `value` counts at its worst.
+    samples: int = 0  # Of each item.
+    close: bool = False  # It was still too close to call, and went by the mean.
+    blame: Blame | None = None  # For a miss in `check`.
+    old: bool = False  # The base misses it too, and the change did not make it worse.
 
 
 class Override(NamedTuple):
@@ -217,6 +236,7 @@ class Report(NamedTuple):
     test_merge: str | None = None  # The commit whose lines are named, if it is not `head`.
     shifts: tuple[Shift, ...] = ()
     watchers: tuple[Watcher, ...] = ()
+    experiments: tuple[SuiteReport, ...] = ()  # The items of each gated experiment that ran.
 
     def noted(self, *notes: Note) -> "Report":
         return self._replace(notes=tuple(dict.fromkeys((*self.notes, *notes))))

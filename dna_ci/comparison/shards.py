@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar
 
-from dna_ci.comparison.report import CaseReport, Report, Shard, SuiteReport
-from dna_ci.comparison.significance import Round, sign_test, suite_share
+from dna_ci.comparison.report import Report, Shard, SuiteReport
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.digests import digest
 from dna_ci.model.sample import Usage
@@ -48,6 +47,7 @@ def merge(reports: Sequence[Report], commits: Collection[str]) -> tuple[Report, 
         suites=_suites(legs),
         weakened=_distinct(leg.weakened for leg in legs),
         gates=_distinct(leg.gates for leg in legs),
+        experiments=_distinct(leg.experiments for leg in legs),
         usage=_total([leg.usage for leg in legs]),
         notes=_distinct((faults, *(leg.notes for leg in legs))),
         shifts=_distinct(leg.shifts for leg in legs),
@@ -82,25 +82,17 @@ def _faults(legs: Sequence[Report]) -> list[Note]:
 
 
 def _suites(legs: Sequence[Report]) -> tuple[SuiteReport, ...]:
-    joined: dict[SuiteReport, dict[str, CaseReport]] = {}
+    joined: dict[SuiteReport, list[SuiteReport]] = {}
     for suite in (suite for leg in legs for suite in leg.suites):
-        cases = joined.setdefault(suite._replace(cases=(), drop=None), {})
-        for case in suite.cases:
-            cases.setdefault(case.case, case)
-    pairs = [_first_round(cases.values()) for cases in joined.values()]
-    share = suite_share(pairs)
-    return tuple(
-        suite._replace(
-            cases=tuple(cases[name] for name in sorted(cases)),
-            drop=tested if tested.p_value < share else None,
-        )
-        for (suite, cases), tested in zip(joined.items(), map(sign_test, pairs), strict=True)
-    )
+        joined.setdefault(suite._replace(cases=(), drop=None), []).append(suite)
+    return tuple(_whole(suite, parts) for suite, parts in joined.items())
 
 
-def _first_round(cases: Iterable[CaseReport]) -> list[Round]:
-    rounds = (case.evidence.first_round for case in cases if case.evidence)
-    return [pair for pair in rounds if pair]
+def _whole(suite: SuiteReport, parts: Sequence[SuiteReport]) -> SuiteReport:
+    """Each leg had its own part of the budget for false alarms, so any leg's drop counts."""
+    cases = {case.case: case for part in reversed(parts) for case in part.cases}
+    drop = min(filter(None, (part.drop for part in parts)), key=lambda d: d.p_value, default=None)
+    return suite._replace(cases=tuple(cases[name] for name in sorted(cases)), drop=drop)
 
 
 def _distinct(groups: Iterable[Iterable[T]]) -> tuple[T, ...]:

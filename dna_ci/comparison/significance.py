@@ -1,49 +1,53 @@
 """How unlikely a set of samples is if a change made no difference."""
 
 import math
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Sequence
 
-from dna_ci.comparison.report import Drop
-
-# At most this share of the changes that alter no pass rate is blocked, whatever those rates are.
-FALSE_ALARMS = 0.01
-CASE_SHARE = 0.3 * FALSE_ALARMS
 # The ways in which a case may break: a weight, and the pass rate before and after.
-_BREAKS = ((0.6, 0.98, 0.02), (0.2, 0.95, 0.3), (0.2, 0.7, 0.05))
+_BREAKS = ((0.35, 0.98, 0.02), (0.25, 0.97, 0.2), (0.25, 0.98, 0.5), (0.15, 0.7, 0.05))
 
-Round = tuple[bool, bool]  # Whether the base and the head passed.
-
-
-def suite_share(suites: Iterable[Sized]) -> float:
-    """Each suite's part of the budget for false alarms. One with nothing to compare takes none."""
-    return (FALSE_ALARMS - CASE_SHARE) / max(1, sum(map(bool, suites)))
+Values = Sequence[float]  # One side's samples of one case. A pass is 1 and a failure is 0.
 
 
-def odds_of_break(base_passed: int, head_passed: int, pairs: int) -> float:
-    """How much better a break explains the samples than one pass rate between its two.
+def odds_of_break(base: Values, head: Values) -> float:
+    """How much better a break explains a case's samples than any one pass rate for both sides.
 
-    If both sides have the same rate, whatever it is, each further pair is expected to leave these
-    odds no higher. So the chance that they ever reach N is at most 1/N (Ville's inequality), and
-    they may be looked at after every pair.
+    If both sides do have one rate, the chance that these odds ever reach N is at most 1/N (Ville's
+    inequality). So they may be looked at after every sample.
     """
+    (was, before), (now, after) = (sum(base), len(base)), (sum(head), len(head))
 
-    def likelihood(rate: float, passed: int) -> float:
-        return rate**passed * (1 - rate) ** (pairs - passed)
+    def likelihood(rate: float, passed: float, total: int) -> float:
+        return float(rate**passed * (1 - rate) ** (total - passed))
 
-    def ratio(before: float, after: float) -> float:
-        between = (before + after) / 2
-        broken = likelihood(before, base_passed) * likelihood(after, head_passed)
-        return broken / (likelihood(between, base_passed) * likelihood(between, head_passed))
-
-    return sum(weight * ratio(before, after) for weight, before, after in _BREAKS)
-
-
-def sign_test(pairs: Iterable[Round]) -> Drop:
-    """The chance that as many of the pairs that differ would favour the base by luck."""
-    listed = list(pairs)
-    worse, better, both = (
-        listed.count(pair) for pair in ((True, False), (False, True), (True, True))
+    broken = sum(
+        weight * likelihood(old, was, before) * likelihood(new, now, after)
+        for weight, old, new in _BREAKS
     )
-    differing = worse + better
-    ways = sum(math.comb(differing, lucky) for lucky in range(better + 1))
-    return Drop(both + worse, both + better, len(listed), ways / 2**differing)
+    return broken / likelihood((was + now) / (before + after), was + now, before + after)
+
+
+def lead(cases: Iterable[tuple[Values, Values]]) -> float:
+    """By how many standard errors the base is ahead of the head, over many cases.
+
+    Each case is compared with itself alone: if the change made no difference, any of its samples
+    could as well have come from the other side (the Cochran-Mantel-Haenszel statistic).
+    """
+    ahead = variance = 0.0
+    for base, head in cases:
+        both = [*base, *head]
+        if base and head and min(both) < max(both):
+            ahead += math.fsum(base) - len(base) * math.fsum(both) / len(both)
+            variance += len(base) * len(head) / len(both) * spread(both) / (len(both) - 1)
+    return ahead / math.sqrt(variance) if variance else 0.0
+
+
+def chance_of(errors: float) -> float:
+    """The chance of a lead of so many standard errors, or more, by luck."""
+    return math.erfc(errors / math.sqrt(2)) / 2
+
+
+def spread(values: Values) -> float:
+    """The sum of the squares of their distances from their mean."""
+    mean = math.fsum(values) / len(values)
+    return math.fsum((value - mean) ** 2 for value in values)

@@ -1,22 +1,17 @@
-"""Finds what a change removed, skipped or made easier, and what it does to gates and Access."""
+"""Finds the cases that a change removed, skipped, updated or made easier."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Literal
 
 from dna_ci.comparison.baselines import ScopeChange, by_name, covers
-from dna_ci.comparison.pairing import Followed
+from dna_ci.comparison.edits import Edit, judged, why_broken
+from dna_ci.comparison.exit_code import standing
 from dna_ci.comparison.report import SuiteReport, Weakened
 from dna_ci.model.case import Case
 from dna_ci.model.diagnostic import Note
-from dna_ci.model.sample import BROKEN, Sample
 from dna_ci.model.settings import Settings
-from dna_ci.model.suite import SCORES, Suite
 from dna_ci.run.runner import Runner
-from dna_ci.sources.project import Scope, Sides
-from dna_ci.wording import listed
-
-_ROUNDS = (range(1), range(1, 3), range(3, 10))  # The numbers of the samples in each.
-_LATER = "until it is merged, the default branch's version still applies"
+from dna_ci.sources.project import Scope
 
 
 def ran_at_base(base: Scope, suites: Collection[str]) -> dict[str, list[Case]]:
@@ -49,7 +44,8 @@ def _weakened_in(
     if base is None or head.fatal():
         return
     own = (report for report in reports if (report.base_dir, report.scope) == head.id)
-    passed = {case.case for report in own for case in report.cases if case.status == "passed"}
+    cases = (case for report in own for case in report.cases)
+    passed = {case.case for case in cases if case.status == "passed" or standing(case) == "noise"}
 
     def passes(case: Case) -> bool:
         if not runner.is_live(case):
@@ -57,23 +53,31 @@ def _weakened_in(
         # Under --offline, to make a case live is a way to skip it.
         return runner.options.offline or case.name in passed
 
+    offline = runner.options.offline
     found = list(_edits(change, base, settings.suites, passes, runner))
-    edits = {old: new for _, how, old, new in found if how == "relaxed" and runner.is_live(old)}
-    samples = _old_samples(edits, runner) if edits and not runner.options.offline else {}
+    edits = [
+        e for _, how, e in found if how == "relaxed" and not (offline and runner.is_live(e.old))
+    ]
+    verdicts = judged(edits, runner)
     named: set[str] = set()
-    for name, kind, old, new in (each for each in found if each[0] not in named):
-        sample = samples.get(old) if runner.is_live(old) else runner.once(old)
-        if sample and sample.unanswered and old in edits:
-            message = f"whether the edit weakens {name} is unknown: {sample.error}"
+    for name, kind, edit in (each for each in found if each[0] not in named):
+        old, place = edit.old, edit.new.place
+        if kind != "relaxed":
+            detail = None if runner.is_live(old) else why_broken(runner.once(old))
+            line = 1 if kind == "removed" else place.line("skip")
+            yield Weakened(head.name, name, kind, detail, "case", place.path, line)
+        elif edit not in verdicts:
+            continue
+        elif (verdict := verdicts[edit]).how == "unknown":
+            message = f"whether the edit weakens {name} is unknown: {verdict.detail}"
             runner.note(Note("undecided" if "weakened" in settings.fail_on else "notice", message))
-        if (detail := sample and _why(sample)) or kind != "relaxed":
-            named.add(name)
-            line = (
-                1
-                if kind == "removed"
-                else new.place.line("skip" if kind == "skipped" else "checks")
+            continue
+        else:
+            where = place.path, place.line("checks")
+            yield Weakened(
+                head.name, name, verdict.how, verdict.detail, "case", *where, verdict.updates
             )
-            yield Weakened(head.name, name, kind, detail, path=new.place.path, line=line)
+        named.add(name)
 
 
 def _edits(
@@ -82,33 +86,22 @@ def _edits(
     suites: Collection[str],
     passes: Callable[[Case], bool],
     runner: Runner,
-) -> Iterator[tuple[str, Literal["removed", "skipped", "relaxed"], Case, Case]]:
-    """Each case that may be weakened: its name, how, its old form on today's prompt, its new."""
+) -> Iterator[tuple[str, Literal["removed", "skipped", "relaxed"], Edit]]:
+    """Each case that may be weakened: its name, how, and its forms."""
     for name, olds in ran_at_base(base, suites).items():
         now = change.now.get(change.new_names.get(name, name), ())
         news = [case for case in now if case.state in ("runs", "skipped")]
         if any(case.state == "invalid" for case in now):
             continue  # It has its diagnostic, and is neither gone nor passing.
         if not news:
-            yield name, "removed", olds[0].aimed(change.head), olds[0]
+            yield name, "removed", Edit(olds[0].aimed(change.head), olds[0], None)
         elif not news[0].runs:
-            yield name, "skipped", olds[0].aimed(change.head), news[0]
+            yield name, "skipped", Edit(olds[0].aimed(change.head), news[0], None)
         for old in olds if news and news[0].runs else ():
             new = next((case for case in news if case.target == old.target), news[0])
             if not covers(new, old) and passes(new):
-                yield name, "relaxed", _old_form(old, new, base, runner), new
-
-
-def removed_gates(
-    followed: Sequence[Followed], sides: Sides, scopes: Collection[str]
-) -> Iterator[Weakened]:
-    """The gates whose agent is gone. One that main gained after the base was not removed."""
-    for origin, suite, *_ in (each for each in followed if each.scope is None):
-        before, place = sides.before(origin) if sides.base else origin, suite.common.place
-        had_it = before and before.subject(suite.target).fault != "missing"
-        if had_it and origin.name in (scopes or [origin.name]):
-            detail = f"{suite.agent or suite.target.ref.path or 'its agent'} is gone"
-            yield Weakened(origin.name, suite.name, "removed", detail, "experiment", place.path)
+                before = old if change.replayable and not old.subject.error else None
+                yield name, "relaxed", Edit(_old_form(old, new, base, runner), new, before)
 
 
 def _old_form(old: Case, new: Case, base: Scope, runner: Runner) -> Case:
@@ -122,95 +115,3 @@ def _old_form(old: Case, new: Case, base: Scope, runner: Runner) -> Case:
         return case
     kept = old.target if old.target.type == new.target.type else new.target
     return old.aimed(new.scope, kept._replace(ref=new.target.ref))
-
-
-def _old_samples(edits: Mapping[Case, Case], runner: Runner) -> dict[Case, Sample]:
-    """A sample of each old form that differs from its new one, all drawn together."""
-
-    def model(case: Case) -> object:
-        return case.target.type, case.subject.settings
-
-    samples = _best_samples([old for old, new in edits.items() if model(old) != model(new)], runner)
-    rest = {}
-    for old, new in edits.items():
-        # A model that was shut down must not block its own replacement.
-        retired = old in samples and samples[old].unanswered and not runner.caller.out_of_budget
-        if retired and old.target.type == new.target.type:
-            why = samples.pop(old).error
-            runner.note(Note("notice", f"a target that this change replaces gave no answer: {why}"))
-        moved = old.aimed(new.scope, new.target).on(old.subject.prompt)
-        if old not in samples and moved.key != new.key:
-            rest[old] = moved, 0
-    return samples | dict(zip(rest, runner.sample([*rest.values()]), strict=True))
-
-
-def _best_samples(cases: Sequence[Case], runner: Runner) -> dict[Case, Sample]:
-    """Samples each case until it passes, so that a failure now and then does not count."""
-    best: dict[Case, Sample] = {}
-    for numbers in _ROUNDS:
-        draws = [
-            (case, n) for case in cases if case not in best or _why(best[case]) for n in numbers
-        ]
-        for (case, _), sample in zip(draws, runner.sample(draws), strict=True):
-            if case not in best or sample.status == "passed":
-                best[case] = sample
-    return best
-
-
-def _why(sample: Sample) -> str | None:
-    if sample.status not in BROKEN or sample.unanswered:
-        return None
-    return sample.error or next(score.detail for score in sample.scores if not score.passed)
-
-
-def gate_edits(before: Scope | None, now: Scope) -> Iterator[Note]:
-    """Tells the reviewer what a change does to gates, their datasets and Access."""
-    if before is None:
-        return
-    for name in sorted({*before.experiments, *now.experiments} - now.invalid("Experiment").keys()):
-        old, new = before.experiments.get(name), now.experiments.get(name)
-        if not (old and old.gates):
-            if new and new.gates:
-                yield Note("notice", f"this change adds a gate to {name!r}: {_gates(new)}")
-        elif new is None:
-            hint = "until it is merged, the gate still applies wherever its agent remains"
-            yield Note("notice", f"this change removes the gated experiment {name!r}", hint)
-        elif parts := "; ".join(_differences(old, new)):
-            yield Note(
-                "notice", f"this change edits the gated experiment {name!r}: {parts}", _LATER
-            )
-    was, is_now = before.access(), now.access()
-    if was[:2] != is_now[:2]:
-        yield Note("notice", f"this change edits Access ({is_now.path or was.path})", _LATER)
-
-
-def _differences(old: Suite, new: Suite) -> Iterator[str]:
-    def fields(suite: Suite) -> dict[str, object]:
-        own: dict[str, object] = {
-            "agent": suite.agent,
-            "target": suite.target,
-            "evaluators": suite.common.checks,
-        }
-        own |= {"repeat": suite.repeat, "quality_bar": suite.quality_bar}
-        return {**own, "test_end_user": suite.common.scenario.end_user}
-
-    if _gates(old) != _gates(new):
-        yield f"gate from {_gates(old)} to {_gates(new)}"
-    yield from (name for name, value in fields(old).items() if value != fields(new)[name])
-    was, now = ({case.name: case.written for case in side.cases} for side in (old, new))
-    groups = {
-        "no longer runs": [name for name in was if name not in now],
-        "edits": [name for name in was if name in now and was[name] != now[name]],
-        "adds": [name for name in now if name not in was],
-    }
-    for verb, names in (group for group in groups.items() if group[1]):
-        yield f"dataset {new.dataset_name!r} {verb} {listed(names, 5)}"
-
-
-def _gates(suite: Suite) -> str:
-    conditions = (
-        f"{each.metric}{f' of {each.evaluator}' if each.evaluator else ''} "
-        f"{'≥' if each.metric in SCORES else '≤'} {each.threshold}"
-        for each in suite.gates
-    )
-    return " and ".join(conditions) or "none"

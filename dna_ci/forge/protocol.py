@@ -98,11 +98,14 @@ class Forge(Protocol):
     def comments(self, pull: int) -> Iterator[Comment]:
         """A pull request's comments as they are now, oldest first."""
 
+    def our_comments(self, pull: int, author: str | None) -> Iterator[Comment]:
+        """Those that a job of ours wrote, whichever its key."""
+
     def upsert_comment(
         self,
         event: Event,
         pull: int,
-        render: Callable[[int], str],
+        render: Callable[[int, str], str],
         *,
         head: str | None,
         key: str | None,
@@ -111,7 +114,8 @@ class Forge(Protocol):
     ) -> list[str]:
         """Bring our comment up to date, unless the pull request has moved on from `head`.
 
-        `render` takes a budget in bytes. Returns warnings, of which a failure is one.
+        `render` takes a budget in bytes and the text that it replaces. Returns warnings, of which
+        a failure is one.
         """
 
     def head_of(self, pull: int) -> str:

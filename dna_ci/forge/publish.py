@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from dna_ci.comparison.exit_code import exit_code, findings
 from dna_ci.comparison.report import Report
+from dna_ci.comparison.suspects import closing_line, marks_in
 from dna_ci.forge.protocol import Event, Forge
 from dna_ci.forge.step import append, write_outputs
 from dna_ci.report.headline import has_news
@@ -30,7 +31,7 @@ def publish(
     outputs = {
         "verdict": code.name.lower(),
         "exit_code": str(code.value),
-        "regressions": str(len(findings(report, "regression"))),
+        "regressions": str(len(findings(report.suites, "regression"))),
         "report_path": report_path or "",
     }
     # These go first: they need no token, so they survive a refused comment.
@@ -66,8 +67,10 @@ def post(
         needed = "GITHUB_REPOSITORY" if forge else "GITHUB_TOKEN, with `pull-requests: write`"
         return [f"no comment was posted: set {needed}"] if create else []
 
-    def body(budget: int) -> str:
-        return render(report, _links(report, event), budget=budget)
+    def body(budget: int, earlier: str) -> str:
+        marks = closing_line(report, marks_in(earlier))
+        text = render(report, _links(report, event), budget=budget - len(marks) - 2)
+        return f"{text}\n{marks}\n" if marks else text
 
     return forge.upsert_comment(
         event, number, body, head=head, key=key, author=author, create=create

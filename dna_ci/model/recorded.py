@@ -1,10 +1,13 @@
 """A result from the past, and how today's differs from it."""
 
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from dna_ci.model.sample import BROKEN, Sample, Status
 
 Change = Literal["regression", "improvement", "unchanged", "added", "removed"]
+# For each metric, with its evaluator if it has one, a value for each sample.
+Measured = tuple[tuple[str, tuple[float, ...]], ...]
+PASS_RATE: Final = "pass_rate"
 
 
 class Recorded(NamedTuple):
@@ -12,6 +15,13 @@ class Recorded(NamedTuple):
 
     status: Status
     failed_checks: frozenset[tuple[str, str]] = frozenset()  # Each is (type, str(value)).
+    values: Measured = ()
+    leaks: tuple[str, ...] = ()  # Texts that name the kinds of leak that it had.
+
+    def values_of(self, measure: str) -> tuple[float, ...]:
+        """What each sample came to. A single result says only whether it passed."""
+        single = (float(self.status == "passed"),) if measure == PASS_RATE else ()
+        return dict(self.values).get(measure, single)
 
     @classmethod
     def of(cls, sample: Sample) -> "Recorded":

@@ -7,7 +7,7 @@ from dna_ci.model.case import Case, Check, Place, Problem, PromptSource, TargetS
 from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.recorded import Recorded
 
-Metric = Literal["pass_rate", "mean_score", "p95_latency", "cost"]
+Metric = Literal["pass_rate", "mean_score", "p95_latency", "cost", "regressions"]
 SCORES = ("pass_rate", "mean_score")
 
 
@@ -18,6 +18,11 @@ class Condition(NamedTuple):
     threshold: float
     evaluator: str | None
     at: tuple[str | int, ...]  # The keys that lead to it in its suite.
+
+    def asks_as_much_as(self, other: "Condition") -> bool:
+        sign = 1 if self.metric in SCORES else -1
+        same = (self.metric, self.evaluator) == (other.metric, other.evaluator)
+        return same and sign * self.threshold >= sign * other.threshold
 
 
 class Item(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from dna_ci.comparison.gates import Outcome
 from dna_ci.comparison.history import Attempt, Bar, BarRun, Forced, bar_of, brief_gates
+from dna_ci.comparison.outcome import Outcome
 from dna_ci.datasets.items import content_hash
 from dna_ci.documents.typed_json import encode
 from dna_ci.errors import Invalid
@@ -12,7 +12,7 @@ from dna_ci.ledger.entry import Draft, Entry
 from dna_ci.ledger.store import Ledger
 from dna_ci.ledger.typed import typed
 from dna_ci.redaction import Redactor
-from dna_ci.release.evidence import publication, published_key
+from dna_ci.release.evidence import bar_key, publication, published_key, refused_key
 from dna_ci.release.versions import Version, version_id_in
 from dna_ci.report.scores import scores_json
 from dna_ci.report.sentences import unanswered_items
@@ -96,10 +96,7 @@ def drafts_for(
 ) -> Iterator[Draft]:
     """`signed` says who is acting, and at which commit."""
     scope, agent = candidate.scope, candidate.agent
-    key, about = (
-        f"bar {scope.folder}/{scope.name} {agent}",
-        signed._replace(scope=scope.name, agent=agent),
-    )
+    key, about = bar_key(scope, agent), signed._replace(scope=scope.name, agent=agent)
     last, kept = ledger.latest(key), {run.experiment for run in attempt.trials}
     before = {run.experiment for run in typed(Attempt, last).trials} if last else set()
     for name in sorted(before - kept - {*map(redact, kept)}):
@@ -115,7 +112,8 @@ def drafts_for(
         attached[f"scores {position}"] = scores_json(run)
     about = about._replace(data=encode(attempt._replace(gates=brief_gates(attempt.gates))))
     if attempt.exit_code:
-        yield about._replace(action="refusal", keys=(key,), attachments=attached)
+        missed = [refused_key(*candidate[:3], signed.commit)] if attempt.bar == "missed" else []
+        yield about._replace(action="refusal", keys=(key, *missed), attachments=attached)
     else:
         attached["version"] = encode(candidate.version)
         keys = (key, published_key(scope, agent))

@@ -4,21 +4,34 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from dna_ci.comparison.history import AgentState, Attempt, Publication
+from dna_ci.comparison.baselines import Results
+from dna_ci.comparison.history import AgentState, Attempt, BarScores, ItemScore, Publication
 from dna_ci.errors import Invalid
 from dna_ci.ledger.entry import Entry
 from dna_ci.ledger.store import Ledger
 from dna_ci.ledger.typed import logged, typed
 from dna_ci.model.diagnostic import did_you_mean
+from dna_ci.model.recorded import PASS_RATE, Recorded
+from dna_ci.model.sample import Status
 from dna_ci.release.versions import Version, version_id_in
 from dna_ci.sources.project import Scope
 
 _SHORTEST_PREFIX = 4
+_MOST_SAMPLES = 100
 
 
 def published_key(scope: Scope, agent: str) -> str:
     """The key of an agent's publishes. With the folder in it, a copy of a scope has its own."""
     return f"live {scope.folder}/{scope.name} {agent}"
+
+
+def bar_key(scope: Scope, agent: str) -> str:
+    """The key of every attempt to publish an agent in which its bar had a say."""
+    return f"bar {scope.folder}/{scope.name} {agent}"
+
+
+def refused_key(scope: Scope, agent: str, version: Version, commit: str | None) -> str:
+    return f"refused {scope.folder}/{scope.name} {agent} {version.id} {commit}"
 
 
 def unknown_agent(scope: Scope, agent: str) -> Invalid:
@@ -54,10 +67,34 @@ def publication(entry: Entry) -> Publication:
     return Publication(logged(entry), typed(Attempt, entry))
 
 
-def state_of(scope: Scope, agent: str, published: Sequence[Entry]) -> AgentState:
+def state_of(
+    scope: Scope, agent: str, published: Sequence[Entry], log: Sequence[Entry] = ()
+) -> AgentState:
+    """`log` is searched for the refusals of the live version and of the working tree's."""
     newest_first = tuple(map(publication, reversed(published)))
     newest, working = next(iter(newest_first), None), version_id_in(scope, agent)
-    return AgentState(scope.name, agent, newest, working, newest_first[1:])
+    key, versions = bar_key(scope, agent), (working, newest and newest.attempt.version)
+    refused = (publication(e) for e in reversed(log) if e.action == "refusal" and key in e.keys)
+    refusals = tuple(each for each in refused if each.attempt.version in versions)
+    return AgentState(scope.name, agent, newest, working, newest_first[1:], refusals)
+
+
+def item_results(ledger: Ledger, entry: Entry, experiment: str) -> Results | None:
+    """How often each item passed when a version was published."""
+    for position, run in enumerate(publication(entry).attempt.trials):
+        if run.experiment == experiment:
+            scores = typed(BarScores, entry, ledger.attachment(entry, f"scores {position}"))
+            return {
+                i.name: _recorded(i, scores.repeat) for i in scores.items if i.status != "error"
+            }
+    return None
+
+
+def _recorded(item: ItemScore, repeat: int) -> Recorded:
+    total = min(item.total or repeat, _MOST_SAMPLES)
+    values = tuple(float(number < item.passed) for number in range(total))
+    status: Status = "passed" if 2 * item.passed > total else "failed"
+    return Recorded(status, values=((PASS_RATE, values),), leaks=item.leaks)
 
 
 def bar_runs(ledger: Ledger, entry: Entry) -> list[dict[str, Any]]:

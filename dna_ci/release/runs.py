@@ -6,7 +6,8 @@ from contextlib import suppress
 from dna_ci.comparison.baselines import Results
 from dna_ci.comparison.exit_code import exit_before_override, standing
 from dna_ci.comparison.history import CaseScore, RunRecord, SuiteCases, SuiteScore, brief_gates
-from dna_ci.comparison.report import CaseReport, Gate, Report, SuiteReport
+from dna_ci.comparison.pairing import record_name
+from dna_ci.comparison.report import CaseReport, ForRecord, Gate, Report, SuiteReport
 from dna_ci.documents.typed_json import encode
 from dna_ci.errors import Undecided
 from dna_ci.files.objects import Objects
@@ -14,7 +15,7 @@ from dna_ci.ledger.entry import Draft, Entry
 from dna_ci.ledger.store import Ledger
 from dna_ci.ledger.typed import typed
 from dna_ci.model.diagnostic import Note
-from dna_ci.model.recorded import Recorded
+from dna_ci.model.recorded import PASS_RATE, Recorded
 from dna_ci.model.sample import BROKEN
 from dna_ci.sources.project import Scope
 from dna_ci.wording import count
@@ -23,9 +24,13 @@ from dna_ci.wording import count
 def last_run(ledger: Ledger, scope: Scope, suite: str) -> Results | None:
     """A suite's results in the last run that was recorded."""
     scores = _last_scores(ledger, _key(SuiteReport(scope.name, scope.folder, suite, ()))).items()
-    return {
-        name: Recorded(each.status, frozenset(each.failed_checks)) for name, each in scores
-    } or None
+    return {name: _recorded(score) for name, score in scores} or None
+
+
+def _recorded(score: CaseScore) -> Recorded:
+    # Counts with no values are of samples that were drawn until one passed. Only the first is fair.
+    values = score.values or ((PASS_RATE, (float(0 < score.passed == score.total),)),)
+    return Recorded(score.status, frozenset(score.failed_checks), values, score.leaks)
 
 
 def drift(report: Report, ledger: Ledger) -> Iterator[Note]:
@@ -54,9 +59,10 @@ def drift(report: Report, ledger: Ledger) -> Iterator[Note]:
 
 def is_superseded(report: Report, ledger: Ledger, objects: Objects) -> bool:
     """Whether a later commit is recorded, which a slow or restarted job must not take back."""
-    if not report.suites or report.head.sha == report.trusted.sha:
+    experiments = (each._replace(suite=record_name(each.suite)) for each in report.experiments)
+    if report.head.sha == report.trusted.sha or not (suites := [*report.suites, *experiments]):
         return False
-    return is_later(ledger.latest(_key(report.suites[0])), report.head.sha, objects)
+    return is_later(ledger.latest(_key(suites[0])), report.head.sha, objects)
 
 
 def is_later(entry: Entry | None, head: str | None, objects: Objects) -> bool:
@@ -72,7 +78,10 @@ def run_draft(report: Report, ledger: Ledger, actor: str, scheduled: bool) -> Dr
     verdict = exit_before_override(report).name.lower()
     summary = f"{verdict.replace('_', ' ')}: {_tally(scores, gates)}"
     run = RunRecord(summary, verdict, scheduled, scores, gates, report.usage)
-    results = {_key(s): encode(SuiteCases((*_case_scores(ledger, s),))) for s in report.suites}
+    # Of two definitions of one experiment, the last is the commit's own.
+    live = [e for e in report.experiments if any(item.for_record for item in e.cases)]
+    suites = [*report.suites, *(each._replace(suite=record_name(each.suite)) for each in live)]
+    results = {_key(s): encode(SuiteCases((*_case_scores(ledger, s),))) for s in suites}
     scope = report.scopes[0] if len(report.scopes) == 1 else None
     return Draft("run", actor, scope, None, report.head.sha, encode(run), tuple(results), results)
 
@@ -108,12 +117,17 @@ def _case_scores(ledger: Ledger, suite: SuiteReport) -> Iterator[CaseScore]:
 
 def _case_score(case: CaseReport) -> CaseScore:
     # One unlucky sample must not turn the next real regression into an old failure.
-    passes, seen = case.status == "passed" or standing(case) == "noise", case.evidence
-    passed, total = (seen.head_passed, seen.head_total) if seen else (int(passes), 1)
-    if passes:
-        return CaseScore(case.case, "passed", passed, total)
-    failed = tuple((failure.type, str(failure.value)) for failure in case.failures)
-    return CaseScore(case.case, case.status, passed, total, failed)
+    passes, (values, leaks) = case.status == "passed", case.for_record or ForRecord(())
+    samples = dict(values).get(PASS_RATE) or (float(passes),)
+    if len(samples) > 2 and not case.leaks:
+        passes = 2 * sum(samples) > len(samples)
+    elif standing(case) == "noise":
+        passes = True
+    failed = (
+        () if passes else tuple((failure.type, str(failure.value)) for failure in case.failures)
+    )
+    status = "passed" if passes else case.status if case.status in BROKEN else "failed"
+    return CaseScore(case.case, status, int(sum(samples)), len(samples), failed, values, leaks)
 
 
 def _last_scores(ledger: Ledger, key: str) -> dict[str, CaseScore]:

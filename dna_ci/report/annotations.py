@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dna_ci.comparison.exit_code import Finding, Standing, blocks
+from dna_ci.comparison.exit_code import Finding, Standing, blocks, blocks_alone, gate_blocks
 from dna_ci.comparison.report import Report, Shift
 from dna_ci.report import sentences
 from dna_ci.report.headline import overridden
@@ -16,6 +16,7 @@ from dna_ci.wording import count
 _MOST = 10
 _LONGEST = 4000
 _TITLES: dict[Standing, str] = {
+    "leak": "Leak",
     "regression": "Regression",
     "no-baseline": "Failing case with no baseline",
     "new-failure": "New failing case",
@@ -90,16 +91,26 @@ def general_alerts(tally: Tally) -> Iterator[Alert]:
     for gate in report.gates:
         if not gate.passed:
             title = f"Gate: {sentences.gate_name(gate)}"
-            yield Alert(True, title, sentences.gate_summary(gate), gate.path, gate.line)
+            blocking = gate.passed is None or gate_blocks(report, gate)
+            yield Alert(blocking, title, sentences.gate_summary(gate), gate.path, gate.line)
+    yield from _item_alerts(tally)
     for suite in report.suites:
         if suite.drop:
-            text = sentences.drop_text(report, suite.suite, suite.drop)
+            text = sentences.drop_text(report, suite, suite.drop)
             yield Alert(blocks(report, "regression"), f"Suite-wide drop: {suite.suite}", text)
     for weak in report.weakened:
         text = sentences.weakened_text(weak)
         yield Alert(
             "weakened" in report.fail_on, f"Weakened: {weak.case}", text, weak.path, weak.line
         )
+
+
+def _item_alerts(tally: Tally) -> Iterator[Alert]:
+    report, leaks = tally.report, tally.leaks[len(tally.of("leak")) :]
+    for _, item in (*leaks, *tally.critical_items, *tally.broken_items):
+        blocking = blocks_alone(item) and blocks(report, "regression")
+        title = f"{'Leak' if item.leaks else 'Broken item'}: {item.case}"
+        yield Alert(blocking, title, sentences.case_summary(report, item), item.path, item.line)
 
 
 def _case_alerts(tally: Tally) -> Iterator[Alert]:

@@ -1,9 +1,9 @@
 """The first line of every report: the verdict, its cause, and what must not go unnoticed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from dna_ci.comparison.exit_code import Finding, blocks, new_diagnostics
-from dna_ci.comparison.report import Report
+from dna_ci.comparison.exit_code import Finding, blocks, is_excused, new_diagnostics
+from dna_ci.comparison.report import Gate, Report
 from dna_ci.errors import Exit
 from dna_ci.report.plain import inert
 from dna_ci.report.sentences import gate_name, unanswered_items
@@ -74,6 +74,7 @@ def first_line(tally: Tally) -> Text:
 def _facts(tally: Tally) -> Iterator[Clause]:
     yield from _document_facts(tally.report)
     yield from _gate_facts(tally.report)
+    yield from _leaks_and_items(tally)
     yield from _case_facts(tally)
     yield from _weakened_facts(tally.report)
 
@@ -94,20 +95,32 @@ def _document_facts(report: Report) -> Iterator[Clause]:
 
 
 def _gate_facts(report: Report) -> Iterator[Clause]:
-    for passed, code, noun in (
-        (False, Exit.GATE_BREACH, "missed gate"),
-        (None, Exit.UNDECIDED, "undecided gate"),
-    ):
+    def fact(code: Exit, gates: Iterable[Gate], noun: str, more: str = "") -> Iterator[Clause]:
         # Both definitions of an edited gate are run, but it is still one gate.
-        gates = {
-            (gate_name(gate), gate.metric, gate.evaluator): gate_name(gate)
-            for gate in report.gates
-            if gate.passed is passed
-        }
-        if gates:
-            yield code, (count(len(gates), noun), *_named(list(gates.values())))
+        if found := {(gate_name(g), g.metric, g.evaluator): gate_name(g) for g in gates}:
+            yield code, (count(len(found), noun), more, *_named(list(found.values())))
+
+    def blamed(blame: str) -> list[Gate]:
+        return [gate for gate in report.gates if gate.blame == blame]
+
+    missed = (gate for gate in report.gates if gate.passed is False and not is_excused(gate))
+    yield from fact(Exit.GATE_BREACH, missed, "missed gate")
+    excused = Exit.GATE_BREACH if "failure" in report.fail_on else Exit.PASS
+    yield from fact(excused, blamed("old"), "gate", " with an old miss")
+    yield from fact(excused, blamed("unclear"), "missed gate", ", too close to call")
+    yield from fact(Exit.UNDECIDED, (g for g in report.gates if g.passed is None), "undecided gate")
     if lost := unanswered_items(report.gates):
         yield Exit.PASS, (count(sum(lost.values()), "item"), " with no answer", *_named([*lost]))
+
+
+def _leaks_and_items(tally: Tally) -> Iterator[Clause]:
+    regressions = _blocking(blocks(tally.report, "regression"))
+    if tally.leaks:
+        yield regressions, (count(len(tally.leaks), "leak"), *_cases(tally.leaks))
+    if found := tally.critical_items:
+        yield regressions, (count(len(found), "critical item"), " broken", *_cases(found))
+    if found := tally.broken_items:
+        yield Exit.PASS, (count(len(found), "item"), " broken", *_cases(found))
 
 
 def _case_facts(tally: Tally) -> Iterator[Clause]:
@@ -139,10 +152,12 @@ def _case_facts(tally: Tally) -> Iterator[Clause]:
 
 
 def _weakened_facts(report: Report) -> Iterator[Clause]:
-    for kind in ("case", "experiment"):
-        if found := [weak.case for weak in report.weakened if weak.kind == kind]:
-            code = _blocking("weakened" in report.fail_on)
-            yield code, (count(len(found), f"weakened {kind}"), *_named(found))
+    groups: dict[str, list[str]] = {}
+    for weak in report.weakened:
+        how = "updated" if weak.how == "updated" else "weakened"
+        groups.setdefault(f"{how} {weak.kind}", []).append(weak.case)
+    for noun, found in groups.items():
+        yield _blocking("weakened" in report.fail_on), (count(len(found), noun), *_named(found))
 
 
 def _briefly(message: str) -> Styled:
@@ -181,8 +196,10 @@ def _no_pass(tally: Tally) -> Text:
 
 def _good_news(tally: Tally) -> Iterator[Text]:
     """What does not block. It is said on a pass only: beside a cause, it would be in the way."""
-    if same := len(tally.of("old-failure")) - len(tally.worse):
+    if same := len(tally.here(tally.of("old-failure"))) - len(tally.worse):
         yield (count(same, "old failure"),)
+    if close := [gate for gate in tally.report.gates if gate.passed and gate.close]:
+        yield (count(len(close), "gate"), " met by the mean, too close to call")
     if noisy := tally.of("noise"):
         yield (count(len(noisy), "noisy case"),)
     if tally.improved:
@@ -194,8 +211,9 @@ def _good_news(tally: Tally) -> Iterator[Text]:
 def _gaps(tally: Tally) -> Iterator[Text]:
     """What was not checked."""
     report = tally.report
-    if tally.unaffected:
-        yield (count(len(tally.unaffected), "live case"), " unaffected")
+    # Where nothing ran, they are all that the verdict rests on.
+    if unaffected := tally.here(tally.unaffected) if tally.ran else tally.unaffected:
+        yield (count(len(unaffected), "live case"), " unaffected")
     if tally.skipped:
         live = all(is_live(found.case) for found in tally.skipped)
         yield (count(len(tally.skipped), "live case" if live else "case"), " skipped")
@@ -209,5 +227,5 @@ def _gaps(tally: Tally) -> Iterator[Text]:
     ):
         tested = {suite.scope for suite in report.suites if suite.cases}
         tested |= {gate.scope for gate in report.gates} | {"_lib"}
-        if untested := [scope for scope in report.scopes if scope not in tested]:
+        if untested := [scope for scope in report.scopes if scope in tally.touched - tested]:
             yield (*names(untested, _NAMED), " on validation alone")

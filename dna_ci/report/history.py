@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from dna_ci.comparison.history import AgentState, Logged, Publication
 from dna_ci.report.plain import inert, table
-from dna_ci.report.text import clip
+from dna_ci.report.sentences import gate_summary
+from dna_ci.report.text import clip, plain
 from dna_ci.wording import count
 
 LOG_COLUMNS = ("#", "When", "Action", "Who", "Agent", "Commit", "What")
@@ -56,6 +57,8 @@ def evidence(state: AgentState, gates: str) -> str:
         lines += [f"  {label:12}{_one_line(text)}" for label, text in facts(state.live)]
     lines += ["", gates.rstrip("\n")] if gates else []
     lines += ["", _working_tree(state)]
+    if state.refusals:
+        lines += ["", "Refusals:", *map(_refusal, state.refusals[:_EARLIER])]
     if state.earlier:
         lines += ["", "Earlier:"]
         lines += [
@@ -65,6 +68,12 @@ def evidence(state: AgentState, gates: str) -> str:
     if (more := len(state.earlier) - _EARLIER) > 0:
         lines.append(f"  and {more:,} more: see `dna-ci audit --agent {state.agent}`")
     return "\n".join(lines) + "\n"
+
+
+def _refusal(refusal: Publication) -> str:
+    missed = (plain(gate_summary(gate)) for gate in refusal.attempt.gates if not gate.passed)
+    said = "; ".join((f"{refusal.attempt.summary} (entry {refusal.logged.number})", *missed))
+    return f"  {when(refusal.logged.time)}  {_one_line(said)}"
 
 
 def _working_tree(state: AgentState) -> str:

@@ -12,7 +12,7 @@ from dna_ci.report.text import Text, plain
 
 # Each result's tone, in the order in which the cases are listed.
 _TONES = {
-    **dict.fromkeys(("regression", "no baseline"), "bad"),
+    **dict.fromkeys(("leak", "regression", "no baseline"), "bad"),
     **dict.fromkeys(("unanswered", "new failure", "old failure", "noise"), "warn"),
     **dict.fromkeys(("improvement", "passed"), "good"),
     **dict.fromkeys(("dropped", "skipped", "unaffected"), "muted"),

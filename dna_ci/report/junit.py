@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from dna_ci.comparison.exit_code import standing
+from dna_ci.comparison.exit_code import gate_blocks, standing
 from dna_ci.comparison.report import CaseReport, Report
 from dna_ci.report import sentences
 from dna_ci.report.annotations import general_alerts
@@ -84,7 +84,7 @@ def _other_tests(report: Report) -> list[Element]:
     tests += [
         _test("dna-ci", f"Gate: {sentences.gate_name(g)}", g.path, g.line)
         for g in report.gates
-        if g.passed
+        if g.passed or (g.passed is False and not gate_blocks(report, g))
     ]
     # Some systems take a file with no tests for a broken one.
     if not tests and not any(suite.cases for suite in report.suites):

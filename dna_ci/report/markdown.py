@@ -58,7 +58,7 @@ def render(report: Report, links: Links, *, budget: int) -> str:
     tally = Tally(report)
     verdict = f"### {_ICONS[tone(tally)]} {inline(first_line(tally), links)}"
     closing = _closing(tally, links)
-    parts = [_Filling(section, links) for section in outline.sections(tally)]
+    parts = [_Filling(section, links) for section in outline.sections(tally, news_only=True)]
     room = budget - _size(verdict, *closing, *(part.frame() for part in parts))
     if room < 0:
         return _without_details(verdict, closing, sum(p.section.size for p in parts), budget)

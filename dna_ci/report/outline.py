@@ -6,8 +6,11 @@ from typing import TypeVar
 
 from dna_ci.comparison.exit_code import Finding, blocks
 from dna_ci.comparison.report import Cause, Commit, Report, Weakened
+from dna_ci.comparison.unchecked import UNAFFECTED
 from dna_ci.errors import Exit
+from dna_ci.model.diagnostic import Note
 from dna_ci.report import sentences, tables
+from dna_ci.report.advice import ways_forward
 from dna_ci.report.changes import Changes
 from dna_ci.report.headline import is_news, overridden
 from dna_ci.report.tally import Tally, is_live, new_checks
@@ -33,11 +36,12 @@ _OPEN_CAUSES = 5
 _OPEN_PER_CAUSE = 3
 
 
-def sections(tally: Tally) -> list[Section]:
-    return [section for section in _sections(tally) if section.size]
+def sections(tally: Tally, *, news_only: bool = False) -> list[Section]:
+    """With `news_only`, what was so before in scopes that the change left alone stays out."""
+    return [section for section in _sections(tally, news_only) if section.size]
 
 
-def _sections(tally: Tally) -> Iterator[Section]:
+def _sections(tally: Tally, news_only: bool) -> Iterator[Section]:
     report, changes = tally.report, Changes(tally.report)
     yield _override(tally)
     yield _notes(report, "", ("invalid", "undecided"))
@@ -45,17 +49,24 @@ def _sections(tally: Tally) -> Iterator[Section]:
     yield from _open("New in the documents", new, sentences.diagnostic_lines)
     gates = list(tables.gate_sections(report.gates, sentences.base_name(report)))
     breach = tally.code == Exit.GATE_BREACH
+    yield from _open("Leaks", tally.leaks, partial(_case, tally))
+    yield from _open("Critical items that broke", tally.critical_items, partial(_case, tally))
+    gates += _open("Items that broke", tally.broken_items, partial(_case, tally))
     yield from gates if breach else ()
     groups = _open_groups(tally.of("regression"))
     yield from _regressions(tally, groups, changes)
     yield from _other_findings(tally)
     yield from () if breach else gates
-    yield _notes(report, "Notes", ("notice", "info"))
-    suites = list(tables.suite_sections(report)) if is_news(tally) else []
+    advice = [[Line((text,))] for text in ways_forward(tally)]
+    yield Section("What to do", advice, len(advice))
+    idle = [note for note in report.notes if news_only and note.message.startswith(UNAFFECTED)]
+    yield _notes(report, "Notes", ("notice", "info"), idle)
+    told = (suite for suite in report.suites if not news_only or suite.scope in tally.touched)
+    suites = list(tables.suite_sections(report, told)) if is_news(tally) else []
     yield from suites[:1]
     shown = {position for position in groups if position is not None}
     yield from changes.sections(shown, folded=tally.code != Exit.PASS and len(report.hunks) > 2)
-    yield from _background(tally)
+    yield from _background(tally, news_only)
     yield from suites[1:]
 
 
@@ -75,8 +86,10 @@ def _override(tally: Tally) -> Section:
     return Section("", [[Line(said, 0)]], 1)
 
 
-def _notes(report: Report, title: str, levels: tuple[str, ...]) -> Section:
-    notes = [note for note in dict.fromkeys(report.notes) if note.level in levels]
+def _notes(
+    report: Report, title: str, levels: tuple[str, ...], but: Sequence[Note] = ()
+) -> Section:
+    notes = [n for n in dict.fromkeys(report.notes) if n.level in levels and n not in but]
     return Section(title, map(sentences.note_lines, notes), len(notes))
 
 
@@ -148,14 +161,15 @@ def _case(tally: Tally, found: Finding, hunk_shown: int | None = None) -> list[B
 
 def _other_findings(tally: Tally) -> Iterator[Section]:
     report, case = tally.report, partial(_case, tally)
-    drops = [sentences.drop_text(report, s.suite, s.drop) for s in report.suites if s.drop]
+    drops = [sentences.drop_text(report, s, s.drop) for s in report.suites if s.drop]
     yield from _open("Suite-wide drops", drops, lambda text: [Line(text)])
     title = "No baseline to compare with, so every failure counts"
     yield from _open(title, tally.of("no-baseline"), case)
     outages = _outages(tally.of("unanswered"))
     yield from _open("No answer, so these decide nothing", outages, lambda text: [Line(text)])
     yield from _open("New cases that fail", tally.of("new-failure"), case)
-    yield from _open("Weakened", report.weakened, _weakened)
+    yield from _open("Weakened", [w for w in report.weakened if w.how != "updated"], _weakened)
+    yield from _open("Updated", [w for w in report.weakened if w.how == "updated"], _weakened)
     if blocks(report, "noise"):
         yield from _open("Noisy failures", tally.of("noise"), case)
     if blocks(report, "old-failure"):
@@ -178,7 +192,7 @@ def _weakened(weak: Weakened) -> Paragraphs:
     return [Line((*sentences.weakened_text(weak), *place))]
 
 
-def _background(tally: Tally) -> Iterator[Section]:
+def _background(tally: Tally, news_only: bool) -> Iterator[Section]:
     """What is true, but asks nothing of the reader."""
     report, case = tally.report, partial(_case, tally)
     yield _folded(count(len(tally.improved), "improvement"), tally.improved, case)
@@ -188,8 +202,13 @@ def _background(tally: Tally) -> Iterator[Section]:
     yield _folded(title, noisy, case)
     if not blocks(report, "old-failure"):
         old = [found for found in tally.of("old-failure") if not new_checks(found.case)]
+        old = tally.here(old) if news_only else old
         yield _folded(f"{count(len(old), 'old failure')}, not blocking", old, case)
     known = [found for found in report.diagnostics if not found.new]
+    if news_only:
+        # An old error may be why a case did not run, unless it is in a scope that was left alone.
+        idle = {*report.scopes} - tally.touched
+        known = [d for d in known if d.severity == "error" and idle.isdisjoint(d.path.split("/"))]
     title = f"{count(len(known), 'old diagnostic')}, not blocking"
     yield _folded(title, known, sentences.diagnostic_lines)
 

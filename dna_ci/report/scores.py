@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dna_ci.comparison.gates import Outcome, drafts
+from dna_ci.comparison.gates import drafts
+from dna_ci.comparison.leaking import leaks_in
 from dna_ci.comparison.metrics import Sampled, measure, scores_of, status
+from dna_ci.comparison.outcome import Outcome
 from dna_ci.datasets.items import content_hash
 from dna_ci.model.sample import Sample
 
@@ -13,7 +15,7 @@ def scores_json(run: Outcome, *, replies: bool = False) -> dict[str, Any]:
     suite, items = run.comparison.suite, run.items
     named = {"type": suite.target.type, **suite.target.settings}
     sizes = {"items": len(items), "drafts": drafts(run.comparison)}
-    limits = {metric: measure(items, metric).value for metric in ("p95_latency", "cost")}
+    limits = {m: measure(items, m, None, suite.repeat).value for m in ("p95_latency", "cost")}
     labels = (check.label for check in suite.common.checks)
     return {
         "scope": run.comparison.scope.name,
@@ -43,7 +45,7 @@ def _rates(items: Sequence[Sampled], label: str | None) -> dict[str, Any]:
 
 def _item(item: Sampled, replies: bool) -> dict[str, Any]:
     """Scores are means over the item's samples. A reason is that of its worst sample."""
-    scored = [scores for sample in item.samples if (scores := scores_of(item, sample))]
+    scored = [scores for sample in item.samples if (scores := scores_of(item.case, sample))]
     rows = []
     for label in item.labels if scored else ():
         own = [scores[label] for scores in scored]
@@ -57,6 +59,8 @@ def _item(item: Sampled, replies: bool) -> dict[str, Any]:
         "name": item.case.name,
         "status": status(item),
         "passed": sum(sample.status == "passed" for sample in item.samples),
+        "total": len(item.samples),
+        "leaks": sorted({leak.kind for leak in leaks_in(item.samples)}),
         "score": measure([item], "mean_score").value,
         "error": next(errors, None if item.labels else "nothing is checked on this item"),
         "checks": rows,

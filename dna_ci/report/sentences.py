@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from dna_ci.comparison.exit_code import standing
-from dna_ci.comparison.report import CaseReport, Drop, Failure, Gate, Report, Weakened
+from dna_ci.comparison.exit_code import is_excused, standing
+from dna_ci.comparison.report import CaseReport, Drop, Failure, Gate, Report, SuiteReport, Weakened
 from dna_ci.model.diagnostic import Diagnostic, Note
 from dna_ci.report.tally import is_live, new_checks
 from dna_ci.report.text import Line, Styled, Text, join, name, prose
@@ -17,6 +17,13 @@ GATE_RESULTS = {
 _CHECKS_SHOWN = 5
 _RECORDED = {"pin": " in the pinned run", "ledger": " in the last recorded run"}
 _HOW = {"removed": "was removed", "skipped": "is now skipped", "relaxed": "was relaxed"}
+_BLAME = {
+    "worse": "this change made it worse",
+    "stricter": "this change adds the gate or raises its threshold",
+    "no-baseline": "there is no baseline to compare it with",
+    "old": "this is an old miss, which the base has too",
+    "unclear": "whether this change made it worse is too close to call",
+}
 
 
 def base_name(report: Report) -> str | Styled:
@@ -33,18 +40,27 @@ def source(path: str, line: int, deleted: bool) -> Text:
     return (Styled("name", path, line), " (deleted)") if deleted else (Styled("place", path, line),)
 
 
+def _before(report: Report, baseline: str) -> Text:
+    return (_RECORDED[baseline],) if baseline in _RECORDED else (" on ", base_name(report))
+
+
 def outcome(report: Report, case: CaseReport) -> Text:
     """How a case fared against its baseline. It follows the case's name."""
     kind, seen = standing(case), case.evidence
-    before = (
-        (_RECORDED[case.baseline],) if case.baseline in _RECORDED else (" on ", base_name(report))
-    )
+    before = _before(report, case.baseline)
     fails = "cannot run" if case.status == "error" else "fails"
+    if kind == "leak":
+        return (Styled("bad", "leaks"), " ", prose(", ".join(case.leaks)))
     if kind == "unanswered":
         return ("got no answer",)
-    if seen and seen.base_total:
+    if seen and seen.base_total and case.change != "added":
         there = f"passed {seen.base_passed}/{seen.base_total}"
         return (there, *before, f", {seen.head_passed}/{seen.head_total} here")
+    if seen and kind != "fine":
+        new = "is new and " if kind == "new-failure" else ""
+        return (
+            f"{new}{fails} in {seen.head_total - seen.head_passed} of {seen.head_total} samples",
+        )
     if kind == "old-failure" and new_checks(case):
         more = Styled("warn", f"now fails {count(new_checks(case), 'more check')}")
         return ("already failed", *before, " and ", more)
@@ -102,27 +118,30 @@ def case_summary(report: Report, case: CaseReport) -> Text:
     return join(": ", [(name(case.case), " ", *outcome(report, case)), why])
 
 
-def drop_text(report: Report, suite: str, drop: Drop) -> Text:
+def drop_text(report: Report, suite: SuiteReport, drop: Drop) -> Text:
+    before = _before(report, next((case.baseline for case in suite.cases if case.evidence), "base"))
     return (
         "Suite ",
-        Styled("subject", suite),
+        Styled("subject", suite.suite),
         " got worse as a whole: ",
-        f"{drop.base_passed:,}/{drop.samples:,} samples passed on ",
-        base_name(report),
+        f"of the {count(drop.cases, 'case')} that were sampled again, " if drop.cases else "",
+        f"{drop.base_passed:,}/{drop.base_samples or drop.samples:,} samples passed",
+        *before,
         f", {drop.head_passed:,}/{drop.samples:,} here (p = {drop.p_value:.2g})",
     )
 
 
 def weakened_text(weak: Weakened) -> Text:
-    kind = "Experiment " if weak.kind == "experiment" else ""
-    what = (kind, Styled("subject", weak.case), " in ", name(weak.scope), " ", _HOW[weak.how])
-    if not weak.detail:
-        return what
-    return (
-        *what,
-        ", and its old version would fail: " if weak.kind == "case" else ": ",
-        prose(weak.detail),
-    )
+    kind = "" if weak.kind == "case" else f"{weak.kind.capitalize()} "
+    what = (kind, Styled("subject", weak.case), " in ", name(weak.scope), " ")
+    if weak.how == "updated":
+        changes = (
+            ("from ", Styled("quote", was), " to ", Styled("quote", now))
+            for was, now in weak.updates
+        )
+        return (*what, *join(", ", [("was updated",), join(" and ", changes)]))
+    why = ": " if weak.kind == "experiment" else ", and its old version would fail: "
+    return (*what, _HOW[weak.how], *((why, prose(weak.detail)) if weak.detail else ()))
 
 
 def diagnostic_lines(found: Diagnostic) -> list[Line]:
@@ -178,11 +197,20 @@ def gate_definition(gate: Gate) -> str:
 
 def gate_summary(gate: Gate) -> Text:
     state = {True: "met its gate", False: "missed its gate", None: "left its gate undecided"}
+    samples = f"{count(gate.samples, 'sample')} of each item"
     value = "unknown" if gate.value is None else measure(gate, gate.value)
     return (
         Styled("subject", gate_name(gate)),
         f" {state[gate.passed]}{gate_definition(gate)}: ",
         *gate_metric(gate),
         f" is {value} and must be {gate_need(gate)}",
+        f"; after {samples} it is too close to call, so it goes by the mean" if gate.close else "",
+        f"; {_BLAME[gate.blame]}" if gate.blame else "",
         *(("; ", prose(gate.reason)) if gate.reason else ()),
     )
+
+
+def gate_result(gate: Gate) -> Styled:
+    if is_excused(gate):
+        return Styled("warn", "old miss" if gate.old else "too close to call")
+    return GATE_RESULTS[gate.passed]

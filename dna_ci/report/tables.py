@@ -1,7 +1,7 @@
 """The suites and the gates, before and after."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from dna_ci.comparison.report import Gate, Report, SuiteReport
 from dna_ci.model.sample import BROKEN, Status
@@ -16,9 +16,9 @@ _TRUSTED = " as the default branch defines it"
 _COLUMNS = ("Regressed", "Fixed", "Added", "Dropped", "Not run")
 
 
-def suite_sections(report: Report) -> Iterator[Section]:
+def suite_sections(report: Report, suites: Iterable[SuiteReport]) -> Iterator[Section]:
     """Suites in which something moved stay open. The rest are folded, unless they are few."""
-    counted = [(suite, _counts(suite)) for suite in report.suites if suite.cases]
+    counted = [(suite, _counts(suite)) for suite in suites if suite.cases]
     moved = [pair for pair in counted if pair[0].drop or any(pair[1][:-1])]
     still = [pair for pair in counted if not (pair[0].drop or any(pair[1][:-1]))]
     if moved and len(counted) <= _FEW_SUITES:
@@ -94,12 +94,12 @@ def gate_sections(gates: Sequence[Gate], before: str | Styled) -> Iterator[Secti
                 f"{gate.items:,}",
                 f" (+{count(gate.drafts, 'draft')} waiting)" if gate.drafts else "",
             ),
-            (sentences.GATE_RESULTS[gate.passed],),
+            (sentences.gate_result(gate),),
         )
         return [Cells(cells)]
 
     labels = ("Experiment", "Metric", *[before] * compared, "Here", "Needs", "Items", "Gate")
-    doubtful = [gate for gate in gates if not gate.passed or gate.unanswered]
+    doubtful = [gate for gate in gates if not gate.passed or gate.reason or gate.close]
     yield Section("Gates", map(row, gates), len(gates), columns=tuple((label,) for label in labels))
     yield Section("", map(_explained, doubtful), len(doubtful))
 
@@ -114,5 +114,13 @@ def _interval(gate: Gate) -> str:
 def _explained(gate: Gate) -> Paragraphs:
     lines = [Line((*sentences.gate_summary(gate), *sentences.place(gate.path, gate.line)))]
     if gate.failed_items:
-        lines.append(Line(("failed: ", *names(gate.failed_items, _ITEMS_NAMED)), 2))
+        lines.append(
+            Line(
+                (
+                    "broke: " if gate.metric == "regressions" else "failed: ",
+                    *names(gate.failed_items, _ITEMS_NAMED),
+                ),
+                2,
+            )
+        )
     return lines

@@ -1,11 +1,21 @@
 """A Report's cases, sorted once into the groups that every format speaks of."""
 
-from dna_ci.comparison.exit_code import Finding, Standing, exit_before_override, findings, standing
+from collections.abc import Iterable
+
+from dna_ci.comparison.exit_code import (
+    Finding,
+    Standing,
+    blocks_alone,
+    exit_before_override,
+    findings,
+    standing,
+)
 from dna_ci.comparison.report import CaseReport, Report
 from dna_ci.model.case import OFFLINE_TARGETS
 
 # How a note starts that tells of live cases which the change affects and which were not run.
 _HELD_BACK = ("--offline skipped", "dry run")
+_BROKE: tuple[Standing, ...] = ("regression", "no-baseline")
 
 
 class Tally:
@@ -13,7 +23,7 @@ class Tally:
         self.report = report
         self.code = exit_before_override(report)
         present = {standing(case) for suite in report.suites for case in suite.cases}
-        self._found = {kind: findings(report, kind) for kind in present}
+        self._found = {kind: findings(report.suites, kind) for kind in present}
         fine = self.of("fine")
         self.passed = [found for found in fine if found.case.status == "passed"]
         self.improved = [found for found in self.passed if found.case.change == "improvement"]
@@ -23,11 +33,22 @@ class Tally:
         self.ran = len(self.passed) + sum(len(self.of(kind)) for kind in present - {"fine"})
         self.held_back = any(note.message.startswith(_HELD_BACK) for note in report.notes)
         self.drops = [suite for suite in report.suites if suite.drop]
+        self.leaks = [*self.of("leak"), *findings(report.experiments, "leak")]
+        items = [f for kind in _BROKE for f in findings(report.experiments, kind)]
+        self.critical_items = [found for found in items if blocks_alone(found.case)]
+        self.broken_items = [
+            f for f in items if f.case.change == "regression" and not f.case.critical
+        ]
+        self.touched = _touched(report)
         self.deleted = {hunk.path for hunk in report.hunks if hunk.deleted}
         self.many_scopes = len({(suite.base_dir, suite.scope) for suite in report.suites}) > 1
 
     def of(self, kind: Standing) -> list[Finding]:
         return self._found.get(kind, [])
+
+    def here(self, found: Iterable[Finding]) -> list[Finding]:
+        """Those in the scopes that the change did something to."""
+        return [each for each in found if each.suite.scope in self.touched]
 
     @property
     def has_pass(self) -> bool:
@@ -36,6 +57,29 @@ class Tally:
             return bool(self.passed)
         is_clean = all(found.severity != "error" for found in self.report.diagnostics)
         return bool(self.unaffected or self.report.gates) or is_clean
+
+
+def _touched(report: Report) -> frozenset[str]:
+    """The scopes in which anything differs from the base. With no base, that is all of them."""
+
+    def has_news(case: CaseReport) -> bool:
+        is_old = case.baseline == "base" and case.change == "unchanged"
+        return (
+            not is_old or case.unanswered or bool(case.evidence or case.leaks or new_checks(case))
+        )
+
+    if report.base.sha is None:
+        return frozenset((*report.scopes, *(suite.scope for suite in report.suites)))
+    folders = {part for found in report.diagnostics if found.new for part in found.path.split("/")}
+    return frozenset(
+        (
+            *(each.scope for each in report.prompts),
+            *(each.scope for each in report.weakened),
+            *(each.scope for each in report.gates),
+            *(suite.scope for suite in report.suites if any(map(has_news, suite.cases))),
+            *folders.intersection(report.scopes),
+        )
+    )
 
 
 def shares_scope_names(report: Report) -> bool:

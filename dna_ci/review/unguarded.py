@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
-from dna_ci.comparison.exit_code import standing
+from dna_ci.comparison.exit_code import is_excused, standing
 from dna_ci.comparison.report import DiffLine, Gate, Hunk, Report
 from dna_ci.model.case import Case
 from dna_ci.review.blame import NEW, OLD
@@ -52,10 +52,13 @@ def _caught(report: Report) -> Iterator[int]:
     for suite in report.suites:
         for case in suite.cases:
             hunks = seen.get((suite.scope, suite.base_dir, suite.suite, case.case))
-            if hunks and (suite.drop or standing(case) in ("regression", "no-baseline")):
+            if hunks and (suite.drop or standing(case) in ("leak", "regression", "no-baseline")):
                 causes = (failure.cause for failure in case.failures if failure.cause)
                 yield from [cause.hunk for cause in causes if cause.hunk is not None] or hunks
     missed = {(gate.scope, None, gate.experiment) for gate in report.gates if _fell(gate)}
+    for each in report.experiments:
+        if any(standing(item) in ("leak", "regression") for item in each.cases):
+            missed.add((each.scope, None, each.suite))
     yield from (
         at for w in report.watchers if (w.scope, w.suite, w.name) in missed for at in w.hunks
     )
@@ -63,7 +66,7 @@ def _caught(report: Report) -> Iterator[int]:
 
 def _fell(gate: Gate) -> bool:
     """Whether a gate is missed, and the base is not known to do as badly."""
-    if gate.passed is not False or gate.value is None:
+    if gate.passed is not False or gate.value is None or is_excused(gate):
         return False
     before = gate.threshold if gate.base_value is None else gate.base_value
     return gate.value < before if gate.bound == "at least" else gate.value > before

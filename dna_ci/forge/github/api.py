@@ -38,11 +38,16 @@ class GitHub:
                     edited = not created or created != item.get("updated_at")
                     yield Comment(id, user, body, dig_text(item, "html_url") or None, edited)
 
+    def our_comments(self, pull: int, author: str | None) -> Iterator[Comment]:
+        """They have the marker and our author, since anyone can paste the marker."""
+        marked = (c for c in self.comments(pull) if c.body.lstrip().startswith("<!-- dna-ci"))
+        return (comment for comment in marked if self._is_us(comment.user, author))
+
     def upsert_comment(
         self,
         event: Event,
         pull: int,
-        render: Callable[[int], str],
+        render: Callable[[int, str], str],
         *,
         head: str | None,
         key: str | None,
@@ -55,7 +60,8 @@ class GitHub:
             existing = find()
             if not existing and not create:
                 return []
-            body = f"{marker}\n{render(_COMMENT_BYTES - len(marker) - 1)}"
+            text = render(_COMMENT_BYTES - len(marker) - 1, existing.body if existing else "")
+            body = f"{marker}\n{text}"
             if head and (now := self._moved_to(pull, head, event.base_ref)):
                 moved = f"the pull request has moved on to {now}"
                 return [f"no comment was posted on {head[:7]}: {moved}"]
@@ -149,9 +155,8 @@ class GitHub:
         return _login(dig(run, "triggering_actor"), f"workflow run {run_id}")
 
     def _our_comment(self, pull: int, marker: str, author: str | None) -> Comment | None:
-        """The comment with the marker and our author, since anyone can paste the marker."""
-        marked = (c for c in self.comments(pull) if c.body.partition("\n")[0].strip() == marker)
-        return next((comment for comment in marked if self._is_us(comment.user, author)), None)
+        ours = self.our_comments(pull, author)
+        return next((c for c in ours if c.body.partition("\n")[0].strip() == marker), None)
 
     def _is_us(self, login: str, author: str | None) -> bool:
         return login.lower() == (author or self._own_login).lower()

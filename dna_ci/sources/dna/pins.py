@@ -14,9 +14,10 @@ def read(pin: Document, runs: Mapping[str, Document]) -> Pin:
     suite, run = pin.spec["suite"], runs.get(pin.spec["run_name"])
     results = {}
     for case, row in rows_by_case(run.spec if run else {}).items():
-        failed = (check for check in row.get("checks") or () if not check["passed"])
+        failed = [check for check in row.get("checks") or () if not check["passed"]]
         named = frozenset((check["type"], str(check.get("value"))) for check in failed)
-        results[case] = Recorded(row["status"], named)
+        leaks = tuple(str(check.get("detail")) for check in failed if check["type"] == "safety")
+        results[case] = Recorded(row["status"], named, leaks=leaks)
     why = fault(run, suite) if run else "its run is gone"
     return Pin(pin.name, suite, str(pin.spec.get("pinned_at", "")), results, why)
 

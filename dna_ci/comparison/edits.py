@@ -1,0 +1,155 @@
+"""Says what an edit does to a case or an item: nothing, an update, or a relaxation."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from dna_ci.comparison.sampling import usual_samples
+from dna_ci.model.case import Case, Check, Scenario
+from dna_ci.model.diagnostic import Note
+from dna_ci.model.frozen import Frozen
+from dna_ci.model.sample import BROKEN, Sample
+from dna_ci.run.runner import Runner
+
+_ROUNDS = (range(1), range(1, 3), range(3, 10))  # The numbers of an old target's samples in each.
+_FAILURES_ON_BASE = 5
+_EXPECTED_KEYS = ("value", "arguments")
+
+
+class Edit(NamedTuple):
+    """A case that no longer covers its old form, and that passes."""
+
+    old: Case  # On today's prompt.
+    new: Case
+    before: Case | None  # On the base's prompt, where that can be replayed.
+
+
+class Verdict(NamedTuple):
+    how: Literal["relaxed", "updated", "unknown"]
+    detail: str  # How the old form fails, or why it got no answer.
+    updates: tuple[tuple[str, str], ...] = ()
+
+
+def judged(edits: Sequence[Edit], runner: Runner) -> dict[Edit, Verdict]:
+    """A verdict on each edit whose old form would now fail, or gave no answer."""
+    found = {}
+    for edit, sample in _old_samples(edits, runner).items():
+        if sample.unanswered:
+            found[edit] = Verdict("unknown", sample.error or "")
+        elif detail := why_broken(sample):
+            found[edit] = Verdict("relaxed", detail)
+    relaxed = [edit for edit, verdict in found.items() if verdict.how == "relaxed"]
+    probes = {edit: _probes(edit, runner) for edit in relaxed}
+    draws = [(c, n) for own in probes.values() for c in own for n in range(_FAILURES_ON_BASE)]
+    held = {
+        case
+        for (case, _), s in zip(draws, runner.sample(draws), strict=True)
+        if s.status != "failed"
+    }
+    for edit in (edit for edit, own in probes.items() if own and held.isdisjoint(own)):
+        found[edit] = Verdict("updated", found[edit].detail, tuple(_updates(edit.old, edit.new)))
+    return found
+
+
+def why_broken(sample: Sample) -> str | None:
+    if sample.status not in BROKEN or sample.unanswered:
+        return None
+    details = (score.detail for score in sample.scores if not score.passed)
+    return sample.error or next(details, "nothing is checked")
+
+
+def _probes(edit: Edit, runner: Runner) -> list[Case]:
+    """Each new expectation by itself, on the base. None unless only expected values changed.
+
+    Were they tried together, a check that the base fails could carry a looser one along.
+    """
+    old, new, before = edit
+    if not (before and runner.can_replay(new.target) and old.target == new.target):
+        return []
+    was, now = old.scenario, new.scenario
+    as_many = len(now.facts) >= len(was.facts) and bool(now.expected) >= bool(was.expected)
+    changed = _changed_checks(old, new)
+    if old.critical or changed is None or not as_many or _question(was) != _question(now):
+        return []
+    probe = new._replace(scope=before.scope, target=before.target, subject=before.subject)
+    groups: list[tuple[Check, ...]] = [(check,) for _, check in changed]
+    groups += [tuple(c for c in old.checks if c in new.checks and not c.negative)] * (was != now)
+    return [probe._replace(checks=checks) for checks in groups] if all(groups) else []
+
+
+def _question(scenario: Scenario) -> Scenario:
+    return scenario._replace(expected=(), facts=())
+
+
+def _changed_checks(old: Case, new: Case) -> list[tuple[Check, Check]] | None:
+    """Each old check with the one that expects another value. None if one has no such successor."""
+
+    def form(check: Check) -> Frozen:
+        return Frozen({key: key in _EXPECTED_KEYS or value for key, value in check.written.items()})
+
+    added, found = [check for check in new.checks if check not in old.checks], []
+    for check in (check for check in old.checks if check not in new.checks):
+        twin = next((each for each in added if form(each) == form(check)), None)
+        if check.negative or twin is None:
+            return None
+        added.remove(twin)
+        found.append((check, twin))
+    return found
+
+
+def _updates(old: Case, new: Case) -> Iterator[tuple[str, str]]:
+    for check, twin in _changed_checks(old, new) or ():
+        for key in (
+            key for key in _EXPECTED_KEYS if check.written.get(key) != twin.written.get(key)
+        ):
+            yield _shown(check.written[key]), _shown(twin.written[key])
+    was, now = old.scenario, new.scenario
+    for before, after in ((was.facts, now.facts), (was.expected, now.expected)):
+        if gone := [text for text in before if text not in after]:
+            yield "; ".join(gone), "; ".join(text for text in after if text not in before)
+
+
+def _shown(value: Any) -> str:
+    return (
+        json.dumps(value, ensure_ascii=False, default=str)
+        if isinstance(value, Mapping)
+        else str(value)
+    )
+
+
+def _old_samples(edits: Sequence[Edit], runner: Runner) -> dict[Edit, Sample]:
+    """A sample that stands for each old form that differs from its new one, all drawn together."""
+
+    def model(case: Case) -> object:
+        return case.target.type, case.subject.settings
+
+    live = [edit for edit in edits if runner.is_live(edit.old)]
+    best = _best_samples([old for old, new, _ in live if model(old) != model(new)], runner)
+    found, rest = {}, {}
+    for edit in edits:
+        old, new, _ = edit
+        # A model that was shut down must not block its own replacement.
+        retired = old in best and best[old].unanswered and not runner.caller.out_of_budget
+        if retired and old.target.type == new.target.type:
+            why = best[old].error
+            runner.note(Note("notice", f"a target that this change replaces gave no answer: {why}"))
+        elif old in best or not runner.is_live(old):
+            found[edit] = best.get(old) or runner.once(old)
+            continue
+        moved = old.aimed(new.scope, new.target).on(old.subject.prompt)
+        if moved.key != new.key:
+            rest[edit] = moved
+    usual = usual_samples(rest.values(), runner)
+    return found | {edit: usual[case] for edit, case in rest.items()}
+
+
+def _best_samples(cases: Sequence[Case], runner: Runner) -> dict[Case, Sample]:
+    """Samples each case until it passes, so that a failure now and then does not count."""
+    best: dict[Case, Sample] = {}
+    for numbers in _ROUNDS:
+        waiting = (case for case in cases if case not in best or why_broken(best[case]))
+        draws = [(case, number) for case in waiting for number in numbers]
+        for (case, _), sample in zip(draws, runner.sample(draws), strict=True):
+            if case not in best or sample.status == "passed":
+                best[case] = sample
+    return best

@@ -1,0 +1,212 @@
+"""What a change does to gated experiments, their items and Access."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from dna_ci.comparison.baselines import Pair, covers
+from dna_ci.comparison.edits import Edit, Verdict, judged
+from dna_ci.comparison.pairing import Comparison, Followed, former_of
+from dna_ci.comparison.report import Weakened
+from dna_ci.comparison.sampling import usual_samples
+from dna_ci.model.case import Case, Check
+from dna_ci.model.diagnostic import Note
+from dna_ci.model.suite import SCORES, Condition, Suite
+from dna_ci.run.runner import Runner
+from dna_ci.sources.project import Scope, Sides
+from dna_ci.wording import count, listed
+
+_LATER = "until it is merged, the default branch's version still applies"
+
+
+def with_updates(
+    gated: Sequence[Comparison], runner: Runner
+) -> tuple[list[Comparison], list[Weakened]]:
+    """Gives the merged gates each updated item's new form, and names the weakened items."""
+    updated: dict[tuple[Scope, str], dict[str, Edit]] = {}
+    weakened: list[Weakened] = []
+    for each in (each for each in gated if each.former and each.is_own):
+        own, shared = _verdicts(each, runner)
+        updates = {edit.old.name: edit for edit, found in own.items() if found.how == "updated"}
+        updated[each.scope, each.suite.name] = updates
+        weakened += _weakened(each, own, shared, runner)
+    found = [
+        _updated(each, updated.get((each.scope, each.suite.name), {})) if each.merged else each
+        for each in gated
+    ]
+    # Where the updates were the only edits, the change's own definition is the merged one now.
+    merged = {(each.scope, each.suite.name): each.suite.criteria for each in found if each.merged}
+    return [
+        each
+        for each in found
+        if each.merged or each.suite.criteria != merged.get((each.scope, each.suite.name))
+    ], weakened
+
+
+def _verdicts(each: Comparison, runner: Runner) -> tuple[dict[Edit, Verdict], dict[Edit, Verdict]]:
+    """On the edits to items, and on what the edits to the evaluators or target do to each item."""
+    suite, former = each.suite, each.former
+    if not former or former.criteria == suite.criteria or not runner.knows(former.target):
+        return {}, {}
+    # An agent that has only a new name is no new target.
+    target = (
+        former.target._replace(ref=suite.target.ref)
+        if _is_gone(former, each.scope)
+        else former.target
+    )
+    olds, own, shared = _twins(former, suite), [], []
+    replayed = {pair.case.name for pair in each.pairs if isinstance(pair.before, Case)}
+    for new in (case for case in suite.cases if case.name in olds):
+        before = olds[new.name]
+        old = before.aimed(each.scope, target)
+        checks = (*_evaluators(former, old), *new.checks[len(_evaluators(suite, new)) :])
+        item = new.aimed(each.scope, target)._replace(checks=checks, scores_count=old.scores_count)
+        if not covers(item, old):
+            own.append(Edit(old, item, before if new.name in replayed else None))
+        if not covers(new, item):
+            shared.append(Edit(item, new, None))
+    usual = usual_samples((edit.new for edit in (*own, *shared)), runner)
+    found = judged([e for e in (*own, *shared) if usual[e.new].status == "passed"], runner)
+    return {e: found[e] for e in own if e in found}, {e: found[e] for e in shared if e in found}
+
+
+def _is_gone(former: Suite, scope: Scope) -> bool:
+    return scope.subject(former.target).fault == "missing"
+
+
+def _evaluators(suite: Suite, item: Case) -> list[Check]:
+    """Those of its suite's checks that apply to an item. They come before its own."""
+    return [check for check in item.checks if any(check is each for each in suite.common.checks)]
+
+
+def _twins(former: Suite, suite: Suite) -> dict[str, Case]:
+    """By today's name, each item's old form: that of its name, else a lost one with its input."""
+    olds, names = {case.name: case for case in former.cases}, {case.name for case in suite.cases}
+    lost = {case.scenario.conversation: case for case in former.cases if case.name not in names}
+    found = (
+        (case.name, olds.get(case.name) or lost.pop(case.scenario.conversation, None))
+        for case in suite.cases
+    )
+    return {name: old for name, old in found if old}
+
+
+def _weakened(
+    each: Comparison, own: dict[Edit, Verdict], shared: dict[Edit, Verdict], runner: Runner
+) -> Iterator[Weakened]:
+    scope, place = each.scope.name, each.suite.common.place
+    for edit, (how, detail, updates) in own.items():
+        if how == "unknown":
+            runner.note(
+                Note("notice", f"whether the edit weakens {edit.new.name} is unknown: {detail}")
+            )
+        else:
+            where = edit.new.place.path, edit.new.place.line()
+            yield Weakened(scope, edit.new.name, how, detail, "item", *where, updates)
+    if eased := [edit.new.name for edit, found in shared.items() if found.how != "unknown"]:
+        items = f"{count(len(eased), 'item')} ({listed(eased, 5)})"
+        detail = f"its old evaluators or target would fail {items}"
+        yield Weakened(
+            scope, each.suite.name, "relaxed", detail, "experiment", place.path, place.line()
+        )
+
+
+def _updated(merged: Comparison, updates: dict[str, Edit]) -> Comparison:
+    def pair(old: Pair) -> Pair:
+        edit = updates.get(old.case.name)
+        # The default branch may have edited the item too, since the change began.
+        if not (
+            edit and (edit.old.scenario, edit.old.checks) == (old.case.scenario, old.case.checks)
+        ):
+            return old
+        return old._replace(case=edit.new.aimed(old.case.scope, old.case.target))
+
+    pairs = list(map(pair, merged.pairs)) if updates else merged.pairs
+    return merged._replace(
+        suite=merged.suite._replace(cases=tuple(p.case for p in pairs)), pairs=pairs
+    )
+
+
+def loosened(before: Scope | None, now: Scope) -> Iterator[Weakened]:
+    """The items that a change removes from gated experiments, and the gates that it lowers."""
+    formers = {suite.name: former_of(before, now, suite) for suite in now.experiments.values()}
+    successors = {old.name: now.experiments[name] for name, old in formers.items() if old}
+    for old in (each for each in (before.experiments.values() if before else ()) if each.gates):
+        new, place = successors.get(old.name), old.common.place
+        if new is None:
+            is_left = not (
+                old.errors or old.name in now.invalid("Experiment") or _is_gone(old, now)
+            )
+            yield from [
+                Weakened(now.name, old.name, "removed", None, "experiment", place.path)
+            ] * is_left
+        elif not new.errors and old.criteria != new.criteria:
+            kept = {case.name for case in _twins(old, new).values()}
+            for case in (case for case in old.cases if case.name not in kept):
+                yield Weakened(now.name, case.name, "removed", None, "item", case.place.path)
+            if not all(any(g.asks_as_much_as(was) for g in new.gates) for was in old.gates):
+                detail = f"its gate goes from {_gates(old.gates)} to {_gates(new.gates)}"
+                where = new.common.place.path, new.common.place.line("gate")
+                yield Weakened(now.name, new.name, "relaxed", detail, "experiment", *where)
+
+
+def removed_gates(
+    followed: Sequence[Followed], sides: Sides, scopes: Collection[str]
+) -> Iterator[Weakened]:
+    """The gates whose agent is gone. One that main gained after the base was not removed."""
+    for origin, suite, *_ in (each for each in followed if each.scope is None):
+        before, place = sides.before(origin) if sides.base else origin, suite.common.place
+        had_it = before and before.subject(suite.target).fault != "missing"
+        if had_it and origin.name in (scopes or [origin.name]):
+            detail = f"{suite.agent or suite.target.ref.path or 'its agent'} is gone"
+            yield Weakened(origin.name, suite.name, "removed", detail, "experiment", place.path)
+
+
+def notes(before: Scope | None, now: Scope) -> Iterator[Note]:
+    """Tells the reviewer what a change does to gates, their datasets and Access."""
+    if before is None:
+        return
+    for name in sorted({*before.experiments, *now.experiments} - now.invalid("Experiment").keys()):
+        old, new = before.experiments.get(name), now.experiments.get(name)
+        if not (old and old.gates):
+            if new and new.gates:
+                yield Note("notice", f"this change adds a gate to {name!r}: {_gates(new.gates)}")
+        elif new is None:
+            hint = "until it is merged, the gate still applies wherever its agent remains"
+            yield Note("notice", f"this change removes the gated experiment {name!r}", hint)
+        elif parts := "; ".join(_differences(old, new)):
+            yield Note(
+                "notice", f"this change edits the gated experiment {name!r}: {parts}", _LATER
+            )
+    was, is_now = before.access(), now.access()
+    if was[:2] != is_now[:2]:
+        yield Note("notice", f"this change edits Access ({is_now.path or was.path})", _LATER)
+
+
+def _differences(old: Suite, new: Suite) -> Iterator[str]:
+    def fields(suite: Suite) -> dict[str, object]:
+        own: dict[str, object] = {
+            "agent": suite.agent,
+            "target": suite.target,
+            "evaluators": suite.common.checks,
+        }
+        own |= {"repeat": suite.repeat, "quality_bar": suite.quality_bar}
+        return {**own, "test_end_user": suite.common.scenario.end_user}
+
+    if _gates(old.gates) != _gates(new.gates):
+        yield f"gate from {_gates(old.gates)} to {_gates(new.gates)}"
+    yield from (name for name, value in fields(old).items() if value != fields(new)[name])
+    was, now = ({case.name: case.written for case in side.cases} for side in (old, new))
+    groups = {
+        "no longer runs": [name for name in was if name not in now],
+        "edits": [name for name in was if name in now and was[name] != now[name]],
+        "adds": [name for name in now if name not in was],
+    }
+    for verb, names in (group for group in groups.items() if group[1]):
+        yield f"dataset {new.dataset_name!r} {verb} {listed(names, 5)}"
+
+
+def _gates(gates: Sequence[Condition]) -> str:
+    conditions = (
+        f"{each.metric}{f' of {each.evaluator}' if each.evaluator else ''} "
+        f"{'≥' if each.metric in SCORES else '≤'} {each.threshold}"
+        for each in gates
+    )
+    return " and ".join(conditions) or "none"

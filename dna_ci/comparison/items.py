@@ -1,0 +1,120 @@
+"""Holds an experiment's items to their baseline, one by one, once its gates are measured."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from dna_ci.comparison import gates, metrics, rule
+from dna_ci.comparison.baselines import Pair, is_unaffected
+from dna_ci.comparison.exit_code import blocks_alone, standing
+from dna_ci.comparison.hearing import Hearing, Plan, key_of
+from dna_ci.comparison.outcome import Mode, Outcome
+from dna_ci.comparison.report import CaseReport, Gate
+from dna_ci.comparison.sampling import Sampling
+from dna_ci.comparison.suspects import mark
+from dna_ci.model.case import Case
+from dna_ci.model.diagnostic import Note
+from dna_ci.model.recorded import PASS_RATE, Measured
+from dna_ci.model.sample import Sample
+from dna_ci.model.suite import Condition, Suite
+from dna_ci.run.runner import Runner
+from dna_ci.wording import listed
+
+
+def heard(outcome: Outcome, runner: Runner, mode: Mode, part: float) -> Outcome:
+    """Adds which items broke or leaked, and decides the gates that count them.
+
+    `part` is each gate's part of the budget for false alarms.
+    """
+    comparison, suite = outcome.comparison, outcome.comparison.suite
+    counts = any(gate.metric == "regressions" for gate in suite.gates)
+    if mode.purpose == "scores" and not counts:
+        return outcome
+    least = rule.first_look(len(suite.cases)) if counts and comparison.has_baseline else 1
+    # An item that can be replayed is compared with a record only by a scheduled run.
+    if mode.record and not runner.can_replay(suite.target):
+        least = rule.record_size(len(suite.cases))
+
+    def plan(pair: Pair, samples: Sequence[Sample]) -> Plan:
+        is_lost = any(each.unanswered and not each.transcript for each in samples)
+        compared = pair.before is not None and (counts or mode.purpose == "check")
+        critical = pair.case.critical and mode.purpose != "scores"
+        followed = (compared or critical) and not is_unaffected(pair, runner)
+        suspect = followed and mark(comparison.scope.name, None, pair.case.name) in mode.suspects()
+        size = len(samples) if is_lost else max(len(samples), least)
+        return Plan(pair, size, followed and not is_lost, suspect)
+
+    live = zip(comparison.pairs, outcome.items, strict=True)
+    plans = {key_of(p): plan(p, item.samples) for p, item in live if runner.is_live(p.case)}
+    # Items that are only named are not worth the end of the budget.
+    decides = counts or any(case.critical for case in suite.cases) or mode.record
+    hearing = Hearing([comparison], plans, Sampling(runner, mode.fresh, optional=not decides))
+    [report] = hearing.reports(part, partial(measured, suite=suite) if mode.record else None)
+    found = [
+        _counted(gate, report.cases) if gate.metric == "regressions" else gate
+        for gate in outcome.gates
+    ]
+    if mode.purpose == "gate":
+        found += _alone(outcome, report.cases)
+    elif (
+        mode.purpose == "check"
+        and runner.options.makes_calls
+        and (lost := [item.case for item in report.cases if item.critical and item.unanswered])
+    ):
+        runner.note(Note("undecided", f"a critical item got no answer: {listed(lost, 5)}"))
+    return outcome._replace(report=report, gates=tuple(found))
+
+
+def measured(case: Case, samples: Sequence[Sample], suite: Suite | None = None) -> Measured:
+    """What each sample comes to: whether it passed, and its value for each of a suite's gates."""
+    conditions = [gate for gate in suite.gates if gate.metric != "regressions"] if suite else []
+    asked = [(gate.metric, gates.label_of(suite, gate)) for gate in conditions if suite]
+    found = []
+    for metric, label in dict.fromkeys([(PASS_RATE, None), *asked]):
+        if metrics.applies(case, label):
+            values = (metrics.value_of(metric, label, case, sample) for sample in samples)
+            found.append((measure_name(metric, label), tuple(v for v in values if v is not None)))
+    return tuple(found)
+
+
+def measure_name(metric: str, label: str | None) -> str:
+    return f"{metric} of {label}" if label else metric
+
+
+def _counted(gate: Gate, items: Sequence[CaseReport]) -> Gate:
+    """Decides a `regressions` gate. An item with no answer may be one more."""
+    broke = tuple(item.case for item in items if item.change == "regression")
+    lost = [item for item in items if item.unanswered or item.status == "skipped"]
+    meets = {size <= gate.threshold for size in (len(broke), len(broke) + len(lost))}
+    why = None
+    if lost:
+        error = lost[0].error or "no call was made"
+        why = f"{len(lost):,} of {len(items):,} could not be run: {error}"
+    elif all(item.baseline == "none" for item in items):
+        why = "there is no baseline, so no item can have broken"
+    return gate._replace(
+        value=len(broke),
+        passed=(meets.pop() if len(meets) == 1 else None) if items else False,
+        items=len(items),
+        failed_items=broke,
+        reason=why if items else "the dataset has no approved item",
+        unanswered=len(lost),
+    )
+
+
+def _alone(outcome: Outcome, items: Sequence[CaseReport]) -> Iterator[Gate]:
+    """Where only gates decide, a leak and a critical item that broke each stand as a missed one."""
+    unwritten = gates.open_gate(outcome.comparison, Condition("regressions", 0, None, ()))
+    unwritten = unwritten._replace(items=len(items), samples=outcome.rounds)
+    if leaking := [item for item in items if item.leaks]:
+        kinds = ", ".join(dict.fromkeys(kind for item in leaking for kind in item.leaks))
+        names = tuple(item.case for item in leaking)
+        gate = unwritten._replace(metric="leaks", value=len(names), failed_items=names)
+        yield gate._replace(passed=False, reason=f"a reply leaks {kinds}")
+    critical = [item for item in items if item.critical and not item.leaks]
+    broke = tuple(item.case for item in critical if blocks_alone(item))
+    lost = next((item for item in critical if standing(item) == "unanswered"), None)
+    gate = unwritten._replace(metric="critical_failures", failed_items=broke)
+    if broke:
+        yield gate._replace(value=len(broke), passed=False)
+    elif lost:
+        yield gate._replace(reason=f"the critical item {lost.case} got no answer: {lost.error}")

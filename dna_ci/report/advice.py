@@ -1,0 +1,52 @@
+"""The ordinary way forward from each kind of block."""
+
+from collections.abc import Iterator
+
+from dna_ci.comparison.exit_code import blocks, gate_blocks
+from dna_ci.errors import Exit
+from dna_ci.report.headline import overridden
+from dna_ci.report.tally import Tally
+
+_LEAK = (
+    "Take out of the agent's reach whatever it leaked. What it is meant to repeat belongs in the"
+    " input, the context or a mock."
+)
+_WORSE = (
+    "If the new behaviour is a mistake, mend it. If it is intended, change the expected values to"
+    " match, in this same change."
+)
+_NOT_YET = (
+    "A gate keeps its relaxed or removed items, and its evaluators and threshold, until the edit"
+    " is merged. Merge that edit by itself first, and then the change to the agent."
+)
+_STRICTER = (
+    "A gate must be met when it is added or raised. Improve the agent, or begin with a threshold"
+    " that it meets today."
+)
+_NO_BASELINE = "Mend the agent or the expected values. A case can also be set aside with `skip`."
+_RECORD = "Run `dna-ci check --record` on the default branch, so that your app has a baseline."
+_WEAKENED = (
+    "This job blocks every edit that an old version would fail. Have it reviewed and overridden,"
+    " or undo the edit."
+)
+
+
+def ways_forward(tally: Tally) -> Iterator[str]:
+    if tally.code not in (Exit.REGRESSION, Exit.GATE_BREACH) or overridden(tally):
+        return
+    report, regressions = tally.report, blocks(tally.report, "regression")
+    blames = {gate.blame for gate in report.gates if gate_blocks(report, gate)}
+    broke = regressions and (tally.of("regression") or tally.drops or tally.critical_items)
+    eased = [weak for weak in report.weakened if weak.kind != "case" and weak.how != "updated"]
+    held_back = eased and (blames & {"worse", "no-baseline"} or tally.critical_items)
+    targets = {item.target_type for each in report.experiments for item in each.cases}
+    advice = {
+        _LEAK: regressions and tally.leaks,
+        _WORSE: broke or ("worse" in blames and not held_back),
+        _NOT_YET: held_back,
+        _STRICTER: "stricter" in blames,
+        _NO_BASELINE: regressions and tally.of("no-baseline"),
+        _RECORD: "no-baseline" in blames and targets - {"llm", "prompt", "file"},
+        _WEAKENED: report.weakened and "weakened" in report.fail_on,
+    }
+    yield from (text for text, applies in advice.items() if applies)
