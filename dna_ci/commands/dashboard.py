@@ -10,7 +10,7 @@ from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import Gate
 from dna_ci.ledger.entry import Entry
 from dna_ci.ledger.typed import logged, typed
-from dna_ci.model.suite import Item
+from dna_ci.model.dataset import Item
 from dna_ci.release import evidence
 from dna_ci.report.dashboard.values import (
     Board,

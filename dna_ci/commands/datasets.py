@@ -9,9 +9,9 @@ from dna_ci.datasets import drafts, editing
 from dna_ci.datasets.yaml_edits import ItemValues
 from dna_ci.errors import Invalid
 from dna_ci.model.case import PromptRef, TargetSpec
+from dna_ci.model.dataset import Dataset
 from dna_ci.model.diagnostic import Broken, did_you_mean
 from dna_ci.model.frozen import Frozen
-from dna_ci.model.suite import Dataset
 from dna_ci.sources.project import Scope, several
 
 

@@ -11,10 +11,11 @@ from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import Gate, SuiteReport
 from dna_ci.errors import DnaCiError
 from dna_ci.model.case import Case, Check
+from dna_ci.model.dataset import Dataset
 from dna_ci.model.diagnostic import Broken, Note
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.sample import Sample
-from dna_ci.model.suite import SCORES, Condition, Dataset, Suite, unmeasurable
+from dna_ci.model.suite import SCORES, Condition, Suite, unmeasurable
 from dna_ci.run.runner import Draw, Runner
 
 Rewrite = Callable[[Case], Case]

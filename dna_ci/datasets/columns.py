@@ -7,8 +7,12 @@ from typing import Any, NamedTuple
 from dna_ci.errors import Invalid
 from dna_ci.model.diagnostic import did_you_mean, respell
 
-# The columns that decide an item's result come first.
-RUN_COLUMNS = ("input", "expected", "expected_facts", "context", "checks", "critical")
+OPENINGS = ("input", "conversation", "simulated_user")  # An item needs one of them.
+# The columns that decide an item's result come first. Their order is part of a dataset's hash.
+RUN_COLUMNS = (
+    *("input", "expected", "expected_facts", "context", "checks", "critical"),
+    *("mocks", "max_steps", "conversation", "simulated_user"),
+)
 COLUMNS = ("name", *RUN_COLUMNS, "status", "drafted_by", "reviewed_by", "notes")
 
 _BY_LETTERS = {column.replace("_", ""): column for column in COLUMNS}

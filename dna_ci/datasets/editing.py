@@ -13,8 +13,8 @@ from dna_ci.datasets.yaml_edits import ItemValues, edit_document, new_document
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.files.tree import Tree
 from dna_ci.files.writes import cannot_write, write_text
+from dna_ci.model.dataset import Dataset
 from dna_ci.model.digests import digest
-from dna_ci.model.suite import Dataset
 
 
 def add(

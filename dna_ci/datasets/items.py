@@ -7,20 +7,28 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from dna_ci.datasets.columns import COLUMNS, RUN_COLUMNS, BadFile, FileRow, decode
+from dna_ci.datasets.columns import COLUMNS, OPENINGS, RUN_COLUMNS, BadFile, FileRow, decode
 from dna_ci.datasets.json_lines import JsonLines, parse_cell
 from dna_ci.datasets.table import Table
 from dna_ci.documents.document import Document
 from dna_ci.files.tree import Tree, Unreadable, join
 from dna_ci.model.case import Place, Problem
+from dna_ci.model.dataset import Dataset, Item
 from dna_ci.model.diagnostic import Diagnostic, respell
 from dna_ci.model.digests import sha256
-from dna_ci.model.suite import Dataset, Item
 
 Fits = Callable[[Mapping[str, Any]], bool]  # Whether an item has the shape that its schema asks.
 STATUSES = ("approved", "draft", "rejected")
 _MOST_DIAGNOSTICS = 20
 _ADD_INPUT = "put what the user says in its `input`"
+# The columns that hold JSON, with what each must be and an example of it.
+_SHAPES = {
+    "checks": ("a list of valid checks", '[{"type": "contains", "value": "30 days"}]'),
+    "mocks": ("a valid result for each tool", '{"find_order": {"returns": "delivered"}}'),
+    "max_steps": ("a whole number above 0", "10"),
+    "conversation": ("a list of the user's turns", '[{"user": "Hello"}, {"user": "Yes."}]'),
+    "simulated_user": ("a valid user", '{"goal": "Get a refund.", "max_turns": 6}'),
+}
 
 
 def read_dataset(document: Document, tree: Tree, fits: Fits) -> Dataset:
@@ -81,9 +89,9 @@ def read_row(row: FileRow, fits: Fits = bool) -> dict[str, Any]:
             values[column] = value = json.dumps(value)
         if column == "expected_facts":
             values[column] = _facts(value, row.line)
-        elif column == "checks" and isinstance(value, str):
+        elif column in _SHAPES and isinstance(value, str):
             values[column] = parse_cell(value, column, row.line)
-        elif column not in ("input", "checks") and not isinstance(value, str):
+        elif column not in ("input", *_SHAPES) and not isinstance(value, str):
             raise BadFile(row.line, f"{column} is not text", "write it as a JSON string")
     if "status" in values:
         values["status"] = _status(values["status"], row.line)
@@ -95,14 +103,25 @@ def read_row(row: FileRow, fits: Fits = bool) -> dict[str, Any]:
 
 def name_for(values: Mapping[str, Any], taken: dict[str, int]) -> str:
     """A name from an item's input. `taken` holds the names in use, and gains this one."""
-    given = values.get("input", "")
-    text = given if isinstance(given, str) else str(given[-1].get("content"))
+    text = _opening(values)
     stem = name = "-".join(re.findall(r"[^\W_]+", text[:80].lower())[:6])[:48] or "item"
     while name in taken:
         taken[stem] += 1
         name = f"{stem}-{taken[stem]}"
     taken[name] = 1
     return name
+
+
+def _opening(values: Mapping[str, Any]) -> str:
+    """The words that an item is named after."""
+    if isinstance(given := values.get("input"), str):
+        return given
+    if given:
+        said = (turn for turn in reversed(given) if turn.get("role") != "tool")
+        return next((str(turn["content"]) for turn in said if turn.get("content") is not None), "")
+    if turns := values.get("conversation"):
+        return str(turns[0].get("user", ""))
+    return str(values.get("simulated_user", {}).get("goal", ""))
 
 
 def _read_file(
@@ -169,14 +188,18 @@ def _is_true(written: str, line: int) -> bool:
 
 
 def _refuse_bad_shape(values: Mapping[str, Any], line: int, fits: Fits) -> None:
-    if "input" not in values:
+    openings = [column for column in OPENINGS if column in values]
+    if not openings:
         raise BadFile(line, "this item has no input", _ADD_INPUT)
-    if not isinstance(values["input"], str) and not fits({"input": values["input"]}):
+    if not isinstance(values.get("input", ""), str) and not fits({"input": values["input"]}):
         hint = 'write it as [{"role": "user", "content": "Hello"}]'
         raise BadFile(line, "input is neither text nor a list of turns", hint)
-    if "checks" in values and not fits({"input": "text", "checks": values["checks"]}):
-        hint = 'write it as [{"type": "contains", "value": "30 days"}]'
-        raise BadFile(line, "checks is not a list of valid checks", hint)
+    for column in (column for column in _SHAPES if column in values):
+        if not fits({column: values[column]} | ({} if column in OPENINGS else {"input": "text"})):
+            shape, example = _SHAPES[column]
+            raise BadFile(line, f"{column} is not {shape}", f"write it as {example}")
+    if openings[1:] and not fits({column: values[column] for column in openings}):
+        raise BadFile(line, f"this item has both {openings[0]} and {openings[1]}", "keep one")
 
 
 def _item_problems(items: list[Item]) -> Iterator[Diagnostic]:
@@ -185,7 +208,7 @@ def _item_problems(items: list[Item]) -> Iterator[Diagnostic]:
         if item.name in seen:
             problem = Problem(f"two items are named {item.name!r}", "rename one of them")
             yield item.place.diagnostic(problem._replace(code="duplicate-item"), subject=item.name)
-        elif "input" not in item.values:
+        elif item.values.keys().isdisjoint(OPENINGS):
             problem = Problem("this item has no input", _ADD_INPUT, "bad-dataset")
             yield item.place.diagnostic(problem, subject=item.name)
         seen.add(item.name)

@@ -6,6 +6,7 @@ from typing import Any
 
 from dna_ci.datasets.columns import (
     NO_INPUT,
+    OPENINGS,
     BadFile,
     FileRow,
     column_for,
@@ -14,6 +15,7 @@ from dna_ci.datasets.columns import (
 )
 
 _ONE_A_LINE = 'write one JSON object on each line, such as {"input": "Hello"}'
+_TYPED = ("checks", "mocks", "max_steps", "conversation", "simulated_user")
 
 
 class JsonLines:
@@ -32,7 +34,7 @@ class JsonLines:
             for number, line in enumerate(self._lines, 1)
             if line.strip() and not line.lstrip().startswith(("#", "//"))
         ]
-        if self.rows and not any("input" in columns for columns in self._columns.values()):
+        if self.rows and not any(c in OPENINGS for each in self._columns.values() for c in each):
             raise BadFile(self.rows[0].line, "no line has the key 'input'", NO_INPUT)
 
     def edited(
@@ -62,7 +64,8 @@ class JsonLines:
         values = {}
         for column, key in zip(self._columns[keys], keys, strict=True):
             if column:
-                values[column] = json.loads(line)[key] if column == "checks" else record[key]
+                typed = column in _TYPED or (column == "input" and isinstance(record[key], list))
+                values[column] = json.loads(line)[key] if typed else record[key]
         return FileRow(number, values)
 
 

@@ -12,6 +12,7 @@ from dna_ci import limits
 from dna_ci.datasets.columns import (
     COLUMNS,
     NO_INPUT,
+    OPENINGS,
     BadFile,
     FileRow,
     column_for,
@@ -22,7 +23,7 @@ from dna_ci.datasets.json_lines import parse_cell
 
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 100
-_TURNS = r'\[\s*{\s*"(?:role|content)"'
+_TURNS = r'\[\s*{\s*"(?:role|content|tool_calls)"'
 # Such a cell is a formula to a spreadsheet, or a conversation to us, unless an apostrophe leads.
 _ESCAPED = re.compile(rf"'*(?:[=+\-@]|{_TURNS})")
 _QUOTING = 'put the whole cell in double quotes, and write a quote inside it as ""'
@@ -160,7 +161,8 @@ def _find_header(lines: Sequence[str], usual: str) -> tuple[int, str]:
     separators = [declared[1]] if declared else [usual, *_SEPARATORS]
     for position, line in enumerate(lines[:_TITLE_LINES]):
         for separator in separators:
-            if not line.startswith("# ") and "input" in map(column_for, _cells(line, separator)):
+            named = map(column_for, _cells(line, separator))
+            if not line.startswith("# ") and any(column in OPENINGS for column in named):
                 return position, separator
     hint = f"in a row of headings above the items, {NO_INPUT}"
     raise BadFile(1, "no row names the column 'input'", hint)

@@ -1,9 +1,10 @@
 """A suite of cases. An experiment is one whose cases come from a dataset, and which has gates."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from dna_ci.model.case import Case, Check, Place, Problem, PromptSource, TargetSpec
+from dna_ci.model.case import Case, Check, Problem, PromptSource, TargetSpec
+from dna_ci.model.dataset import Dataset
 from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.recorded import Recorded
 
@@ -18,39 +19,6 @@ class Condition(NamedTuple):
     threshold: float
     evaluator: str | None
     at: tuple[str | int, ...]  # The keys that lead to it in its suite.
-
-
-class Item(NamedTuple):
-    name: str
-    values: Mapping[str, Any]  # By column, with no blanks.
-    spec: Mapping[str, Any]  # Those that decide its result.
-    place: Place
-    in_file: bool
-    position: int  # Its line in the dataset's file, or its index in the document's `items`.
-
-    @property
-    def status(self) -> str:
-        return str(self.values.get("status", "approved"))
-
-
-class Dataset(NamedTuple):
-    name: str
-    agent: str | None
-    path: str  # Of its document. Both paths are from the repository's root.
-    file: str | None
-    items: tuple[Item, ...]
-    diagnostics: tuple[Diagnostic, ...]
-
-    @property
-    def errors(self) -> list[Diagnostic]:
-        return [found for found in self.diagnostics if found.severity == "error"]
-
-    def having(self, status: str) -> list[Item]:
-        return [item for item in self.items if item.status == status]
-
-    def content(self) -> list[dict[str, Any]]:
-        """The approved items, with only what decides their results."""
-        return [{"name": item.name, **item.spec} for item in self.having("approved")]
 
 
 class Suite(NamedTuple):

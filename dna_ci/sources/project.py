@@ -10,10 +10,11 @@ from dna_ci.errors import DnaCiError, Invalid, Undecided
 from dna_ci.files.tree import Tree, Unreadable, join
 from dna_ci.model.agent import Access, Agent
 from dna_ci.model.case import Case, PromptId, PromptRef, Subject, TargetSpec
+from dna_ci.model.dataset import Dataset
 from dna_ci.model.diagnostic import Broken, Diagnostic, did_you_mean
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Allowance, Prompt
-from dna_ci.model.suite import Dataset, Pin, Suite
+from dna_ci.model.suite import Pin, Suite
 from dna_ci.sources.prompt_files import fill, read_prompt
 from dna_ci.wording import count
 

@@ -12,9 +12,10 @@ from dna_ci.datasets.items import read_dataset
 from dna_ci.documents.document import OWN_API, Document
 from dna_ci.files.tree import Unreadable
 from dna_ci.model.case import Case, Check, Problem, PromptRef, Scenario, TargetSpec
+from dna_ci.model.dataset import Dataset, Item
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.model.frozen import Frozen
-from dna_ci.model.suite import SCORES, Condition, Dataset, Item, Suite, unmeasurable
+from dna_ci.model.suite import SCORES, Condition, Suite, unmeasurable
 from dna_ci.sources.dna import schemas
 from dna_ci.sources.dna.cases import (
     KNOWN_TARGETS,

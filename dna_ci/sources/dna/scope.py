@@ -13,10 +13,11 @@ from dna_ci.files.tree import Unreadable, join, within
 from dna_ci.files.workspace import Workspace
 from dna_ci.model.agent import Access, Agent, Grant
 from dna_ci.model.case import Problem, PromptRef
+from dna_ci.model.dataset import Dataset
 from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Prompt
-from dna_ci.model.suite import Dataset, Pin, Suite
+from dna_ci.model.suite import Pin, Suite
 from dna_ci.sources.dna import cases, choosing, pins
 from dna_ci.sources.dna.compose.composer import Composer
 from dna_ci.sources.dna.compose.template_data import is_missing_agent
