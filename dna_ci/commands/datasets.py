@@ -14,6 +14,8 @@ from dna_ci.model.diagnostic import Broken, did_you_mean
 from dna_ci.model.frozen import Frozen
 from dna_ci.sources.project import Scope, several
 
+_A_DRAFT = {"name": "a", "input": "b", "expected": "c", "status": "draft", "drafted_by": "model:d"}
+
 
 class Found(NamedTuple):
     scope: Scope  # One that has the dataset's agent, where any does.
@@ -36,6 +38,8 @@ def draft(
     """Has a model write items. `chosen` may name it, and its provider."""
     scope, dataset, _ = find(context.scopes, name, agent)
     ref, settings = PromptRef(dataset.agent), _drafter(scope, dataset, chosen)
+    # No call is paid for when its items could not be saved.
+    editing.rehearse_add(context.head.tree, dataset, _A_DRAFT)
     reply = context.runner.caller.ask(
         drafts.question(settings, scope.compose(ref).text, dataset, count)
     )

@@ -5,15 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import gettempdir
+from typing import Any
 
 from filelock import FileLock
 
-from dna_ci.datasets.items import name_for, open_file, read_row
+from dna_ci.datasets.items import name_for
+from dna_ci.datasets.paths import is_index
+from dna_ci.datasets.reading import Contents, read_file
+from dna_ci.datasets.rows import Edits
 from dna_ci.datasets.yaml_edits import ItemValues, edit_document, new_document
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.files.tree import Tree
 from dna_ci.files.writes import cannot_write, write_text
-from dna_ci.model.dataset import Dataset
+from dna_ci.model.dataset import Dataset, FileKeys
 from dna_ci.model.digests import digest
 
 
@@ -53,16 +57,22 @@ def edit(
     rows = {item.position: changes[item.name] for item in changed if item.in_file}
     texts = {}
     if dataset.file and (rows or added):
-        texts[dataset.file] = _edited_file(dataset.file, tree.read(dataset.file), rows, added)
-    if inline or (added and not dataset.file):
+        texts[dataset.file] = _edited_file(tree, dataset.file, dataset.keys, Edits(rows, added))
+    if (own := () if dataset.file else added) or inline:
         text, path = tree.read(dataset.path).decode(), dataset.path
-        texts[tree.resolve(path)] = edit_document(text, dataset.name, path, inline, added)
+        texts[tree.resolve(path)] = edit_document(text, dataset.name, path, Edits(inline, own))
     for path in texts:
         if Path(root, path).read_bytes() != tree.read(path):
             raise Undecided(f"{path} changed while this ran", "run the command again")
     for path, text in texts.items():
         write_text(os.path.join(root, path), text)
     return list(texts)
+
+
+def rehearse_add(tree: Tree, dataset: Dataset, values: ItemValues) -> None:
+    """Raises as adding such an item to the dataset's file would, and writes nothing."""
+    if dataset.file:
+        _edited_file(tree, dataset.file, dataset.keys, Edits({}, [values]))
 
 
 @contextmanager
@@ -78,17 +88,47 @@ def turn(root: str) -> Iterator[None]:
         yield
 
 
-def _edited_file(
-    path: str, data: bytes, changes: Mapping[int, ItemValues], added: Sequence[ItemValues]
-) -> str:
-    before = open_file(path, data)
-    text = before.edited(changes, added)
-    expected = [{**read_row(row), **changes.get(row.line, {})} for row in before.rows]
+def _edited_file(tree: Tree, path: str, keys: FileKeys, edits: Edits) -> str:
+    """The file's new text. `edits` names columns, which the file may have under other headings."""
+    before = read_file(path, tree.read(path), keys)
     try:
-        same = list(map(read_row, open_file(path, text.encode()).rows)) == [*expected, *added]
+        changed = {i: _cells(values, before, keys, i) for i, values in edits.changed.items()}
+        added = [_cells(values, before, keys, None) for values in edits.added]
+        text = before.file.edited(Edits(changed, added))
+    except Invalid as error:
+        raise Invalid(f"{path} was left as it is: {error.message}", error.hint) from None
+    old = enumerate(before.rows)
+    expected = [({**row.values, **edits.changed.get(i, {})}, row.others) for i, row in old]
+    expected += [(dict(values), {}) for values in edits.added]
+    try:
+        same = [row[1:] for row in read_file(path, text.encode(), keys).rows] == expected
     except Invalid:
         same = False
     if not same:
         message = f"{path} would not read back as it should, so it was left as it is"
         raise Invalid(message, "edit it by hand")
     return text
+
+
+def _cells(values: ItemValues, read: Contents, keys: FileKeys, index: int | None) -> dict[str, Any]:
+    """Values under the file's own headings, for the row at an index or for a new one."""
+    cells: dict[str, Any] = {}
+    for column, value in values.items():
+        origin = read.layout.get(column)
+        headings, steps = (origin.headings, origin.steps) if origin else ((column,), ())
+        if not origin and (column in keys.columns or column in keys.columns.values()):
+            message = f"`columns` leaves it no place for {column}"
+            raise Invalid(message, f"give {column} a heading of its own in `columns`")
+        is_open = index is None and not read.file.is_table
+        if steps and (not is_open or "*" in steps or any(map(is_index, steps))):
+            message = f"its {column} stands inside another value, at {keys.columns[column]!r}"
+            raise Invalid(message, "edit it by hand")
+        own = {} if index is None else read.file.rows[index].cells
+        *outer, key = (next((each for each in headings if each in own), headings[0]), *steps)
+        owner = cells
+        for step in outer:
+            owner = owner.setdefault(step, {})
+            if not isinstance(owner, dict):
+                raise Invalid(f"`columns` reads {step!r} in two ways", "edit it by hand")
+        owner[key] = value
+    return cells

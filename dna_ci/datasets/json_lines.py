@@ -1,121 +1,54 @@
 """Items in JSON Lines."""
 
-import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable
 
-from dna_ci.datasets.columns import (
-    NO_INPUT,
-    OPENINGS,
-    BadFile,
-    FileRow,
-    column_for,
-    line_ending,
-    read_headings,
-)
+from dna_ci.datasets.json_text import dumps, parse, with_values
+from dna_ci.datasets.rows import BadFile, Edits, FileRow, decode, line_ending
+from dna_ci.model.dataset import FileKeys
 
 _ONE_A_LINE = 'write one JSON object on each line, such as {"input": "Hello"}'
-_TYPED = ("checks", "mocks", "max_steps", "conversation", "simulated_user")
 
 
 class JsonLines:
-    """A file's rows. An edit gives new text in which every other line is as it was."""
+    is_table = False
+    found_at: str | None = None
 
-    def __init__(self, text: str) -> None:
-        self._mark = "\ufeff" if text.startswith("\ufeff") else ""
-        self._ending = line_ending(text)
+    def __init__(self, data: bytes, keys: FileKeys) -> None:
+        self._text = decode(data)
+        self._ending = line_ending(self._text)
         self._break = "\r" if self._ending == "\r" else "\n"
-        self._lines = text.removeprefix("\ufeff").split(self._break)
-        self._columns: dict[tuple[str, ...], list[str | None]] = {}
-        self.ignored: list[str] = []
-        self.header_line = 1
         self.rows = [
-            self._row(number, line)
-            for number, line in enumerate(self._lines, 1)
+            _row(number, line)
+            for number, line in enumerate(self._lines(), 1)
             if line.strip() and not line.lstrip().startswith(("#", "//"))
         ]
-        if self.rows and not any(c in OPENINGS for each in self._columns.values() for c in each):
-            raise BadFile(self.rows[0].line, "no line has the key 'input'", NO_INPUT)
+        self.headings = headings_of(self.rows)
 
-    def edited(
-        self, changes: Mapping[int, Mapping[str, str]], added: Sequence[Mapping[str, Any]]
-    ) -> str:
-        """The new text. `changes` holds new values for the rows on the given lines."""
-        lines = list(self._lines)
-        for number, values in changes.items():
-            for column, value in values.items():
-                lines[number - 1] = _with_value(lines[number - 1], column, value)
-        text = self._mark + self._break.join(lines)
-        if added and lines[-1]:
+    def edited(self, edits: Edits) -> str:
+        lines = self._lines()
+        for index, values in edits.changed.items():
+            at = self.rows[index].line - 1
+            lines[at] = with_values(lines[at], values)
+        text = "\ufeff" * self._text.startswith("\ufeff") + self._break.join(lines)
+        if edits.added and lines[-1]:
             text += self._ending
-        return text + "".join(_dumps(item) + self._ending for item in added)
+        return text + "".join(dumps(item) + self._ending for item in edits.added)
 
-    def _row(self, number: int, line: str) -> FileRow:
-        # A number stays as it was typed, so that 1.10 is not looked for as 1.1.
-        record = _parse(line, number, parse_int=str, parse_float=str, parse_constant=_blank)
-        if not isinstance(record, dict):
-            raise BadFile(number, "this line is not a JSON object", _ONE_A_LINE)
-        keys = tuple(record)
-        if keys not in self._columns:
-            self._columns[keys], ignored = read_headings(keys, number)
-            if ignored and not self.ignored:
-                self.header_line = number
-            self.ignored = list(dict.fromkeys([*self.ignored, *ignored]))
-        values = {}
-        for column, key in zip(self._columns[keys], keys, strict=True):
-            if column:
-                typed = column in _TYPED or (column == "input" and isinstance(record[key], list))
-                values[column] = json.loads(line)[key] if typed else record[key]
-        return FileRow(number, values)
+    def _lines(self) -> list[str]:
+        return self._text.removeprefix("\ufeff").split(self._break)
 
 
-def parse_cell(text: str, column: str, line: int, **options: Any) -> Any:
-    try:
-        return _parse(text, line, **options)
-    except BadFile as error:
-        hint = "write a JSON list, with double quotes round each text"
-        raise BadFile(line, f"{column}: {error.message}", hint) from None
+def headings_of(rows: Iterable[FileRow]) -> dict[str, int]:
+    headings: dict[str, int] = {}
+    for line, cells in rows:
+        if not cells.keys() <= headings.keys():
+            headings |= {key: line for key in cells if key not in headings}
+    return headings
 
 
-def _parse(text: str, line: int, **options: Any) -> Any:
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        record = dict(pairs)
-        if len(record) < len(pairs):
-            twice = next(key for key, value in pairs if record.pop(key, record) is record)
-            raise BadFile(line, f"the key {twice!r} appears twice", "keep one of them")
-        return record
-
-    try:
-        value = json.loads(text, object_pairs_hook=unique, **options)
-        if "\\ud" in text.lower():
-            json.dumps(value, ensure_ascii=False).encode()
-    except json.JSONDecodeError as error:
-        message = f"not valid JSON: {error.msg} (character {error.pos + 1})"
-        raise BadFile(line, message, _ONE_A_LINE) from None
-    except (RecursionError, ValueError):
-        message = "the JSON is nested too deeply, or holds half of a surrogate pair"
-        raise BadFile(line, message, _ONE_A_LINE) from None
-    return value
-
-
-def _blank(constant: str) -> None:
-    """Read a constant as null, since pandas writes NaN for an empty cell."""
-
-
-def _dumps(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    # Some tools take these for the end of a line.
-    return text.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
-
-
-def _with_value(line: str, column: str, value: str) -> str:
-    """The line with one member set. Dumping it anew would respell its numbers and escapes."""
-    decoder = json.JSONDecoder()
-    position, close = line.index("{") + 1, line.rindex("}")
-    while (start := line.find('"', position, close)) >= 0:
-        key, after = decoder.raw_decode(line, start)
-        start = len(line) - len(line[line.index(":", after) + 1 :].lstrip())
-        _, position = decoder.raw_decode(line, start)
-        if column_for(key) == column:
-            return line[:start] + _dumps(value) + line[position:]
-    return f'{line[:position]}, "{column}": {_dumps(value)}{line[position:]}'
+def _row(number: int, line: str) -> FileRow:
+    record = parse(line, number, _ONE_A_LINE)
+    if not isinstance(record, dict):
+        hint = f"{_ONE_A_LINE}; the name of a file that is one list ends with .json"
+        raise BadFile(number, "this line is not a JSON object", hint)
+    return FileRow(number, record)

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 from yaml import CollectionNode, MappingNode, Mark, Node, ScalarNode, SequenceNode
 
-from dna_ci.datasets.columns import line_ending
+from dna_ci.datasets.rows import Edits, line_ending
 from dna_ci.documents.document import OWN_API
 from dna_ci.errors import Invalid
 
@@ -15,14 +15,12 @@ ItemValues = Mapping[str, Any]
 Splice = tuple[int, int, str]  # Where it starts and ends, and what goes there.
 
 
-def edit_document(
-    text: str, name: str, path: str, changes: Mapping[int, ItemValues], added: Sequence[ItemValues]
-) -> str:
-    """A file's text with the Dataset `name` edited. `changes` is keyed by an item's position."""
+def edit_document(text: str, name: str, path: str, edits: Edits) -> str:
+    """A file's text with the Dataset `name` edited."""
     body = text.removeprefix("\ufeff")
     try:
-        edited = _Editor(body).edited(name, changes, added)
-        expected = [_changed(each, name, changes, added) for each in _load(body)]
+        edited = _Editor(body).edited(name, edits)
+        expected = [_changed(each, name, edits) for each in _load(body)]
         same = _load(edited) == expected
     except (yaml.YAMLError, LookupError, ValueError):
         same = False
@@ -50,9 +48,7 @@ def _load(text: str) -> list[Any]:
     return list(yaml.load_all(text, yaml.CSafeLoader))
 
 
-def _changed(
-    data: Any, name: str, changes: Mapping[int, ItemValues], added: Sequence[ItemValues]
-) -> Any:
+def _changed(data: Any, name: str, edits: Edits) -> Any:
     """What a document of the file must read as after the edit."""
     is_dataset = isinstance(data, dict) and data.get("kind") == "Dataset"
     if not is_dataset or not isinstance(data.get("metadata"), dict):
@@ -60,8 +56,8 @@ def _changed(
     if str(data["metadata"].get("name")) != name:
         return data
     old = enumerate(data["spec"].get("items") or ())
-    items = [{**item, **changes.get(position, {})} for position, item in old]
-    return {**data, "spec": {**data["spec"], "items": [*items, *added]}}
+    items = [{**item, **edits.changed.get(position, {})} for position, item in old]
+    return {**data, "spec": {**data["spec"], "items": [*items, *edits.added]}}
 
 
 class _Editor:
@@ -73,16 +69,14 @@ class _Editor:
         self._starts = [0, *(found.end() for found in breaks), len(text)]
         self._ends = [*(found.start() for found in breaks), len(text)]
 
-    def edited(
-        self, name: str, changes: Mapping[int, ItemValues], added: Sequence[ItemValues]
-    ) -> str:
+    def edited(self, name: str, edits: Edits) -> str:
         roots = yaml.compose_all(self._text, yaml.CSafeLoader)
         spec = _child(next((root for root in roots if _is_dataset(root, name)), None), "spec")
         splices: list[Splice] = []
-        for position, values in changes.items():
+        for position, values in edits.changed.items():
             splices += self._set(_child(spec, "items").value[position], values)
-        if added:
-            splices.append(self._append(spec, added))
+        if edits.added:
+            splices.append(self._append(spec, edits.added))
         parts, done = [], 0
         for start, end, text in sorted(splices, key=lambda splice: splice[0]):
             parts += [self._text[done:start], text]

@@ -1,10 +1,20 @@
 """A dataset and its items."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from dna_ci.model.case import Place
-from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.model.diagnostic import Diagnostic, Note
+
+NO_OTHERS: Mapping[str, Any] = MappingProxyType({})
+
+
+class FileKeys(NamedTuple):
+    """The keys of a dataset that say how its file is read."""
+
+    columns: Mapping[str, str | None] = NO_OTHERS  # A heading or a path. None reads it from none.
+    items_at: str | None = None
 
 
 class Item(NamedTuple):
@@ -13,7 +23,8 @@ class Item(NamedTuple):
     spec: Mapping[str, Any]  # Those that decide its result.
     place: Place
     in_file: bool
-    position: int  # Its line in the dataset's file, or its index in the document's `items`.
+    position: int  # Its index among the items of the file, or of the document.
+    others: Mapping[str, Any] = NO_OTHERS  # The cells that no column reads, by their own headings.
 
     @property
     def status(self) -> str:
@@ -27,6 +38,8 @@ class Dataset(NamedTuple):
     file: str | None
     items: tuple[Item, ...]
     diagnostics: tuple[Diagnostic, ...]
+    keys: FileKeys = FileKeys()
+    notes: tuple[Note, ...] = ()  # What was read under another tool's names.
 
     @property
     def errors(self) -> list[Diagnostic]:

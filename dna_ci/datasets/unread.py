@@ -1,0 +1,135 @@
+"""Finds the headings that no column reads, where that would drop a check or run a draft."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+from dna_ci.datasets.columns import RUN_COLUMNS, column_for, columns_line, usually_for
+from dna_ci.datasets.layout import Layout, label_of
+from dna_ci.datasets.reading import Contents, Row
+from dna_ci.model.case import Problem
+from dna_ci.model.dataset import FileKeys
+from dna_ci.model.diagnostic import respell
+
+# With one of these in its name, a column holds what some model said, or what none should say.
+_NO_REFERENCE = frozenset(
+    ("actual", "generated", "predicted", "model", "incorrect", "wrong", "not", "id", "type")
+)
+_STATUS_WORDS = frozenset(("status", "state", "review", "approval", "item", "row", "test", "case"))
+_UNREADY = re.compile(r"draft|reject|pending|todo|wip|unapproved|unreviewed|(in|needs|to).review")
+_ANSWER = re.compile(r"\b(answers?|outputs?|references?|expect\w*)\b")
+_MAYBE_ANSWER = re.compile(r"\b(ground truths?|gold|golden|ideal)\b")
+# A file that has a near miss of one of these names may well mean something else by it.
+_COMMON_WORDS = ("mocks", "max_steps", "conversation", "simulated_user", "label")
+
+
+class Likeness(NamedTuple):
+    """The column that a heading seems meant for."""
+
+    column: str
+    is_sure: bool  # Whether the file is refused for it, and not only warned about.
+    guess: str = ""
+
+
+def unread_columns(contents: Contents, keys: FileKeys) -> Iterator[tuple[int, str, Problem]]:
+    """Each such heading, with its line. A column that `columns` names, even as null, is settled."""
+    likeness = cache(lambda heading: _likeness(heading, contents.layout, keys))
+    found = set()
+    for row in contents.rows:
+        for heading, cell in row.others.items():
+            if (
+                (like := likeness(heading))
+                and heading not in found
+                and _is_lost(like, cell, row, heading)
+            ):
+                found.add(heading)
+                line = row.line if like.column == "label" else contents.file.headings[heading]
+                yield line, heading, _problem(heading, like, keys)
+    # promptfoo keeps its assertions under such headings, which we would skip without a word.
+    for heading, line in contents.file.headings.items():
+        is_settled = "checks" in keys.columns or heading in keys.columns.values()
+        if re.fullmatch(r"__expected\d*", heading) and not is_settled:
+            yield line, heading, _problem(heading, Likeness("checks", False), keys)
+
+
+def _likeness(heading: str, layout: Layout, keys: FileKeys) -> Likeness | None:
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:200]).lower())
+    if column := column_for(heading):
+        is_odd = column == "conversation" or (column == "label" and column in layout)
+        return Likeness(column, False) if is_odd and column not in keys.columns else None
+    if not _NO_REFERENCE.isdisjoint(words):
+        return None
+    names = {column: column for column in (*RUN_COLUMNS, "status") if column not in keys.columns}
+    names |= {
+        each: column
+        for column in [*RUN_COLUMNS, "status"]
+        if column in layout
+        for each in layout[column].headings
+    }
+    if guess := respell(heading, names):
+        meant = next(column for name, column in names.items() if repr(name) in guess)
+        return Likeness(meant, meant not in _COMMON_WORDS, guess)
+    like = _by_words(words, heading, layout, is_mapped=bool(keys.columns))
+    return like if like and like.column not in keys.columns else None
+
+
+def _by_words(
+    words: list[str], heading: str, layout: Layout, *, is_mapped: bool
+) -> Likeness | None:
+    text = " ".join(words)
+    if re.search(r"\b(status|state|draft|approved)\b", text):
+        return Likeness("status", True)
+    if re.search(r"\bfacts?\b", text):
+        is_synonym = re.fullmatch(r"(key |required )?facts?", text)
+        guess = "did you mean 'expected_facts'?" if is_synonym else ""
+        return Likeness("expected_facts", not is_mapped, guess)
+    # Where another tool's name gave the reference, the rest of that tool's columns follow it.
+    origin = layout.get("expected")
+    is_sure = not is_mapped and (origin is None or origin.how == "named")
+    if re.search(r"\b(expect\w*|reference) tool", text) or (origin and text.startswith("expect")):
+        return Likeness("checks", is_sure)
+    if _ANSWER.search(text) and "context" not in text:
+        return Likeness("expected", is_sure and (origin is None or bool(usually_for(heading))))
+    if _MAYBE_ANSWER.search(text) or usually_for(heading) == "expected":
+        return Likeness("expected", False)
+    return None
+
+
+def _is_lost(like: Likeness, cell: Any, row: Row, heading: str) -> bool:
+    """Whether a row needed the cell, which is so unless the column that it is like has a value."""
+    if like.column == "status" and not like.guess:
+        return row.values.get("status", "approved") == "approved" and _holds_back(heading, cell)
+    return like.column not in row.values or like.column == "checks"
+
+
+def _holds_back(heading: str, cell: Any) -> bool:
+    """Whether a cell says that its item is not ready. An order's status, or Texas, does not."""
+    name, said = heading.lower(), str(cell).strip().lower()
+    if flag := label_of(cell) or ("pass" if said == "x" else None):
+        return ("draft" if flag == "pass" else "approved") in name or (
+            flag == "fail" and _is_bare(name)
+        )
+    return said == "draft" or (_is_bare(name) and bool(_UNREADY.match(said)))
+
+
+def _is_bare(name: str) -> bool:
+    return _STATUS_WORDS.issuperset(re.findall(r"[^\W_]+", name))
+
+
+def _problem(heading: str, like: Likeness, keys: FileKeys) -> Problem:
+    column, name = like.column, heading.strip()
+    reads, skips = (columns_line(keys.columns, **{column: each}) for each in (name, None))
+    mend: Mapping[str, str] = {
+        "checks": "write what it asks for under `checks`",
+        "conversation": 'write its turns as [{"user": "Hello"}]',
+        "label": "write pass or fail",
+    }
+    hint = f"{like.guess} To have it read, {mend.get(column, f'write {reads} in the Dataset')}."
+    hint += f" To leave it out, write {skips}, or start its name with _"
+    if like.is_sure:
+        return Problem(f"unknown column {name!r}", hint.strip(), "bad-dataset")
+    where = " in this row" if column == "label" else ""
+    return Problem(
+        f"the column {name!r} is ignored{where}", hint.strip(), "ignored-column", "warning"
+    )
