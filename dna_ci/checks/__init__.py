@@ -21,7 +21,10 @@ CHECKS = {
     "safety": "safety.Safety",
     "is_json": "is_json.IsJson",
     "json_schema": "json_schema.JsonSchema",
-    "tool_called": "tool_called.ToolCalled",
+    "tool_called": "tools.ToolCalled",
+    "tool_not_called": "tools.ToolNotCalled",
+    "tool_order": "tools.ToolOrder",
+    "refused": "refused.WasRefused",
     "max_latency": "max_latency.MaxLatency",
 }
 

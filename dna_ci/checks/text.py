@@ -47,8 +47,9 @@ class TextCheck(Check):
         if reply.answer:
             texts.append(reply.answer)
         if reply.turns[1:]:
-            texts += reply.texts_of("aside") if self.negative else ()
-            texts += reply.texts_of("lines") if self.quotes_json else ()
+            texts += (*reply.earlier, *reply.texts_of("aside")) if self.negative else ()
+            if self.quotes_json:
+                texts += reply.texts_of("lines") if self.negative else reply.lines
         if reply.tags and re.search(_NAMES_A_TAG, self.wanted):
             texts.append(reply.tags)
         return texts

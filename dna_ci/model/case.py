@@ -1,14 +1,19 @@
 """A case: what is asked, of which target, and what the answer is held to."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+from functools import lru_cache
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 from dna_ci.model.diagnostic import Diagnostic, Severity
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Prompt
-from dna_ci.model.sample import Ask, Score, Transcript, Turn
+from dna_ci.model.sample import Ask, Score, Transcript
+from dna_ci.model.scenario import CONTEXT
+from dna_ci.model.scenario import Scenario as Scenario
 
 OFFLINE_TARGETS = ("prompt", "file")
+Keys = tuple[str | int, ...]  # Those that lead to a value in a document.
 
 
 class Problem(NamedTuple):
@@ -81,7 +86,7 @@ class Subject(NamedTuple):
     fault: Literal["missing", "broken", "unavailable"] | None = None
 
 
-class PromptSource(Protocol):
+class PromptSource(Hashable, Protocol):
     """The prompts of one scope in one commit."""
 
     name: str
@@ -91,46 +96,18 @@ class PromptSource(Protocol):
     def compose(self, ref: PromptRef, context: Mapping[str, Any] | None = None) -> Prompt: ...
 
 
-class Scenario(NamedTuple):
-    """What the user says, and what a good answer is known to hold."""
-
-    input: str | tuple[Turn, ...] | None = None
-    expected: tuple[str, ...] = ()  # Any one of them.
-    facts: tuple[str, ...] = ()
-    context: str = ""
-    end_user: Frozen | None = None
-
-    @classmethod
-    def parse(cls, written: Mapping[str, Any], end_user: Frozen | None = None) -> "Scenario":
-        said = written.get("input")
-        if isinstance(said, list):
-            said = tuple(Turn(turn["role"], turn["content"]) for turn in said)
-        expected, facts = _texts(written.get("expected")), _texts(written.get("expected_facts"))
-        return cls(said, expected, facts, written.get("context") or "", end_user)
-
-    @property
-    def supplied(self) -> str:
-        """What the agent was told or shown, and so cannot leak."""
-        return f"{self.conversation}\n{self.context}"
-
-    @property
-    def conversation(self) -> str:
-        if isinstance(self.input, tuple):
-            return "\n".join(f"{turn.role}: {turn.text}" for turn in self.input)
-        return self.input or ""
-
-
-def _texts(value: Any) -> tuple[str, ...]:
-    return tuple(map(str, value)) if isinstance(value, list) else (str(value),) if value else ()
-
-
 class Check:
     """One thing that an answer is held to. Two are equal when they are written alike."""
 
     keys: ClassVar[tuple[str, ...]] = ()  # Those that it reads, beside `type`.
     needs_model = False
     negative = False  # An empty text would pass it.
+    reads_text = True
     may_be_slow = False
+    accepts_refusal = False  # With it, a provider's refusal is an answer.
+    tools: tuple[str, ...] = ()  # Those that it names.
+    turn: int | None = None  # The one turn of a `conversation` that it reads, from 1.
+    at: Keys = ()  # Where such a check is written.
 
     def __init__(self, written: Mapping[str, Any], label: str = "") -> None:
         self.written = written
@@ -138,6 +115,12 @@ class Check:
         self.value: Any = written.get("value")
         self.label = label or self.type  # Its name in an experiment's scores and gates.
         self.identity = self._identity()
+
+    def in_turn(self, turn: int, index: int) -> Self:
+        """Makes a new check the one at an index of a turn. It equals none of another turn."""
+        self.turn, self.at = turn, ("conversation", turn - 1, "checks", index)
+        self.identity = (turn, self.identity)
+        return self
 
     def problems(self, scenario: Scenario) -> Iterable[Problem]:
         """What is wrong with it that its schema cannot say."""
@@ -175,7 +158,7 @@ class Case(NamedTuple):
     subject: Subject
     # Every field from here on is part of `key`.
     scenario: Scenario = Scenario()
-    checks: tuple[Check, ...] = ()
+    checks: tuple[Check, ...] = ()  # Those of its turns come last.
     state: Literal["runs", "skipped", "removed", "invalid", "missing"] = "runs"
     scores_count: bool = False  # A gate reads the mean of its scores.
     critical: bool = False  # It gets more samples, and even a rare failure blocks.
@@ -192,13 +175,41 @@ class Case(NamedTuple):
     @property
     def request(self) -> Hashable:
         """All that decides its reply on such a target."""
-        return (self.target.type, self.subject[1:], self.scenario.input, self.scenario.end_user)
+        scenario = self.scenario
+        context = scenario.context if self.takes_context else ""
+        return (self.target.type, self.subject[1:], scenario.input, context, scenario[4:])
+
+    @property
+    def takes_context(self) -> bool:
+        """Whether a model is sent its context. Without one, braces that an agent keeps stay."""
+        id, prompt = self.subject[:2]
+        may = self.target.type == "llm" and id and (id.is_file or self.scenario.context)
+        return bool(may and re.search(CONTEXT, prompt or ""))
+
+    @property
+    def own_model(self) -> dict[str, Any]:
+        """The model of an `llm` target, which a judge or a simulated user has by default."""
+        own = self.subject.settings if self.target.type == "llm" else {}
+        return {key: own[key] for key in ("provider", "model", "api") if key in own}
+
+    def keys_to(self, index: int) -> Keys:
+        """The keys that lead to the value of the check at an index of `checks`."""
+        return (*(self.checks[index].at or ("checks", index)), "value")
 
     def aimed(self, scope: PromptSource, target: TargetSpec | None = None) -> "Case":
         """The same case on the prompts of another commit, or on another target."""
         target = target or self.target
-        return self._replace(scope=scope, target=target, subject=scope.subject(target))
+        subject = scope.subject(target)
+        if self.scenario.context and target.type == "llm" and subject.id and not subject.id.is_file:
+            subject = subject._replace(prompt=_with_room_for_context(scope, target.ref))
+        return self._replace(scope=scope, target=target, subject=subject)
 
     def on(self, prompt: str | None) -> "Case":
         """The same case on another text in its prompt's place."""
         return self._replace(subject=self.subject._replace(prompt=prompt))
+
+
+@lru_cache(maxsize=16)  # A dataset's items share one.
+def _with_room_for_context(scope: PromptSource, ref: PromptRef) -> str:
+    """An agent's prompt that still has its `{{context}}`, which composing would erase."""
+    return scope.compose(ref, {"context": "{{context}}"}).text

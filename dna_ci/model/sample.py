@@ -1,12 +1,16 @@
 """What comes of running a case once."""
 
 from collections.abc import Callable, Mapping
+from itertools import pairwise, takewhile
 from typing import Any, Literal, NamedTuple
 
 Status = Literal["passed", "failed", "error", "skipped", "unaffected"]
-Ending = Literal["complete", "refused", "cut_off"]
+Ending = Literal["complete", "refused", "cut_off", "endless"]  # The last passed `max_steps`.
 
 BROKEN = ("failed", "error")
+# The roles of a conversation. Before an app's streamed answer stands what came with it, under
+# others: "aside", "activity" for the work of its own tools, and "lines" for the stream as it came.
+SPEAKERS = ("system", "user", "assistant", "tool")
 
 
 class ToolCall(NamedTuple):
@@ -16,17 +20,24 @@ class ToolCall(NamedTuple):
 
 
 class Turn(NamedTuple):
-    # Before a streamed answer stands what came with it: "aside", "tool" and the raw JSON "lines".
     role: str
     text: str
     tool_calls: tuple[ToolCall, ...] = ()
     answers: ToolCall | None = None  # The call whose result this turn is.
     is_error: bool = False  # That call failed.
     native: str = ""  # The provider's own items as JSON, such as reasoning, to be sent back.
+    # A transcript of many replies keeps these of each, for the checks of one turn.
+    latency: float = 0.0
+    tags: str = ""
+    refused: bool = False
+    leaked: bool = False
 
 
 class Transcript(NamedTuple):
-    """The turns that follow a case's input. A single reply is the shortest one."""
+    """The turns that follow a case's input. A single reply is the shortest one.
+
+    The last is always the assistant's.
+    """
 
     turns: tuple[Turn, ...]
     ending: Ending = "complete"
@@ -40,6 +51,8 @@ class Transcript(NamedTuple):
     answer: str | None = None  # The field that is the answer, when the text is JSON.
     trimmed: tuple[str, ...] = ()  # The text and `decoded`, less fields of reasoning and the input.
     tags: str = ""  # The reasoning tags that it came with.
+    earlier: tuple[str, ...] = ()  # The answers before the last, as they came and decoded.
+    before: tuple[Turn, ...] = ()  # What led up to it, when it is one turn of a conversation.
 
     @classmethod
     def of(cls, text: str, tool_calls: tuple[ToolCall, ...] = ()) -> "Transcript":
@@ -57,7 +70,29 @@ class Transcript(NamedTuple):
     @property
     def readings(self) -> tuple[str, ...]:
         """All that was sent. The last is the one in which to look for what is wanted."""
-        return (*self.texts_of("aside", "tool"), *self.spellings, *self.trimmed[1:])
+        beside = self.texts_of("aside", "activity")
+        return (*self.earlier, *beside, *self.spellings, *self.trimmed[1:])
+
+    @property
+    def lines(self) -> list[str]:
+        """The stream of the last answer as it came, if it was one."""
+        own = takewhile(lambda turn: turn.role not in SPEAKERS, reversed(self.turns[:-1]))
+        return [turn.text for turn in own if turn.role == "lines"]
+
+    @property
+    def exchanges(self) -> list["Transcript"]:
+        """For each turn of the user, what they said and all that followed until the next."""
+        starts = [at for at, turn in enumerate(self.turns) if turn.role == "user" or not at]
+        found = []
+        for start, end in pairwise([*starts, len(self.turns)]):
+            own = list(self.turns[start:end])
+            while own[-1].answers:  # These only let the next turn follow.
+                own.pop()
+            ending = self.ending if end == len(self.turns) else "complete"
+            part = Transcript(tuple(own), ending, sum(turn.latency for turn in own))
+            leaked = any(turn.leaked for turn in own)
+            found.append(part._replace(leaked=leaked, before=self.turns[:start]))
+        return found
 
     def texts_of(self, *roles: str) -> list[str]:
         return [turn.text for turn in self.turns if turn.role in roles]

@@ -11,16 +11,18 @@ from dna_ci.errors import DnaCiError, Undecided
 from dna_ci.model.case import Case, PromptSource
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.digests import digest
-from dna_ci.model.sample import Ask, Question, Sample, Transcript, Usage
-from dna_ci.run import answers, masking, workers
+from dna_ci.model.sample import Ask, Question, Sample, Transcript, Turn, Usage
+from dna_ci.run import answers, masking, planning, turn_scoring, workers
 from dna_ci.run.calls import Calls
+from dna_ci.run.conversation import Conversation
+from dna_ci.run.mocks import with_target_mocks
 from dna_ci.run.models import CACHE_FORMAT, Models, Planned
 from dna_ci.run.providers import PROVIDERS
 from dna_ci.run.runner import Draw, not_run
 from dna_ci.run.scoring import Scorer, no_model
+from dna_ci.run.simulated_user import with_inventions
 from dna_ci.run.targets import built_in
 from dna_ci.run.targets.apps import Apps
-from dna_ci.run.unwrapping import decoded, unwrapped
 from dna_ci.wording import count, listed
 
 __all__ = ["Calls", "LiveCaller"]
@@ -49,6 +51,9 @@ class LiveCaller:
         self._objects = frozenset(objects)
         self._skipped: set[tuple[str, str]] = set()
         self._planned: dict[object, str] = {}  # To whom each call of a dry run would go.
+        self._is_open_ended = (
+            False  # Some case of a dry run takes as many calls as it turns out to.
+        )
 
     @property
     def usage(self) -> Usage:
@@ -100,9 +105,9 @@ class LiveCaller:
             return [Note("notice", "dry run: 0 calls would be made")]
         parts = ", ".join(f"{calls:,} to {who}" for who, calls in sorted(planned.items()))
         message = f"dry run: {count(planned.total(), 'call')} would be made ({parts}) for {cases}"
-        return [
-            Note("notice", message, "a case that fails is sampled again, which takes more calls")
-        ]
+        hint = "a case that fails is sampled again, which takes more calls"
+        more = ", as does each step of a tool loop and each turn of a simulated user"
+        return [Note("notice", message, hint + more * self._is_open_ended)]
 
     def close(self) -> None:
         self._calls.close()
@@ -110,7 +115,7 @@ class LiveCaller:
 
     def _require_budget(self, draws: Sequence[Draw], fresh: bool) -> None:
         """Refuses a first round that could not be finished, before any of it is paid for."""
-        most = sum(1 + sum(check.needs_model for check in case.checks) for case, _ in draws)
+        most = sum(planning.most_planned(case) for case, _ in draws)
         if most > self._budget.calls_left and any(number == 0 for _, number in draws):
             planned: dict[object, str] = {}
             for draw in draws:
@@ -124,13 +129,15 @@ class LiveCaller:
             return self._sample(draw, fresh, calling=False)
         except Planned as call:
             plan[call.key] = call.to
-            is_app = case.target.type in self._apps.targets
-            # Replies that are alike share a verdict, and an app's may have one in the cache.
-            if isinstance(call, _Unasked) and not (least and is_app and self._models.cache):
-                reply = (case.scenario, number) if least else (case.key, case.name, number)
-                plan.update(
-                    {(check, reply): "judges" for check in case.checks if check.needs_model}
-                )
+            if isinstance(call, planning.Unasked):
+                is_app = case.target.type in self._apps.targets
+                to = f"the target {case.target.type}" if is_app else case.own_model.get("model", "")
+                plan.update(planning.turns_after(call, case, to, is_app=is_app))
+                self._is_open_ended |= call.is_open_ended
+                # Replies that are alike share a verdict, and an app's may have one in the cache.
+                if not (least and is_app and self._models.cache):
+                    reply = (case.scenario, number) if least else (case.key, case.name, number)
+                    plan.update(planning.readers_after(call, case, reply))
             return self._skip(case)
 
     def _sample(self, draw: Draw, fresh: bool, calling: bool) -> Sample:
@@ -144,23 +151,35 @@ class LiveCaller:
             if calling or self._options.dry_run:
                 self._budget.count_cached()
             return self._priced(case, kept)
+        case, judge = with_target_mocks(case), partial(self._judge, number, fresh, calling)
         try:
-            reply = self._answer(case, number, fresh, calling)
+            reply = self._played(case, partial(self._answer, number, fresh, calling), judge)
         except DnaCiError as error:
             return Sample.lost(self._told(error))
-        sample, was_masked = self._scored(case, reply, partial(self._judge, number, fresh, calling))
+        sample, was_masked = self._scored(with_inventions(case, reply), reply, judge)
         if cache and was_masked and sample.scores:
             sample = cache.put(key, sample)
         return self._priced(case, sample)
 
-    def _answer(self, case: Case, number: int, fresh: bool, calling: bool) -> Transcript:
+    def _played(self, case: Case, answer: Callable[[Case], Transcript], ask: Ask) -> Transcript:
+        talk = Conversation(case, answer, ask, is_app=case.target.type in self._apps.targets)
+        try:
+            transcript = talk.play()
+        except Planned as call:
+            raise planning.Unasked(call, case, talk.turn, talk.is_users_turn) from None
+        if talk.was_cut_short:
+            message = f"the simulated user of {case.name} was stopped at max_turns ({talk.turn})"
+            self._calls.notice(message, "the checks read what was said until then")
+        return transcript
+
+    def _answer(self, number: int, fresh: bool, calling: bool, case: Case) -> Transcript:
         """Puts a case to its target. Raises Undecided for anything but an answer."""
         kind = case.target.type
         app = self._apps.targets.get(kind)
         if (target := app or built_in(kind)) is None:
             raise _unregistered(kind)
         if app and not calling:
-            raise _Unasked(object(), f"the target {kind}")
+            raise Planned(object(), f"the target {kind}")
 
         def ask(question: Question, usable: Callable[[Transcript], bool]) -> Transcript:
             def answered(reply: Transcript) -> bool:
@@ -169,16 +188,13 @@ class LiveCaller:
             request, call = self._models.request(question), self._models.call if calling else None
             return self._models.sample(request, number, fresh, answered, call)
 
-        try:
-            reply = target.run(case, ask)
-        except Planned as call:
-            raise _Unasked(call.key, call.to) from None
+        reply = target.run(case, ask)
         if app and (stand_in := answers.stand_in(reply, case.checks)):
             said = " ".join(self._calls.redact.error(reply.text).split())[:200]
             raise Undecided(f"the target answered with {stand_in}{said and ': '}{said}")
         if target.live and answers.is_silent(reply, case.checks):
             raise Undecided("the model's reply is empty")
-        return reply._replace(decoded=decoded(reply.text)) if target.live else reply
+        return reply
 
     def _judge(
         self,
@@ -198,32 +214,26 @@ class LiveCaller:
 
     def _scored(self, case: Case, reply: Transcript, judge: Ask) -> tuple[Sample, bool]:
         """Holds the reply to the checks as it came, and masks it. Says whether that changed it."""
-        reply = reply._replace(leaked=masking.masked(reply, self._calls.redact) != reply)
+        turns = tuple(turn._replace(leaked=self._has_secret(turn)) for turn in reply.turns)
+        reply = reply._replace(turns=turns, leaked=any(turn.leaked for turn in turns))
         mask = masking.mask_for(case, self._calls.redact)
         shown = masking.masked(reply, mask)
-        if reply.ending != "complete":
+        if reply.ending in ("refused", "cut_off"):
             cut_off = "the reply was cut off at the token limit; raise the target's max_tokens"
             refused = f"the model refused to answer: {shown.text[:200] or '(no reason given)'}"
             return Sample.lost(cut_off if reply.ending == "cut_off" else refused, shown), False
-        sample = self._checked(reply, judge, case)
+        checked = partial(turn_scoring.score, self._scorer)
+        sample = checked(reply, judge, case)
         if shown != reply:
-            sample = masking.reworded(sample, case, mask, partial(self._checked, shown, no_model))
+            sample = masking.reworded(sample, case, mask, partial(checked, shown, no_model))
         return sample._replace(transcript=shown), shown != reply
 
-    def _checked(self, reply: Transcript, judge: Ask, case: Case) -> Sample:
-        """Scores a reply. One that only calls a tool cannot pass by what its text lacks."""
-        sample = self._scorer.score(case, unwrapped(reply, case.scenario.input), judge)
-        reading = [check for check in case.checks if not isinstance(check, MaxLatency)]
-        only_forbids = sample.scores and reading and all(check.negative for check in reading)
-        if not (only_forbids and reply.tool_calls) or answers.has_text(reply.text):
-            return sample
-        called = ", ".join(call.name for call in reply.tool_calls)
-        detail = f"the reply has no text to check; it only called {called}"
-        scores = tuple(
-            check.verdict(False, detail) if score.passed and check.negative else score
-            for check, score in zip(case.checks, sample.scores, strict=True)
+    def _has_secret(self, turn: Turn) -> bool:
+        """Whether the agent gave one away. The user's turns and the mocks are not its words."""
+        alone = Transcript((turn,))
+        return (
+            turn.role not in ("user", "tool") and masking.masked(alone, self._calls.redact) != alone
         )
-        return sample._replace(status="failed", scores=scores)
 
     def _priced(self, case: Case, sample: Sample) -> Sample:
         """Adds the cost, and notes the checks that cannot do what they seem to."""
@@ -247,10 +257,6 @@ class LiveCaller:
     def _skip(self, case: Case) -> Sample:
         self._skipped.add((case.scope.name, case.name))
         return Sample("skipped")
-
-
-class _Unasked(Planned):
-    """The call is the target's, so the judges' would follow it."""
 
 
 def _unregistered(kind: str) -> Undecided:

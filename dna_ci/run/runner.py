@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Protocol
 
-from dna_ci.model.case import Case, TargetSpec
+from dna_ci.model.case import OFFLINE_TARGETS, Case, TargetSpec
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.sample import Question, Sample, Transcript, Usage
 from dna_ci.model.settings import LiveOptions
@@ -124,5 +124,7 @@ def not_run(case: Case) -> Sample | None:
         return Sample("error", error=f"EvalCase {case.name!r} {fault} in scope {case.scope.name!r}")
     if case.subject.fault == "unavailable":
         return Sample.lost(str(case.subject.error))
+    if case.scenario.is_conversation and (kind := case.target.type) in OFFLINE_TARGETS:
+        return Sample("error", error=f"a target of type {kind} cannot hold a conversation")
     error = case.subject.error
     return Sample("error", error=f"target raised: {error}") if error else None

@@ -75,7 +75,7 @@ def joined(events: list[Any]) -> Transcript:
                 numbers.append(str(field.value))
     answer = _answer(strands)
     others = (
-        Turn("tool" if place.part == "tool" else "aside", _text(place, pieces))
+        Turn("activity" if place.part == "tool" else "aside", _text(place, pieces))
         for place, pieces in strands.items()
         if not (place.part == "reasoning" or place.is_frame or _text(place, pieces) in ("", answer))
     )

@@ -138,13 +138,14 @@ def _target(case: Case) -> dict[str, Any]:
 
 
 def _spec(case: Case) -> dict[str, Any]:
-    return {**case.written, "checks": [check.written for check in case.checks]}
+    return {**case.written, "checks": [check.written for check in case.checks if not check.turn]}
 
 
 def _payload(case: Case) -> dict[str, Any]:
     return {
         "prompt": case.subject.prompt,
         "input": case.written.get("input"),
+        **{key: case.written[key] for key in ("messages", "session") if key in case.written},
         "case": {"name": case.name, **_spec(case)},
         "target": _target(case),
         "end_user": case.scenario.end_user,

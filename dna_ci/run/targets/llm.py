@@ -2,6 +2,7 @@
 
 from dna_ci.model.case import Case
 from dna_ci.model.sample import Ask, Question, Transcript
+from dna_ci.model.scenario import with_context
 
 
 class Llm:
@@ -10,5 +11,8 @@ class Llm:
 
     def run(self, case: Case, ask: Ask) -> Transcript:
         subject, scenario = case.subject, case.scenario
-        question = Question(subject.settings, subject.prompt, scenario.input, scenario.end_user)
+        prompt = subject.prompt
+        if prompt and case.takes_context:
+            prompt = with_context(prompt, scenario.context)
+        question = Question(subject.settings, prompt, scenario.input, scenario.end_user)
         return ask(question, lambda reply: True)

@@ -1,11 +1,11 @@
 """EvalCase and EvalSuite documents as cases and suites, and what can be wrong with them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
 from dna_ci import limits
-from dna_ci.checks import parse_check, problems_of
+from dna_ci.checks import parse_check
 from dna_ci.documents.document import Document
 from dna_ci.errors import DnaCiError, Invalid
 from dna_ci.files.tree import Unreadable
@@ -13,6 +13,7 @@ from dna_ci.model.case import Case, Check, Place, Problem, Scenario, TargetSpec
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean, respell
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.suite import Suite
+from dna_ci.sources import conversations
 from dna_ci.sources.dna import schemas
 from dna_ci.sources.project import Scope, ScopeId
 from dna_ci.sources.prompt_files import merge_conflicts
@@ -44,14 +45,20 @@ def _line(document: Document, *keys: str | int) -> int:
     return document.line("spec", *keys) if keys else document.line("metadata", "name")
 
 
+def placed(place: Place, faults: Iterable[conversations.Fault]) -> list[Diagnostic]:
+    return [place.diagnostic(problem, *at, subject=problem.message) for problem, at in faults]
+
+
 def read_case(document: Document) -> WrittenCase:
     spec, place = document.spec, place_of(document)
-    scenario, checks = Scenario.parse(spec), tuple(map(parse_check, spec["checks"]))
+    scenario = Scenario.parse(spec)
+    checks = (*map(parse_check, spec.get("checks", ())), *conversations.turn_checks(spec))
     lint = lint_target(spec.get("target"), place)
-    for index, check in enumerate(checks):
-        for problem in problems_of(check, scenario):
-            at = ("checks", index, "value")
-            lint.append(place.diagnostic(problem, *at, subject=problem.message))
+    lint += placed(place, conversations.written_faults(spec, scenario, checks))
+    if not checks:
+        hint = "add `checks` to the case, or to one of its turns"
+        problem = Problem("nothing is checked in this conversation", hint, "missing-key")
+        lint.append(place.diagnostic(problem, "conversation", subject="checks"))
     target = TargetSpec.parse(spec["target"]) if spec.get("target") else None
     return WrittenCase(place, Frozen(spec), target, scenario, checks, lint)
 
@@ -71,6 +78,7 @@ def read_suite(
         # As in DNA, a case's target replaces the suite's; the two are never merged.
         target, subject = (own, scope.subject(own)) if own else (shared, common.subject)
         found = Case(name, place, spec, scope, target, subject, scenario, checks)
+        found = found.aimed(scope) if scenario.context else found
         found = found._replace(critical=True) if spec.get("critical") else found
         return found._replace(state="skipped") if spec.get("skip") else found
 
@@ -80,11 +88,14 @@ def read_suite(
 def lint_target(target: Mapping[str, Any] | None, place: Place) -> list[Diagnostic]:
     """Finds the keys that a target does not read. To DNA, `agnet: x` means the default agent."""
     kind = (target or {}).get("type") or "prompt"
-    if not target or kind not in KNOWN_TARGETS:
+    if not target:
         return []
+    faults = ((problem, ("target", *at)) for problem, at in conversations.mock_faults(target))
+    if kind not in KNOWN_TARGETS:
+        return placed(place, faults)
     known = _TARGET_KEYS.get(kind) or schemas.target_keys()
     strays = (str(key) for key in target if key not in known)
-    return [
+    return placed(place, faults) + [
         place.diagnostic(_stray_key(kind, key, known), "target", key, subject=f"target.{key}")
         for key in strays
     ]
@@ -105,7 +116,11 @@ def lint_suite(scope: Scope, suite: Suite, known: Mapping[str, object]) -> Itera
     """`known` holds the names of the scope's cases."""
     place, missing = suite.common.place, 0
     for index, case in enumerate(suite.cases):
-        yield from lint_prompt(scope, suite, case) if case.runs else ()
+        if case.runs:
+            yield from lint_prompt(scope, suite, case)
+            yield from placed(case.place, conversations.target_faults(case))
+            owner = case if case.written.get("target") else suite.common
+            yield from placed(owner.place, conversations.shared_mock_faults(case))
         if case.runs and (case.target.type in KNOWN_TARGETS or case.subject.fault == "missing"):
             yield from _lint_aim(scope, suite, case)
         elif case.state == "missing" and (missing := missing + 1) <= limits.FAULTS:
@@ -124,7 +139,7 @@ def lint_suite(scope: Scope, suite: Suite, known: Mapping[str, object]) -> Itera
 
 def _lint_aim(scope: Scope, suite: Suite, case: Case) -> Iterator[Diagnostic]:
     ref, tested, is_own = case.target.ref, case.subject.id, bool(case.written.get("target"))
-    if case.target.type == "llm" and not case.scenario.input:
+    if case.target.type == "llm" and not case.scenario.has_user:
         message, hint = "a case for a model needs an input", "add `input:`, the user's message"
         problem = Problem(message, hint, "missing-value")
         yield case.place.diagnostic(problem, "input", subject="input")

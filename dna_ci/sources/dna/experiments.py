@@ -15,6 +15,7 @@ from dna_ci.model.case import Case, Check, Problem, PromptRef, Scenario, TargetS
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.suite import SCORES, Condition, Dataset, Item, Suite, unmeasurable
+from dna_ci.sources import conversations
 from dna_ci.sources.dna import schemas
 from dna_ci.sources.dna.cases import (
     KNOWN_TARGETS,
@@ -22,6 +23,7 @@ from dna_ci.sources.dna.cases import (
     lint_subject,
     lint_target,
     place_of,
+    placed,
 )
 from dna_ci.sources.dna.folder import LIBRARY, DnaFolder
 from dna_ci.sources.project import LostGate, Scope, ScopeId
@@ -112,12 +114,13 @@ class Experiments:
         return suite._replace(errors=tuple(each for each in found if each.severity == "error"))
 
     def _lint_items(self, name: str) -> list[Diagnostic]:
-        """Finds the faults in items' own checks. They stop a run, but not an edit."""
+        """Finds the faults in items' own checks and turns. They stop a run, but not an edit."""
         return [
-            item.place.diagnostic(problem, subject=item.name)
+            item.place.diagnostic(problem, *at, subject=item.name)
             for item in self.datasets[name].having("approved")
-            for check in item.values.get("checks", ())
-            for problem in problems_of(parse_check(check), Scenario.parse(item.values))
+            for problem, at in conversations.written_faults(
+                item.spec, Scenario.parse(item.spec), _own_checks(item)
+            )
         ]
 
     def _lint(self, suite: Suite) -> Iterator[Diagnostic]:
@@ -129,6 +132,7 @@ class Experiments:
             # The tenants that count for an experiment of `_lib` are those of its heirs.
             yield from (d for d in found if scope.name != LIBRARY or d.code != "unknown-tenant")
         yield from _lint_evaluators(suite)
+        yield from _lint_conversations(suite)
         # Whether an app stands in for a type that the target names is known only when it runs.
         yield from unmeasurable(suite, timed="type" in written, priced=suite.target.type == "llm")
         yield from (found for gate in suite.gates for found in _lint_gate(suite, gate))
@@ -197,11 +201,31 @@ def _cases(common: Case, items: Sequence[Item]) -> Iterator[Case]:
 
     for item in items:
         scenario = Scenario.parse(item.spec, common.scenario.end_user)
-        own = enumerate(item.spec.get("checks", ()), 1)
         checks = applying(bool(scenario.expected or scenario.facts), bool(scenario.context))
-        checks += tuple(parse_check(check, f"checks#{number}") for number, check in own)
+        checks += _own_checks(item)
         written, flags = Frozen(item.spec), (common.scores_count, bool(item.spec.get("critical")))
-        yield Case(item.name, item.place, written, *common[3:6], scenario, checks, "runs", *flags)
+        case = Case(item.name, item.place, written, *common[3:6], scenario, checks, "runs", *flags)
+        yield case.aimed(case.scope) if scenario.context else case
+
+
+def _own_checks(item: Item) -> tuple[Check, ...]:
+    own = enumerate(item.spec.get("checks", ()), 1)
+    checks = (parse_check(check, f"checks#{number}") for number, check in own)
+    return (*checks, *conversations.turn_checks(item.spec))
+
+
+def _lint_conversations(suite: Suite) -> Iterator[Diagnostic]:
+    """The items share one target, so the first that has a fault speaks for them all."""
+    common = suite.common
+    faults = [*conversations.shared_mock_faults(common)]
+    for index, check in enumerate(common.checks):
+        faults += conversations.tool_faults(common, check, ("evaluators", index))
+    yield from placed(common.place, faults)
+    told = {problem for problem, _ in faults}
+    for case in suite.cases:
+        new = [fault for fault in conversations.target_faults(case) if fault[0] not in told]
+        told |= {problem for problem, _ in new}
+        yield from placed(case.place, new)
 
 
 def _applies(check: Check, scenario: Scenario) -> bool:

@@ -62,6 +62,8 @@ def _stored(kind: str) -> dict[str, Any]:
         check["properties"] |= {"type": {"enum": [*CHECKS]}, "provider": {"enum": [*PROVIDERS]}}
     if target := whole.get("$defs", {}).get("target"):
         target["then"]["properties"]["provider"] = {"enum": [*PROVIDERS]}
+    if user := whole.get("$defs", {}).get("simulated_user"):
+        user["properties"]["provider"] = {"enum": [*PROVIDERS]}
     return whole
 
 

@@ -1,0 +1,124 @@
+"""Plays a case against a target: each turn of the user, and each step of a tool loop."""
+
+import uuid
+from collections.abc import Callable, Iterator
+from itertools import count
+
+from dna_ci.model.case import Case
+from dna_ci.model.frozen import Frozen
+from dna_ci.model.sample import SPEAKERS, Ask, Ending, Transcript, Turn
+from dna_ci.model.turns import as_written
+from dna_ci.run import mocks, simulated_user
+from dna_ci.run.answers import has_text
+
+_NO_REPLY = "(no reply)"  # Some APIs refuse an empty turn.
+
+
+class Conversation:
+    """One sample of a case. `answer` gives the target's reply to a case's `input`."""
+
+    def __init__(
+        self, case: Case, answer: Callable[[Case], Transcript], ask_user: Ask, *, is_app: bool
+    ) -> None:
+        self._case, self._answer, self._ask_user, self._is_app = case, answer, ask_user, is_app
+        said = case.scenario.input or ()
+        self._opening = (Turn("user", said),) if isinstance(said, str) else said
+        self._turns: list[Turn] = []
+        self._replies: list[Transcript] = []
+        self._session = str(uuid.uuid4())
+        self.turn = 0  # The number of the user's turn that is being answered, from 1.
+        self.is_users_turn = False
+        self.was_cut_short = False  # The simulated user spoke in every turn that it had.
+
+    def play(self) -> Transcript:
+        """Raises Undecided when the target or the simulated user gives no answer."""
+        ending: Ending = "complete"
+        for said in self._messages():
+            self._turns += self._last_results()
+            self._turns += [Turn("user", said)] if said else []
+            self.turn += 1
+            if (ending := self._exchange()) != "complete":
+                break
+        return self._transcript(ending)
+
+    def _messages(self) -> Iterator[str | None]:
+        """What the user says in each turn. None stands for `input`."""
+        scenario = self._case.scenario
+        if self._opening or not scenario.is_conversation:
+            yield None
+        yield from scenario.script
+        while (user := scenario.simulated_user) and self.turn < user.max_turns:
+            self.is_users_turn = True
+            said = simulated_user.next_message(self._case, user, self._so_far(), self._ask_user)
+            self.is_users_turn = False
+            if said is None:
+                return
+            yield said
+        self.was_cut_short = bool(user and user.max_turns > 1)
+
+    def _exchange(self) -> Ending:
+        """Gives the target's calls their mocked results, until it answers."""
+        for step in count(1):
+            asked = self._asked()
+            reply = self._answer(asked)
+            self._add(reply)
+            if reply.ending == "refused" and any(check.accepts_refusal for check in asked.checks):
+                break
+            if reply.ending != "complete":
+                return reply.ending
+            results = [mocks.result_of(c, self._case.scenario.mocks) for c in reply.tool_calls]
+            # An app that answers has carried out the calls that it reports.
+            if not (results and all(results)) or (self._is_app and has_text(reply.text)):
+                break
+            if step >= self._case.scenario.max_steps:
+                return "endless"
+            self._turns += filter(None, results)
+        return "complete"
+
+    def _add(self, reply: Transcript) -> None:
+        *beside, last = reply.turns
+        last = last._replace(latency=reply.latency, tags=reply.tags)
+        self._turns += (*beside, last._replace(refused=reply.ending == "refused"))
+        self._replies.append(reply)
+
+    def _last_results(self) -> list[Turn]:
+        """Results for the calls that ended a model's turn."""
+        calls = self._turns[-1].tool_calls if self._turns and not self._is_app else ()
+        return [mocks.result_of(c, self._case.scenario.mocks) or mocks.no_result(c) for c in calls]
+
+    def _so_far(self) -> tuple[Turn, ...]:
+        spoken = (turn for turn in self._turns if turn.role in SPEAKERS)
+        return (*self._opening, *map(_never_empty, spoken))
+
+    def _asked(self) -> Case:
+        """The case as the target meets it now: all turns so far, and the checks that read them."""
+        case, scenario, turns = self._case, self._case.scenario, self._so_far()
+        case = case._replace(checks=tuple(c for c in case.checks if c.turn in (None, self.turn)))
+        if self._is_app and (scenario.is_conversation or scenario.mocks or self._opening[1:]):
+            messages = as_written(turns)
+            written = Frozen(case.written, messages=messages, session=self._session)
+            written |= {"input": messages} if self._turns else {}
+            case = case._replace(written=written)
+        return case._replace(scenario=scenario._replace(input=turns)) if self._turns else case
+
+    def _transcript(self, ending: Ending) -> Transcript:
+        replies = self._replies
+        return Transcript(
+            tuple(map(_kept, self._turns)),
+            ending,
+            sum(reply.latency for reply in replies),
+            sum(reply.input_tokens for reply in replies),
+            sum(reply.output_tokens for reply in replies),
+            sum(reply.cached_tokens for reply in replies),
+            sum(reply.stored_tokens for reply in replies),
+        )
+
+
+def _never_empty(turn: Turn) -> Turn:
+    is_empty = turn.role == "assistant" and not (turn.text.strip() or turn.tool_calls)
+    return Turn("assistant", _NO_REPLY) if is_empty else turn
+
+
+def _kept(turn: Turn) -> Turn:
+    """A turn without what only the provider needed, which would be a second copy to mask."""
+    return turn._replace(native="", answers=turn.answers and turn.answers._replace(arguments=None))

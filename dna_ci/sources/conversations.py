@@ -1,0 +1,120 @@
+"""The checks of a case or an item, its turns' too, and what can be wrong with its conversation."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from dna_ci.checks import parse_check, problems_of
+from dna_ci.model.case import OFFLINE_TARGETS, Case, Check, Keys, Problem
+from dna_ci.model.diagnostic import Severity, did_you_mean
+from dna_ci.model.sample import Turn
+from dna_ci.model.scenario import Scenario
+
+Fault = tuple[Problem, Keys]  # With the keys that lead to it.
+_CODE = "bad-conversation"
+
+
+def turn_checks(written: Mapping[str, Any]) -> tuple[Check, ...]:
+    return tuple(
+        parse_check(check, f"turn{turn + 1}.checks#{index + 1}").in_turn(turn + 1, index)
+        for turn, each in enumerate(written.get("conversation", ()))
+        for index, check in enumerate(each.get("checks", ()))
+    )
+
+
+def written_faults(
+    written: Mapping[str, Any], scenario: Scenario, checks: Sequence[Check]
+) -> Iterator[Fault]:
+    """What is wrong with the checks, turns and mocks of a case or an item, whatever its target."""
+    for index, check in enumerate(checks):
+        for problem in problems_of(check, scenario):
+            where = f"in turn {check.turn}, " if check.turn else ""
+            at = (*(check.at or ("checks", index)), "value")
+            yield problem._replace(message=where + problem.message), at
+    for key in ("input", "simulated_user") if scenario.script else ():
+        if key in written:
+            message = f"`{key}` and `conversation` both say what the user says"
+            yield Problem(message, "keep one of them", _CODE), (key,)
+    if isinstance(scenario.input, tuple):
+        yield from _input_faults(written["input"], scenario.input)
+    yield from mock_faults(written)
+
+
+def mock_faults(owner: Mapping[str, Any]) -> Iterator[Fault]:
+    """`owner` is a case, an item or a target."""
+    for tool, given in owner.get("mocks", {}).items():
+        rules, is_hidden = given if isinstance(given, list) else [given], False
+        for index, rule in enumerate(rules):
+            at = ("mocks", tool, index) if rules is given else ("mocks", tool)
+            if ("returns" in rule) == ("error" in rule):
+                message = f"a mock of {tool!r} needs either `returns` or `error`"
+                yield Problem(message, "give it one of the two", "bad-mock"), at
+            elif is_hidden:
+                message = f"this mock of {tool!r} is never used: one before it has no `when`"
+                yield Problem(message, "put that one last", "bad-mock", "warning"), at
+            is_hidden = is_hidden or not rule.get("when")
+
+
+def target_faults(case: Case) -> Iterator[Fault]:
+    """What a case asks for that its target cannot give."""
+    scenario, kind = case.scenario, case.target.type
+    if scenario.is_conversation and kind in OFFLINE_TARGETS:
+        key = "conversation" if scenario.script else "simulated_user"
+        hint = "give the target the type llm, or that of your own app"
+        yield Problem(f"a target of type {kind} cannot hold a conversation", hint, _CODE), (key,)
+    elif (user := scenario.simulated_user) and kind != "llm" and "model" not in user.settings:
+        message = "the simulated user has no model, since the target is not one"
+        yield Problem(message, "add `model` to simulated_user", _CODE), ("simulated_user",)
+    for tool in dict.fromkeys(mock.tool for mock in scenario.mocks):
+        yield from _if_not_offered(case, "mock", tool, ("mocks", tool))
+    for index, check in enumerate(case.checks):
+        yield from tool_faults(case, check, case.keys_to(index))
+    if case.takes_context and not scenario.context:
+        severity: Severity = "warning" if case.target.ref.vars is None else "error"
+        message = "the prompt has {{context}}, and the case has no context for it"
+        yield Problem(message, "add `context`", "undefined-variable", severity), ()
+
+
+def tool_faults(case: Case, check: Check, at: Keys) -> Iterator[Fault]:
+    """The tools that a check names, and that the model can never call."""
+    for tool in dict.fromkeys(check.tools):
+        yield from _if_not_offered(case, f"{check.type} check", tool, at)
+
+
+def shared_mock_faults(case: Case) -> Iterator[Fault]:
+    """The mocks of a case's target that the model can never call."""
+    for tool in case.target.settings.get("mocks", ()):
+        yield from _if_not_offered(case, "mock", str(tool), ("target", "mocks", tool))
+
+
+def _if_not_offered(case: Case, what: str, tool: str, at: Keys) -> Iterator[Fault]:
+    if case.target.type != "llm" or case.subject.fault:
+        return  # Only an app knows its tools.
+    bare = (each.get("function", each) for each in case.subject.settings.get("tools") or ())
+    offered = [str(each.get("name")) for each in bare if isinstance(each, Mapping)]
+    if tool not in offered:
+        message = f"the {what} names the tool {tool!r}, which the model is never offered"
+        hint = did_you_mean(tool, offered, "add the tool, or correct its name here")
+        yield Problem(message, hint, "unknown-tool", "warning"), at
+
+
+def _input_faults(written: Sequence[Mapping[str, Any]], turns: Sequence[Turn]) -> Iterator[Fault]:
+    answered = {turn.answers.id for turn in turns if turn.answers}
+    for index, (given, turn) in enumerate(zip(written, turns, strict=True)):
+        for message, hint in _turn_faults(given, turn, answered):
+            yield Problem(message, hint, _CODE), ("input", index)
+
+
+def _turn_faults(
+    given: Mapping[str, Any], turn: Turn, answered: set[str]
+) -> Iterator[tuple[str, str]]:
+    for key, role in (("tool_calls", "assistant"), ("name", "tool")):
+        if key in given and turn.role != role:
+            yield f"only a turn of the role {role} has `{key}`", "remove it, or correct the role"
+            return
+    if turn.role == "tool" and not turn.answers:
+        named = f"of {given['name']!r} " if "name" in given else ""
+        hint = "put it after the assistant's turn that makes the call, with that call's `name`"
+        yield f"the tool result {named}answers no call", hint
+    for call in (call for call in turn.tool_calls if call.id not in answered):
+        hint = f"add {{role: tool, name: {call.name}, content: ...}} after it"
+        yield f"the call of {call.name!r} has no result", hint
