@@ -2,10 +2,8 @@
 
 import json
 import re
-from ast import literal_eval
 from collections.abc import Callable
 from typing import Any
-from warnings import catch_warnings
 
 from dna_ci.datasets.columns import columns_line
 from dna_ci.datasets.grid import TURNS
@@ -20,6 +18,8 @@ STATUSES = ("approved", "draft", "rejected")
 _JSON = "write it as JSON, with double quotes round each text"
 _QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
 _TEXTS = re.compile(rf"\[\s*+(?:{_QUOTED}\s*+,?\s*+)*+\]")
+_ESCAPE = re.compile(r"\\(x[\da-f]{2}|u[\da-fA-F]{4}|U00[\da-f]{6}|.)")
+_ESCAPES = dict(zip("nrtbf/\\'\"", "\n\r\t\b\f/\\'\"", strict=True))
 _FACTS = re.compile(r"""\s*\[\s*(["']|[\d.,\s]*\]\s*$)""")
 _TURNS = re.compile(TURNS)
 _PYTHON_TURNS = re.compile(TURNS.replace('"', "'"))
@@ -36,7 +36,8 @@ def value_of(column: str, cell: Any, *, is_mapped: bool) -> Any:
             cell = _listed(cell)
         elif column == "input" and _PYTHON_TURNS.match(cell):
             raise Invalid("input holds turns that are not JSON", _JSON)
-    return _READERS.get(column, _text)(column, json.dumps(cell) if isinstance(cell, bool) else cell)
+    read: Callable[[str, Any], Any] = _READERS.get(column, _text)
+    return read(column, json.dumps(cell) if isinstance(cell, bool) else cell)
 
 
 def decoded(column: str, cell: Any) -> Any:
@@ -61,18 +62,16 @@ def _listed(cell: str) -> str | list[str]:
     """The texts in a cell that holds a list of them, as JSON, Python or NumPy writes it."""
     if not _TEXTS.fullmatch(cell):
         return cell
-    texts = []
-    for quoted in re.findall(_QUOTED, cell):
-        if "\\" not in quoted:
-            texts.append(quoted[1:-1])
-            continue
-        try:
-            with catch_warnings(action="ignore"):
-                texts.append(literal_eval(quoted) if quoted[0] == "'" else json.loads(quoted))
-            texts[-1].encode()
-        except (SyntaxError, ValueError):
-            raise Invalid("a list in this row has a bad escape", _JSON) from None
-    return texts
+    escaped = (_ESCAPE.sub(_unescaped, each[1:-1]) for each in re.findall(_QUOTED, cell))
+    try:
+        # JSON writes a rare character as two surrogates, which this joins.
+        return [text.encode("utf-16", "surrogatepass").decode("utf-16") for text in escaped]
+    except ValueError:
+        raise Invalid("a list in this row has a bad escape", _JSON) from None
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    return chr(int(found[1][1:], 16)) if found[1][1:] else _ESCAPES.get(found[1], found[0])
 
 
 def _input(column: str, cell: Any) -> Any:
@@ -84,7 +83,8 @@ def _input(column: str, cell: Any) -> Any:
 def _turn(turn: Any) -> Any:
     if not isinstance(turn, dict):
         return plain(turn)
-    return {key: plain(value, numbers=key == "tool_calls") for key, value in turn.items()}
+    is_result = turn.get("role") == "tool"
+    return {k: plain(value, numbers=is_result or k == "tool_calls") for k, value in turn.items()}
 
 
 def _expected(column: str, cell: Any) -> str | list[str]:

@@ -30,6 +30,10 @@ def read_dataset(document: Document, tree: Tree, fits: Fits) -> Dataset:
     keys = FileKeys(spec.get("columns") or {}, spec.get("items_at"))
     own, diagnostics = _read_own(document)
     file, rows, notes = None, list[Row](), list[Note]()
+    if any(keys) and "file" not in spec:
+        at: tuple[str, ...] = ("spec", "columns" if keys.columns else "items_at")
+        message = f"`{at[1]}` says how to read a file, and the dataset has none"
+        diagnostics.append(document.diagnostic("bad-dataset", message, "add `file`", at))
     if written := spec.get("file"):
         file = written if written[0] == "/" else join(document.path.rpartition("/")[0], written)
         try:
@@ -38,6 +42,7 @@ def read_dataset(document: Document, tree: Tree, fits: Fits) -> Dataset:
             contents = read_file(file, tree.read(file), keys, fits)
             rows, notes = contents.rows, list(_guesses(file, contents, keys))
             diagnostics += _file_problems(place, contents, keys)
+            del contents  # Its cells take as much memory as the items will.
         except BadFile as error:
             diagnostics.append(_refusal(place, error))
         except Unreadable as error:
@@ -102,14 +107,23 @@ def _items(document: Document, own: list[Row], file: str, rows: list[Row]) -> It
     label = document.label
     for in_file, path, found in ((False, document.path, own), (True, file, rows)):
         for position, (line, values, others) in enumerate(found):
-            place = Place(path, partial(_line, None if in_file else document, line), label)
+            place = Place(path, _Line(line) if in_file else partial(_line, document, line), label)
             spec = {column: values[column] for column in RUN_COLUMNS if column in values}
             name = values.get("name") or name_for(values, taken)
             yield Item(name, values, spec, place, in_file, position, others)
 
 
-def _line(document: Document | None, position: int, *keys: object) -> int:
-    return document.line("spec", "items", position) if document else position
+class _Line(int):
+    """An item's line in a file, whichever of its keys is asked for. A closure is far larger."""
+
+    __slots__ = ()
+
+    def __call__(self, *keys: object) -> int:
+        return int(self)
+
+
+def _line(document: Document, index: int, *keys: object) -> int:
+    return document.line("spec", "items", index)
 
 
 def _guesses(path: str, contents: Contents, keys: FileKeys) -> Iterator[Note]:

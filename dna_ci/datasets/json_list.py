@@ -53,7 +53,8 @@ class JsonList:
         inner = text[spans[0].start + 1 : after_gap(text, spans[0].start + 1)] if spans else ""
         indent = inner.removeprefix(lead) if "\n" in lead and inner.startswith(lead) else None
         new = [lead + dumps(item, indent).replace("\n", lead) for item in edits.added]
-        parts += [text[done:end], "," * bool(new and spans), ",".join(new), text[end:]]
+        comma = "," if lead else ", "
+        parts += [text[done:end], comma * bool(new and spans), comma.join(new), text[end:]]
         return "".join(parts)
 
     def _rows(self, records: list[Any]) -> Iterator[FileRow]:

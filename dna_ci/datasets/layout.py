@@ -116,20 +116,21 @@ def _lacks(column: str, headings: list[str], file: DatasetFile, layout: Layout) 
     if column in layout:
         return False
     if column == "input":
-        return not _all_have(file, layout, OPENINGS)
-    # In a file of our own form that checks every item, a `target` may be anything.
+        return not _all_have(file.rows, layout, OPENINGS)
+    # Beside an item of our own form that is checked already, a `target` may be anything.
     is_ours = "input" in layout and layout["input"].how == "named"
     is_vague = all(letters(each) in ("ideal", "target", "groundtruth") for each in headings)
-    return not (is_ours and is_vague and _all_have(file, layout, ("expected_facts", "checks")))
+    having = [row for row in file.rows if not is_blank(row.cells.get(headings[0]))]
+    return not (is_ours and is_vague and _all_have(having, layout, ("expected_facts", "checks")))
 
 
-def _all_have(file: DatasetFile, layout: Layout, columns: Iterable[str]) -> bool:
+def _all_have(rows: list[FileRow], layout: Layout, columns: Iterable[str]) -> bool:
     headings = [each for column in columns if column in layout for each in layout[column].headings]
 
     def has(row: FileRow) -> bool:
         return not all(is_blank(row.cells.get(heading)) for heading in headings)
 
-    return bool(file.rows) and all(map(has, file.rows))
+    return bool(rows) and all(map(has, rows))
 
 
 def _refuse_several(wanted: Mapping[str, list[str]], file: DatasetFile, keys: FileKeys) -> None:

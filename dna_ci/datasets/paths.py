@@ -23,7 +23,7 @@ def locate(path: str, headings: Iterable[str]) -> tuple[tuple[str, ...], Steps]:
     starts = [(".".join(steps[:cut]), steps[cut:]) for cut in range(len(steps), 0, -1)]
     for start, rest in [(path, ()), *starts]:
         exact = tuple(each for each in headings if each.strip() == start.strip())
-        spelling = letters(start)
+        spelling = "" if "*" in start else letters(start)
         if found := exact or tuple(each for each in headings if letters(each) == spelling != ""):
             return found, rest
     return (), steps

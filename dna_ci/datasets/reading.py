@@ -123,7 +123,7 @@ class _RowReader:
 
 
 def _refuse_bad_shape(values: Mapping[str, Any], fits: Fits) -> None:
-    if not (openings := [column for column in OPENINGS if column in values]):
+    if values.keys().isdisjoint(OPENINGS):
         raise Invalid(*NO_INPUT)
     if not isinstance(values.get("input", ""), str) and not fits({"input": values["input"]}):
         hint = 'write it as [{"role": "user", "content": "Hello"}]'
@@ -131,6 +131,5 @@ def _refuse_bad_shape(values: Mapping[str, Any], fits: Fits) -> None:
     for column in (column for column in _SHAPES if column in values):
         if not fits({column: values[column]} | ({} if column in OPENINGS else {"input": "text"})):
             shape, example = _SHAPES[column]
-            raise Invalid(f"{column} is not {shape}", f"write it as {example}")
-    if openings[1:] and not fits({column: values[column] for column in openings}):
-        raise Invalid(f"this item has both {openings[0]} and {openings[1]}", "keep one of them")
+            hint = f"write it as {example}, or say in `columns` where the file keeps each column"
+            raise Invalid(f"{column} is not {shape}", hint)

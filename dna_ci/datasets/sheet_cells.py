@@ -96,7 +96,7 @@ def read_sheets(data: bytes, wanted: str | None) -> dict[str, Seen]:
     except BadFile:
         raise
     except Exception:  # A damaged workbook can make openpyxl raise anything.
-        hint = "open it in a spreadsheet, and save it as .xlsx with no password, or as CSV"
+        hint = "open it in a spreadsheet, and save it as CSV, or as .xlsx with no password"
         raise BadFile(1, "the file is not a workbook that can be read", hint) from None
 
 

@@ -41,8 +41,10 @@ class Table:
         self.headings = dict.fromkeys(filter(None, self._names), line)
         above = ((n, each) for n, each in enumerate(self._lines[: self._top], 1) if each[0] != "#")
         grid.refuse_items_above(((n, _cells(t, self._separator)) for n, t in above), self._header)
-        self._input_leads = _is_input(written[0], keys)
+        self._input_leads = _input_leads(written, keys)
         body = [record for record in records if self._is_item(*record)]
+        if body and self._lines[0].startswith("```") and body[-1][1] == ["```"]:
+            del body[-1]  # The end of a block that was copied from Markdown.
         hint = f"put a cell that holds {self._separator!r} in double quotes, or name its column"
         grid.refuse_stray_cells(written, body, hint)
         self.rows = [grid.row_of(self._names, *record) for record in body]
@@ -111,10 +113,11 @@ class TabTable(Table):
     usual_separator = "\t"
 
 
-def _is_input(heading: str, keys: FileKeys) -> bool:
+def _input_leads(headings: list[str], keys: FileKeys) -> bool:
     if path := keys.columns.get("input"):
-        return bool(locate(path, [heading])[0])
-    return "input" in (column_for(heading), usually_for(heading))
+        return bool(locate(path, headings[:1])[0])
+    meaning = column_for if "input" in map(column_for, headings) else usually_for
+    return meaning(headings[0]) == "input"
 
 
 def _cell(value: str | Sequence[Any]) -> str:

@@ -12,10 +12,9 @@ from dna_ci.model.case import Problem
 from dna_ci.model.dataset import FileKeys
 from dna_ci.model.diagnostic import respell
 
-# With one of these in its name, a column holds what some model said, or what none should say.
-_NO_REFERENCE = frozenset(
-    ("actual", "generated", "predicted", "model", "incorrect", "wrong", "not", "id", "type")
-)
+# With one of these in its name, a column holds what some model said, which no check needs.
+_RECORDED = frozenset(("actual", "generated", "predicted", "model"))
+_NO_ANSWER = frozenset(("incorrect", "wrong", "not", "id", "type", "context", "contexts"))
 _STATUS_WORDS = frozenset(("status", "state", "review", "approval", "item", "row", "test", "case"))
 _UNREADY = re.compile(r"draft|reject|pending|todo|wip|unapproved|unreviewed|(in|needs|to).review")
 _ANSWER = re.compile(r"\b(answers?|outputs?|references?|expect\w*)\b")
@@ -58,7 +57,7 @@ def _likeness(heading: str, layout: Layout, keys: FileKeys) -> Likeness | None:
     if column := column_for(heading):
         is_odd = column == "conversation" or (column == "label" and column in layout)
         return Likeness(column, False) if is_odd and column not in keys.columns else None
-    if not _NO_REFERENCE.isdisjoint(words):
+    if not _RECORDED.isdisjoint(words):
         return None
     names = {column: column for column in (*RUN_COLUMNS, "status") if column not in keys.columns}
     names |= {
@@ -87,9 +86,14 @@ def _by_words(
     # Where another tool's name gave the reference, the rest of that tool's columns follow it.
     origin = layout.get("expected")
     is_sure = not is_mapped and (origin is None or origin.how == "named")
-    if re.search(r"\b(expect\w*|reference) tool", text) or (origin and text.startswith("expect")):
+    is_other = not _NO_ANSWER.isdisjoint(words)
+    if re.search(r"\b(expect\w*|reference) tool", text) or (
+        "expect" in text and (origin or is_other)
+    ):
         return Likeness("checks", is_sure)
-    if _ANSWER.search(text) and "context" not in text:
+    if is_other:
+        return None
+    if _ANSWER.search(text):
         return Likeness("expected", is_sure and (origin is None or bool(usually_for(heading))))
     if _MAYBE_ANSWER.search(text) or usually_for(heading) == "expected":
         return Likeness("expected", False)

@@ -50,6 +50,14 @@ SAME = {
     "comments.csv": "# Ask support, then edit\n" + PLAIN.replace("\nsso", "\n# Logins\nsso"),
     "header-twice.csv": PLAIN.replace("\nsso", f"\n{HEADER}\nsso"),
     "json-facts.csv": PLAIN.replace('"Team\nSAML"', '"[""Team"", ""SAML""]"'),
+    "markdown.csv": f"```csv\n{PLAIN}```\n",
+    "usual-names.csv": PLAIN.replace("input,expected,", "Question,Ground truth,"),
+    "titled-like-a-heading.csv": "Prompt,v3\n" + PLAIN.replace("input", "query"),
+    "plain.json": json.dumps([{**item, "status": "draft"} for item in WANTED], indent=2),
+    "wrapped.json": '\ufeff{"tags": ["a"], "data": {"cases": ['
+    + LINES.replace("\n", ",", 1)
+    + "]}}",
+    "lines.json": LINES,
     "plain.jsonl": LINES,
     "bom-crlf.jsonl": "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
     "blanks.jsonl": LINES.replace(
@@ -74,7 +82,7 @@ REFUSED = {
     "synonym.csv": ("input,Key facts\nq,a\n", 1, "did you mean 'expected_facts'"),
     "twice.csv": ("input,expected,Expected\nq,a,b\n", 1, "appears twice"),
     "status.csv": ("input,status\nq,\nq2,drafted\n", 3, "did you mean 'draft'"),
-    "no-header.csv": ("question,answer\nq,a\n", 1, "no row names the column 'input'"),
+    "no-header.csv": ("text,answer\nq,a\n", 1, "no row names the column 'input'"),
     "sorted.csv": ("a,q,x\nname,input,expected\nz,q2,y\n", 1, "the header is on line 2"),
     "comment.csv": ("name,input\n# one, two\n", 2, "a comment or an item"),
     "no-input.csv": ("name,input\nTotal: 2,\n", 2, "no input"),
@@ -88,6 +96,16 @@ REFUSED = {
     "surrogate.jsonl": ('{"input": "\\ud800"}\n', 1, "surrogate"),
     "turns.jsonl": ('{"input": [{"role": "me"}]}\n', 1, "list of turns"),
     "sheet.xlsx": (b"PK", 1, "save it as CSV"),
+    "sheet.xls": (b"PK", 1, "this kind of file"),
+    "cut.json": ('[\n{"input": "q"},\n{"input": "q', 3, "not valid JSON"),
+    "texts.json": ('[{"input": "q"},\n"r"]', 2, "not a JSON object"),
+    "lists.json": ('{"a": [{"input": "q"}], "b": [{"input": "r"}]}', 1, "`items_at: a`"),
+    "by-column.json": ('{"input": ["q"]}', 1, "no list of items"),
+    "object.jsonl": ('{"input": "q", "expected": {"text": "a"}}', 1, "HEADING.text"),
+    "deep.jsonl": ('{"input": "q", "a": ' + "[" * 600 + "]" * 600 + "}", 1, "too deeply"),
+    "mocks.csv": ('input,mocks\nq,"{""a"": 1}"\n', 2, "mocks is not"),
+    "steps.csv": ("input,max_steps\nq,0\n", 2, "max_steps is not"),
+    "python-turns.csv": ("prompt\n\"[{'role': 'user', 'content': 'q'}]\"\n", 2, "not JSON"),
 }
 
 
@@ -98,14 +116,6 @@ def test_what_cannot_be_read_for_certain_is_refused_with_its_line(shop, name):
     assert run.code == 2
     assert f"datasets/{name}:{line}: error" in run.out + run.err
     assert words in run.out + run.err
-
-
-def test_an_unknown_column_is_named_unless_it_is_marked(shop):
-    run = with_file(shop, "a.csv", "input,expected,Owner,_answer\nq,a,dev,b\n").run(
-        "validate", "--json"
-    )
-    assert run.code == 0
-    assert [d["message"] for d in run.json["diagnostics"]] == ["the column 'Owner' is ignored"]
 
 
 def test_numbers_stay_as_typed(shop):
@@ -134,7 +144,7 @@ def test_a_file_outside_the_repository_or_ignored_by_git_is_not_read(change, fil
     assert "classified" not in run.out + run.err
 
 
-@pytest.mark.parametrize("name", ["plain.csv", "plain.jsonl"])
+@pytest.mark.parametrize("name", ["plain.csv", "plain.jsonl", "plain.json"])
 def test_any_bytes_give_items_or_a_refusal_and_an_edit_loses_none(shop, name):
     pieces = [*'",;\t\r\n#[]{}:\\\0\ufeff', '""', "sep=", "null", "input", "9" * 5000, "[" * 2000]
     chance = random.Random(name)

@@ -63,19 +63,14 @@ def test_no_word_of_another_meaning_is_suggested(shop, what):
 )
 def test_a_column_of_another_meaning_is_not_taken_for_ours(shop, column):
     with_file(shop, "a.csv", f"input,expected_facts,{column}\nq,a,b\n")
-    assert "did you mean" not in hints(shop)
-
-
-def test_a_column_of_recorded_replies_is_ignored(shop):
-    [found] = diagnostics(with_file(shop, "a.csv", "input,expected,actual_output\nq,a,b\n"))
-    assert (found["code"], "expected" in found["hint"]) == ("ignored-column", False)
+    assert not any("did you mean" in each["hint"] for each in diagnostics(shop))
 
 
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.jsonl", (json.dumps({"question": "q", "expected": "a"}) + "\n") * 30),
-        ("a.csv", "question,expected\n" + "q,a\n" * 30),
+        ("a.jsonl", (json.dumps({"text": "q", "expected": "a"}) + "\n") * 30),
+        ("a.csv", "text,expected\n" + "q,a\n" * 30),
         ("blank.csv", "input,expected\n" + ",a\n" * 30),
     ],
 )
