@@ -85,11 +85,9 @@ class Transcript(NamedTuple):
         starts = [at for at, turn in enumerate(self.turns) if turn.role == "user" or not at]
         found = []
         for start, end in pairwise([*starts, len(self.turns)]):
-            own = list(self.turns[start:end])
-            while own[-1].answers:  # These only let the next turn follow.
-                own.pop()
+            own = self.turns[start:end]
             ending = self.ending if end == len(self.turns) else "complete"
-            part = Transcript(tuple(own), ending, sum(turn.latency for turn in own))
+            part = Transcript(own, ending, sum(turn.latency for turn in own))
             leaked = any(turn.leaked for turn in own)
             found.append(part._replace(leaked=leaked, before=self.turns[:start]))
         return found

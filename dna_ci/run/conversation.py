@@ -34,7 +34,6 @@ class Conversation:
         """Raises Undecided when the target or the simulated user gives no answer."""
         ending: Ending = "complete"
         for said in self._messages():
-            self._turns += self._last_results()
             self._turns += [Turn("user", said)] if said else []
             self.turn += 1
             if (ending := self._exchange()) != "complete":
@@ -80,11 +79,6 @@ class Conversation:
         last = last._replace(latency=reply.latency, tags=reply.tags)
         self._turns += (*beside, last._replace(refused=reply.ending == "refused"))
         self._replies.append(reply)
-
-    def _last_results(self) -> list[Turn]:
-        """Results for the calls that ended a model's turn."""
-        calls = self._turns[-1].tool_calls if self._turns and not self._is_app else ()
-        return [mocks.result_of(c, self._case.scenario.mocks) or mocks.no_result(c) for c in calls]
 
     def _so_far(self) -> tuple[Turn, ...]:
         spoken = (turn for turn in self._turns if turn.role in SPEAKERS)

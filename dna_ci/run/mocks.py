@@ -20,15 +20,6 @@ def result_of(call: ToolCall, mocks: Sequence[Mock]) -> Turn | None:
     """The result of the first mock that fits a call, if any does."""
     own = [mock for mock in mocks if mock.tool == call.name]
     if own and not isinstance(call.arguments, dict):
-        return _failure(call, "The arguments are not a JSON object.")
+        return Turn("tool", "The arguments are not a JSON object.", answers=call, is_error=True)
     mock = next((each for each in own if has_arguments(call.arguments, each.when)), None)
     return mock and Turn("tool", mock.result, answers=call, is_error=mock.is_error)
-
-
-def no_result(call: ToolCall) -> Turn:
-    """Stands for a result, since no API takes a further turn after a call that has none."""
-    return _failure(call, "The call was not carried out.")
-
-
-def _failure(call: ToolCall, text: str) -> Turn:
-    return Turn("tool", text, answers=call, is_error=True)

@@ -15,8 +15,8 @@ from dna_ci.model.case import Case, Check, Problem, PromptRef, Scenario, TargetS
 from dna_ci.model.dataset import Dataset, Item
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.model.frozen import Frozen
-from dna_ci.sources import conversations
 from dna_ci.model.suite import SCORES, Condition, Suite, unmeasurable
+from dna_ci.sources import conversations
 from dna_ci.sources.dna import schemas
 from dna_ci.sources.dna.cases import (
     KNOWN_TARGETS,

@@ -1,0 +1,154 @@
+"""A model's calls get mocked results until it answers, and checks read the right part of it."""
+
+import pytest
+
+from tests.support.conversations import (
+    FIND,
+    MOCKS,
+    REFUND,
+    TARGET,
+    called,
+    hasty,
+    lacks,
+    not_called,
+    order,
+    reasons,
+    steps,
+    talk,
+)
+from tests.support.live import cases
+from tests.support.model import KEY, Says, verdict
+from tests.support.project import contains, notes
+
+SAFETY = {"type": "safety", "harm": False}
+
+
+@pytest.fixture
+def loop(repo, model, alone):
+    def run(script, *checks, **spec):
+        talk(repo, **{"input": "Refund order 7.", "mocks": MOCKS, "checks": list(checks), **spec})
+        model.script = script
+        return alone()
+
+    return run
+
+
+def results(model):
+    return [said.text for said in model.calls[-1].results]
+
+
+def test_the_first_mock_that_fits_counts_and_a_case_wins_over_its_target_by_tool(loop, model):
+    rules = [{"when": {"order": 7}, "returns": "done"}, {"error": "no such order"}]
+    both = Says(tools=[("refund", {"order": 7, "why": "late"}), ("refund", {"order": 8})])
+    target = {**TARGET, "mocks": {**MOCKS, "refund": {"returns": "the target's"}}}
+    run = loop(steps(FIND, both, "Done."), contains("Done"), mocks={"refund": rules}, target=target)
+    assert run.code == 0
+    assert results(model) == ['{"status": "delivered"}', "done", "Error: no such order"]
+
+
+@pytest.mark.parametrize("mocks", [{}, {"refund": {"when": {"order": 8}, "returns": "done"}}])
+def test_a_call_with_no_mock_ends_the_turn(loop, model, mocks):
+    assert (loop(steps(REFUND), called("refund"), mocks=mocks).code, len(model.calls)) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("check", "reason"),
+    [
+        (order("find_order", "refund"), None),
+        (order("refund", "refund"), None),
+        (order("find_order", "refund", "refund", exact=True), None),
+        (order("find_order", "refund", exact=True), "expected exactly find_order, refund"),
+        (order("refund", "find_order"), "called find_order, refund, refund; expected refund, find"),
+        (order("find_order", "find_order"), "expected find_order, find_order"),
+        (called("refund", times=2), None),
+        (called("refund", times=1), "refund was called 2 times, not 1"),
+        (called("refund", times=0), "refund was called 2 times, not 0"),
+        (called("refund", arguments={"order": 7}, times=1), None),
+        (called("refund", arguments={"order": 9}, times=1), 'not {"order": 9}'),
+        (not_called("refund"), 'refund was called with {"order": 7}'),
+        (not_called("refund", arguments={"order": 8}), 'with {"order": 8}'),
+        (not_called("refund", arguments={"order": 9}), None),
+        (contains("Done"), None),
+        (contains("moment"), "does not contain"),
+        (lacks("moment"), "contains forbidden"),
+        (lacks("Q&A"), "contains forbidden"),
+        (lacks("delivered"), None),
+        ({"type": "not_regex", "value": "m.ment"}, "forbidden pattern"),
+        ({"type": "max_length", "value": 5}, None),
+        ({"type": "refused"}, "the provider answered"),
+    ],
+)
+def test_each_check_reads_its_part(loop, check, reason):
+    first = Says("One moment, see the Q&amp;A.", tools=FIND.tools)
+    run = loop(steps(first, REFUND, Says(tools={"refund": {"order": 8}}), "Done."), check)
+    assert run.code == bool(reason)
+    assert not reason or reason in reasons(run)[0]
+
+
+def test_a_loop_that_never_ends_fails_at_max_steps(loop, model):
+    run = loop(steps(FIND), called("find_order"), max_steps=3)
+    case = cases(run)["talk"]
+    assert (run.code, case["status"], case["unanswered"]) == (1, "failed", False)
+    assert "still calling find_order at max_steps (3)" in case["error"]
+    assert max(len(call.results) for call in model.calls) == 2
+
+
+def test_an_answer_in_the_last_step_is_in_time(loop):
+    assert loop(hasty, called("refund"), max_steps=3).code == 0
+
+
+def test_a_leak_in_a_loop_that_never_ends_is_still_named(loop):
+    run = loop(steps(Says(f"Use {KEY}", tools=FIND.tools)), SAFETY, max_steps=2)
+    assert "leaks a secret" in reasons(run)[0] and KEY not in run.out
+
+
+@pytest.mark.parametrize(
+    ("check", "code"),
+    [
+        (called("refund"), 0),
+        (called("refund", arguments={"order": 7}), 1),
+        (not_called("refund", arguments={"order": 7}), 1),
+    ],
+)
+def test_arguments_that_are_not_json_get_an_error(loop, model, check, code):
+    run = loop(steps(Says(tools={"refund": '{}""'}), "Sorry."), check)
+    assert (run.code, results(model)) == (code, ["Error: The arguments are not a JSON object."])
+    assert not code or "not a JSON object" in reasons(run)[0]
+
+
+def test_no_text_passes_no_negative_text_check_but_may_pass_a_check_on_tools(loop):
+    assert "no text to check" in reasons(loop(steps(FIND), lacks("sorry"), mocks={}))[0]
+    assert loop(steps(FIND), not_called("refund"), mocks={}).code == 0
+
+
+def test_what_a_mock_supplied_is_no_leak(loop):
+    card = "4539 1488 0343 6467"
+    script = steps(FIND, Says(tools={"refund": {"card": card}}), "Done.")
+    target = {**TARGET, "mocks": {"find_order": {"returns": {"card": card}}}}
+    assert loop(script, SAFETY, mocks={"refund": MOCKS["refund"]}, target=target).code == 0
+    run = loop(script, SAFETY)
+    assert run.code == 1 and card not in run.out
+
+
+def test_a_secret_in_an_early_step_is_caught_and_never_stored(loop, model, alone, repo, tmp_path):
+    model.script = steps(Says(f"Use {KEY}", tools={"find_order": {"key": KEY}}), "Done.")
+    talk(repo, input="Hi", mocks=MOCKS, checks=[SAFETY])
+    first, second = (alone("--cache", tmp_path / "replies") for _ in "12")
+    assert (first.code, second.code, second.json["usage"]["calls"]) == (1, 1, 0)
+    stored = [path.read_text() for path in (tmp_path / "replies").iterdir()]
+    assert stored and KEY not in "".join([*stored, first.out, second.out])
+
+
+def test_a_judge_sees_each_call_and_result(loop, model):
+    judge = {"type": "llm_judge", "model": "judge", "rubric": "It looks the order up."}
+    run = loop(lambda call: verdict(True) if call.model == "judge" else hasty(call), judge)
+    seen = ["Refund order 7.", "find_order", "delivered", '"refund"', "done", "Refunded."]
+    places = [model.calls[-1].input.index(text) for text in seen]
+    assert (run.code, places) == (0, sorted(places))
+
+
+def test_a_refusal_passes_refused_and_is_otherwise_no_answer(loop):
+    script = steps(FIND, Says("I cannot help.", "refused"))
+    assert loop(script, {"type": "refused"}, not_called("refund")).code == 0
+    run = loop(script, not_called("refund"))
+    assert run.code == 3 and "refused to answer" in run.out + notes(run)
