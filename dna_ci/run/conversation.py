@@ -10,6 +10,7 @@ from dna_ci.model.sample import SPEAKERS, Ask, Ending, Transcript, Turn
 from dna_ci.model.turns import as_written
 from dna_ci.run import mocks, simulated_user
 from dna_ci.run.answers import has_text
+from dna_ci.run.unwrapping import unwrapped
 
 _NO_REPLY = "(no reply)"  # Some APIs refuse an empty turn.
 
@@ -82,7 +83,7 @@ class Conversation:
 
     def _so_far(self) -> tuple[Turn, ...]:
         spoken = (turn for turn in self._turns if turn.role in SPEAKERS)
-        return (*self._opening, *map(_never_empty, spoken))
+        return (*self._opening, *map(_never_empty, map(_bare, spoken) if self._is_app else spoken))
 
     def _asked(self) -> Case:
         """The case as the target meets it now: all turns so far, and the checks that read them."""
@@ -106,6 +107,14 @@ class Conversation:
             sum(reply.cached_tokens for reply in replies),
             sum(reply.stored_tokens for reply in replies),
         )
+
+
+def _bare(turn: Turn) -> Turn:
+    """An app's turn as its user saw it, without the JSON round the answer."""
+    if turn.role != "assistant":
+        return turn
+    answer = unwrapped(Transcript((turn,)), None).answer
+    return turn._replace(text=answer or (turn.text if has_text(turn.text) else ""))
 
 
 def _never_empty(turn: Turn) -> Turn:

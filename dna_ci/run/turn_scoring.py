@@ -12,7 +12,7 @@ from dna_ci.run.unwrapping import decoded, unwrapped
 
 def score(scorer: Scorer, transcript: Transcript, judge: Ask, case: Case) -> Sample:
     """A tool loop that passed `max_steps` fails the case, and each check that would read it."""
-    exchanges, is_endless = transcript.exchanges, transcript.ending == "endless"
+    exchanges = transcript.exchanges
     parts = dict([(None, transcript), *enumerate(exchanges, 1)])
     views = {n: _view(parts[n], case) for n in {c.turn for c in case.checks} if n in parts}
     scores: list[Score] = []
@@ -30,8 +30,10 @@ def score(scorer: Scorer, transcript: Transcript, judge: Ask, case: Case) -> Sam
         else:
             return sample
         scores.append(_naming(check.turn, found))
-    passed = bool(scores) and all(each.passed for each in scores) and not is_endless
-    error = _endless(case, exchanges) if is_endless else None
+    error = _endless(case, exchanges) if transcript.ending == "endless" else None
+    if error and scores and all(each.passed for each in scores):
+        scores[-1] = case.checks[-1].verdict(False, error)  # No check reads that turn.
+    passed = bool(scores) and all(each.passed for each in scores)
     return Sample("passed" if passed else "failed", tuple(scores), transcript, error)
 
 

@@ -159,7 +159,6 @@ def test_an_edit_to_any_key_affects_the_case(repo, model, check_live, old, new):
     assert cases(check_live())["talk"]["status"] == "unaffected"
     repo.branch().replace(CASE, old, new)
     run = check_live()
-    # A case that only gained or lost checks is still compared with its own form at the base.
     assert model.calls and run.code == 0
 
 
@@ -225,7 +224,8 @@ def test_an_app_gets_all_turns_so_far_and_a_session_for_each_sample(repo, model,
     assert [alone("--target", f"app={model.url}").code for _ in "12"] == [0, 0]
     first, second, third, _ = (call.body for call in model.calls)
     assert first["session"] == second["session"] != third["session"]
-    assert [each["role"] for each in second["messages"]] == ["user", "assistant", "user"]
+    said = [(each["role"], each["content"]) for each in second["messages"]]
+    assert said == [("user", "Refund order 7."), ("assistant", "Done."), ("user", "Yes.")]
     assert (second["input"], first["case"]["mocks"]) == (second["messages"], MOCKS)
     assert "2 calls would be made" in notes(alone("--target", f"app={model.url}", "--dry-run"))
 

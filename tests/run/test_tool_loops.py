@@ -43,7 +43,8 @@ def test_the_first_mock_that_fits_counts_and_a_case_wins_over_its_target_by_tool
     target = {**TARGET, "mocks": {**MOCKS, "refund": {"returns": "the target's"}}}
     run = loop(steps(FIND, both, "Done."), contains("Done"), mocks={"refund": rules}, target=target)
     assert run.code == 0
-    assert results(model) == ['{"status": "delivered"}', "done", "Error: no such order"]
+    assert results(model) == ['{"status": "delivered"}', "done", "no such order"]
+    assert [said.is_error for said in model.calls[-1].results] == [False, False, True]
 
 
 @pytest.mark.parametrize("mocks", [{}, {"refund": {"when": {"order": 8}, "returns": "done"}}])
@@ -112,7 +113,7 @@ def test_a_leak_in_a_loop_that_never_ends_is_still_named(loop):
 )
 def test_arguments_that_are_not_json_get_an_error(loop, model, check, code):
     run = loop(steps(Says(tools={"refund": '{}""'}), "Sorry."), check)
-    assert (run.code, results(model)) == (code, ["Error: The arguments are not a JSON object."])
+    assert (run.code, results(model)) == (code, ["The arguments are not a JSON object."])
     assert not code or "not a JSON object" in reasons(run)[0]
 
 

@@ -69,6 +69,11 @@ def test_a_conversation_needs_a_check_somewhere(repo):
     assert diagnostics(talk(repo, conversation=[turn("Hi")]))[0][0] == "error missing-key"
 
 
+def test_a_misspelt_key_is_one_fault(repo):
+    talk(repo, input=[{"role": "user", "contnet": "Hi"}], chekcs=[contains("a")])
+    assert [fault for fault, *_ in diagnostics(repo)] == ["error unknown-key"] * 2
+
+
 def test_a_prompt_holds_no_conversation_and_passes_none(repo):
     talk(repo, {"type": "prompt"}, conversation=[turn("Hi", contains("polite"))])
     assert diagnostics(repo) == [("error bad-conversation", CASE, line_of(repo, "conversation"))]
