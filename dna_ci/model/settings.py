@@ -1,11 +1,18 @@
 """What the user asked for."""
 
-from typing import Literal, NamedTuple
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from dna_ci.model.frozen import Frozen
 
 FailOn = Literal["regression", "new-failure", "failure", "weakened", "warning", "none"]
 BASELINES = ("auto", "pinned", "none")  # Any other word names a pin.
 # The model APIs that a document may name, each with its module and class in `run/providers`.
-PROVIDERS = {"openai": "openai.OpenAi", "azure": "openai.Azure", "anthropic": "anthropic.Anthropic"}
+PROVIDERS = {"openai": "openai.OpenAi", "azure": "azure.Azure", "anthropic": "anthropic.Anthropic"}
+_OTHER_NAMES = dict.fromkeys(("azureopenai", "azure_openai", "foundry"), "azure")
+# The setting that holds an agent's own Azure model, for which the job may name a deployment.
+DEPLOYED = "deployed_model"
 
 
 class LiveOptions(NamedTuple):
@@ -38,3 +45,28 @@ class Settings(NamedTuple):
     shard: tuple[int, int] | None = None  # (I, N), from 1.
     ca_bundle: str | None = None
     live: LiveOptions = LiveOptions()
+
+
+def split_model(name: str) -> tuple[str | None, str]:
+    """The provider and the id in `provider:id`. A name such as `llama3:8b` has no provider."""
+    provider, _, rest = name.partition(":")
+    return (provider, rest) if provider in PROVIDERS and rest else (None, name)
+
+
+def agent_model(name: str) -> str:
+    """An agent's model as `provider:id`. An agent may also write `provider/id`, or a bare id."""
+    prefix, *rest = re.split("[:/]", name, maxsplit=1)
+    provider = _OTHER_NAMES.get(prefix.lower(), prefix.lower())
+    return f"{provider}:{rest[0]}" if provider in PROVIDERS and any(rest) else name
+
+
+def model_of(settings: Mapping[str, Any]) -> tuple[str, str]:
+    """The provider and the id that a target or a judge names. A prefix wins over `provider`."""
+    provider, model = split_model(str(settings.get("model") or ""))
+    return provider or str(settings.get("provider", "openai")), model
+
+
+def on_agent_model(settings: Mapping[str, Any], name: str) -> Frozen:
+    """A target's settings, with an agent's own model in place of any that they name."""
+    found = {**settings, "model": agent_model(name)}
+    return Frozen(found | {DEPLOYED: found["model"]} if model_of(found)[0] == "azure" else found)

@@ -8,8 +8,8 @@ from dna_ci.documents.typed_json import encode
 from dna_ci.errors import Invalid
 from dna_ci.model.case import PromptRef, Subject, TargetSpec
 from dna_ci.model.digests import digest
-from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Prompt, plain_prompt
+from dna_ci.model.settings import on_agent_model
 from dna_ci.sources.project import Scope
 
 
@@ -60,8 +60,10 @@ class RolledBack:
         if not today.id or (today.id.scope, today.id.name) != (self.name, self._agent):
             return today
         stored = self._version.behaviour(today.id.tenant)
-        model = {"model": stored.model} if stored.model and target.type == "llm" else {}
-        return today._replace(prompt=stored.prompt, settings=Frozen(model | target.settings))
+        settings = target.settings
+        if stored.model and target.type == "llm" and "model" not in settings:
+            settings = on_agent_model(settings, stored.model)
+        return today._replace(prompt=stored.prompt, settings=settings)
 
 
 def version_in(scope: Scope, agent: str) -> Version:

@@ -1,15 +1,15 @@
 """Counts calls, tokens and dollars, and refuses the call that would pass a limit."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Condition, Event
 from typing import Literal, NoReturn
 
-from dna_ci.errors import Invalid, Undecided
+from dna_ci.errors import Undecided
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.sample import Transcript, Usage
-from dna_ci.model.settings import LiveOptions
+from dna_ci.model.settings import LiveOptions, split_model
+from dna_ci.run.prices import Prices
 
 
 class Budget:
@@ -17,9 +17,10 @@ class Budget:
         self._options = options
         self._notes = notes
         self.stop = Event()  # Once it is set, no call starts.
-        self._prices = dict(map(_price, options.prices))
+        self._prices = Prices(options.prices)
         self._changed = Condition()
-        self._usage = Usage(cost=0.0 if self._prices else None)
+        self._usage = Usage()
+        self._spent = 0.0
         self.refused = False
         self._in_flight = 0
         self._dearest: float | None = None
@@ -27,14 +28,14 @@ class Budget:
 
     @property
     def usage(self) -> Usage:
-        cost = self._usage.cost
-        return self._usage._replace(cost=None if cost is None else round(cost, 8))
+        known = not self._unmetered and (self._options.prices or self._dearest is not None)
+        return self._usage._replace(cost=round(self._spent, 8) if known else None)
 
     def cost(self, model: str, reply: Transcript) -> float | None:
-        if model not in self._prices or not reply.input_tokens + reply.output_tokens:
-            return None
-        per_input, per_output = self._prices[model]
-        return (reply.input_tokens * per_input + reply.output_tokens * per_output) / 1e6
+        """In dollars. The model is `provider:id`, or a bare id."""
+        # A request that a filter turned down is the only one to use no tokens.
+        counted = reply.input_tokens + reply.output_tokens or reply.ending == "refused"
+        return self._prices.cost(model, reply) if counted else None
 
     def count_call(self) -> None:
         """Counts a request that is about to be sent, a retry too."""
@@ -79,35 +80,39 @@ class Budget:
         cost = self.cost(model, reply)
         with self._changed:
             used = self._usage
-            if cost is not None:
-                self._dearest = max(self._dearest or 0.0, cost)
-            elif self._prices:
+            if cost is None:
                 self._unmetered.add(model)
-                self._notes.add(Note("info", f"the cost is unknown: {self._why_unknown(model)}"))
+                if self._options.prices:
+                    why = self._why_unknown(model)
+                    self._notes.add(Note("info", f"the cost is unknown: {why}"))
+            elif reply.input_tokens + reply.output_tokens:
+                self._dearest = max(self._dearest or 0.0, cost)
+                self._spent += cost
             self._usage = used._replace(
                 input_tokens=used.input_tokens + reply.input_tokens,
                 output_tokens=used.output_tokens + reply.output_tokens,
-                cost=None if cost is None or used.cost is None else used.cost + cost,
             )
 
     def _admit(self, model: str, limit: float) -> None:
         if model not in self._prices:
             message = f"--max-cost cannot be kept: {self._why_unknown(model)}"
-            self._refuse(message, f"add --price {model}=IN/OUT, per million tokens", "invalid")
+            hint = f"add --price {split_model(model)[1]}=IN/OUT, per million tokens"
+            self._refuse(message, hint, "invalid")
         self._changed.wait_for(lambda: not self._in_flight or self._fits(limit))
-        if self._usage.cost is None:
+        if self._unmetered:
             message = f"--max-cost cannot be kept: {self._why_unknown(min(self._unmetered))}"
             self._refuse(message, "use --max-calls instead")
-        if self._usage.cost >= limit:
+        if self._spent >= limit:
             self._refuse(f"the budget of --max-cost {limit:g} ran out", "raise --max-cost")
 
     def _fits(self, limit: float) -> bool:
-        if self._dearest is None or self._usage.cost is None:
+        if self._dearest is None or self._unmetered:
             return False
-        return self._usage.cost + (self._in_flight + 1) * self._dearest <= limit
+        return self._spent + (self._in_flight + 1) * self._dearest <= limit
 
     def _why_unknown(self, model: str) -> str:
-        return f"{model} reports no tokens" if model in self._prices else f"{model} has no price"
+        why = "reports no tokens" if model in self._prices else "has no price"
+        return f"{split_model(model)[1]} {why}"
 
     def _refuse(
         self, message: str, hint: str, level: Literal["invalid", "undecided"] = "undecided"
@@ -115,15 +120,3 @@ class Budget:
         self.refused = True
         self._notes.add(Note(level, message, hint))
         raise Undecided(message)
-
-
-def _price(text: str) -> tuple[str, tuple[float, float]]:
-    model, _, rates = text.rpartition("=")
-    try:
-        per_input, per_output = map(float, rates.split("/"))
-    except ValueError:
-        per_input = per_output = math.nan
-    if not (model and 0 <= per_input < math.inf and 0 <= per_output < math.inf):
-        hint = "write MODEL=IN/OUT in dollars per million tokens, such as gpt-5-mini=0.25/2"
-        raise Invalid(f"--price {text!r} cannot be read", hint)
-    return model, (per_input, per_output)

@@ -20,7 +20,10 @@ class Calls:
         self._transports: dict[tuple[object, ...], Any] = {}
         self._lock = Lock()
 
-    def post(self, url: str, headers: Mapping[str, str], body: Mapping[str, Any]) -> Response:
+    def post(
+        self, url: str, headers: Mapping[str, str], body: Mapping[str, Any], *, model: bool = False
+    ) -> Response:
+        """Calls an app, or a `model`, whose server may report a failure inside a 200."""
         from dna_ci.run.transport import Transport
 
         key = (url, *headers.items())
@@ -28,7 +31,7 @@ class Calls:
             transport: Transport = self._transports.get(key) or self._transports.setdefault(
                 key, Transport(url, headers, self.options, self.budget, self.redact)
             )
-        return transport.post(body)
+        return transport.post(body, model)
 
     def notice(self, message: str, hint: str | None) -> None:
         self.notes.add(Note("notice", self.redact.reply(message), hint))

@@ -1,9 +1,10 @@
 """What a server answered, and the errors made of that."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dna_ci import limits
 from dna_ci.errors import Undecided
@@ -14,6 +15,12 @@ _SPENT = (
     *("_spend_limit_exceeded", "_usage_limit_exceeded"),  # OpenAI has one for each kind of owner.
     *("_spend_limit_reached", "credit balance", "usage limits"),  # Anthropic's.
 )
+_FILTERS = (
+    *("content_filter", "content_policy_violation", "bio_policy", "cyber_policy"),
+    "misalignment_policy_violation",
+)
+# The status that an error's code or type stands for.
+_STATUSES = {"rate_limit|too_many_requests": 429, "server_error|overloaded|api_error|timeout": 500}
 
 
 class Response(NamedTuple):
@@ -32,6 +39,25 @@ class Response(NamedTuple):
         named = self.status in (400, 403, 429) and any(mark in self.text for mark in _SPENT)
         return named or self.status == 402
 
+    @property
+    def refusal(self) -> bool:
+        """A content filter turned this one request down."""
+        error = error_in(self.text) if self.status in (400, 403) else {}
+        code, message = error.get("code"), str(error.get("message"))
+        # OpenAI gives this code to a malformed prompt too, and Anthropic gives none.
+        flagged = code == "invalid_prompt" and re.search("flagged|policy|safety", message)
+        return bool(code in _FILTERS or flagged or "blocked by content filtering" in message)
+
+    def unveiled(self) -> "Response":
+        """A 200 that holds nothing but an error, with the status of that error."""
+        if self.status != 200 or not (error := error_in(self.text)):
+            return self
+        if re.fullmatch(r"[45]\d\d", code := str(error.get("code"))):
+            return self._replace(status=int(code))
+        named = f"{code} {error.get('type')}"
+        found = (status for words, status in _STATUSES.items() if re.search(words, named))
+        return self._replace(status=next(found, 400))
+
 
 class Rejected(Undecided):
     """An error status that was not, or is no longer, worth a retry."""
@@ -45,8 +71,17 @@ def too_large(who: str) -> Undecided:
     return Undecided(f"the reply of {who} is larger than {limits.REPLY_BYTES // 2**20} MiB")
 
 
+def error_in(text: str) -> Mapping[str, Any]:
+    """The error object of a body that has no reply beside it. Gemini wraps its body in a list."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        body = json.loads(text)
+        body = body[0] if isinstance(body, list) else body
+        if isinstance(body["error"], dict) and not body.get("choices"):
+            return body["error"]
+    return {}
+
+
 def excerpt(text: str, redact: Redactor) -> str:
     """An error body's message, on one line."""
-    with suppress(ValueError, LookupError, TypeError, RecursionError):
-        text = str(json.loads(text)["error"]["message"])
+    text = str(error_in(text).get("message", text))
     return " ".join(redact.error(text).split())[:300] or "(no message)"

@@ -15,6 +15,7 @@ from dna_ci.errors import Undecided
 from dna_ci.model.settings import LiveOptions
 from dna_ci.redaction import Redactor
 from dna_ci.run.budget import Budget
+from dna_ci.run.pacing import LONGEST_WAIT_SECONDS, Pace, told_to_wait
 from dna_ci.run.responses import Rejected, Response, excerpt, too_large
 from dna_ci.run.workers import TimedOut, within
 
@@ -23,7 +24,6 @@ FIRST_WAIT_SECONDS = 0.5
 # A server that says when to come back is working, and is worth more patience.
 _ATTEMPTS_WHEN_TOLD = 8
 _ATTEMPTS_WHEN_SILENT = 2
-_LONGEST_WAIT_SECONDS = 120
 _FAILURES_IN_A_ROW = 10
 
 
@@ -59,11 +59,11 @@ class Transport:
         except requests.RequestException:
             raise Undecided(f"the address or a header for {self._who} is malformed") from None
         self._lock = Lock()
-        self._not_before = 0.0
+        self._pace = Pace(options.concurrency, budget.stop)
         self._failures = 0
         self._given_up: Undecided | None = None
 
-    def post(self, body: Mapping[str, Any]) -> Response:
+    def post(self, body: Mapping[str, Any], model: bool) -> Response:
         if self._given_up:
             raise Undecided(self._given_up.message, self._given_up.hint)
         request = self._template.copy()
@@ -71,11 +71,8 @@ class Transport:
         attempt = 0
         while True:
             attempt += 1
-            while (pause := self._not_before - time.monotonic()) > 0 and not self._stop.wait(pause):
-                pass
-            self._budget.count_call()
             try:
-                response = within(self._timeout, self._who, lambda: self._send(request))
+                response = self._attempt(request, model)
             except (Rejected, TimedOut, _Lost) as failure:
                 self._stop.wait(self._wait_after(failure, attempt))
             else:
@@ -85,6 +82,17 @@ class Transport:
     def close(self) -> None:
         self._session.close()
 
+    def _attempt(self, request: requests.PreparedRequest, model: bool) -> Response:
+        with self._pace.turn() as report:
+            self._budget.count_call()
+            response = within(self._timeout, self._who, lambda: self._send(request))
+            response = response.unveiled() if model else response
+            report(response)
+        if response.status >= 300:
+            said = excerpt(response.text, self._redact)
+            raise Rejected(f"{self._who} answered {response.status}: {said}", response)
+        return response
+
     def _wait_after(self, failure: Undecided, attempt: int) -> float:
         """The seconds before the next attempt. Raises the failure if there is to be none."""
         allowed = _ATTEMPTS_WHEN_SILENT if isinstance(failure, TimedOut) else ATTEMPTS
@@ -92,8 +100,8 @@ class Transport:
         if isinstance(failure, Rejected):
             if not _worth_retrying(failure.response):
                 raise failure
-            told = _told_to_wait(failure.response.headers)
-        if told is not None and told > _LONGEST_WAIT_SECONDS:
+            told = told_to_wait(failure.response)
+        if told is not None and told > LONGEST_WAIT_SECONDS:
             message = f"{failure.message} (and asks for a wait of {told:.0f} s)"
             self._given_up = Undecided(message, "run the job again later")
             raise self._given_up
@@ -104,7 +112,7 @@ class Transport:
                     self._given_up = failure
                 raise failure
             if told is not None:
-                self._not_before = max(self._not_before, time.monotonic() + told)
+                self._pace.pause(told)
                 return 0
         return FIRST_WAIT_SECONDS * 2.0 ** (attempt - 1) * random.uniform(0.75, 1)
 
@@ -122,13 +130,7 @@ class Transport:
                 message = f"the certificate of {self._who} is not trusted"
                 raise Undecided(message, "a private CA needs --ca-bundle") from None
             raise _Lost(f"the connection to {self._who} failed or was dropped") from None
-        response = Response(raw.status_code, raw.headers, body, time.perf_counter() - started)
-        if response.status >= 300:
-            raise Rejected(
-                f"{self._who} answered {response.status}: {excerpt(response.text, self._redact)}",
-                response,
-            )
-        return response
+        return Response(raw.status_code, raw.headers, body, time.perf_counter() - started)
 
     def _read(self, raw: requests.Response) -> bytes:
         data = bytearray()
@@ -143,8 +145,3 @@ def _worth_retrying(response: Response) -> bool:
     advice = response.headers.get("x-should-retry")
     passing = response.status in (408, 409, 429) or response.status >= 500
     return not response.spent and advice != "false" and (passing or advice == "true")
-
-
-def _told_to_wait(headers: Mapping[str, str]) -> float | None:
-    precise = net.retry_after({"retry-after": headers.get("retry-after-ms", "")})
-    return net.retry_after(headers) if precise is None else precise / 1000

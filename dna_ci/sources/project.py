@@ -13,6 +13,7 @@ from dna_ci.model.case import Case, PromptId, PromptRef, Subject, TargetSpec
 from dna_ci.model.diagnostic import Broken, Diagnostic, did_you_mean
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Allowance, Prompt
+from dna_ci.model.settings import on_agent_model
 from dna_ci.model.suite import Dataset, Pin, Suite
 from dna_ci.sources.prompt_files import fill, read_prompt
 from dna_ci.wording import count
@@ -232,7 +233,7 @@ class Scope(ABC):
             key, prompt = self.prompt_of(target) or (None, None)
             if target.type == "llm" and "model" not in settings:
                 model = self.defaults(target.ref, key and key.name)[1]
-                settings = Frozen(settings, model=model) if model else settings
+                settings = on_agent_model(settings, model) if model else settings
         except Unreadable as error:
             there = self.project.tree.kind(str(target.ref.path)) == "file"
             return Subject(None, None, settings, error.message, "broken" if there else "missing")

@@ -56,7 +56,9 @@ def test_anthropic_gets_its_own_spelling(repo, model, alone):
     assert call.headers["anthropic-version"] == "2023-06-01"
     assert call.body == {
         "model": "mini",
-        "system": repo.run("prompt").out,
+        "system": [
+            {"type": "text", "text": repo.run("prompt").out, "cache_control": {"type": "ephemeral"}}
+        ],
         "messages": TURNS,
         "max_tokens": 4096,
         "stop_sequences": ["END"],
@@ -140,7 +142,7 @@ def test_retry_after_is_obeyed(repo, model, alone, header):
         (Raw(500, headers={"x-should-retry": "false"}), 1, "answered 500"),
         (Raw(429, headers={"Retry-After": "3600"}), 1, "a wait of 3600 s"),
         (Raw(400, {"error": {"message": "no temperature"}}), 1, "400: no temperature"),
-        (Raw(400, {"error": {"code": "content_filter"}}), 1, "content filter"),
+        (Raw(200, {"error": {"code": 400, "message": "no such route"}}), 1, "400: no such route"),
         (Raw(200, "<html>sign in</html>"), 1, "not a model's"),
         (Raw(200, {"choices": []}), 1, "not a model's"),
         (Raw(200, "x" * (limits.REPLY_BYTES + 1)), 1, "larger than"),

@@ -1,9 +1,12 @@
-"""A scripted model on loopback that speaks the OpenAI, Azure and Anthropic protocols.
+"""A scripted model on loopback that speaks Chat Completions, Responses and Anthropic's Messages.
 
     with Model(lambda call: "Yes" if "30 days" in call.system else "No") as model:
         repo.run("check", env=model.env)
 
-A script returns text, `Says`, `Raw`, `DROP` or `STALL`. Other paths serve as a URL target.
+A script returns text, `Says`, `Raw`, `DROP` or `STALL`, and serves every protocol alike: a target
+picks one with an entry of `PROTOCOLS`. `call.turns` is the conversation so far in one form. Other
+paths serve as a URL target. `Model(check=...)` takes `sdk_types.faults`, to hold every request and
+reply to the official SDKs' types.
 """
 
 import json
@@ -11,9 +14,19 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support import protocols
+
 KEY = "sk-test-0123456789abcdefghij"
 DROP = object()  # Close the connection without a reply.
 STALL = object()  # Say nothing until the server stops.
+# What a target adds to be run on each.
+PROTOCOLS = {
+    "chat": {"api": "chat"},
+    "responses": {"api": "responses"},
+    "anthropic": {"provider": "anthropic"},
+    "azure-chat": {"provider": "azure", "api": "chat"},
+    "azure-responses": {"provider": "azure", "api": "responses"},
+}
 
 
 @dataclass(frozen=True)
@@ -23,26 +36,51 @@ class Call:
     body: dict
 
     @property
+    def protocol(self):
+        """None for a call to a URL target."""
+        return protocols.at(self.path)
+
+    @property
     def model(self):
         return self.body.get("model")
 
     @property
     def system(self):
-        turns = [turn for turn in self.body.get("messages", []) if turn["role"] == "system"]
-        return turns[0]["content"] if turns else self.body.get("system", self.body.get("prompt"))
+        prompts = [turn.text for turn in self._all_turns if turn.role == "system"]
+        return "\n\n".join(prompts) if prompts else self.body.get("prompt")
+
+    @property
+    def turns(self):
+        """Each `protocols.Said` but the system's."""
+        return [turn for turn in self._all_turns if turn.role != "system"]
 
     @property
     def input(self):
-        return (
-            self.body["messages"][-1]["content"] if "messages" in self.body else self.body["input"]
-        )
+        """The text of the last turn."""
+        return self.turns[-1].text if self._all_turns else self.body["input"]
+
+    @property
+    def results(self):
+        """The turns that hold a tool's result."""
+        return [turn for turn in self.turns if turn.role == "tool"]
+
+    @property
+    def tools(self):
+        """The names of the tools on offer."""
+        return [each.get("function", each)["name"] for each in self.body.get("tools", ())]
+
+    @property
+    def _all_turns(self):
+        return protocols.turns(self.protocol or "chat", self.body)
 
 
 @dataclass(frozen=True)
 class Says:
     text: str | None = None
     ending: str = "complete"  # Or "cut_off" or "refused".
-    tools: dict = field(default_factory=dict)  # Arguments by the tool's name.
+    # Arguments by the tool's name, or a list of such pairs. Text is sent as it is, not as JSON.
+    tools: dict | list = field(default_factory=dict)
+    thought: str | None = None  # Reasoning, which the next request must hold as it came.
 
 
 @dataclass(frozen=True)
@@ -66,8 +104,9 @@ def in_turn(*answers):
 class Model:
     """Every reply reports 100 input tokens and 10 output tokens."""
 
-    def __init__(self, script=lambda call: "Hello"):
-        self.script = script
+    def __init__(self, script=lambda call: "Hello", check=None):
+        self.script, self.check = script, check
+        self.faults = []
         self.calls = []
         self.stopped = threading.Event()
         self._server = _Server(("127.0.0.1", 0), _Handler)
@@ -88,6 +127,7 @@ class Model:
         self.stopped.set()
         self._server.shutdown()
         self._server.server_close()
+        assert self.faults == []
 
 
 class _Server(ThreadingHTTPServer):
@@ -109,7 +149,10 @@ class _Handler(BaseHTTPRequestHandler):
         if answer in (DROP, STALL):
             self.close_connection = True
         else:
-            self._send(answer if isinstance(answer, Raw) else _wrapped(call, answer))
+            raw = answer if isinstance(answer, Raw) else _wrapped(call, answer)
+            if model.check and call.protocol:
+                model.faults += model.check(call, None if raw is answer else raw.body)
+            self._send(raw)
 
     def _send(self, raw):
         data = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
@@ -128,28 +171,4 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _wrapped(call, answer):
     says = answer if isinstance(answer, Says) else Says(answer)
-    if "/chat/completions" in call.path:
-        return Raw(body=_openai(says))
-    return Raw(body=_anthropic(says) if "/v1/messages" in call.path else says.text)
-
-
-def _openai(says):
-    message = {"role": "assistant", "content": says.text}
-    if says.ending == "refused":
-        message.update(content=None, refusal=says.text)
-    if says.tools:
-        message["tool_calls"] = [
-            {"id": name, "type": "function", "function": {"name": name, "arguments": json.dumps(a)}}
-            for name, a in says.tools.items()
-        ]
-    finish = "length" if says.ending == "cut_off" else "tool_calls" if says.tools else "stop"
-    usage = {"prompt_tokens": 100, "completion_tokens": 10}
-    return {"choices": [{"message": message, "finish_reason": finish}], "usage": usage}
-
-
-def _anthropic(says):
-    blocks = [] if says.text is None else [{"type": "text", "text": says.text}]
-    blocks += [{"type": "tool_use", "name": name, "input": a} for name, a in says.tools.items()]
-    stop = {"complete": "end_turn", "cut_off": "max_tokens", "refused": "refusal"}[says.ending]
-    usage = {"input_tokens": 60, "cache_read_input_tokens": 40, "output_tokens": 10}
-    return {"content": blocks, "stop_reason": stop, "usage": usage}
+    return Raw(body=protocols.reply(call, says) if call.protocol else says.text)

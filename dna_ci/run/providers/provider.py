@@ -1,16 +1,18 @@
-"""What model APIs have in common. Documents choose the body, and never the address or key."""
+"""What providers and their protocols share. Documents choose the body, never the address or key."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 from urllib.parse import urlsplit
 
 from dna_ci import limits
-from dna_ci.errors import Invalid, Undecided
-from dna_ci.model.sample import ToolCall, Transcript
+from dna_ci.errors import Undecided
+from dna_ci.model.sample import Ending, ToolCall, Transcript, Turn
+from dna_ci.model.settings import model_of
+from dna_ci.run.providers.history import made_up_id
 
-COMMON_SETTINGS = ("temperature", "top_p", "top_k", "max_tokens", "tool_choice", "thinking")
-Messages = list[dict[str, str]]
+COMMON_SETTINGS = ("temperature", "top_p", "top_k", "max_tokens", "thinking")
+FILTERED = "the provider's content filter stopped the reply"
 
 
 class Reply(NamedTuple):
@@ -21,47 +23,90 @@ class Reply(NamedTuple):
     reason: str | None  # Why it ended, in the API's own word.
 
 
-class Provider:
-    """One API: where a request goes, what it holds, and how its response is read."""
+class Asked(NamedTuple):
+    """What a request is to hold, in no protocol's spelling."""
 
-    address_variable: ClassVar[str]
-    address: ClassVar[str] = ""
-    # Each variable that may hold a key, with its header and prefix, in the order of the SDK.
-    keys: ClassVar[tuple[tuple[str, str, str], ...]]
-    ignores: ClassVar[tuple[str, ...]]  # The settings that only other providers take.
+    model: str
+    settings: Mapping[str, Any]
+    system: str | None
+    turns: Sequence[Turn]  # Each call has an id and a result.
+    user: str | None
+    host: str  # Only a provider's own is known to take its newest parameters.
 
-    def __init__(self, env: Mapping[str, str]) -> None:
-        self.env = env
 
-    def endpoint(self, root: str, query: str, model: str) -> tuple[str, str]:
-        """The address of a call, and its query."""
+class Api:
+    """One protocol: what a request holds, and how its response is read."""
+
+    name: ClassVar[str]
+    path: ClassVar[str]
+
+    def unsent(self, settings: Mapping[str, Any]) -> dict[str, str]:
+        """The settings that the protocol has no word for, each with the remedy."""
         raise NotImplementedError
 
-    def body(self, settings: Mapping[str, Any], messages: Messages, user: str | None) -> Any:
+    def stops(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
+        """The stop sequences that the server cannot be told, so that its reply is cut at them."""
+        return ()
+
+    def body(self, asked: Asked) -> dict[str, Any]:
         raise NotImplementedError
 
     def read(self, body: Any) -> Reply:
         raise NotImplementedError
 
+
+class Provider:
+    """One service: where a request goes, with which key, and in which protocol."""
+
+    address_variable: ClassVar[str]
+    address: ClassVar[str] = ""
+    # Each variable that may hold a key, with its header and prefix, in the order of the SDK.
+    keys: ClassVar[tuple[tuple[str, str, str], ...]]
+    optional_headers: ClassVar[Mapping[str, str]] = {}  # Each with the variable that fills it.
+
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self.env = env
+
+    def api(self, settings: Mapping[str, Any]) -> Api:
+        raise NotImplementedError
+
+    def model(self, settings: Mapping[str, Any]) -> str:
+        """The name by which the service knows the model."""
+        return model_of(settings)[1]
+
+    def endpoint(self, root: str, query: str, model: str, api: Api) -> tuple[str, str]:
+        """The address of a call, and its query."""
+        return f"{root}/{api.path}", query
+
     def remedy(self, error: str) -> str | None:
-        """The cure for an error that only this API gives, and that every call would meet."""
+        """The cure for an error that only this service gives, and that every call would meet."""
         return None
 
-    def url(self, model: str) -> str:
+    def url(self, model: str, api: Api) -> str:
+        root, _, query = self._address.partition("?")
+        return "?".join(filter(None, self.endpoint(root.rstrip("/"), query, model, api)))
+
+    @property
+    def host(self) -> str:
+        return str(urlsplit(self._address).hostname)
+
+    @property
+    def _address(self) -> str:
         address = self.env.get(self.address_variable, "").strip() or self.address
         if not address:
             raise not_set(self.address_variable)
         if not is_http(address):
             message = f"{self.address_variable} is not an http or https address"
             raise Undecided(message, "correct the variable")
-        root, _, query = address.partition("?")
-        return "?".join(filter(None, self.endpoint(root.rstrip("/"), query, model)))
+        return address
 
     def headers(self) -> dict[str, str]:
         """Raises Undecided when there is no key."""
+        named = self.optional_headers.items()
+        found = {header: self.env[name] for header, name in named if self.env.get(name)}
         for variable, header, prefix in self.keys:
             if key := self.env.get(variable, "").strip():
-                return {header: prefix + key}
+                return {**found, header: prefix + key}
         raise not_set(self.key_variable)
 
     @property
@@ -70,6 +115,19 @@ class Provider:
         names = [variable for variable, *_ in self.keys]
         usual = next(name for name in names if name.endswith("_API_KEY"))
         return next((name for name in names if self.env.get(name, "").strip()), usual)
+
+
+class Request(NamedTuple):
+    provider: Provider
+    api: Api
+    priced_as: str  # `provider:id`, as the documents name it.
+    url: str
+    body: Mapping[str, Any]
+    stops: tuple[str, ...]
+
+    @property
+    def model(self) -> str:
+        return str(self.body["model"])
 
 
 def not_set(variable: str) -> Undecided:
@@ -86,31 +144,44 @@ def is_http(address: str) -> bool:
         return False
 
 
-def picked(mapping: Mapping[str, Any], *keys: str) -> dict[str, Any]:
-    return {key: mapping[key] for key in keys if key in mapping}
+def text_of(blocks: Iterable[Mapping[str, Any]], kind: str = "text", key: str = "text") -> str:
+    return "".join(block[key] for block in blocks if block["type"] == kind)
 
 
-def tool(written: Mapping[str, Any], schema_key: str) -> dict[str, Any]:
-    """Reads either API's spelling. Other keys could name a tool that the provider runs itself."""
-    bare = written.get("function", written)
-    if not (isinstance(bare, Mapping) and bare.get("name")):
-        raise Invalid("a tool of the target has no name", "add `name` to each of `tools`")
-    described = picked(bare, "name", "description", "strict")
-    schema = bare.get("parameters", bare.get("input_schema"))
-    return {**described, schema_key: schema} if schema else described
+def answered(turn: Turn, ending: Ending, aside: str = "") -> Transcript:
+    """A reply, after anything else that the model said on the way to it."""
+    return Transcript((Turn("aside", aside), turn) if aside else (turn,), ending)
 
 
-def text_of(blocks: Iterable[Mapping[str, Any]]) -> str:
-    return "".join(block["text"] for block in blocks if block["type"] == "text")
+def refused(reason: str, begun: str = "") -> Transcript:
+    """A refusal. Its text is the reason, and calls that came with it do not count."""
+    return answered(Turn("assistant", reason), "refused", begun)
 
 
 def tokens(usage: Mapping[str, Any], *names: str) -> int:
     return sum(max(0, int(usage.get(name) or 0)) for name in names)
 
 
+def metered(reply: Transcript, usage: Mapping[str, Any], sent: str, written: str) -> Transcript:
+    """Adds the counts of tokens in OpenAI's layout, where the input includes what was cached."""
+    details = usage.get(f"{sent}_details") or {}
+    return reply._replace(
+        input_tokens=tokens(usage, sent),
+        output_tokens=tokens(usage, written),
+        cached_tokens=tokens(details, "cached_tokens"),
+        stored_tokens=tokens(details, "cache_write_tokens"),
+    )
+
+
 def tool_calls(calls: Iterable[Mapping[str, Any]]) -> tuple[ToolCall, ...]:
     bare = (call.get("function", call) for call in calls)
     return tuple(ToolCall(str(call["name"]), _arguments(call)) for call in bare)
+
+
+def identified(calls: Sequence[Mapping[str, Any]], key: str = "id") -> tuple[ToolCall, ...]:
+    """A model's calls with their ids, which some compatible servers leave out."""
+    ids = (str(call.get(key) or made_up_id(number)) for number, call in enumerate(calls))
+    return tuple(call._replace(id=id) for call, id in zip(tool_calls(calls), ids, strict=True))
 
 
 def _arguments(call: Mapping[str, Any]) -> Any:
