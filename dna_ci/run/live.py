@@ -12,6 +12,7 @@ from dna_ci.model.case import Case, PromptSource
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.digests import digest
 from dna_ci.model.sample import Ask, Question, Sample, Transcript, Turn, Usage
+from dna_ci.model.settings import model_of
 from dna_ci.run import answers, masking, planning, turn_scoring, workers
 from dna_ci.run.calls import Calls
 from dna_ci.run.conversation import Conversation
@@ -131,7 +132,7 @@ class LiveCaller:
             plan[call.key] = call.to
             if isinstance(call, planning.Unasked):
                 is_app = case.target.type in self._apps.targets
-                to = f"the target {case.target.type}" if is_app else case.own_model.get("model", "")
+                to = f"the target {case.target.type}" if is_app else model_of(case.own_model)[1]
                 plan.update(planning.turns_after(call, case, to, is_app=is_app))
                 self._is_open_ended |= call.is_open_ended
                 # Replies that are alike share a verdict, and an app's may have one in the cache.

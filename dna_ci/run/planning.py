@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 
 from dna_ci.model.case import Case
+from dna_ci.model.settings import model_of
 from dna_ci.run.models import Planned
 
 Plan = dict[object, str]  # To whom each call would go. Calls that would be shared have one key.
@@ -38,5 +39,5 @@ def readers_after(call: Unasked, case: Case, reply: Hashable) -> Plan:
     plan: Plan = {(check, reply): "judges" for check in case.checks if check.needs_model}
     user, is_last = case.scenario.simulated_user, call.is_users and call.turn
     if user and max(call.turn, 1) < user.max_turns and not is_last:
-        plan[user, reply] = {**case.own_model, **user.settings}.get("model", "the simulated user")
+        plan[user, reply] = model_of({**case.own_model, **user.settings})[1]
     return plan

@@ -1,16 +1,44 @@
 """The checks of a case or an item, its turns' too, and what can be wrong with its conversation."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from dna_ci.checks import parse_check, problems_of
-from dna_ci.model.case import OFFLINE_TARGETS, Case, Check, Keys, Problem
-from dna_ci.model.diagnostic import Severity, did_you_mean
+from dna_ci.model.case import OFFLINE_TARGETS, Case, Check, Keys, Place, Problem
+from dna_ci.model.diagnostic import Diagnostic, Severity, did_you_mean
 from dna_ci.model.sample import Turn
 from dna_ci.model.scenario import Scenario
+from dna_ci.model.suite import Suite
 
 Fault = tuple[Problem, Keys]  # With the keys that lead to it.
 _CODE = "bad-conversation"
+
+
+def placed(place: Place, faults: Iterable[Fault]) -> list[Diagnostic]:
+    return [place.diagnostic(problem, *at, subject=problem.message) for problem, at in faults]
+
+
+def lint_case(suite: Suite, case: Case) -> Iterator[Diagnostic]:
+    """What is wrong with a case on the target that its suite gives it."""
+    if case.target.type in OFFLINE_TARGETS and not case.scenario.is_conversation:
+        return
+    yield from placed(case.place, _target_faults(case))
+    owner = case if case.written.get("target") else suite.common
+    yield from placed(owner.place, _shared_mock_faults(case))
+
+
+def lint_experiment(suite: Suite) -> Iterator[Diagnostic]:
+    """The items share one target, so the first that has a fault speaks for them all."""
+    common = suite.common
+    faults = [*_shared_mock_faults(common)]
+    for index, check in enumerate(common.checks):
+        faults += _tool_faults(common, check, ("evaluators", index))
+    yield from placed(common.place, faults)
+    told = {problem for problem, _ in faults}
+    for case in suite.cases:
+        new = [fault for fault in _target_faults(case) if fault[0] not in told]
+        told |= {problem for problem, _ in new}
+        yield from placed(case.place, new)
 
 
 def turn_checks(written: Mapping[str, Any]) -> tuple[Check, ...]:
@@ -54,7 +82,7 @@ def mock_faults(owner: Mapping[str, Any]) -> Iterator[Fault]:
             is_hidden = is_hidden or not rule.get("when")
 
 
-def target_faults(case: Case) -> Iterator[Fault]:
+def _target_faults(case: Case) -> Iterator[Fault]:
     """What a case asks for that its target cannot give."""
     scenario, kind = case.scenario, case.target.type
     if scenario.is_conversation and kind in OFFLINE_TARGETS:
@@ -67,20 +95,20 @@ def target_faults(case: Case) -> Iterator[Fault]:
     for tool in dict.fromkeys(mock.tool for mock in scenario.mocks):
         yield from _if_not_offered(case, "mock", tool, ("mocks", tool))
     for index, check in enumerate(case.checks):
-        yield from tool_faults(case, check, case.keys_to(index))
+        yield from _tool_faults(case, check, case.keys_to(index))
     if case.takes_context and not scenario.context:
         severity: Severity = "warning" if case.target.ref.vars is None else "error"
         message = "the prompt has {{context}}, and the case has no context for it"
         yield Problem(message, "add `context`", "undefined-variable", severity), ()
 
 
-def tool_faults(case: Case, check: Check, at: Keys) -> Iterator[Fault]:
+def _tool_faults(case: Case, check: Check, at: Keys) -> Iterator[Fault]:
     """The tools that a check names, and that the model can never call."""
     for tool in dict.fromkeys(check.tools):
         yield from _if_not_offered(case, f"{check.type} check", tool, at)
 
 
-def shared_mock_faults(case: Case) -> Iterator[Fault]:
+def _shared_mock_faults(case: Case) -> Iterator[Fault]:
     """The mocks of a case's target that the model can never call."""
     for tool in case.target.settings.get("mocks", ()):
         yield from _if_not_offered(case, "mock", str(tool), ("target", "mocks", tool))

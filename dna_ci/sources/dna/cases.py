@@ -1,6 +1,6 @@
 """EvalCase and EvalSuite documents as cases and suites, and what can be wrong with them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from dna_ci.model.diagnostic import Diagnostic, did_you_mean, respell
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.suite import Suite
 from dna_ci.sources import conversations
+from dna_ci.sources.conversations import placed
 from dna_ci.sources.dna import schemas
 from dna_ci.sources.project import Scope, ScopeId
 from dna_ci.sources.prompt_files import merge_conflicts
@@ -43,10 +44,6 @@ def place_of(document: Document) -> Place:
 
 def _line(document: Document, *keys: str | int) -> int:
     return document.line("spec", *keys) if keys else document.line("metadata", "name")
-
-
-def placed(place: Place, faults: Iterable[conversations.Fault]) -> list[Diagnostic]:
-    return [place.diagnostic(problem, *at, subject=problem.message) for problem, at in faults]
 
 
 def read_case(document: Document) -> WrittenCase:
@@ -118,9 +115,7 @@ def lint_suite(scope: Scope, suite: Suite, known: Mapping[str, object]) -> Itera
     for index, case in enumerate(suite.cases):
         if case.runs:
             yield from lint_prompt(scope, suite, case)
-            yield from placed(case.place, conversations.target_faults(case))
-            owner = case if case.written.get("target") else suite.common
-            yield from placed(owner.place, conversations.shared_mock_faults(case))
+            yield from conversations.lint_case(suite, case)
         if case.runs and (case.target.type in KNOWN_TARGETS or case.subject.fault == "missing"):
             yield from _lint_aim(scope, suite, case)
         elif case.state == "missing" and (missing := missing + 1) <= limits.FAULTS:

@@ -24,7 +24,6 @@ from dna_ci.sources.dna.cases import (
     lint_subject,
     lint_target,
     place_of,
-    placed,
 )
 from dna_ci.sources.dna.folder import LIBRARY, DnaFolder
 from dna_ci.sources.project import LostGate, Scope, ScopeId
@@ -133,7 +132,7 @@ class Experiments:
             # The tenants that count for an experiment of `_lib` are those of its heirs.
             yield from (d for d in found if scope.name != LIBRARY or d.code != "unknown-tenant")
         yield from _lint_evaluators(suite)
-        yield from _lint_conversations(suite)
+        yield from conversations.lint_experiment(suite)
         # Whether an app stands in for a type that the target names is known only when it runs.
         yield from unmeasurable(suite, timed="type" in written, priced=suite.target.type == "llm")
         yield from (found for gate in suite.gates for found in _lint_gate(suite, gate))
@@ -213,20 +212,6 @@ def _own_checks(item: Item) -> tuple[Check, ...]:
     own = enumerate(item.spec.get("checks", ()), 1)
     checks = (parse_check(check, f"checks#{number}") for number, check in own)
     return (*checks, *conversations.turn_checks(item.spec))
-
-
-def _lint_conversations(suite: Suite) -> Iterator[Diagnostic]:
-    """The items share one target, so the first that has a fault speaks for them all."""
-    common = suite.common
-    faults = [*conversations.shared_mock_faults(common)]
-    for index, check in enumerate(common.checks):
-        faults += conversations.tool_faults(common, check, ("evaluators", index))
-    yield from placed(common.place, faults)
-    told = {problem for problem, _ in faults}
-    for case in suite.cases:
-        new = [fault for fault in conversations.target_faults(case) if fault[0] not in told]
-        told |= {problem for problem, _ in new}
-        yield from placed(case.place, new)
 
 
 def _applies(check: Check, scenario: Scenario) -> bool:
