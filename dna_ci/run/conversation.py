@@ -10,6 +10,7 @@ from dna_ci.model.sample import SPEAKERS, Ask, Ending, Transcript, Turn
 from dna_ci.model.turns import as_written
 from dna_ci.run import mocks, simulated_user
 from dna_ci.run.answers import has_text
+from dna_ci.run.unwrapping import unwrapped
 
 _NO_REPLY = "(no reply)"  # Some APIs refuse an empty turn.
 
@@ -34,7 +35,6 @@ class Conversation:
         """Raises Undecided when the target or the simulated user gives no answer."""
         ending: Ending = "complete"
         for said in self._messages():
-            self._turns += self._last_results()
             self._turns += [Turn("user", said)] if said else []
             self.turn += 1
             if (ending := self._exchange()) != "complete":
@@ -81,14 +81,9 @@ class Conversation:
         self._turns += (*beside, last._replace(refused=reply.ending == "refused"))
         self._replies.append(reply)
 
-    def _last_results(self) -> list[Turn]:
-        """Results for the calls that ended a model's turn."""
-        calls = self._turns[-1].tool_calls if self._turns and not self._is_app else ()
-        return [mocks.result_of(c, self._case.scenario.mocks) or mocks.no_result(c) for c in calls]
-
     def _so_far(self) -> tuple[Turn, ...]:
         spoken = (turn for turn in self._turns if turn.role in SPEAKERS)
-        return (*self._opening, *map(_never_empty, spoken))
+        return (*self._opening, *map(_never_empty, map(_bare, spoken) if self._is_app else spoken))
 
     def _asked(self) -> Case:
         """The case as the target meets it now: all turns so far, and the checks that read them."""
@@ -112,6 +107,14 @@ class Conversation:
             sum(reply.cached_tokens for reply in replies),
             sum(reply.stored_tokens for reply in replies),
         )
+
+
+def _bare(turn: Turn) -> Turn:
+    """An app's turn as its user saw it, without the JSON round the answer."""
+    if turn.role != "assistant":
+        return turn
+    answer = unwrapped(Transcript((turn,)), None).answer
+    return turn._replace(text=answer or (turn.text if has_text(turn.text) else ""))
 
 
 def _never_empty(turn: Turn) -> Turn:
