@@ -1,6 +1,6 @@
 """Holds requests and replies to the types of OpenAI's and Anthropic's own SDKs.
 
-Unlike a validator that the SDKs offer, this one also turns down a key that no type declares.
+The SDKs' own validation lets a key through that no type declares, so the types are walked here.
 """
 
 import collections.abc
