@@ -78,12 +78,12 @@ def lines(data):
 
 
 def _dataset(path, data):
-    from dna_ci.datasets.columns import BadFile
-    from dna_ci.datasets.items import name_for, open_file, read_row
+    from dna_ci.datasets.reading import read_file
+    from dna_ci.datasets.rows import BadFile
+    from dna_ci.model.dataset import FileKeys
 
     with suppress(BadFile):
-        for row in open_file(path, data).rows:
-            name_for(read_row(row), {})
+        read_file(path, data, FileKeys())
 
 
 def verdict(data):

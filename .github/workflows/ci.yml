@@ -44,7 +44,7 @@ jobs:
       # Without `path`, the broken scopes under tests/ would be checked too.
       - uses: ./
         with:
-          path: examples
+          path: examples/.dna
 
   composite:
     runs-on: ${{ matrix.os }}
@@ -59,5 +59,5 @@ jobs:
           persist-credentials: false
       - uses: ./composite
         with:
-          path: examples
+          path: examples/.dna
           comment: never

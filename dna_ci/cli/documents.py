@@ -21,7 +21,8 @@ from dna_ci.wording import count
 @command(Context, *WHERE, "json", "ca_bundle")
 def validate(args: Namespace, context: Context) -> int:
     report = redacted(diagnose(context), context.redactor)
-    console.notes(report.notes, "error")
+    console.notes(note for note in report.notes if note.level == "info")
+    console.notes((note for note in report.notes if note.level != "info"), "error")
     if args.json:
         console.out_json(to_json(report))
     elif report.scopes:

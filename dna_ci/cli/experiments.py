@@ -30,9 +30,8 @@ def experiment_run(args: Namespace, context: HistoryContext) -> int:
     done, runner = run_experiment(context, args.experiment, args.repeat), context.runner
     # With one definition in view, saying whose it is would only confuse.
     gates = tuple(gate._replace(defined_by="trusted") for gate in done.gates)
-    report = redacted(
-        Report(gates=gates, usage=runner.usage).noted(*runner.notes), context.redactor
-    )
+    notes = (*(() if args.dry_run else done.dataset.notes), *runner.notes)
+    report = redacted(Report(gates=gates, usage=runner.usage).noted(*notes), context.redactor)
     data = redacted(scores_json(done, replies=True), context.redactor)
     console.warn(done.dataset.diagnostics)
     if args.json:

@@ -109,5 +109,7 @@ def _datasets(scope: Scope) -> Iterator[DatasetState]:
 def _waiting(item: Item) -> Waiting:
     asked = item.values.get("input", "")
     turns = [asked] if isinstance(asked, str) else [turn.get("content") for turn in asked]
-    expected = filter(None, (item.values.get("expected"), *item.values.get("expected_facts", ())))
+    answers = item.values.get("expected", [])
+    expected = [answers] if isinstance(answers, str) else [*answers]
+    expected += item.values.get("expected_facts", ())
     return Waiting(item.name, " / ".join(map(str, turns)), "; ".join(map(str, expected)))

@@ -118,7 +118,9 @@ def _drafter(scope: Scope, dataset: Dataset, chosen: Frozen) -> Frozen:
     using = (e.target for e in scope.experiments.values() if e.dataset_name == dataset.name)
     usual = next((each.settings for each in using if each.type == "llm"), Frozen())
     kept = {
-        key: usual[key] for key in ("model", "provider") if key in usual and "model" not in chosen
+        key: usual[key]
+        for key in ("model", "provider", "api")
+        if key in usual and "model" not in chosen
     }
     target = TargetSpec("llm", PromptRef(dataset.agent), Frozen(kept | chosen))
     if "model" not in (settings := scope.subject(target).settings):

@@ -13,4 +13,7 @@ def validate(context: Context) -> Report:
         report = Report(scopes=tuple(s.name for s in scopes), diagnostics=tuple(diagnose(scopes)))
     except DnaCiError as error:
         return Report(notes=(note_of(error),))
-    return report.noted(*(note_of(why) for scope in scopes if (why := scope.unavailable())))
+    guesses = (note for s in scopes for dataset in s.datasets.values() for note in dataset.notes)
+    return report.noted(
+        *guesses, *(note_of(why) for scope in scopes if (why := scope.unavailable()))
+    )

@@ -1,6 +1,6 @@
 """Measures an experiment's gates on its samples."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from dna_ci.checks import parse_check
@@ -15,6 +15,7 @@ from dna_ci.model.dataset import Dataset
 from dna_ci.model.diagnostic import Broken, Note
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.sample import Sample
+from dna_ci.model.settings import model_of
 from dna_ci.model.suite import SCORES, Condition, Suite, unmeasurable
 from dna_ci.run.runner import Draw, Runner
 
@@ -186,20 +187,21 @@ def _is_gone(outcome: Outcome, runner: Runner, *, replied: bool) -> bool:
 
 def _new_target(old: Case, new: Case) -> Rewrite | None:
     """A new model brings its own parameters, since it may reject those of the old one."""
-    same = _model(old.subject.settings) == _model(new.subject.settings)
+    same = model_of(old.subject.settings) == model_of(new.subject.settings)
     if same or not old.target.type == new.target.type == "llm":
         return None
-    settings = Frozen((k, v) for k, v in new.target.settings.items() if k != "tools")
-    settings |= {key: value for key, value in old.target.settings.items() if key == "tools"}
+    kept = ("tools", "mocks")
+    settings = Frozen((k, v) for k, v in new.target.settings.items() if k not in kept)
+    settings |= {key: value for key, value in old.target.settings.items() if key in kept}
     return lambda case: case.aimed(case.scope, case.target._replace(settings=settings))
 
 
 def _new_judges(old: Case, new: Case) -> Rewrite | None:
     judges = {check.label: check for check in new.checks if check.needs_model}
-    still_used = {_model(check.written) for check in judges.values()}
+    still_used = {model_of(check.written) for check in judges.values()}
     successors: dict[str, Check] = {}
     for check in (check for check in old.checks if check.needs_model and check.label in judges):
-        if _model(check.written) not in still_used:
+        if model_of(check.written) not in still_used:
             kept = {k: v for k, v in check.written.items() if k not in JUDGE_KEYS}
             named = {k: v for k, v in judges[check.label].written.items() if k in JUDGE_KEYS}
             successors[check.label] = parse_check(kept | named, check.label)
@@ -208,7 +210,3 @@ def _new_judges(old: Case, new: Case) -> Rewrite | None:
         return case._replace(checks=tuple(successors.get(c.label, c) for c in case.checks))
 
     return edit if successors else None
-
-
-def _model(settings: Mapping[str, object]) -> tuple[str, str]:
-    return str(settings.get("provider", "openai")), str(settings.get("model"))

@@ -243,5 +243,5 @@ def _failures(case: Case, sample: Sample, before: Recorded | None) -> Iterator[F
     for index, score in enumerate(sample.scores):
         if not score.passed:
             new = compared and (score.type, str(score.value)) not in old
-            line = case.place.line("checks", index, "value")
+            line = case.place.line(*case.keys_to(index))
             yield Failure(score.type, score.value, score.detail or "", line, new)

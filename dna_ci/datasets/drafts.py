@@ -58,7 +58,7 @@ def clean(value: object) -> str:
 
 
 def _inputs(dataset: Dataset) -> list[str]:
-    return [text for item in dataset.items if isinstance(text := item.values["input"], str)]
+    return [text for item in dataset.items if isinstance(text := item.values.get("input"), str)]
 
 
 def _objects(text: str) -> Iterator[Mapping[str, Any]]:

@@ -78,7 +78,9 @@ def _mismatches(error: Any, document: Document) -> Iterator[_Mismatch]:
         strangers = [str(key) for key in value if key not in known]
         for key in error.validator_value:
             # A misspelt key is one fault, and has its own diagnostic where no other is allowed.
-            is_told = error.schema.get("additionalProperties") is False and any(
+            is_closed = error.schema.get("additionalProperties") is False
+            # Under `else` stands a key that another can replace, in a mapping that is closed.
+            is_told = (is_closed or list(error.schema_path)[-2:-1] == ["else"]) and any(
                 respell(stranger, [key]) for stranger in strangers[: limits.GUESSES]
             )
             if key not in value and not is_told:

@@ -11,7 +11,7 @@ from dna_ci.model.prompt import Prompt
 from dna_ci.model.sample import Ask, Score, Transcript
 from dna_ci.model.scenario import CONTEXT
 from dna_ci.model.scenario import Scenario as Scenario
-from dna_ci.model.settings import DEPLOYED
+from dna_ci.model.settings import DEPLOYED, split_model
 
 OFFLINE_TARGETS = ("prompt", "file")
 Keys = tuple[str | int, ...]  # Those that lead to a value in a document.
@@ -191,7 +191,9 @@ class Case(NamedTuple):
     def own_model(self) -> dict[str, Any]:
         """The model of an `llm` target, which a judge or a simulated user has by default."""
         own = self.subject.settings if self.target.type == "llm" else {}
-        return {key: own[key] for key in ("provider", "model", "api", DEPLOYED) if key in own}
+        found = {key: own[key] for key in ("provider", "model", "api", DEPLOYED) if key in own}
+        provider, _ = split_model(str(own.get("model")))
+        return {**found, "provider": provider} if provider else found
 
     def keys_to(self, index: int) -> Keys:
         """The keys that lead to the value of the check at an index of `checks`."""

@@ -25,7 +25,7 @@ class Turn(NamedTuple):
     tool_calls: tuple[ToolCall, ...] = ()
     answers: ToolCall | None = None  # The call whose result this turn is.
     is_error: bool = False  # That call failed.
-    native: str = ""  # The provider's own items as JSON, such as reasoning, to be sent back.
+    native: str = ""  # The key to the provider's own items, such as reasoning, to be sent back.
     # A transcript of many replies keeps these of each, for the checks of one turn.
     latency: float = 0.0
     tags: str = ""

@@ -69,7 +69,7 @@ class Suite(NamedTuple):
         """Places a problem where one of a case's checks is written."""
         for index in (at for at, each in enumerate(self.common.checks) if each is check):
             return self.common.place.diagnostic(problem, "evaluators", index, subject=check.label)
-        at, subject = ("checks", case.checks.index(check), "value"), check.value or check.type
+        at, subject = case.keys_to(case.checks.index(check)), check.value or check.type
         return case.place.diagnostic(
             problem, *at, subject=case.name if self.dataset else str(subject)
         )

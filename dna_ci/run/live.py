@@ -19,6 +19,7 @@ from dna_ci.run.conversation import Conversation
 from dna_ci.run.mocks import with_target_mocks
 from dna_ci.run.models import CACHE_FORMAT, Models, Planned
 from dna_ci.run.providers import PROVIDERS
+from dna_ci.run.providers.azure import DEPLOYMENT_VARIABLE
 from dna_ci.run.runner import Draw, not_run
 from dna_ci.run.scoring import Scorer, no_model
 from dna_ci.run.simulated_user import with_inventions
@@ -48,7 +49,8 @@ class LiveCaller:
         self._printing = partial(workers.printing_to_stderr, calls.redact.error)
         with self._printing() if calls.options.targets else nullcontext():
             self._apps = Apps(calls, folder, objects, kernel)
-        self._addresses = tuple(calls.env.get(p.address_variable) for p in PROVIDERS.values())
+        variables = (*(p.address_variable for p in PROVIDERS.values()), DEPLOYMENT_VARIABLE)
+        self._addresses = tuple(map(calls.env.get, variables))
         self._objects = frozenset(objects)
         self._skipped: set[tuple[str, str]] = set()
         self._planned: dict[object, str] = {}  # To whom each call of a dry run would go.
@@ -246,7 +248,7 @@ class LiveCaller:
             if limit > self._options.timeout:
                 message = f"a max_latency of {limit:g} s cannot fail: a call times out sooner"
                 self._calls.notice(message, f"for milliseconds, write {limit:g}ms")
-        model = str(case.subject.settings.get("model"))
+        model = ":".join(model_of(case.subject.settings))
         return sample._replace(cost=self._budget.cost(model, sample.transcript))
 
     def _told(self, error: DnaCiError) -> str:

@@ -192,7 +192,10 @@ class Scope(ABC):
         kind, ref = target.type, target.ref
         exists = ref.path and self.project.tree.kind(ref.path) in ("file", "absent")
         if ref.path and kind != "prompt" and (exists or kind in READS_A_FILE):
-            prompt = self.project.file(ref.path, ref.vars)
+            variables = ref.vars
+            if kind == "llm" and variables is not None:  # Each case fills this one in.
+                variables = Frozen({"context": "{{context}}", **variables})
+            prompt = self.project.file(ref.path, variables)
             return PromptId(prompt.name), prompt
         if kind == "file":
             hint = "add `path:`, from the repository root"

@@ -70,3 +70,12 @@ def test_a_draft_is_written_by_the_provider_that_is_named(repo, model, option):
     model.script = in_turn(json.dumps([{"input": "Can I return it?"}]))
     run = repo.run("dataset", "draft", "asks", "--agent", "clerk", *option, env=model.env)
     assert (run.code, sent(model)) == (0, [(MESSAGES, "claude")])
+
+
+@pytest.mark.parametrize(("named", "name"), [({}, "live"), ({"model": "judge"}, "judge")])
+def test_a_judge_inherits_the_agents_provider_and_deployment(repo, model, alone, named, name):
+    judge = {"type": "llm_judge", "rubric": "It greets.", **named}
+    on_own_model(repo, "azure/gpt-6-luna", checks=[judge])
+    model.script = in_turn("Hello", verdict(True))
+    assert alone(DNA_MODEL_DEPLOYMENT="live").code == 0
+    assert sent(model)[1] == (AZURE.format(name), name)

@@ -11,6 +11,8 @@ Spellings = Mapping[tuple[int, Any], str]
 _TEXT_CHECKS = ("contains", "not_contains", "equals", "regex", "not_regex")
 _LENGTH_CHECKS = ("min_length", "max_length")
 _ITEM = "input input.* input.*.content expected expected_facts.* context"
+_ITEM += " conversation.*.user simulated_user.goal"
+_OWN = "name notes expected.* context.* tags tags.* reply"
 _TARGET = "target.agent target.scope target.tenant target.vars.*"
 
 
@@ -23,13 +25,13 @@ _TEXT = {
     "EvalSuite": _paths(f"{_TARGET} description cases.* labels.*"),
     "EvalRun": _paths("suite started_at finished_at results.*.case"),
     "EvalBaseline": _paths("suite run_name label pinned_at"),
-    "Dataset": _paths("agent") + _paths(f"{_ITEM} name notes", "spec.items.*"),
+    "Dataset": _paths("agent") + _paths(f"{_ITEM} {_OWN}", "spec.items.*"),
     "Experiment": _paths(f"{_TARGET} agent dataset test_end_user.*"),
     "Access": _paths("test_users.*.* permissions.*.users.*"),
 }
 _CHECKS = {
-    "EvalCase": _paths("checks.*.value"),
-    "Dataset": _paths("items.*.checks.*.value"),
+    "EvalCase": _paths("checks.*.value conversation.*.checks.*.value"),
+    "Dataset": _paths("checks.*.value conversation.*.checks.*.value", "spec.items.*"),
     "Experiment": _paths("evaluators.*.value"),
 }
 

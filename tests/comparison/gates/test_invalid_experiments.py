@@ -102,7 +102,7 @@ def test_a_fault_in_the_target_is_invalid_as_for_a_case(change, model, target, c
     "evaluator", [{"type": "reference_match"}, {"type": "llm_judge", "template": "factuality"}]
 )
 def test_an_evaluator_that_applies_to_no_item_is_invalid(change, model, evaluator):
-    with_file(change, "a.csv", "input,ideal\nHow long?,30 days\n")
+    with_file(change, "a.csv", "input,solution\nHow long?,30 days\n")
     bar(change, evaluators=[evaluator, {"type": "safety"}])
     assert_invalid(change, "unused-evaluator", "applies to no")
     assert change.run("validate").code == 2

@@ -14,8 +14,9 @@ from dna_ci.sources.dna.compose.tenant_view import LAYOUTS, Composition, TenantV
 from dna_ci.sources.dna.folder import DnaFolder
 from dna_ci.sources.prompt_files import merge_conflicts
 
-# These are absent when the scope has no soul, which a template may allow for.
-_OPTIONAL = ("soul_content", "style_content", "agents_content", "soul_json")
+# These are absent when the scope has no soul, which a template may allow for. A case gives
+# the last.
+_OPTIONAL = ("soul_content", "style_content", "agents_content", "soul_json", "context")
 _LAST_SOUL = "DNA gives every agent the last soul that it loads"
 
 ViewOf = Callable[[str, str | None], TenantView]
