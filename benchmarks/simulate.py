@@ -77,7 +77,7 @@ def gate(before, after, chance, in_check):
     def measured(rates):
         trials = [Trial() for _ in rates]
         model = Model(trials, rates, rates, chance)
-        thresholds.sample_until_clear([(Limit(trials, THRESHOLD), model)], 1, 1, lambda: True)
+        thresholds.sample_until_clear([(Limit(trials, THRESHOLD), model)], 1, 1, lambda _: True)
         return [trial.head for trial in trials], model.calls
 
     heads, calls = measured(after)

@@ -10,7 +10,7 @@ from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import Gate
 from dna_ci.ledger.entry import Entry
 from dna_ci.ledger.typed import logged, typed
-from dna_ci.model.suite import Item
+from dna_ci.model.dataset import Item
 from dna_ci.release import evidence
 from dna_ci.report.dashboard.values import (
     Board,
@@ -109,5 +109,7 @@ def _datasets(scope: Scope) -> Iterator[DatasetState]:
 def _waiting(item: Item) -> Waiting:
     asked = item.values.get("input", "")
     turns = [asked] if isinstance(asked, str) else [turn.get("content") for turn in asked]
-    expected = filter(None, (item.values.get("expected"), *item.values.get("expected_facts", ())))
+    answers = item.values.get("expected", [])
+    expected = [answers] if isinstance(answers, str) else [*answers]
+    expected += item.values.get("expected_facts", ())
     return Waiting(item.name, " / ".join(map(str, turns)), "; ".join(map(str, expected)))

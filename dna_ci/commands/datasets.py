@@ -9,10 +9,12 @@ from dna_ci.datasets import drafts, editing
 from dna_ci.datasets.yaml_edits import ItemValues
 from dna_ci.errors import Invalid
 from dna_ci.model.case import PromptRef, TargetSpec
+from dna_ci.model.dataset import Dataset
 from dna_ci.model.diagnostic import Broken, did_you_mean
 from dna_ci.model.frozen import Frozen
-from dna_ci.model.suite import Dataset
 from dna_ci.sources.project import Scope, several
+
+_A_DRAFT = {"name": "a", "input": "b", "expected": "c", "status": "draft", "drafted_by": "model:d"}
 
 
 class Found(NamedTuple):
@@ -36,6 +38,8 @@ def draft(
     """Has a model write items. `chosen` may name it, and its provider."""
     scope, dataset, _ = find(context.scopes, name, agent)
     ref, settings = PromptRef(dataset.agent), _drafter(scope, dataset, chosen)
+    # No call is paid for when its items could not be saved.
+    editing.rehearse_add(context.head.tree, dataset, _A_DRAFT)
     reply = context.runner.caller.ask(
         drafts.question(settings, scope.compose(ref).text, dataset, count)
     )
@@ -114,7 +118,9 @@ def _drafter(scope: Scope, dataset: Dataset, chosen: Frozen) -> Frozen:
     using = (e.target for e in scope.experiments.values() if e.dataset_name == dataset.name)
     usual = next((each.settings for each in using if each.type == "llm"), Frozen())
     kept = {
-        key: usual[key] for key in ("model", "provider") if key in usual and "model" not in chosen
+        key: usual[key]
+        for key in ("model", "provider", "api")
+        if key in usual and "model" not in chosen
     }
     target = TargetSpec("llm", PromptRef(dataset.agent), Frozen(kept | chosen))
     if "model" not in (settings := scope.subject(target).settings):

@@ -7,7 +7,6 @@ from typing import Any, Literal, NamedTuple
 from dna_ci.comparison.sampling import usual_samples
 from dna_ci.model.case import Case, Check, Scenario
 from dna_ci.model.diagnostic import Note
-from dna_ci.model.frozen import Frozen
 from dna_ci.model.sample import BROKEN, Sample
 from dna_ci.run.runner import Runner
 
@@ -84,8 +83,8 @@ def _question(scenario: Scenario) -> Scenario:
 def _changed_checks(old: Case, new: Case) -> list[tuple[Check, Check]] | None:
     """Each old check with the one that expects another value. None if one has no such successor."""
 
-    def form(check: Check) -> Frozen:
-        return Frozen({key: key in _EXPECTED_KEYS or value for key, value in check.written.items()})
+    def form(check: Check) -> object:
+        return check.turn, {k: k in _EXPECTED_KEYS or v for k, v in check.written.items()}
 
     added, found = [check for check in new.checks if check not in old.checks], []
     for check in (check for check in old.checks if check not in new.checks):

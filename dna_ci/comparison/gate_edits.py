@@ -1,6 +1,6 @@
 """What a change does to gated experiments, their items and Access."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 
 from dna_ci.comparison.baselines import Pair, covers
 from dna_ci.comparison.edits import Edit, Verdict, judged
@@ -44,7 +44,9 @@ def with_updates(
 def _verdicts(each: Comparison, runner: Runner) -> tuple[dict[Edit, Verdict], dict[Edit, Verdict]]:
     """On the edits to items, and on what the edits to the evaluators or target do to each item."""
     suite, former = each.suite, each.former
-    if not former or former.criteria == suite.criteria or not runner.knows(former.target):
+    if not former or former.errors or former.criteria == suite.criteria:
+        return {}, {}
+    if not runner.knows(former.target):
         return {}, {}
     # An agent that has only a new name is no new target.
     target = (
@@ -57,7 +59,8 @@ def _verdicts(each: Comparison, runner: Runner) -> tuple[dict[Edit, Verdict], di
     for new in (case for case in suite.cases if case.name in olds):
         before = olds[new.name]
         old = before.aimed(each.scope, target)
-        checks = (*_evaluators(former, old), *new.checks[len(_evaluators(suite, new)) :])
+        shared_now = _evaluators(suite, new)
+        checks = (*_evaluators(former, old), *new.checks[len(shared_now) :])
         item = new.aimed(each.scope, target)._replace(checks=checks, scores_count=old.scores_count)
         if not covers(item, old):
             own.append(Edit(old, item, before if new.name in replayed else None))
@@ -80,12 +83,15 @@ def _evaluators(suite: Suite, item: Case) -> list[Check]:
 def _twins(former: Suite, suite: Suite) -> dict[str, Case]:
     """By today's name, each item's old form: that of its name, else a lost one with its input."""
     olds, names = {case.name: case for case in former.cases}, {case.name for case in suite.cases}
-    lost = {case.scenario.conversation: case for case in former.cases if case.name not in names}
+    lost = {_asked(case): case for case in former.cases if case.name not in names}
     found = (
-        (case.name, olds.get(case.name) or lost.pop(case.scenario.conversation, None))
-        for case in suite.cases
+        (case.name, olds.get(case.name) or lost.pop(_asked(case), None)) for case in suite.cases
     )
     return {name: old for name, old in found if old}
+
+
+def _asked(item: Case) -> Hashable:
+    return item.scenario.input, item.scenario.script, item.scenario.simulated_user
 
 
 def _weakened(
@@ -137,7 +143,7 @@ def loosened(before: Scope | None, now: Scope) -> Iterator[Weakened]:
             yield from [
                 Weakened(now.name, old.name, "removed", None, "experiment", place.path)
             ] * is_left
-        elif not new.errors and old.criteria != new.criteria:
+        elif not (old.errors or new.errors) and old.criteria != new.criteria:
             kept = {case.name for case in _twins(old, new).values()}
             for case in (case for case in old.cases if case.name not in kept):
                 yield Weakened(now.name, case.name, "removed", None, "item", case.place.path)

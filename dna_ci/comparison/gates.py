@@ -8,7 +8,7 @@ from dna_ci.comparison.metrics import Sampled
 from dna_ci.comparison.outcome import Mode, Outcome
 from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import Gate
-from dna_ci.comparison.sampling import Sampling, fits
+from dna_ci.comparison.sampling import Sampling
 from dna_ci.comparison.successors import with_successors
 from dna_ci.comparison.suspects import mark
 from dna_ci.comparison.thresholds import Limit
@@ -115,7 +115,10 @@ def rounds_until_clear(
         return suite.repeat, [False] * len(suite.gates)
     found = {each: limit_of(suite, each, cases, runner, fresh) for each in limited}
     rounds = thresholds.sample_until_clear(
-        [*found.values()], least, suite.repeat, lambda: fits(runner, cases)
+        [*found.values()],
+        least,
+        suite.repeat,
+        lambda n: runner.fits(((c, n) for c in cases), fresh),
     )
     return rounds, [
         each in found and not thresholds.is_clear(found[each][0]) for each in suite.gates
@@ -152,11 +155,14 @@ def sampled(suite: Suite, rounds: int, runner: Runner, fresh: bool) -> list[Samp
         ]
     items = [Sampled(c, samples[at * size : (at + 1) * size]) for at, c in enumerate(suite.cases)]
     for number in range(size, rounds):
-        # An item that got no answer is not asked again.
         asked = [item for item in items if not any(each.unanswered for each in item.samples)]
         more = runner.sample([(item.case, number) for item in asked], fresh)
         for item, sample in zip(asked, more, strict=True):
             item.samples.append(sample)
+    for item in items if rounds > size else ():
+        # An item that got no answer is not asked again, and must still weigh as much as the rest.
+        lost = [each for each in item.samples if each.unanswered]
+        item.samples.extend(lost[:1] * (rounds - len(item.samples)))
     for case, own in items if runner.scorer.faults else ():
         for check in (check for check in case.checks if check in runner.scorer.faults):
             if any(each.error and each.transcript and not each.unanswered for each in own):

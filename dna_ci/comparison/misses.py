@@ -9,7 +9,7 @@ from dna_ci.comparison.drops import falls
 from dna_ci.comparison.items import measure_name
 from dna_ci.comparison.outcome import Outcome
 from dna_ci.comparison.report import Blame, Gate
-from dna_ci.comparison.sampling import Sampling, fits
+from dna_ci.comparison.sampling import Sampling
 from dna_ci.comparison.trials import Trial
 from dna_ci.errors import DnaCiError
 from dna_ci.model.case import Case
@@ -50,28 +50,25 @@ def with_blame(outcome: Outcome, runner: Runner, fresh: bool, share: float) -> O
     return outcome._replace(gates=tuple(found))
 
 
-def _base_samples(outcome: Outcome, runner: Runner, fresh: bool) -> dict[str, list[Sample]]:
-    """By item. Unless a gate is missed they only give context, so they may be left out."""
+def _base_samples(outcome: Outcome, runner: Runner, fresh: bool) -> dict[Case, list[Sample]]:
+    """Unless a gate is missed they only give context, so they may be left out."""
     suite = outcome.comparison.suite
-    pairs = [pair for pair in outcome.comparison.pairs if isinstance(pair.before, Case)]
-    bases = tuple(pair.before for pair in pairs if isinstance(pair.before, Case))
-    edited = (b for p, b in zip(pairs, bases, strict=True) if b.key != p.case.key)
+    bases = tuple(p.before for p in outcome.comparison.pairs if isinstance(p.before, Case))
     has_value = runner.options.dry_run or any(gate.value is not None for gate in outcome.gates)
-    if not (bases and has_value and fits(runner, [*edited] * (suite.repeat - 1))):
+    draws = ((case, number) for case in bases for number in range(suite.repeat))
+    if not (bases and has_value and (runner.options.dry_run or runner.fits(draws, fresh))):
         return {}
     rounds, there = suite.repeat, suite._replace(cases=bases)
     try:
         if any(gate.passed is False for gate in outcome.gates):
             rounds, _ = gates.rounds_until_clear(suite, bases, rounds, runner, fresh)
-        return {
-            item.case.name: item.samples for item in gates.sampled(there, rounds, runner, fresh)
-        }
+        return dict(gates.sampled(there, rounds, runner, fresh))
     except DnaCiError:
         return {}
 
 
 def _items(
-    outcome: Outcome, condition: Condition, bases: dict[str, list[Sample]]
+    outcome: Outcome, condition: Condition, bases: dict[Case, list[Sample]]
 ) -> Iterator[_Item]:
     metric, label = condition.metric, gates.label_of(outcome.comparison.suite, condition)
 
@@ -84,7 +81,7 @@ def _items(
         if not metrics.applies(case, label):
             continue
         if isinstance(before := pair.before, Case):
-            base: Sequence[float] = values(before, bases.get(case.name, ()))
+            base: Sequence[float] = values(before, bases.get(before, ()))
         else:
             base = before.values_of(measure_name(metric, label)) if before else ()
         yield _Item(pair, base, values(case, samples))

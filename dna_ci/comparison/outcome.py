@@ -7,7 +7,7 @@ from dna_ci.comparison.metrics import Sampled
 from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import Gate, SuiteReport
 from dna_ci.errors import DnaCiError
-from dna_ci.model.suite import Dataset
+from dna_ci.model.dataset import Dataset
 
 
 class Mode(NamedTuple):

@@ -225,7 +225,7 @@ def _gated(scope: Scope, followed: Sequence[Followed]) -> list[Comparison]:
 
 def former_of(base: Scope | None, head: Scope, suite: Suite) -> Suite | None:
     """An experiment as the base defines it: by its name, else one that was renamed to it."""
-    olds = [old for old in base.experiments.values() if not old.errors] if base else []
+    olds = [*base.experiments.values()] if base else []
     renamed = (
         old
         for old in olds
@@ -243,7 +243,7 @@ def record_name(experiment: str) -> str:
 def _against_base(base: Scope, gated: Comparison, runner: Runner, always: bool) -> Comparison:
     """Gives a gate's items their base, which knows a renamed agent by its old name."""
     suite, former, is_own = gated.suite, gated.former, gated.is_own
-    target = (former if is_own and former else gated.merged or suite).target
+    target = (former if is_own and former and not former.errors else gated.merged or suite).target
     if not runner.can_replay(target):
         return gated
     is_edited = is_own and not (former and former.criteria == suite.criteria)
@@ -251,7 +251,7 @@ def _against_base(base: Scope, gated: Comparison, runner: Runner, always: bool) 
     if same and not (always or is_edited):
         return gated._replace(affected=False)
     gated = gated.against(base, target)
-    if not (former and is_edited):
+    if not (former and is_edited) or former.errors:
         return gated
     # As with a case, each side is held to its own form of an item.
     olds = {case.name: case for case in former.cases}

@@ -44,18 +44,13 @@ class Sampling:
 
     def __call__(self, wanted: Sequence[Wanted]) -> list[Value]:
         draws = self.draws(wanted)
-        if self._optional and not fits(self.runner, self._undrawn(wanted, draws)):
+        if self._optional and not self.runner.fits(draws, self.fresh):
             samples = [_NO_ROOM] * len(draws)
         else:
             samples = self.runner.sample(draws, self.fresh)
         for (trial, series, _), sample in zip(wanted, samples, strict=True):
             self._sides[trial].drawn.setdefault(series, []).append(sample)
         return [self._read(case, sample) for (case, _), sample in zip(draws, samples, strict=True)]
-
-    def _undrawn(self, wanted: Sequence[Wanted], draws: Sequence[Draw]) -> Iterable[Case]:
-        """The head's first look at an item is what its gates were measured on."""
-        pairs = zip(wanted, draws, strict=True)
-        return (case for (t, series, n), (case, _) in pairs if series != "head" or n >= t.depth)
 
     def draws(self, wanted: Iterable[Wanted]) -> list[Draw]:
         draws = []
@@ -78,17 +73,6 @@ def first_of_pair(head: Case, base: Case | None) -> int:
     both sides are drawn by one run, and a second run of the same change finds them together.
     """
     return int(digest([head.request, base and base.request])[:12], 16) + 2**48
-
-
-def fits(runner: Runner, cases: Iterable[Case], share: float = 1.0) -> bool:
-    """Whether one more sample of each case would fit this share of what is left of the budget."""
-    options, used = runner.options, runner.usage
-    calls = sum(
-        1 + sum(c.needs_model for c in case.checks) for case in filter(runner.is_live, cases)
-    )
-    cost = (used.cost or 0) * (1 + calls / max(used.calls, 1))
-    is_cheap = options.max_cost is None or cost <= options.max_cost
-    return not calls or (is_cheap and calls <= share * (options.max_calls - used.calls))
 
 
 def usual_samples(cases: Iterable[Case], runner: Runner) -> dict[Case, Sample]:

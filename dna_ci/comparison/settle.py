@@ -10,7 +10,7 @@ from dna_ci.comparison.misses import with_blame
 from dna_ci.comparison.outcome import Mode, Outcome
 from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import Weakened
-from dna_ci.comparison.sampling import Sampling, depth, fits
+from dna_ci.comparison.sampling import Sampling, depth
 from dna_ci.comparison.suspects import mark
 from dna_ci.errors import DnaCiError
 from dna_ci.model.diagnostic import Note
@@ -18,6 +18,8 @@ from dna_ci.run.runner import Runner
 
 _SUSPECT_SUITE = 3  # So many times the usual first look, for a suite that dropped before.
 _ROOM_FOR_DEPTH = 0.5  # The share of the budget that deeper first looks may take.
+# The calls of a harmless change for each in its first look, as in the simulation's typical rows.
+_GROWTH_OF_SUITES, _GROWTH_OF_GATES = 1.4, 2.5
 
 
 def settle(
@@ -35,8 +37,14 @@ def settle(
     ready = [each for each, stop in zip(gated, stops, strict=True) if not stop]
     hearing, part = _hearing(suites, runner, mode)
     # One batch, so that no thread idles and the budget is held to the whole first round.
-    first = [*hearing.opening(), *(d for each in ready for d in gates.draws(each.suite, runner))]
-    runner.sample(first, mode.fresh)
+    of_suites, of_gates = (
+        hearing.opening(),
+        [d for e in ready for d in gates.draws(e.suite, runner)],
+    )
+    runner.sample([*of_suites, *of_gates], mode.fresh)
+    if runner.options.dry_run and mode.purpose != "scores":
+        likely = len(of_suites) * _GROWTH_OF_SUITES + len(of_gates) * _GROWTH_OF_GATES
+        runner.growth = likely / max(len(of_suites) + len(of_gates), 1)
     reports = hearing.reports(part, items.measured if mode.record else None)
     outcomes = [Outcome(each, report) for each, report in zip(suites, reports, strict=True)]
 
@@ -114,8 +122,8 @@ def _plans(suite: Comparison, runner: Runner, mode: Mode) -> list[Plan]:
 
 def _affordable(plans: dict[Hashable, Plan], runner: Runner) -> dict[Hashable, Plan]:
     """A budget that is too small for a deep first look gets a single sample of each case."""
-    cases = (plan.pair.case for plan in plans.values() for _ in range(plan.depth + 1))
-    if all(plan.depth == 1 for plan in plans.values()) or fits(runner, cases, _ROOM_FOR_DEPTH):
+    draws = ((plan.pair.case, n) for plan in plans.values() for n in range(plan.depth + 1))
+    if all(p.depth == 1 for p in plans.values()) or runner.fits(draws, False, _ROOM_FOR_DEPTH):
         return plans
     message = (
         "--max-calls leaves room to sample each case only once, so a partial break may go unseen"

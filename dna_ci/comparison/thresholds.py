@@ -16,7 +16,7 @@ _ERRORS = 2.05  # How many standard errors the mean must stand from the threshol
 # out as if so many more had been seen, with all the noise that the threshold leaves room for.
 _DOUBT = 10
 _LEAST_NOISE = 0.02
-_STEADY = 30  # So many repeats that all agree are such a proof.
+_STEADY = 20  # So many repeats that all agree are such a proof.
 _FLAWLESS = 100
 
 
@@ -29,11 +29,11 @@ class Limit(NamedTuple):
 
 
 def sample_until_clear(
-    limits: Sequence[tuple[Limit, Sampler]], least: int, first: int, fits: Callable[[], bool]
+    limits: Sequence[tuple[Limit, Sampler]], least: int, first: int, fits: Callable[[int], bool]
 ) -> int:
     """Draws `first` rounds, and adds more while any limit is too close to call. Gives the total.
 
-    Short of `least` rounds no limit is called. No round is added unless it `fits` the budget.
+    Short of `least` rounds no limit is called. A round is added only if `fits` takes its number.
     """
 
     def draw(rounds: int) -> None:
@@ -41,7 +41,7 @@ def sample_until_clear(
             fill(((t, "head", rounds) for t in limit.trials if not t.lacks("head")), sample)
 
     draw(rounds := first)
-    while rounds < MOST_ROUNDS and limits and fits():
+    while rounds < MOST_ROUNDS and limits and fits(rounds):
         if rounds >= least and all(is_clear(limit) for limit, _ in limits):
             break
         draw(rounds := rounds + 1)
@@ -61,7 +61,8 @@ def is_clear(limit: Limit) -> bool:
     repeats, level = total - len(answered), math.fsum(map(mean, answered)) / len(answered)
     if not squares and (repeats >= _STEADY or (level == 1 and total >= _FLAWLESS)):
         return True
-    threshold = limit.threshold
+    if (threshold := limit.threshold) in (0, 1) and limit.is_share and (level < 1 or not threshold):
+        return True  # Nothing can miss the one, and a single failure misses the other.
     noise = max(threshold * (1 - threshold), _LEAST_NOISE) if limit.is_share else level**2 / 4
     variance = (squares + _DOUBT * noise) / (repeats + _DOUBT)
     error = math.sqrt(variance * math.fsum(1 / len(values) for values in answered)) / size

@@ -1,9 +1,9 @@
 """The one run loop: every sample of every case, in every command, is drawn here."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Protocol
 
-from dna_ci.model.case import Case, TargetSpec
+from dna_ci.model.case import OFFLINE_TARGETS, Case, TargetSpec
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.sample import Question, Sample, Transcript, Usage
 from dna_ci.model.settings import LiveOptions
@@ -26,7 +26,7 @@ class Caller(Protocol):
 
     def ask(self, question: Question) -> Transcript: ...
 
-    def held_back(self) -> list[Note]: ...
+    def held_back(self, growth: float) -> list[Note]: ...
 
 
 class Runner:
@@ -39,6 +39,7 @@ class Runner:
         self.options = options
         self.apps = frozenset([*objects, *(text.partition("=")[0] for text in options.targets)])
         self.scorer = Scorer()
+        self.growth = 1.0  # How many calls a run is likely to make for each that it must.
         self._open_caller = open_caller
         self._caller: Caller | None = None
         self._notes: set[Note] = set()
@@ -62,6 +63,15 @@ class Runner:
             drawn = self.caller.draw(list(waiting.values()), fresh)
             self._samples.update(zip(waiting, drawn, strict=True))
         return [self._samples[key] for key in keys]
+
+    def fits(self, draws: Iterable[Draw], fresh: bool, share: float = 1.0) -> bool:
+        """Whether the samples not yet drawn would fit this share of what is left of the budget."""
+        live = {(self.key(case), n, fresh): case for case, n in draws if self.is_live(case)}
+        calls = sum(case.least_calls for key, case in live.items() if key not in self._samples)
+        options, used = self.options, self.usage
+        cost = (used.cost or 0) * (1 + calls / max(used.calls, 1))
+        is_cheap = options.max_cost is None or cost <= options.max_cost
+        return not calls or (is_cheap and calls <= share * (options.max_calls - used.calls))
 
     def once(self, case: Case, fresh: bool = False) -> Sample:
         return self.sample([(case, 0)], fresh)[0]
@@ -102,7 +112,8 @@ class Runner:
     @property
     def notes(self) -> list[Note]:
         """What a reader should be told about the calls. Threads add these in no fixed order."""
-        return [*(self._caller.held_back() if self._caller else ()), *sorted(self._notes, key=str)]
+        held_back = self._caller.held_back(self.growth) if self._caller else []
+        return [*held_back, *sorted(self._notes, key=str)]
 
     def note(self, note: Note) -> None:
         self._notes.add(note)
@@ -124,5 +135,7 @@ def not_run(case: Case) -> Sample | None:
         return Sample("error", error=f"EvalCase {case.name!r} {fault} in scope {case.scope.name!r}")
     if case.subject.fault == "unavailable":
         return Sample.lost(str(case.subject.error))
+    if case.scenario.is_conversation and (kind := case.target.type) in OFFLINE_TARGETS:
+        return Sample("error", error=f"a target of type {kind} cannot hold a conversation")
     error = case.subject.error
     return Sample("error", error=f"target raised: {error}") if error else None

@@ -10,10 +10,12 @@ from dna_ci.errors import DnaCiError, Invalid, Undecided
 from dna_ci.files.tree import Tree, Unreadable, join
 from dna_ci.model.agent import Access, Agent
 from dna_ci.model.case import Case, PromptId, PromptRef, Subject, TargetSpec
+from dna_ci.model.dataset import Dataset
 from dna_ci.model.diagnostic import Broken, Diagnostic, did_you_mean
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Allowance, Prompt
-from dna_ci.model.suite import Dataset, Pin, Suite
+from dna_ci.model.settings import on_agent_model
+from dna_ci.model.suite import Pin, Suite
 from dna_ci.sources.prompt_files import fill, read_prompt
 from dna_ci.wording import count
 
@@ -190,7 +192,10 @@ class Scope(ABC):
         kind, ref = target.type, target.ref
         exists = ref.path and self.project.tree.kind(ref.path) in ("file", "absent")
         if ref.path and kind != "prompt" and (exists or kind in READS_A_FILE):
-            prompt = self.project.file(ref.path, ref.vars)
+            variables = ref.vars
+            if kind == "llm" and variables is not None:  # Each case fills this one in.
+                variables = Frozen({"context": "{{context}}", **variables})
+            prompt = self.project.file(ref.path, variables)
             return PromptId(prompt.name), prompt
         if kind == "file":
             hint = "add `path:`, from the repository root"
@@ -232,7 +237,7 @@ class Scope(ABC):
             key, prompt = self.prompt_of(target) or (None, None)
             if target.type == "llm" and "model" not in settings:
                 model = self.defaults(target.ref, key and key.name)[1]
-                settings = Frozen(settings, model=model) if model else settings
+                settings = on_agent_model(settings, model) if model else settings
         except Unreadable as error:
             there = self.project.tree.kind(str(target.ref.path)) == "file"
             return Subject(None, None, settings, error.message, "broken" if there else "missing")

@@ -12,9 +12,11 @@ from dna_ci.datasets.items import read_dataset
 from dna_ci.documents.document import OWN_API, Document
 from dna_ci.files.tree import Unreadable
 from dna_ci.model.case import Case, Check, Problem, PromptRef, Scenario, TargetSpec
+from dna_ci.model.dataset import Dataset, Item
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.model.frozen import Frozen
-from dna_ci.model.suite import SCORES, Condition, Dataset, Item, Suite, unmeasurable
+from dna_ci.model.suite import SCORES, Condition, Suite, unmeasurable
+from dna_ci.sources import conversations
 from dna_ci.sources.dna import schemas
 from dna_ci.sources.dna.cases import (
     KNOWN_TARGETS,
@@ -112,12 +114,13 @@ class Experiments:
         return suite._replace(errors=tuple(each for each in found if each.severity == "error"))
 
     def _lint_items(self, name: str) -> list[Diagnostic]:
-        """Finds the faults in items' own checks. They stop a run, but not an edit."""
+        """Finds the faults in items' own checks and turns. They stop a run, but not an edit."""
         return [
-            item.place.diagnostic(problem, subject=item.name)
+            item.place.diagnostic(problem, *at, subject=item.name)
             for item in self.datasets[name].having("approved")
-            for check in item.values.get("checks", ())
-            for problem in problems_of(parse_check(check), Scenario.parse(item.values))
+            for problem, at in conversations.written_faults(
+                item.spec, Scenario.parse(item.spec), _own_checks(item)
+            )
         ]
 
     def _lint(self, suite: Suite) -> Iterator[Diagnostic]:
@@ -129,6 +132,7 @@ class Experiments:
             # The tenants that count for an experiment of `_lib` are those of its heirs.
             yield from (d for d in found if scope.name != LIBRARY or d.code != "unknown-tenant")
         yield from _lint_evaluators(suite)
+        yield from conversations.lint_experiment(suite)
         # Whether an app stands in for a type that the target names is known only when it runs.
         yield from unmeasurable(suite, timed="type" in written, priced=suite.target.type == "llm")
         yield from (found for gate in suite.gates for found in _lint_gate(suite, gate))
@@ -197,11 +201,17 @@ def _cases(common: Case, items: Sequence[Item]) -> Iterator[Case]:
 
     for item in items:
         scenario = Scenario.parse(item.spec, common.scenario.end_user)
-        own = enumerate(item.spec.get("checks", ()), 1)
         checks = applying(bool(scenario.expected or scenario.facts), bool(scenario.context))
-        checks += tuple(parse_check(check, f"checks#{number}") for number, check in own)
+        checks += _own_checks(item)
         written, flags = Frozen(item.spec), (common.scores_count, bool(item.spec.get("critical")))
-        yield Case(item.name, item.place, written, *common[3:6], scenario, checks, "runs", *flags)
+        case = Case(item.name, item.place, written, *common[3:6], scenario, checks, "runs", *flags)
+        yield case.aimed(case.scope) if scenario.context else case
+
+
+def _own_checks(item: Item) -> tuple[Check, ...]:
+    own = enumerate(item.spec.get("checks", ()), 1)
+    checks = (parse_check(check, f"checks#{number}") for number, check in own)
+    return (*checks, *conversations.turn_checks(item.spec))
 
 
 def _applies(check: Check, scenario: Scenario) -> bool:

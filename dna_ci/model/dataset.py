@@ -1,0 +1,53 @@
+"""A dataset and its items."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from dna_ci.model.case import Place
+from dna_ci.model.diagnostic import Diagnostic, Note
+
+NO_OTHERS: Mapping[str, Any] = MappingProxyType({})
+
+
+class FileKeys(NamedTuple):
+    """The keys of a dataset that say how its file is read."""
+
+    columns: Mapping[str, str | None] = NO_OTHERS  # A heading or a path. None reads it from none.
+    items_at: str | None = None
+
+
+class Item(NamedTuple):
+    name: str
+    values: Mapping[str, Any]  # By column, with no blanks.
+    spec: Mapping[str, Any]  # Those that decide its result.
+    place: Place
+    in_file: bool
+    position: int  # Its index among the items of the file, or of the document.
+    others: Mapping[str, Any] = NO_OTHERS  # The cells that no column reads, by their own headings.
+
+    @property
+    def status(self) -> str:
+        return str(self.values.get("status", "approved"))
+
+
+class Dataset(NamedTuple):
+    name: str
+    agent: str | None
+    path: str  # Of its document. Both paths are from the repository's root.
+    file: str | None
+    items: tuple[Item, ...]
+    diagnostics: tuple[Diagnostic, ...]
+    keys: FileKeys = FileKeys()
+    notes: tuple[Note, ...] = ()  # What was read under another tool's names.
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [found for found in self.diagnostics if found.severity == "error"]
+
+    def having(self, status: str) -> list[Item]:
+        return [item for item in self.items if item.status == status]
+
+    def content(self) -> list[dict[str, Any]]:
+        """The approved items, with only what decides their results."""
+        return [{"name": item.name, **item.spec} for item in self.having("approved")]
