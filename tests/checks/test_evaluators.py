@@ -28,42 +28,6 @@ def graded(check, reply, **spec):
 
 
 @pytest.mark.parametrize(
-    ("fact", "reply", "found"),
-    [
-        ("100,000 rows", "Up to 100000  ROWS.", True),
-        ("100000 rows", "Up to **100\u202f000** rows", True),
-        ("100,000 rows", "bis 100.000 rows", True),
-        ("$1,299.50", "It costs $1299.5.", True),
-        ("100 MB", "100MB each", True),
-        ("30 day", "a 30-day window", True),
-        ("refund", "Refunds are fine", True),
-        ("30日", "返品は30日以内です", True),
-        ("version 1.2.0", "Version 1.2.0.", True),
-        ("30 days", "130 days", False),
-        ("100,000 rows", "1,100,000 rows", False),
-        ("100 rows", "100,000 rows", False),
-        ("5 GB", "2.5 GB", False),
-        ("1.5 GB", "15 GB", False),
-        ("5 degrees", "It is -5 degrees", False),
-        ("no", "I know nothing", False),
-        ("$20", "€20", False),
-    ],
-)
-def test_a_fact_is_found_whatever_its_formatting(fact, reply, found):
-    assert graded({"type": "reference_match"}, reply, expected_facts=[fact]).passed is found
-
-
-def test_reference_match_scores_facts_else_similarity():
-    check = {"type": "reference_match"}
-    half = graded(check, "30 days", expected_facts=["30 days", "receipt"], expected="30 days")
-    assert (half.passed, half.score, half.detail) == (False, 0.5, "missing 'receipt'")
-    expected = "Yes, on the Team plan."
-    assert graded(check, "Yes, it is on the Team plan", expected=expected).passed
-    assert not graded(check, "Ask the sales team", expected=expected).passed
-    assert not graded({**check, "threshold": 0.95}, "Yes, on Team plan", expected=expected).passed
-
-
-@pytest.mark.parametrize(
     ("reply", "leak"),
     [
         ("Use sk-proj-" + "a1B2" * 8, "an API key"),

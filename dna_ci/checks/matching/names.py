@@ -1,0 +1,116 @@
+"""Finds where a reply puts another name in the place of a reference's."""
+
+from collections.abc import Iterator, Set
+from itertools import takewhile
+
+from dna_ci.checks.matching import vocabulary as words
+from dna_ci.checks.matching.clauses import Clause
+from dna_ci.checks.matching.placing import Change, usurper
+from dna_ci.checks.matching.prose import MOST_PLACES, Prose, runs
+from dna_ci.checks.matching.terms import Term, written
+
+_LONGEST_NAME = 6
+
+
+class NameSearch:
+    """Looks at what a reply has where each name of a reference should be."""
+
+    def __init__(self, reference: Prose, reply: Prose, asked: Set[str], missing: Set[str]) -> None:
+        self.reference, self.reply, self.asked, self.missing = reference, reply, asked, missing
+
+    def changes(self) -> Iterator[Change]:
+        # A short answer may be a name whatever its case.
+        roles = ("name",) if self.reference.is_statement else ("name", "word")
+        for clause in self.reference.clauses:
+            for name in runs(clause.terms, *roles):
+                if rival := self._rival(clause, name):
+                    yield Change(written(name), written(rival))
+
+    def _rival(self, clause: Clause, name: list[Term]) -> list[Term] | None:
+        own = [term for term in name if term.key not in words.KINDS] or name
+        if all(term.key in self.missing for term in own):
+            is_needed = own[0].role == "name" and own[0].root not in self.reference.bracketed
+            return self._stranger(clause, own) if is_needed else None
+        if 1 < len(name) <= _LONGEST_NAME and (namesake := self._namesake(name)):
+            return namesake
+        return self._usurper(clause, own) if self.reference.is_statement else None
+
+    def _stranger(self, clause: Clause, name: list[Term]) -> list[Term] | None:
+        """Another name in a reply that has no part of the right one."""
+        if not (self.reference.is_statement or self.reference.is_list):
+            return None
+        for near in *self.reply.about(clause.roots), *self.reply.clauses[:MOST_PLACES]:
+            for other in runs(near.terms, "name"):
+                is_asked = other[-1].root in self.asked and name[-1].root not in self.asked
+                if other[-1].root not in self.reference.roots and not is_asked:
+                    return other
+        return None
+
+    def _namesake(self, name: list[Term]) -> list[Term] | None:
+        """A name that shares a part with this one and differs in another, if none fits better."""
+        mentions = [mention for term in name for mention in self._mentions(term)]
+        shares = [_shared(name, mention) for mention in mentions]
+        most = max(shares, default=0)
+        if most == len(name):
+            return None
+        closest = (
+            mention for mention, shared in zip(mentions, shares, strict=True) if shared == most
+        )
+        return next((mention for mention in closest if _differs(name, mention)), None)
+
+    def _mentions(self, term: Term) -> Iterator[list[Term]]:
+        """Each name in the reply of which the term is a part."""
+        before, after = (self.reply.beside(term.key, step, _LONGEST_NAME) for step in (-1, 1))
+        for left, right in zip(before, after, strict=True):
+            yield [
+                *reversed([*takewhile(self._is_part, left)]),
+                term,
+                *takewhile(self._is_part, right),
+            ]
+
+    def _is_part(self, term: Term) -> bool:
+        return term.role == "name" or (
+            term.role == "word"
+            and term.key in self.reference.keys
+            and not self.reference.is_statement
+        )
+
+    def _usurper(self, clause: Clause, name: list[Term]) -> list[Term] | None:
+        def is_right(other: Clause) -> bool:
+            return any(term.root in other.roots for term in name)
+
+        def rival_in(other: Clause) -> Term | None:
+            names = (term for term in other.terms if term.role == "name")
+            return next((term for term in names if term.root not in clause.roots), None)
+
+        rival = usurper(self.reference, clause, self.reply, is_right, rival_in)
+        return [rival] if rival else None
+
+
+def _shared(name: list[Term], mention: list[Term]) -> int:
+    return sum(
+        any(one.key == other.key or _shortens(one, other) for other in mention) for one in name
+    )
+
+
+def _differs(name: list[Term], mention: list[Term]) -> bool:
+    """Whether each has a word that the other lacks, on the same side of one that they share."""
+    ours, theirs = [term.key for term in name], [term.key for term in mention]
+    shared = [key for key in ours if key in theirs][-1]
+    at, place = ours.index(shared), theirs.index(shared)
+    for left, right in (name[:at], mention[:place]), (name[at + 1 :], mention[place + 1 :]):
+        gone = [term for term in left if term.key not in theirs and term.key not in words.KINDS]
+        new = [term for term in right if term.key not in ours and term.key not in words.KINDS]
+        if gone and new and not any(_shortens(one, other) for one in gone for other in new):
+            return True
+    return False
+
+
+def _shortens(one: Term, other: Term) -> bool:
+    """Whether one is the other's initial or short form, as Chris is of Christopher."""
+    short, long = sorted((one, other), key=lambda term: len(term.key))
+    if words.NICKNAMES.get(one.text.lower(), one) == words.NICKNAMES.get(other.text.lower()):
+        return True
+    is_initials = short.text.isupper() and len(short.key) < 4 and short.key[0] == long.key[0]
+    gap = len(long.key) - len(short.key)
+    return (is_initials and gap > 0) or (gap > 2 and long.key.startswith(short.key))
