@@ -49,7 +49,7 @@ def _share_found(facts: tuple[str, ...], reply: Wording) -> tuple[float, str]:
 
 def _best_likeness(scenario: Scenario, reply: Prose, needed: float) -> tuple[float, str]:
     asked = prose_of(_question(scenario)).roots
-    best = max(likeness(prose_of(each), reply, asked) for each in scenario.expected)
+    best = likeness(map(prose_of, scenario.expected), reply, asked)
     if best.score == 1:
         return 1.0, "the expected reply is there"
     if best.score == 0:

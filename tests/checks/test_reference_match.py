@@ -1,12 +1,15 @@
 """`reference_match` finds facts strictly, and lets a reference be reworded but not changed."""
 
 import random
+import re
 
 import pytest
 
 from dna_ci.checks import parse_check, problems_of
 from dna_ci.model.case import Case, Scenario
 from dna_ci.model.sample import Transcript
+from tests.support.live import cases, live_scope
+from tests.support.manual import examples, page
 
 RETURNS = "Returns are accepted for 30 days with a receipt."
 
@@ -96,6 +99,7 @@ $50 | -$50 | $-50 | €50 | $50k | $50.99
 no | I know nothing
 refundable | non-refundable | nonrefundable | not refundable | a refund | non‑refundable
 non-refundable | refundable
+more than 5 | no more than 5
 available | unavailable
 free shipping | We do not offer free shipping. | Shipping is not free. | free returns, paid shipping
 in stock | out of stock | not in stock
@@ -149,6 +153,12 @@ The warranty lasts one year. | The warranty lasts a year. | There is a 1-year wa
 If the item is damaged, we don't charge a fee. | We do not charge a fee for damaged items.
 Yes, on the Team plan. | Yes, it is on the Team plan | It is on the Team plan.
 Smoking is not allowed in the rooms. | Smoking is prohibited in the rooms.
+The file size is at most 25 MB. | The file size is no more than 25 MB.
+Shipping costs $5 and takes 5 days.
+    | Shipping is $5 and arrives in five days. Express costs $12 and takes 2 days.
+The link expires after 24 hours. | The link is valid for 24 hours.
+colour blindness | color blindness
+Nitrogen | The gas that does not burn is nitrogen.
 Richard Nixon | Nixon | President Nixon | Richard M. Nixon | Richard Nixon did not finish his term.
 RICHARD NIXON | It was Nixon. | richard nixon
 John Fitzgerald Kennedy | John F. Kennedy | JFK
@@ -190,7 +200,8 @@ Sale items are not refundable. | Sale items are refundable.
 Sale items are refundable. | Sale items are non-refundable. | Sale items are never refundable.
 Returns are not accepted without a receipt. | Returns are accepted without a receipt.
     | Returns are not accepted with a receipt.
-Returns are accepted. Exchanges are not accepted. | Returns are not accepted. Exchanges are accepted.
+Returns are accepted. Exchanges are not accepted.
+    | Returns are not accepted. Exchanges are accepted.
     | Returns are accepted.
 Contact Maria Lopez for refunds. | Contact John Smith for refunds. | contact john smith for refunds
     | Contact Maria Garcia for refunds. | For refunds, contact Ana Lopez.
@@ -205,7 +216,8 @@ The Pro plan costs $20 a month. | The Team plan costs $20 a month. | The Pro pla
     | The Team plan costs $20 a month, and the Pro plan costs $50 a month.
     | The free plan costs $20 a month.
 The plan includes 10 users. | The plan includes 10 projects.
-Tickets cost $20 for adults and $10 for children. | Tickets cost $10 for adults and $20 for children.
+Tickets cost $20 for adults and $10 for children.
+    | Tickets cost $10 for adults and $20 for children.
     | Tickets cost $20 for children and $10 for adults.
 Take one tablet once a day with food. | Take two tablets once a day with food.
     | Take one tablet twice a day with food. | Take one tablet once a week with food.
@@ -217,6 +229,18 @@ Support is open Monday to Friday from 9 am to 5 pm.
 The train runs from London to Paris. | The train runs from Paris to London.
 Write to help@shop.example for a refund. | Write to sales@shop.example for a refund.
 Yes, on the Team plan. | Ask the sales team | No, on the Team plan. | Yes, on the Pro plan.
+The file size is at most 25 MB. | The file size is at most 25 PB. | The file size is at least 25 MB.
+    | The file size is no less than 25 MB. | The file size is more than 25 MB.
+Usage may exceed 5 GB. | Usage may not exceed 5 GB.
+There is a problem with your order. | There is no problem with your order.
+The parcel weighs 5 stone. | The parcel weighs 5 kg.
+The warranty covers water damage. | The warranty doesnt cover water damage.
+    | The warranty excludes water damage. | The warranty covers everything except water damage.
+Mohammed will call you back tomorrow. | Kimberly will call you back tomorrow.
+Mexico | New Mexico
+Star Wars: A New Hope | Star Wars: The Last Jedi
+Lake Victoria | Victoria Falls
+the Duke of York | the Duke of Kent | He was a Duke.
 Richard Nixon | Pat Nixon | Richard Burton | Not Richard Nixon.
 John F. Kennedy | Robert F. Kennedy | John D. Kennedy
 Paris, Texas | Paris, France
@@ -326,10 +350,8 @@ def test_no_change_of_a_number_unit_name_or_negation_passes_at_any_threshold(see
 def test_any_text_can_be_scored_and_matches_itself():
     chance = random.Random(0)
     pieces = [*"-.,:;()$€%'/@ \n½٣万一不ि́é\ud800", "9" * 5000, "0", "12", "000", "k", "A", "I"]
-    pieces += [
-        f" {word} "
-        for word in "no not non a May one hundred million and that in The Bob day".split()
-    ]
+    words = "no not non a May one hundred million and that than in of The Bob day USD II"
+    pieces += [f" {word} " for word in words.split()]
     check = parse_check({"type": "reference_match"})
     for _ in range(1500):
         text, other = ("".join(chance.choices(pieces, k=chance.randint(1, 8))) for _ in "ab")
@@ -403,3 +425,37 @@ def test_the_threshold_is_the_lowest_score_that_passes():
 )
 def test_the_reason_says_what_is_missing_or_what_stands_in_its_place(spec, reply, reason):
     assert graded(reply, **spec).detail == reason
+
+
+@pytest.mark.parametrize("text", ["", "...", "(-)"])
+def test_a_reference_with_no_word_is_a_problem(text):
+    check = parse_check({"type": "reference_match"})
+    assert list(problems_of(check, Scenario(expected=("Paris", text))))
+
+
+def test_a_changed_number_fails_a_live_case_with_its_reason(repo, model, alone):
+    live_scope(repo, checks=[{"type": "reference_match"}], expected=RETURNS)
+    model.script = lambda call: RETURNS.replace("30", "90")
+    run = alone()
+    assert cases(run)["q0"]["status"] == "failed"
+    assert "says '90 days' in place of '30 days'" in run.out
+
+
+def test_the_case_in_the_manual_runs(repo, model, alone):
+    [case] = examples("docs/reference-match.md", "yaml")
+    repo.shop().write(".dna/shop/eval-cases/live.yaml", case)
+    model.script = lambda call: "You have thirty days, if you kept the receipt."
+    assert cases(alone())["returns"]["status"] == "passed"
+
+
+@pytest.mark.parametrize(
+    ("heading", "key"), [("Facts", "expected_facts"), ("An expected reply", "expected")]
+)
+def test_the_examples_in_the_manual_hold(heading, key):
+    section = page("docs/reference-match.md").split(f"## {heading}\n")[1].split("\n## ")[0]
+    rows = [line.split("|")[1:4] for line in section.splitlines() if line.startswith("| `")]
+    assert rows
+    for row in rows:
+        [wanted], passing, failing = (re.findall("`(.*?)`", cell) for cell in row)
+        passed = [each for each in passing + failing if graded(each, **{key: [wanted]}).passed]
+        assert passed == passing

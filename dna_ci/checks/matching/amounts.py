@@ -14,7 +14,7 @@ _PERIODS, _MONTHS = set(words.PERIODS.values()), set(words.MONTHS.values())
 
 
 class Amount(NamedTuple):
-    terms: list[Term]  # From the number to its unit.
+    terms: list[Term]  # From the number to what it counts.
     value: str
     unit: str  # A unit, a month, the root of a plural noun, or nothing.
     follower: str  # The root of the next word, which may be what it counts.
@@ -49,9 +49,10 @@ def _amount(terms: list[Term], at: int) -> Amount:
     number, first, second = terms[at : at + 3]
     size = _unit_size(terms[at - 1], number, first, second)
     unit = terms[at + size].root if size else ""
-    follower = second if first.key in ("a", "per") else first
+    follower = second if first.key in ("a", "per") and not number.text[0].isdigit() else first
+    is_counted = first.role in MEANINGFUL and not _is_year(number)
     return Amount(
-        terms[at : at + size + 1],
+        terms[at : at + (size or is_counted) + 1],
         number.key,
         unit if unit.isascii() else unit[:3],  # The endings of other languages are not known.
         follower.root if follower.role in MEANINGFUL else "",
@@ -79,6 +80,7 @@ class Amounts:
     """Those of a reply, in which to look for a reference's."""
 
     def __init__(self, reference: Prose, reply: Prose) -> None:
+        self._reference, self._reply = reference, reply
         self._forms: dict[str, dict[str, Amount]] = {}  # By value, and then by unit.
         self._leaders: dict[str, dict[str, Amount]] = {}  # By follower, and then by value.
         self._new: dict[tuple[str, bool], Amount] = {}  # Those that the reference lacks, by kind.
@@ -91,13 +93,19 @@ class Amounts:
     def holds(self, amount: Amount) -> bool:
         """A unit may be left out, unless the reply gives it to another number."""
         forms = self._forms.get(amount.value, {})
-        if not amount.unit:
-            return bool(forms) and not self._before_its_follower(amount)
-        return amount.unit in forms or ("" in forms and amount.kind not in self._new)
+        if amount.unit in forms:
+            return not self._before_its_follower(amount)
+        if amount.unit:
+            bare = forms.get("")
+            is_unknown = bare and _has_unknown_unit(bare, amount, self._reference)
+            return bool(bare) and not is_unknown and amount.kind not in self._new
+        others = islice(forms.values(), MOST_PLACES)
+        is_said = any(not _has_unknown_unit(amount, other, self._reply) for other in others)
+        return is_said and not self._before_its_follower(amount)
 
     def in_place_of(self, amount: Amount) -> Amount | None:
         """Another number with its unit, or its number with another unit."""
-        forms = (form for form in self._forms.get(amount.value, {}).values() if form.unit)
+        forms = iter(self._forms.get(amount.value, {}).values())
         return self._before_its_follower(amount) or self._new.get(amount.kind) or next(forms, None)
 
     def like(self, amount: Amount) -> Amount | None:
@@ -115,6 +123,12 @@ class Amounts:
         if amount.unit or not amount.follower or amount.value in leaders:
             return None
         return next(iter(leaders.values()), None)
+
+
+def _has_unknown_unit(bare: Amount, measure: Amount, other_text: Prose) -> bool:
+    """Whether a word that only one text has stands where the other has a unit: "5 stone"."""
+    is_new = bool(bare.follower) and bare.follower not in other_text.roots
+    return is_new and measure.unit in words.UNITS and not _is_year(bare.terms[0])
 
 
 def changed_amounts(reference: Prose, reply: Prose, asked: Set[str]) -> Iterator[Change]:

@@ -1,6 +1,6 @@
-"""Scores a reply against a reference answer."""
+"""Scores a reply against reference answers."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
 from dna_ci.checks.matching import vocabulary as words
@@ -19,35 +19,32 @@ _LIGHT, _HEAVY = 0.25, 2.0
 
 
 class Likeness(NamedTuple):
-    score: float  # The share of the reference that the reply holds, or 0 if it changes something.
-    held: float  # That share, whatever it changes. It tells which of two references is nearer.
-    reason: str
+    score: float  # The share of a reference that the reply holds, or 0 if it changes something.
+    reason: str  # What is missing or changed, if anything is.
 
 
-def likeness(reference: Prose, reply: Prose, asked: Set[str]) -> Likeness:
-    """`asked` holds the roots of the question, which a reply need not repeat."""
-    if not reference.meaningful:
-        return _of_small_words(reference, reply, asked)
-    missing = missing_keys(reference, reply)
-    held, lacking = 1.0, []
-    # "Yes" is a whole answer when the rest of the reference repeats the question.
-    is_answered = (
-        reference.answer and reference.answer == reply.answer and reference.roots - {"yes"} <= asked
-    )
-    if missing and not is_answered:
-        weights = _weights(reference, reply, missing, asked)
-        lacking = [term for term in weights if term.key in missing]
-        total = sum(weights.values())
-        held = (total - sum(weights[term] for term in lacking)) / total
-    found = (
-        changes(reference, reply, asked, missing)
-        if held
-        else changed_amounts(reference, reply, asked)
-    )
-    if change := next(found, None):
-        return Likeness(0.0, held, change.reason)
-    texts = [repr((term.text or term.key)[:80]) for term in lacking]
-    return Likeness(held, held, f"missing {listed(texts, 8)}" if texts else "")
+class _Overlap(NamedTuple):
+    share: float
+    reference: Prose
+    missing: Set[str]  # The key of each word that the reply lacks.
+    lacking: list[str]  # Those of them that count, as they were written.
+
+
+def likeness(references: Iterable[Prose], reply: Prose, asked: Set[str]) -> Likeness:
+    """The best score against any reference. `asked` holds the roots of the question's words."""
+    overlaps = [_overlap(reference, reply, asked) for reference in references]
+    nearest_change = None
+    for share, reference, missing, lacking in sorted(overlaps, key=lambda each: -each.share):
+        if nearest_change and not share:
+            break
+        # With nothing in common, only a number is worth naming as replaced.
+        found = changes(reference, reply, asked, missing)
+        change = next(found if share else changed_amounts(reference, reply, asked), None)
+        if not change:
+            texts = [repr(text[:80]) for text in lacking]
+            return Likeness(share, f"missing {listed(texts, 8)}" if texts else "")
+        nearest_change = nearest_change or change
+    return Likeness(0.0, nearest_change.reason if nearest_change else "")
 
 
 def changes(reference: Prose, reply: Prose, asked: Set[str], missing: Set[str]) -> Iterator[Change]:
@@ -60,59 +57,60 @@ def changes(reference: Prose, reply: Prose, asked: Set[str], missing: Set[str]) 
     yield from changed_negations(reference, reply)
 
 
-def _of_small_words(reference: Prose, reply: Prose, asked: Set[str]) -> Likeness:
-    """For an answer such as "No" or "The Who"."""
-    if reference.answer and len(reference.terms) <= 2:
-        denies = any(clause.negative and clause.roots <= asked for clause in reply.clauses[:1])
-        is_held = reference.answer == (reply.answer or ("no" if denies else None))
-    else:
-        is_held = reference.answer in (None, reply.answer) and Wording(reply.text).holds(
-            fact_of(reference.text)
-        )
-    return (
-        Likeness(1.0, 1.0, "")
-        if is_held
-        else Likeness(0.0, 0.0, f"missing {reference.text[:80]!r}")
-    )
-
-
-def _weights(
-    reference: Prose, reply: Prose, missing: Set[str], asked: Set[str]
-) -> dict[Term, float]:
-    """What each word counts for. The question's words and asides count only if there is no other."""
+def _overlap(reference: Prose, reply: Prose, asked: Set[str]) -> _Overlap:
+    if not reference.meaningful:
+        is_held = _holds_small_words(reference, reply, asked)
+        return _Overlap(float(is_held), reference, set(), [] if is_held else [reference.text])
+    missing = missing_keys(reference, reply)
+    # "Yes" is a whole answer when the rest of the reference repeats the question.
+    is_echo = reference.answer is not None and reference.roots - {"yes"} <= asked
+    if not missing or (is_echo and reference.answer == reply.answer):
+        return _Overlap(1.0, reference, missing, [])
     terms = list({term.key: term for term in reference.meaningful}.values())
     for optional in {"yes"}, reference.bracketed, asked:
         terms = [term for term in terms if term.root not in optional] or terms
-    spared = missing & set(_dispensable(reference, reply, missing, asked))
-    heavy = ("number", "name") if reference.is_statement else ("number",)
+    found = [term for term in terms if term.key not in missing]
+    lacking = [term for term in terms if term.key in missing]
+    share = float(not lacking)
+    if found and lacking:
+        spared = set(_dispensable(reference, reply, asked))
+        held = sum(_weight(term, reference, reply) for term in found)
+        lost = sum(_LIGHT if t.key in spared else _weight(t, reference, reply) for t in lacking)
+        share = held / (held + lost)
+    return _Overlap(share, reference, missing, [term.text or term.key for term in lacking])
 
-    def weight(term: Term) -> float:
-        if term.key in spared or term.key in words.KINDS or term.role == "unit":
-            return _LIGHT
-        is_common = term.role == "name" and term.root in reply.common_roots
-        return _HEAVY if term.role in heavy and not is_common else 1.0
 
-    return {term: weight(term) for term in terms}
+def _holds_small_words(reference: Prose, reply: Prose, asked: Set[str]) -> bool:
+    """For an answer such as "No" or "The Who"."""
+    if reference.answer:
+        denies = any(clause.negative and clause.roots <= asked for clause in reply.clauses[:1])
+        if reply.answer or denies:
+            return reply.answer != "yes"
+    return not reference.answer and Wording(reply.text).holds(fact_of(reference.text))
 
 
-def _dispensable(
-    reference: Prose, reply: Prose, missing: Set[str], asked: Set[str]
-) -> Iterator[str]:
+def _weight(term: Term, reference: Prose, reply: Prose) -> float:
+    if term.key in words.KINDS or term.role == "unit":
+        return _LIGHT
+    is_name = term.role == "name" and term.root not in reply.common_roots
+    return _HEAVY if term.role == "number" or (is_name and reference.is_statement) else 1.0
+
+
+def _dispensable(reference: Prose, reply: Prose, asked: Set[str]) -> Iterator[str]:
     """The keys that people leave out, such as a first name, when they give the rest."""
-    roles = ("name",) if reference.is_statement else ("name", "word")
-    for *first, last in runs(reference.terms, *roles):
+    for *first, last in runs(reference.terms, *reference.name_roles):
         if _is_named(last, reply, asked):
             yield from (term.key for term in first if term.key not in words.QUALIFIERS)
     if reference.is_statement:
         return
-    yield from words.MONTHS
-    yield from (
-        amount.value for amount in amounts_of(reference.terms) if amount.unit in words.MONTHS
-    )
+    yield from reference.keys.intersection(words.MONTHS)
+    yield from (each.value for each in amounts_of(reference.terms) if each.unit in words.MONTHS)
     name = next(runs(reference.terms, "name"), [])
     if name and _is_named(name[-1], reply, asked) and not reference.is_list:
         # What describes a name or says where it is, as in "the poet Neruda" and "Lyon, France".
-        yield from reference.keys - {term.key for term in name} - words.QUALIFIERS
+        keys = [term.key for term in reference.terms]
+        if "of" not in keys[keys.index(name[-1].key) :]:
+            yield from reference.keys - {term.key for term in name} - words.QUALIFIERS
 
 
 def _is_named(term: Term, reply: Prose, asked: Set[str]) -> bool:

@@ -95,7 +95,8 @@ def _marked(prose: Prose) -> Iterator[tuple[str, Term]]:
         for at, term in enumerate(clause.terms):
             by = clause.denied.get(at)
             # "No refund without a receipt" does not deny the receipt.
-            if by and not (by == "without" and clause.sentence in negative):
+            is_denied = by and not (by == "without" and clause.sentence in negative)
+            if is_denied or at in clause.hedged:
                 yield _DENIED + term.key, term
             elif term.role != "pause" or term.key.isalpha():
                 yield term.key, term

@@ -51,7 +51,7 @@ def _may_not_be_filled(gap: Gap, reference: Prose, reply: Prose) -> bool:
         return False  # It is a part of a name, and a first name may stand alone before any word.
     if reference.is_statement:
         return (gap.is_name or gap.is_caseless) and sides != {"stop"}
-    return bool(sides & MEANINGFUL) or gap.before.key == ","
+    return bool(sides & MEANINGFUL) or gap.before.key == "," or gap.before.key in words.PREPOSITIONS
 
 
 def _filler(gap: Gap, reference: Prose, reply: Prose) -> list[Term] | None:

@@ -19,10 +19,8 @@ class NameSearch:
         self.reference, self.reply, self.asked, self.missing = reference, reply, asked, missing
 
     def changes(self) -> Iterator[Change]:
-        # A short answer may be a name whatever its case.
-        roles = ("name",) if self.reference.is_statement else ("name", "word")
         for clause in self.reference.clauses:
-            for name in runs(clause.terms, *roles):
+            for name in runs(clause.terms, *self.reference.name_roles):
                 if rival := self._rival(clause, name):
                     yield Change(written(name), written(rival))
 
@@ -33,12 +31,22 @@ class NameSearch:
             return self._stranger(clause, own) if is_needed else None
         if 1 < len(name) <= _LONGEST_NAME and (namesake := self._namesake(name)):
             return namesake
+        if qualified := self._qualified(name[0]):
+            return qualified
         return self._usurper(clause, own) if self.reference.is_statement else None
+
+    def _qualified(self, first: Term) -> list[Term] | None:
+        """As "New Mexico" for "Mexico", if the reply never has the name alone."""
+        leads = [lead for [lead] in self.reply.beside(first.key, -1, 1)]
+        new = [lead for lead in leads if lead.key in words.QUALIFIERS and lead.text.istitle()]
+        is_other = new and new == leads and new[0].key not in self.reference.keys
+        return [new[0], first] if is_other and first.role == "name" else None
 
     def _stranger(self, clause: Clause, name: list[Term]) -> list[Term] | None:
         """Another name in a reply that has no part of the right one."""
-        if not (self.reference.is_statement or self.reference.is_list):
-            return None
+        is_region = clause.terms[0].key == "," and not self.reference.is_list
+        if is_region and not self.reference.is_statement:
+            return None  # "Lyon" may stand for "Lyon, France" beside any other name.
         for near in *self.reply.about(clause.roots), *self.reply.clauses[:MOST_PLACES]:
             for other in runs(near.terms, "name"):
                 is_asked = other[-1].root in self.asked and name[-1].root not in self.asked
@@ -48,6 +56,10 @@ class NameSearch:
 
     def _namesake(self, name: list[Term]) -> list[Term] | None:
         """A name that shares a part with this one and differs in another, if none fits better."""
+        rest = [term.key for term in name[1:]]
+        for row in self.reply.beside(name[0].key, 1, len(rest)):
+            if [term.key for term in row] == rest:
+                return None
         mentions = [mention for term in name for mention in self._mentions(term)]
         shares = [_shared(name, mention) for mention in mentions]
         most = max(shares, default=0)
@@ -96,6 +108,8 @@ def _shared(name: list[Term], mention: list[Term]) -> int:
 def _differs(name: list[Term], mention: list[Term]) -> bool:
     """Whether each has a word that the other lacks, on the same side of one that they share."""
     ours, theirs = [term.key for term in name], [term.key for term in mention]
+    if words.PLACES.intersection(ours).difference(theirs) and not set(theirs) <= set(ours):
+        return True  # Lake Victoria is not Victoria Falls.
     shared = [key for key in ours if key in theirs][-1]
     at, place = ours.index(shared), theirs.index(shared)
     for left, right in (name[:at], mention[:place]), (name[at + 1 :], mention[place + 1 :]):

@@ -4,20 +4,26 @@ from collections.abc import Iterator
 
 from dna_ci.checks.matching import vocabulary as words
 from dna_ci.checks.matching.clauses import Clause
+from dna_ci.checks.matching.neighbours import terms_of
 from dna_ci.checks.matching.placing import Change
 from dna_ci.checks.matching.prose import Prose
-from dna_ci.checks.matching.terms import terms_of
 
 
 def _root(word: str) -> str:
     return terms_of(word)[0].root
 
 
+def _turned(word: str) -> str:
+    return word.removeprefix("not ") if word.startswith("not ") else f"not {word}"
+
+
 def _opposites() -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for pair in words.OPPOSITES:
         left, right = ({_root(word) for word in side.split()} for side in pair.split("|"))
-        for side, other in (left, right), (right, left):
+        # "No more than" is on the side of "less than".
+        ours, theirs = left | set(map(_turned, right)), right | set(map(_turned, left))
+        for side, other in (ours, theirs), (theirs, ours):
             for word in side:
                 found.setdefault(word, set()).update(other)
     return found
@@ -90,5 +96,9 @@ def _is_flipped(ours: Clause, theirs: Clause, reference: Prose) -> bool:
 
 
 def _has_opposite(ours: Clause, theirs: Clause) -> bool:
-    gone, new = ours.words - theirs.words, theirs.words - ours.words
-    return any(not _OPPOSITES[word].isdisjoint(new) for word in gone if word in _OPPOSITES)
+    # With another verb, "valid for a day" may well mean "expires after a day".
+    unsure = set() if ours.roots <= theirs.roots else {"for"}
+    gone, new = ours.words - theirs.words - unsure, theirs.words - ours.words - unsure
+    return any(
+        _turned(word) in new or not new.isdisjoint(_OPPOSITES.get(word, ())) for word in gone
+    )

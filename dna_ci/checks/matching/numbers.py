@@ -11,13 +11,14 @@ _SIGN = rf"(?:(?:(?<![\w%°)+-])|(?<=[_{UNSPACED}]))(?<!\d[ ])-)"
 NUMERAL = rf"""
     (?:{_SIGN}[$€£¥₹₩₽]?|[$€£¥₹₩₽]-?)?
     (?:
-        \d{{4}}-\d\d-\d\d(?!\d)
-      | (?<![-$€£¥₹₩₽])(?:1\d|20)\d\d-[1-9]\d(?![\d-])(?<!-1[0-2])
+        \d{{4}}-\d\d-\d\d(?!\d)  # A date.
+      | (?<![-$€£¥₹₩₽])(?:1\d|20)\d\d-[1-9]\d(?![\d-])(?<!-1[0-2])  # Years, as in 1939-45.
       | \d\d?:\d\d(?!\d)
-      | [1-9]\d{{0,2}}(?:\.\d{{3}})+,\d+
-      | \d+(?:\.\d+){{2,}}
-      | [1-9]\d?(?:,\d\d){{1,6}},\d{{3}}(?!\d)(?:\.\d+)?
-      | [1-9]\d{{0,2}}(?:(?:[,'_]\d{{3}}(?!\d))+(?:\.\d+)?|(?:[ ]\d{{3}}(?![\d-]))+(?:[.,]\d+)?)
+      | [1-9]\d{{0,2}}(?:\.\d{{3}})+,\d+  # As in 1.234,50.
+      | \d+(?:\.\d+){{2,}}  # A version, or 1.000.000.
+      | [1-9]\d?(?:,\d\d){{1,6}},\d{{3}}(?!\d)(?:\.\d+)?  # Indian grouping.
+      | [1-9]\d{{0,2}}(?:[,'_]\d{{3}}(?!\d))+(?:\.\d+)?
+      | (?<!\d[ ])[1-9]\d{{0,2}}(?:[ ]\d{{3}}){{1,5}}(?![ -]?\d)(?:[.,]\d+)?  # But no phone number.
       | (?<!/)\d/\d(?![\d/])
       | \d+(?:\.\d+|,\d+(?![\d]|,\d))?
       | (?<![\w.)\]])\.\d+
@@ -38,8 +39,17 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ROMAN = "I II III IV V VI VII VIII IX X XI XII XIII XIV XV XVI XVII XVIII XIX XX"
 
 SCALES = {
-    **{"dozen": 12, "hundred": 100, "thousand": 10**3, "lakh": 10**5, "million": 10**6},
-    **{"crore": 10**7, "billion": 10**9, "trillion": 10**12, "十": 10, "百": 100, "千": 10**3},
+    "dozen": 12,
+    "hundred": 100,
+    "thousand": 10**3,
+    "lakh": 10**5,
+    "million": 10**6,
+    "crore": 10**7,
+    "billion": 10**9,
+    "trillion": 10**12,
+    "十": 10,
+    "百": 100,
+    "千": 10**3,
     **dict.fromkeys("万萬", 10**4),
     **dict.fromkeys("亿億", 10**8),
 }
@@ -48,7 +58,9 @@ NUMBER_WORDS = {
     **{word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)},
     **{f"{word[:-1]}ieth": 10 * tens for tens, word in enumerate(_TENS.split(), 2)},
     **{digit: value for value, digit in enumerate("〇一二三四五六七八九")},
-    **{"零": 0, "两": 2, "twice": 2},
+    "零": 0,
+    "两": 2,
+    "twice": 2,
     **SCALES,
 }
 ROMAN = {numeral: value for value, numeral in enumerate(_ROMAN.split(), 1)}

@@ -40,6 +40,12 @@ def usurper(
     for fit, other in fits:
         if fit > right and fit * 2 >= len(context) and (rival := rival_in(other)):
             homes = (_context(home) for home in reference.about({rival.root}))
+            if (
+                len(context) < 2
+                and clause.terms[0].key == "and"
+                and rival.key not in reference.keys
+            ):
+                continue  # "And takes 2 days" does not say what does.
             # The reference may give the rival a clause of its own, which the reply has moved.
             if all(len(home & other.roots) * len(context) < fit * len(home) for home in homes):
                 return rival

@@ -19,6 +19,9 @@ def _is_said(term: Term, reply: Prose) -> bool:
         return True
     if term.role != "name":
         return term.root in reply.roots
+    peoples = ("n",) if term.key.endswith("ia") and len(term.key) > 5 else ("ian", "ese")
+    if len(term.key) > 4 and any(term.key + ending in reply.keys for ending in peoples):
+        return True  # As in Egyptian.
     # Louis is not Louise, though "Shipping" in a title is "ship".
     return term.root in reply.roots and term.root in reply.common_roots
 

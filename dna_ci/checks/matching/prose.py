@@ -7,7 +7,8 @@ from itertools import groupby, islice, pairwise
 
 from dna_ci.checks.matching import vocabulary as words
 from dna_ci.checks.matching.clauses import Clause, clauses_of
-from dna_ci.checks.matching.terms import MEANINGFUL, STOP, Term, terms_of
+from dna_ci.checks.matching.neighbours import terms_of
+from dna_ci.checks.matching.terms import MEANINGFUL, STOP, Term
 
 # How many places of a word are compared, so that two long texts take linear time.
 MOST_PLACES = 30
@@ -35,6 +36,11 @@ class Prose:
         has_verb = any(term.text in words.AUXILIARIES for term in self.terms)
         is_closed = self.terms[-1:] == [STOP] and len(self.meaningful) > 1
         return common >= 4 or has_verb or (common > 0 and is_closed)
+
+    @property
+    def name_roles(self) -> tuple[str, ...]:
+        """The roles that a part of a name may have. A short answer may be one in any case."""
+        return ("name",) if self.is_statement else ("name", "word")
 
     @cached_property
     def is_list(self) -> bool:

@@ -16,12 +16,23 @@ _ALIKE = {
     **dict.fromkeys("。।॥۔؟", ". "),
     **dict.fromkeys("、，،—", ", "),
     **dict(zip("øØłŁđĐıёЁ⁄٫٬٪", "oOlLdDiеЕ/.,%", strict=True)),
-    **{"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "™": " ", "\u200b": " "},
+    "æ": "ae",
+    "Æ": "Ae",
+    "œ": "oe",
+    "Œ": "Oe",
+    "™": " ",
+    "\u200b": " ",
 }
 # Accents, and the vowel points of Hebrew and Arabic. Other marks spell a different word.
 _OPTIONAL_MARK = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u0652\ufe00-\ufe0f]")
-_CONTRACTION = re.compile(r"(?i)\b(?:(ca)n'?t|(ca)nnot|(w)on't)\b|n't\b")
+# Normalising takes quadratic time on a run of marks, so it is given a little at a time.
+_STRETCH = re.compile(r"(?s).{1,200}\S{0,200}")
+_CONTRACTION = re.compile(r"(?i)\b(?:(can't|cannot)|(won't)|(do|does|did|is|are|was)nt)\b|n't\b")
+_HAS_CONTRACTION = re.compile(r"n(?:'t|not|(?<=[osd]n)t|(?<=aren)t)\b")  # A quick test for it.
 _PLURAL = re.compile(r"(?:(?<=..[^aeiou])ies|(?:(?<=ss|sh|ch)|(?<=x))es|(?<=..[^su])s)$")
+# British spellings, and "cookie", which must agree with what is left of "cookies".
+_OTHER_ENDINGS = {"our": "or", "tre": "ter", "ie": "y"}
+_OTHER_ENDING = re.compile(r"(?:(?<=...)our|tre|(?<=...)ie)$")
 _ENDING = re.compile(r"(?<=...)(?:ation|ment|able|ible|ing|ion|ical|ial|ied|al|ic|ed|er|ly|e|y)$")
 
 
@@ -74,24 +85,28 @@ def plain(text: str) -> str:
     Any other character beyond ASCII that remains is part of a word, or is one of `SYMBOLS`.
     """
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).translate(_PLAIN)
+        stretches = (unicodedata.normalize("NFC", each) for each in _STRETCH.findall(text))
+        text = "".join(stretches).translate(_PLAIN)
     text = text.replace("**", "").replace("`", "")
-    lower = text.lower()
-    if "n't" in lower or "cannot" in lower:
+    if _HAS_CONTRACTION.search(text.lower()):
         return _CONTRACTION.sub(_spelled_out, text)
     return text
 
 
 def _spelled_out(match: re.Match[str]) -> str:
-    return "can not" if match[1] or match[2] else "will not" if match[3] else " not"
+    verb = "can" if match[1] else "will" if match[2] else match[3] or ""
+    return f"{verb} not"
 
 
 def bare(word: str) -> str:
     """A lower-case word less its plural ending, or its Korean particles."""
     if "가" <= word[-1] <= "힣":
         return unicodedata.normalize("NFC", _PARTICLE.sub("", _PARTICLE.sub("", _jamo(word))))
-    word = _PLURAL.sub(lambda match: "y" if match[0] == "ies" else "", word)
-    return f"{word[:-2]}y" if len(word) > 4 and word.endswith("ie") else word
+    if word.endswith("s"):
+        word = _PLURAL.sub(lambda match: "y" if match[0] == "ies" else "", word)
+    if word.endswith(tuple(_OTHER_ENDINGS)):
+        return _OTHER_ENDING.sub(lambda match: _OTHER_ENDINGS[match[0]], word)
+    return word
 
 
 def root(word: str) -> str:

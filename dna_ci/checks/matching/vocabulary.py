@@ -37,10 +37,7 @@ FOREIGN_NEGATIONS = _set(
 )
 WITHOUT = _set("without instead except excluding sans ohne sem senza без")
 # What follows a negation that denies nothing, as in "not only" and "no problem".
-IDIOMS = _set(
-    "only just forget hesitate worry problem question matter doubt wonder exceed more later less"
-    " fewer earlier sooner until"
-)
+IDIOMS = _set("only forget hesitate worry problem question matter doubt wonder exceed until")
 # "Not after 30 days" and "not without a receipt" agree with "for 30 days with a receipt".
 EXCEPTIONS = _set("after beyond past outside without older")
 NEGATIVE_WORDS = _set(
@@ -74,7 +71,9 @@ UNITS = (CURRENCIES | PERIODS) | _aliases(
     " mhz, ghz, w watt, kw kilowatt, kwh, v volt, bc bce, ad ce,"
     " 秒, 分, 時, 时, 日 天, 周 週, 月, 年, 円, 元, 個 个, 일, 주, 개월, 년, 원"
 )
-SYNONYMS = _aliases("and &, saint st, mount mt, versus vs, television tv")
+SYNONYMS = _aliases(
+    "and &, saint st, mount mt, versus vs, television tv, boulevard blvd, avenue ave, maximum max"
+)
 
 # Each word on one side of a bar says the opposite of those on the other.
 OPPOSITES = (
@@ -82,7 +81,8 @@ OPPOSITES = (
     "before within for | after beyond outside",
     "over above more least minimum higher | under below less fewer most maximum lower",
     "increase rise raise | decrease fall reduce",
-    "include | exclude",
+    "include cover | exclude",
+    "standard regular | express overnight",
     "enable | disable",
     "open | close",
     "require mandatory | optional",
@@ -103,17 +103,22 @@ OPENERS = _set(
     " order otherwise password pay people phone pick press price put reach read refund regular"
     " remove reply request reset restart return ring run sale see select send set sign simply sorry"
     " staff standard start submit support sure take talk tap tell thank today try turn type update"
-    " use visit wait write yes after before over under"
+    " use visit wait write yes after before over under shipping delivery postage billing"
+    " pricing parking smoking booking tracking processing storage access business unfortunately"
 )
-# Parts of a name that say what kind of thing it is, and that people leave out.
-KINDS = _set(
+# Parts of a name that say what kind of thing or person it is, and that people leave out.
+PLACES = _set(
+    "river lake sea ocean mount mountain island isle desert city county state province republic"
+    " kingdom empire stadium airport university"
+)
+KINDS = PLACES | _set(
     "president king queen prince princess emperor pope lord lady captain general admiral senator"
-    " minister prime doctor professor prof saint jr sr actor actress singer author river lake sea"
-    " ocean mount mountain island isle desert city county state province republic kingdom empire"
-    " dynasty battle treaty company corporation inc ltd fc club stadium airport university"
+    " minister prime doctor professor prof saint jr sr actor actress singer author dynasty battle"
+    " treaty company corporation inc ltd fc club type kind sort"
 )
 # Parts of a name without which it is another name, as Virginia is not West Virginia.
 QUALIFIERS = _set("new north south east west northern southern eastern western central upper lower")
+# The first name, and its short forms that are not just its beginning.
 NICKNAMES = _aliases(
     "william bill billy, robert bob bobby, richard dick rick, james jim jimmy, john johnny,"
     " thomas tom tommy, michael mike, david dave, joseph joe, edward ted eddie, anthony tony,"
