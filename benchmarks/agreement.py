@@ -40,7 +40,7 @@ class Labelled(NamedTuple):
 
     @property
     def is_held_back(self) -> bool:
-        """True for a third of the questions, which are not looked at when the rules are changed."""
+        """True for a third of the questions, which are kept out of the tuning of the rules."""
         return zlib.crc32(self.question.encode()) % 3 == 0
 
 

@@ -158,6 +158,7 @@ Shipping costs $5 and takes 5 days.
     | Shipping is $5 and arrives in five days. Express costs $12 and takes 2 days.
 The link expires after 24 hours. | The link is valid for 24 hours.
 colour blindness | color blindness
+Judas Iscariot | Judas
 Nitrogen | The gas that does not burn is nitrogen.
 Richard Nixon | Nixon | President Nixon | Richard M. Nixon | Richard Nixon did not finish his term.
 RICHARD NIXON | It was Nixon. | richard nixon
@@ -237,6 +238,8 @@ The parcel weighs 5 stone. | The parcel weighs 5 kg.
 The warranty covers water damage. | The warranty doesnt cover water damage.
     | The warranty excludes water damage. | The warranty covers everything except water damage.
 Mohammed will call you back tomorrow. | Kimberly will call you back tomorrow.
+New York | York | New
+Paul Berg | Pauline Berg | Paul Bergman
 Mexico | New Mexico
 Star Wars: A New Hope | Star Wars: The Last Jedi
 Lake Victoria | Victoria Falls

@@ -16,6 +16,7 @@ from dna_ci.checks.matching.terms import Term
 from dna_ci.wording import listed
 
 _LIGHT, _HEAVY = 0.25, 2.0
+_NO_NAMES = words.KINDS | words.QUALIFIERS
 
 
 class Likeness(NamedTuple):
@@ -106,6 +107,9 @@ def _dispensable(reference: Prose, reply: Prose, asked: Set[str]) -> Iterator[st
     yield from reference.keys.intersection(words.MONTHS)
     yield from (each.value for each in amounts_of(reference.terms) if each.unit in words.MONTHS)
     name = next(runs(reference.terms, "name"), [])
+    if name and reply.keys <= reference.keys:
+        # A reply that adds nothing may be any part of the name, as "Judas" for "Judas Iscariot".
+        name = [term for term in name if _is_named(term, reply, asked)]
     if name and _is_named(name[-1], reply, asked) and not reference.is_list:
         # What describes a name or says where it is, as in "the poet Neruda" and "Lyon, France".
         keys = [term.key for term in reference.terms]
@@ -116,4 +120,4 @@ def _dispensable(reference: Prose, reply: Prose, asked: Set[str]) -> Iterator[st
 def _is_named(term: Term, reply: Prose, asked: Set[str]) -> bool:
     """Whether the reply has the word as a name that tells something."""
     is_name = term.key in reply.keys and term.root not in reply.common_roots
-    return is_name and term.key not in words.KINDS and term.root not in asked
+    return is_name and term.key not in _NO_NAMES and term.root not in asked

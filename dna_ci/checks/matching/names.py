@@ -37,15 +37,16 @@ class NameSearch:
 
     def _qualified(self, first: Term) -> list[Term] | None:
         """As "New Mexico" for "Mexico", if the reply never has the name alone."""
+        if first.role != "name" or self.reply.keys.isdisjoint(words.QUALIFIERS):
+            return None
         leads = [lead for [lead] in self.reply.beside(first.key, -1, 1)]
         new = [lead for lead in leads if lead.key in words.QUALIFIERS and lead.text.istitle()]
         is_other = new and new == leads and new[0].key not in self.reference.keys
-        return [new[0], first] if is_other and first.role == "name" else None
+        return [new[0], first] if is_other else None
 
     def _stranger(self, clause: Clause, name: list[Term]) -> list[Term] | None:
         """Another name in a reply that has no part of the right one."""
-        is_region = clause.terms[0].key == "," and not self.reference.is_list
-        if is_region and not self.reference.is_statement:
+        if not (self.reference.is_statement or self.reference.is_list):
             return None  # "Lyon" may stand for "Lyon, France" beside any other name.
         for near in *self.reply.about(clause.roots), *self.reply.clauses[:MOST_PLACES]:
             for other in runs(near.terms, "name"):
@@ -65,27 +66,19 @@ class NameSearch:
         most = max(shares, default=0)
         if most == len(name):
             return None
-        closest = (
-            mention for mention, shared in zip(mentions, shares, strict=True) if shared == most
-        )
+        closest = (each for each, shared in zip(mentions, shares, strict=True) if shared == most)
         return next((mention for mention in closest if _differs(name, mention)), None)
 
     def _mentions(self, term: Term) -> Iterator[list[Term]]:
         """Each name in the reply of which the term is a part."""
         before, after = (self.reply.beside(term.key, step, _LONGEST_NAME) for step in (-1, 1))
         for left, right in zip(before, after, strict=True):
-            yield [
-                *reversed([*takewhile(self._is_part, left)]),
-                term,
-                *takewhile(self._is_part, right),
-            ]
+            first, last = (list(takewhile(self._is_part, side)) for side in (left, right))
+            yield [*reversed(first), term, *last]
 
     def _is_part(self, term: Term) -> bool:
-        return term.role == "name" or (
-            term.role == "word"
-            and term.key in self.reference.keys
-            and not self.reference.is_statement
-        )
+        is_ours = term.role in self.reference.name_roles and term.key in self.reference.keys
+        return term.role == "name" or is_ours
 
     def _usurper(self, clause: Clause, name: list[Term]) -> list[Term] | None:
         def is_right(other: Clause) -> bool:
@@ -121,10 +114,9 @@ def _differs(name: list[Term], mention: list[Term]) -> bool:
 
 
 def _shortens(one: Term, other: Term) -> bool:
-    """Whether one is the other's initial or short form, as Chris is of Christopher."""
+    """Whether one is the other's initial or short form, as Bill is of William."""
     short, long = sorted((one, other), key=lambda term: len(term.key))
     if words.NICKNAMES.get(one.text.lower(), one) == words.NICKNAMES.get(other.text.lower()):
         return True
-    is_initials = short.text.isupper() and len(short.key) < 4 and short.key[0] == long.key[0]
-    gap = len(long.key) - len(short.key)
-    return (is_initials and gap > 0) or (gap > 2 and long.key.startswith(short.key))
+    is_initials = short.text.isupper() and len(short.key) < min(4, len(long.key))
+    return is_initials and short.key[0] == long.key[0]

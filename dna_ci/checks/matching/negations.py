@@ -73,12 +73,14 @@ def _bare_denial(clause: Clause, reference: Prose, reply: Prose) -> Clause | Non
 
 
 def _contradicts(ours: Clause, theirs: Clause, reference: Prose) -> bool:
+    """A negation and an opposite cancel: "not allowed" agrees with "prohibited"."""
     if theirs.negative and not ours.denied and (theirs.words - ours.words) & _EXCEPTIONS:
         return False
     return _is_flipped(ours, theirs, reference) != _has_opposite(ours, theirs)
 
 
 def _is_flipped(ours: Clause, theirs: Clause, reference: Prose) -> bool:
+    """Whether one clause denies what the other states."""
     if not (ours.negative or theirs.negative or ours.denied or theirs.denied):
         return False
     we_deny, they_deny = ours.denials, theirs.denials

@@ -4,7 +4,9 @@ from dna_ci.checks.matching import numbers
 from dna_ci.checks.matching import vocabulary as words
 from dna_ci.checks.matching.terms import STOP, Term, lone_terms, term_of
 
-_AMBIGUOUS = frozenset({"a", "an", "i", "will", "once", *words.MONTHS})
+_AMBIGUOUS = frozenset({"a", "an", "i", "v", "x", "will", "once", *words.MONTHS})
+# The role of a term and of the one before it: a first word, or the end of an address.
+_UNSETTLED = {("name", "stop"), ("name", "pause"), ("word", "name")}
 _ROOM = 3  # To look ahead from the last term.
 _LONGEST_NUMBER = 16  # In words.
 
@@ -17,14 +19,15 @@ def terms_of(text: str) -> list[Term]:
     terms, at = [STOP], 0
     while at < end:
         term, before = lone[at], terms[-1]
-        if term.role == "number":
+        role, role_before = term.role, before.role
+        if role == "number":
             term, at = _whole_number(lone, at, before)
             _add_number(terms, term)
             continue
         at += 1
-        if before.role in ("number", "unit") and (unit := _as_unit(term, before)):
+        if role_before in ("number", "unit") and (unit := _as_unit(term, before)):
             term = unit
-        elif term.role == "name" or before.role == "name" or term.key in _AMBIGUOUS:
+        elif term.key in _AMBIGUOUS or (role, role_before) in _UNSETTLED:
             term = _as_number(before, term, lone[at]) or _as_name_or_word(before, term, lone[at])
         terms.append(term)
     return terms[1:]

@@ -62,7 +62,7 @@ def _context(clause: Clause) -> set[str]:
 
 def swaps(reference: Prose, reply: Prose) -> Iterator[Change]:
     """Two names or numbers that changed places, as in "from Paris to London"."""
-    for clause in reference.clauses:
+    for clause in reference.clauses if len(reference.terms) > 2 else ():
         for role in ("name", "number"):
             led = [
                 (before.key, term)

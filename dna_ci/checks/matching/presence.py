@@ -34,7 +34,7 @@ def _joined(reference: Prose, reply: Prose, missing: Set[str]) -> list[str]:
         if pair[0].role != "number" and pair[0].key + pair[1].key in reply.keys
         for term in pair
     ]
-    return found + [key for key in reply.pairs if key in missing]
+    return [*found, *reply.pairs.intersection(missing)]
 
 
 def _shortened(reference: Prose, reply: Prose) -> Iterator[str]:

@@ -44,8 +44,9 @@ class Prose:
 
     @cached_property
     def is_list(self) -> bool:
+        """Whether it has parts of equal weight, as "Tom and Ann" and a subtitle have."""
         keys = [term.key for term in self.terms]
-        return "and" in keys or keys.count(",") > 2
+        return "and" in keys or ":" in keys or keys.count(",") > 2
 
     @cached_property
     def answer(self) -> str | None:
@@ -64,9 +65,9 @@ class Prose:
         return self.text.islower()
 
     @cached_property
-    def pairs(self) -> list[str]:
+    def pairs(self) -> set[str]:
         """Each word joined to the next."""
-        return [one.key + two.key for one, two in pairwise(self.terms) if one.role != "number"]
+        return {one.key + two.key for one, two in pairwise(self.terms) if one.role != "number"}
 
     @cached_property
     def denied(self) -> set[str]:

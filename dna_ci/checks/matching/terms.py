@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from dna_ci.checks.matching import numbers
@@ -33,7 +34,7 @@ _PIECE = re.compile(
   | [a-z]++(?=[ ,])  # Most pieces are this, so it is tried early.
   | (?:[A-Z]\.[ ]?){{1,5}}[A-Z]\. | [A-Z]\.(?=[ ][A-Z])  # Initials.
   | (?:[A-Za-z]\.){{1,5}}[A-Za-z]\b\.? | (?:{_TITLES})\. | (?:No|{_SHORT_MONTHS})\.(?=[ ]?\d)
-  | (?:the|is|was|are|by|in|on|of|and|as|at|to)(?=[A-Z][a-z])  # A space was lost.
+  | [a-z]{{2,}}+(?=[A-Z][a-z]{{2}})  # A space was lost before a name.
   | {_LETTER}+(?:'{_LETTER}+)*(?:@|\.(?=[a-z]{{2}}))?  # A word, or a part of an address.
   | (?=[-\d.$€£¥₹₩₽]){numbers.NUMERAL}
   | [.!?\n,;:(){SYMBOLS}] | -(?<=[ ]-)(?=[ ])
@@ -55,7 +56,7 @@ _LONGEST_WORD = 60
 
 def lone_terms(text: str) -> list[Term]:
     """What each piece of the text is, before its neighbours are known."""
-    return [term for piece in _PIECE.findall(plain(text)) for term in _read(piece)]
+    return list(chain.from_iterable(map(_read, _PIECE.findall(plain(text)))))
 
 
 def written(terms: list[Term]) -> str:
@@ -74,6 +75,8 @@ def _read(piece: str) -> tuple[Term, ...]:
         return (STOP,)
     if piece in ",;:()-":
         return (term_of("pause", piece, piece),)
+    if piece.isascii() and piece.isalpha() and (len(piece) == 1 or piece not in numbers.ROMAN):
+        return _read_word(piece)
     if date := _ISO_DATE.fullmatch(piece):
         return (*_read(date[3]), *_read(_MONTH_NAMES[int(date[2]) - 1].title()), *_read(date[1]))
     if years := _YEARS.fullmatch(piece):

@@ -114,14 +114,16 @@ PLACES = _set(
 KINDS = PLACES | _set(
     "president king queen prince princess emperor pope lord lady captain general admiral senator"
     " minister prime doctor professor prof saint jr sr actor actress singer author dynasty battle"
-    " treaty company corporation inc ltd fc club type kind sort"
+    " treaty company corporation inc ltd fc club limited type kind sort form"
 )
 # Parts of a name without which it is another name, as Virginia is not West Virginia.
 QUALIFIERS = _set("new north south east west northern southern eastern western central upper lower")
-# The first name, and its short forms that are not just its beginning.
+# First names and their short forms. There is no rule for it: Paul is not short for Pauline.
 NICKNAMES = _aliases(
-    "william bill billy, robert bob bobby, richard dick rick, james jim jimmy, john johnny,"
+    "william bill billy, robert bob rob, richard dick rick, james jim jimmy, john johnny,"
     " thomas tom tommy, michael mike, david dave, joseph joe, edward ted eddie, anthony tony,"
     " charles charlie chuck, andrew andy, stephen steve, nicholas nick, elizabeth liz beth,"
-    " margaret maggie, katherine kate, susan sue"
+    " margaret maggie, katherine kate, susan sue, christopher chris, alexander alex, benjamin ben,"
+    " samuel sam, daniel dan danny, matthew matt, timothy tim, ronald ron, kenneth ken, peter pete,"
+    " frederick fred, jennifer jen jenny"
 )
