@@ -55,10 +55,17 @@ def _compared(report: Report, changes: Sequence[ScopeChange], context: HistoryCo
 
     suites, gated = pair(running, followed, settings, runner, context.last_run, scheduled)
     chosen = [*suites, *(each for each in gated if each.affected and not settings.suites)]
-    everything = settings.record or scheduled
-    mode = Mode("check", settings.record, everything, scheduled, False, is_mine, context.admit)
-    unchecked.require_whole(chosen, runner, everything)
-    outcomes, items = settle(chosen, runner, mode._replace(suspects=lambda: context.suspects))
+    mode = Mode(
+        record=settings.record,
+        everything=settings.record or scheduled,
+        fresh=scheduled,
+        weakening_blocks="weakened" in settings.fail_on,
+        is_mine=is_mine,
+        admit=context.admit,
+        suspects=lambda: context.suspects,
+    )
+    unchecked.require_whole(chosen, runner, mode.everything)
+    outcomes, items = settle(chosen, runner, mode)
 
     report = _with_outcomes(report, outcomes)._replace(weakened=tuple(items))
     unusable = diagnostics.unusable(changes, runner.scorer)

@@ -50,6 +50,12 @@ def judged(edits: Sequence[Edit], runner: Runner) -> dict[Edit, Verdict]:
     return found
 
 
+def doubt(name: str, verdict: Verdict, *, blocks: bool) -> Note:
+    """The note on an edit whose old form gave no answer. `blocks` is whether weakening does."""
+    message = f"whether the edit weakens {name} is unknown: {verdict.detail}"
+    return Note("undecided" if blocks else "notice", message)
+
+
 def why_broken(sample: Sample) -> str | None:
     if sample.status not in BROKEN or sample.unanswered:
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Iterator, Sequence
 
 from dna_ci.comparison.baselines import Pair, covers
-from dna_ci.comparison.edits import Edit, Verdict, judged
+from dna_ci.comparison.edits import Edit, Verdict, doubt, judged
 from dna_ci.comparison.pairing import Comparison, Followed, former_of
 from dna_ci.comparison.report import Weakened
 from dna_ci.comparison.sampling import usual_samples
@@ -18,7 +18,7 @@ _LATER = "until it is merged, the default branch's version still applies"
 
 
 def with_updates(
-    gated: Sequence[Comparison], runner: Runner
+    gated: Sequence[Comparison], runner: Runner, *, blocks: bool
 ) -> tuple[list[Comparison], list[Weakened]]:
     """Gives the merged gates each updated item's new form, and names the weakened items."""
     updated: dict[tuple[Scope, str], dict[str, Edit]] = {}
@@ -27,7 +27,10 @@ def with_updates(
         own, shared = _verdicts(each, runner)
         updates = {edit.old.name: edit for edit, found in own.items() if found.how == "updated"}
         updated[each.scope, each.suite.name] = updates
-        weakened += _weakened(each, own, shared, runner)
+        weakened += _weakened(each, own, shared)
+        for edit, found in (own | shared).items():
+            if found.how == "unknown":
+                runner.note(doubt(edit.new.name, found, blocks=blocks))
     found = [
         _updated(each, updated.get((each.scope, each.suite.name), {})) if each.merged else each
         for each in gated
@@ -95,15 +98,11 @@ def _asked(item: Case) -> Hashable:
 
 
 def _weakened(
-    each: Comparison, own: dict[Edit, Verdict], shared: dict[Edit, Verdict], runner: Runner
+    each: Comparison, own: dict[Edit, Verdict], shared: dict[Edit, Verdict]
 ) -> Iterator[Weakened]:
     scope, place = each.scope.name, each.suite.common.place
     for edit, (how, detail, updates) in own.items():
-        if how == "unknown":
-            runner.note(
-                Note("notice", f"whether the edit weakens {edit.new.name} is unknown: {detail}")
-            )
-        else:
+        if how != "unknown":
             where = edit.new.place.path, edit.new.place.line()
             yield Weakened(scope, edit.new.name, how, detail, "item", *where, updates)
     if eased := [edit.new.name for edit, found in shared.items() if found.how != "unknown"]:

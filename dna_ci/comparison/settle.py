@@ -50,7 +50,7 @@ def settle(
 
     weakened: list[Weakened] = []
     if mode.purpose == "check":
-        ready, weakened = with_updates(ready, runner)
+        ready, weakened = with_updates(ready, runner, blocks=mode.weakening_blocks)
     pending = [*((each, None) for each in ready), *filter(all, zip(gated, stops, strict=True))]
     measured = [gates.measure(each, stop, runner, mode) for each, stop in pending]
     # The base runs last, so that a budget is spent first on what the gates rest on.

@@ -4,11 +4,10 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Literal
 
 from dna_ci.comparison.baselines import ScopeChange, by_name, covers
-from dna_ci.comparison.edits import Edit, judged, why_broken
+from dna_ci.comparison.edits import Edit, doubt, judged, why_broken
 from dna_ci.comparison.exit_code import standing
 from dna_ci.comparison.report import SuiteReport, Weakened
 from dna_ci.model.case import Case
-from dna_ci.model.diagnostic import Note
 from dna_ci.model.settings import Settings
 from dna_ci.run.runner import Runner
 from dna_ci.sources.project import Scope
@@ -69,8 +68,7 @@ def _weakened_in(
         elif edit not in verdicts:
             continue
         elif (verdict := verdicts[edit]).how == "unknown":
-            message = f"whether the edit weakens {name} is unknown: {verdict.detail}"
-            runner.note(Note("undecided" if "weakened" in settings.fail_on else "notice", message))
+            runner.note(doubt(name, verdict, blocks="weakened" in settings.fail_on))
             continue
         else:
             where = place.path, place.line("checks")

@@ -14,7 +14,9 @@ def block(page, language):
 def test_the_first_live_case(repo, model):
     repo.shop().commit()
     repo.branch().write(".dna/shop/eval-cases/live.yaml", block("live-evals.md", "yaml"))
-    model.script = lambda call: verdict(True) if call.model == "gpt-5" else "You have 30 days."
+    model.script = lambda call: (
+        verdict(True) if call.model == "gpt-6.2-sol" else "You have 30 days."
+    )
     commands = [shlex.split(line)[1:] for line in block("live-evals.md", "sh").splitlines()]
     dry, real = (repo.run(*command, "--json", env=model.env) for command in commands)
     assert "2 calls would be made" in dry.out

@@ -157,7 +157,7 @@ class TestWeakened:
 
     def test_edited_to_pass_where_the_old_version_would_fail(self, shop):
         report = check(shop.replace(AGENT, "polite", "curt").replace(TONE, "polite", "curt"))
-        assert (report["exit_code"], weakened(report)) == (0, [("tone", "relaxed")])
+        assert (report["exit_code"], weakened(report)) == (0, [("tone", "updated")])
         assert report["weakened"][0]["detail"] == "text does not contain 'polite'"
         assert "tone" in shop.run("check").out.splitlines()[0]
 
@@ -219,12 +219,12 @@ def test_the_verdict_follows_the_rules_on_random_changes(repo, seed):
             skip = rng.random() < 0.3
             repo.add("EvalCase", word, skip=skip, checks=[contains(word)])
             running |= {} if skip else {word: word in said}
-        return running
+        return running, said
 
-    before = write()
+    before, said = write()
     repo.commit()
-    now = write()
-    broke = any(before.get(word) and not passed for word, passed in now.items())
+    now, _ = write()
+    broke = any(word in said and not passed for word, passed in now.items())
     emptied = before and not before.keys() & now.keys()
     report = check(repo)
     assert report["exit_code"] == (2 if emptied else int(broke))

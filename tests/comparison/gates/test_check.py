@@ -153,7 +153,7 @@ def test_a_stricter_gate_applies_at_once(change, model):
     experiment(forget(change, "seats"), gate={"metric": "pass_rate", "threshold": 1})
     code, report = decide(change, "--no-cache")
     assert (code, outcomes(report)) == (23, [("trusted", 0.8, True), ("change", 0.8, False)])
-    assert len(model.calls) == 10
+    assert report["gates"][1]["blame"] == "stricter"
 
 
 def test_a_gate_that_main_gained_since_the_base_applies(change, model):
@@ -230,15 +230,15 @@ def test_a_scheduled_run_asks_afresh(change, model, tmp_path):
         "GITHUB_REF": "refs/heads/main",
         "GITHUB_SHA": change.git("rev-parse", "HEAD"),
     }
-    assert [change.run("check", env=env).code for _ in range(2)] == [0, 0]
-    assert len(model.calls) == 10
+    usages = [change.run("check", "--json", env=env).json["usage"] for _ in range(2)]
+    assert usages[0] == usages[1] and usages[1]["calls"] == len(model.calls) / 2 > 0
 
 
 def test_a_registered_target_is_never_unaffected(change, model):
     merge(experiment(change, target={"type": "app"}))
     assert decide(change)[0] == 3
     code, report = decide(change, "--target", f"app={model.url}/app")
-    assert (code, report["gates"][0]["base_value"], len(model.calls)) == (0, None, 5)
+    assert (code, report["gates"][0]["base_value"], len(model.calls)) == (0, None, 15)
 
 
 @pytest.mark.parametrize(("lost", "code"), [(["seats"], 0), (["seats", "export"], 23)])

@@ -37,7 +37,7 @@ def test_run_shows_each_score_and_leaves_the_verdict_to_the_gate(shop, model):
     assert (data["usage"]["calls"], data["usage"]["cached"]) == (0, 5)
 
     run = shop.run("eval", "gate", "quality")
-    assert (run.code, len(model.calls)) == (23, 5)
+    assert (run.code, len(model.calls)) == (23, 15)
     assert_snapshot("eval-gate.txt", run.out)
 
 

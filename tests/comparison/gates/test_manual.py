@@ -12,7 +12,7 @@ DRAFT = '[{"input": "Which plan?", "expected_facts": ["Team"]}]'
 
 
 def script(call):
-    if call.model == "gpt-5":
+    if call.model == "gpt-6.2-sol":
         return DRAFT if call.input.startswith("Write 10 items") else verdict(True)
     return "On Team and Enterprise: 100,000 rows, for 30 days."
 
@@ -32,5 +32,5 @@ def test_the_examples_run(repo, model):
     repo.replace(
         ".dna/shop/quality.yaml", "GATE", f"gate: {yaml.safe_load(gates)['gate']}"
     ).commit()
-    run = repo.run("eval", "gate", "docs-qa-quality", "--json", "--price", "gpt-5-mini=0.25/2")
+    run = repo.run("eval", "gate", "docs-qa-quality", "--json", "--price", "gpt-6-luna=0.25/2")
     assert [(gate["passed"], gate["items"]) for gate in run.json["gates"]] == [(True, 5)] * 4

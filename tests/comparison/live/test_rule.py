@@ -5,7 +5,7 @@ from math import comb
 import pytest
 
 from benchmarks import simulate
-from dna_ci.comparison.significance import odds_of_break, sign_test
+from dna_ci.comparison.significance import odds_of_break
 from tests.support.live import LLM, at_head, cases, change_prompt, live_scope
 from tests.support.model import Raw, Says, in_turn
 from tests.support.project import contains, notes
