@@ -28,9 +28,9 @@ def with_updates(
         updates = {edit.old.name: edit for edit, found in own.items() if found.how == "updated"}
         updated[each.scope, each.suite.name] = updates
         weakened += _weakened(each, own, shared)
-        for edit, found in (own | shared).items():
-            if found.how == "unknown":
-                runner.note(doubt(edit.new.name, found, blocks=blocks))
+        for edit, verdict in (own | shared).items():
+            if verdict.how == "unknown":
+                runner.note(doubt(edit.new.name, verdict, blocks=blocks))
     found = [
         _updated(each, updated.get((each.scope, each.suite.name), {})) if each.merged else each
         for each in gated

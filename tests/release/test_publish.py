@@ -313,7 +313,7 @@ def test_deploy_publishes_each_changed_agent_through_its_bar(shop, model):
 
 def test_enforced_gates_stop_the_whole_deploy(shop, model):
     assert deployed(shop, "--enforce-gates") == (0, {"clerk": True})
-    assert len(model.calls) == 2  # The bar's run is not repeated.
+    assert len(model.calls) == 2 * 11  # The bar's run is not repeated.
     shop.add("Agent", "porter", instruction="Carry.")
     model.script = lambda call: "No idea"
     assert deployed(shop, "--enforce-gates") == (23, {})

@@ -155,8 +155,8 @@ def hostile(seed):
         if hasattr(hint, "_fields"):
             return hint(*(make(field) for field in hint.__annotations__.values()))
         if origin is tuple:
-            length = rng.randrange(4) if arguments[-1] is ... else len(arguments)
-            return tuple(make(arguments[0]) for _ in range(length))
+            is_open = arguments[-1] is ...
+            return tuple(map(make, arguments[:1] * rng.randrange(4) if is_open else arguments))
         if origin is typing.Literal:
             return rng.choice(arguments)
         if arguments:
