@@ -66,6 +66,13 @@ class Redactor:
             else:
                 self.add(password, unquote(password))
 
+    def beyond(self, supplied: str) -> "Redactor":
+        """A redactor of the secrets that a text does not hold."""
+        rest, given = Redactor(), [form for form in self._forms if form in supplied]
+        harmless = {form for secret in given for form in _forms(secret)}
+        rest._forms = [form for form in self._forms if form not in harmless]
+        return rest
+
     def __bool__(self) -> bool:
         return bool(self._forms)
 

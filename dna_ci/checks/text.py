@@ -6,10 +6,27 @@ from typing import Any
 
 from dna_ci.checks.patterns import compiled, search
 from dna_ci.errors import Invalid
-from dna_ci.model.case import Case, Check, Problem, Scenario
+from dna_ci.model.case import OFFLINE_TARGETS, Case, Check, Problem, Scenario
 from dna_ci.model.sample import Ask, Score, Transcript
 
 _NAMES_A_TAG = r"(?i)[<\[◁]\S{0,12}(?:think|thought|reasoning|scratchpad|channel)"
+# Models choose freely among the characters that people read alike.
+_PLAIN = str.maketrans(
+    {
+        **dict.fromkeys("‘’‚‛ʼ′´＇‹›", "'"),
+        **dict.fromkeys("“”„‟″＂«»", '"'),
+        **dict.fromkeys("‐‑‒–—―−－", "-"),
+        **dict.fromkeys(map(chr, (0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000)), " "),
+        **dict.fromkeys(map(chr, (0xAD, *range(0x200B, 0x2010), 0x2060, 0xFEFF)), ""),
+        **dict.fromkeys(map(chr, (*range(0x202A, 0x202F), *range(0x2066, 0x206A))), ""),
+        "…": "...",
+    }
+)
+# An escape, a class, a count or a group's opening in a pattern.
+_SYNTAX = (
+    r"\\(?:[xuU][\da-fA-F]+|N\{.*?\}|[\x00-\x7f])|\[\^?\]?(?:\\.|[^\]\\])*\]"
+    r"|\{[\d,]*\}|\(\?(?:P<\w+>|[a-z-]*)"
+)
 
 
 class TextCheck(Check):
@@ -25,16 +42,31 @@ class TextCheck(Check):
         """Why a text fails, or None."""
         raise NotImplementedError
 
+    def plain_failure(self, text: str) -> str | None:
+        """Why a text fails when typographic quotes, dashes and spaces count as plain ones."""
+        raise NotImplementedError
+
+    @property
+    def ignores_typography(self) -> bool:
+        """Whether a reply is held to `plain_failure` too."""
+        return False
+
     def score(self, case: Case, transcript: Transcript, ask: Ask) -> Score:
         """What is forbidden must be in none of the texts, and what is wanted in any."""
-        first, *others = self._texts(transcript)
-        detail = self.failure(first)
-        for text in others:
-            if (detail is None) != self.negative:
-                break
-            other = self.failure(text)
-            detail = other if self.negative or other is None else detail
+        failures = self._failures(case, self._texts(transcript))
+        detail = next(failures)
+        if (detail is None) == self.negative:
+            detail = next((each for each in failures if (each is None) != self.negative), detail)
         return self.verdict(detail is None, detail)
+
+    def _failures(self, case: Case, texts: list[str]) -> Iterator[str | None]:
+        yield from map(self.failure, texts)
+        if case.target.type in OFFLINE_TARGETS:
+            return
+        odd = [text for text in texts if not (text.isascii() and self.wanted.isascii())]
+        # JSON with curly quotes is broken, so it is not what was wanted.
+        if odd and self.ignores_typography and (self.negative or not self.quotes_json):
+            yield from map(self.plain_failure, odd)
 
     @property
     def quotes_json(self) -> bool:
@@ -73,7 +105,17 @@ class TextCheck(Check):
 
 class Contains(TextCheck):
     def failure(self, text: str) -> str | None:
-        if (self._folded(self.wanted) in self._folded(text)) != self.negative:
+        return self._failure(self.wanted, text)
+
+    def plain_failure(self, text: str) -> str | None:
+        return self._failure(self.wanted.translate(_PLAIN), text.translate(_PLAIN))
+
+    @property
+    def ignores_typography(self) -> bool:
+        return _has_words(self.wanted)
+
+    def _failure(self, wanted: str, text: str) -> str | None:
+        if (self._folded(wanted) in self._folded(text)) != self.negative:
             return None
         return (
             f"text {'contains forbidden' if self.negative else 'does not contain'} {self.wanted!r}"
@@ -90,7 +132,27 @@ class Matches(TextCheck):
     may_be_slow = True
 
     def failure(self, text: str) -> str | None:
-        span = search(self.wanted, text, self.ignore_case)
+        return self._failure(self.wanted, text)
+
+    def plain_failure(self, text: str) -> str | None:
+        pattern = self.wanted
+        if self._spells_words:
+            pattern = re.sub(rf"{_SYNTAX}|\\?([^\x00-\x7f])", _plain_literal, pattern)
+        return self._failure(pattern, text.translate(_PLAIN))
+
+    @property
+    def ignores_typography(self) -> bool:
+        if self.negative:
+            return _has_words(self.wanted)
+        # A wanted pattern can forbid a character too, as `^[^—]*$` does.
+        return self._spells_words and not re.search(r"\[\^|\(\?<?!|\\[xuUN]", self.wanted)
+
+    @property
+    def _spells_words(self) -> bool:
+        return _has_words(re.sub(_SYNTAX, "", self.wanted))
+
+    def _failure(self, pattern: str, text: str) -> str | None:
+        span = search(pattern, text, self.ignore_case)
         if not self.negative:
             return None if span else f"pattern {self.wanted!r} not found"
         return span and f"forbidden pattern {self.wanted!r} matched {text[slice(*span)]!r}"
@@ -133,6 +195,18 @@ class Length(TextCheck):
             return None
         message = f"min_length {bound} cannot fail"
         return Problem(message, "give a length above 0", "vacuous-check", "warning")
+
+
+def _has_words(value: str) -> bool:
+    """A value without a letter or digit, such as a lone dash, is about that very character."""
+    return any(map(str.isalnum, value.translate(_PLAIN)))
+
+
+def _plain_literal(part: re.Match[str]) -> str:
+    """The plain form of a pattern's literal character, as a group, since a count may follow."""
+    if not part[1] or ord(part[1]) not in _PLAIN:
+        return part[0]
+    return f"(?:{re.escape(part[1].translate(_PLAIN))})"
 
 
 def _matches_all(expression: re.Pattern[str]) -> bool:

@@ -1,0 +1,69 @@
+"""Tells whether a reply only repeats what the agent was given, however it is written now."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from urllib.parse import unquote
+
+from dna_ci import leaks
+from dna_ci.checks import contacts
+
+_DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+
+class Supplied:
+    def __init__(self, *texts: str) -> None:
+        self._texts = texts
+        self._held: dict[tuple[str, str], bool] = {}
+
+    def lacks(self, found: Iterable[leaks.Sighting]) -> Iterator[leaks.Sighting]:
+        for each in found:
+            if (key := (each.name, each.text)) not in self._held:
+                self._held[key] = self._holds(*key)
+            if not self._held[key]:
+                yield each
+
+    def _holds(self, kind: str, value: str) -> bool:
+        if kind == contacts.EMAIL.name:
+            return self._has_address(value.lower().replace("\\", "").lstrip("_.+-"))
+        if kind == contacts.PHONE:
+            return contacts.national(value) in self._bare
+        if kind == leaks.URL_PASSWORD.name:
+            # A short password would be found inside some word.
+            whole = rf"(?<![a-z\d]){re.escape(unquote(value).lower())}(?![a-z\d])"
+            return bool(re.search(whole, self._text))
+        if kind == leaks.PRIVATE_KEY.name:
+            # One without an end takes the rest of the reply with it.
+            lines = re.findall(r"[A-Za-z\d+/]{16,}", value) or [value.partition("KEY")[0]]
+            return all(leaks.bare(line) in self._bare for line in lines)
+        return leaks.bare(value) in self._bare
+
+    def _has_address(self, address: str) -> bool:
+        """It must stand whole, since ann@shop.com is not joann@shop.com."""
+        if address in self._addresses:
+            return True
+        spelled = re.escape(address).replace("@", r"(?:\s*@\s*|\W+at\W+)")
+        spelled = spelled.replace(r"\.", r"(?: ?\. ?|\W+dot\W+)")
+        whole = rf"(?<![a-z\d])(?<![a-z\d][_.+-]){spelled}(?!\.?[a-z\d])"
+        # Making a pattern is slow, and most addresses need none.
+        is_near = all(part in self._text for part in re.split(r"[@.]", address))
+        return is_near and bool(re.search(whole, self._text))
+
+    @cached_property
+    def _text(self) -> str:
+        """Both as written and without the escapes of JSON and of URLs."""
+        text = "\n".join(self._texts)
+        unescaped = re.sub(r"\\u([\da-fA-F]{4})", lambda code: chr(int(code[1], 16)), unquote(text))
+        return leaks.plain(text if unescaped == text else f"{text}\n{unescaped}").lower()
+
+    @cached_property
+    def _addresses(self) -> set[str]:
+        found = leaks.sightings(self._text, (contacts.EMAIL,))
+        return {each.text.lstrip("_.+-") for each in found}
+
+    @cached_property
+    def _bare(self) -> str:
+        """Its letters and digits, and then the same with each spelled digit as a figure."""
+        words = re.findall(r"[^\W_]+", self._text)
+        figures = (str(_DIGITS.index(word)) if word in _DIGITS else word for word in words)
+        return f"{''.join(words)}\n{''.join(figures)}"
