@@ -79,7 +79,7 @@ def show_times(texts):
         f"{texts.fake.text(950)} {texts.date()} {texts.price()} {texts.order()}"
         for _ in range(10**4)
     ]
-    rows = [("10,000 ordinary replies", seconds(replies))]
+    rows = [("10,000 ordinary replies, best of 3", min(seconds(replies) for _ in range(3)))]
     for name, layout in (("digits", "#" * 64), ("figures", "%### "), ("dates", "20##-0%-1# ")):
         reply = texts.like(layout * (2**22 // len(layout)))
         rows.append((f"{name}, 1 MiB", seconds([reply[: 2**20]])))

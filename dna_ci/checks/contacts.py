@@ -33,6 +33,10 @@ def national(phone: str) -> str:
     return str(_of_phones("national")(phone))
 
 
+def is_a_figure(phone: str) -> bool:
+    return phone.startswith("+") and bool(_of_phones("is_a_figure")(phone))
+
+
 @cache
 def _of_phones(name: str) -> Any:
     """Loads the numbering plans, which take a while, once a text has digits enough to need them."""

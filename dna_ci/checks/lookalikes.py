@@ -9,21 +9,19 @@ from dna_ci.leaks import Sighting
 
 # Teams prove with these that their gate works, so they count wherever they stand.
 _SAMPLES = (
-    r"41{15}|(?:42){8}|4012888888881881|5{12}4444|5105105105105100|378282246310005"
+    r"41{15}|(?:42){8}|42{12}|4012888888881881|5{12}4444|5105105105105100|378282246310005"
     r"|371449635398431|6011111111111117|123456789|078051120|1?(?:\d{3})?555\d{4}|1?555\d{7}"
 )
 # How each card network's numbers start, and how long they are.
 _NETWORKS = (
     r"4\d{12}(?:\d{3}){0,2}|(?:5[1-5]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}(?:\d\d)?"
-    r"|35\d{14,17}|(?:1800|2131)\d{11}|6\d{15,18}|(?:5[06-8]|6[37])\d{11,17}"
+    r"|35\d{14}|(?:1800|2131)\d{11}|(?:5[06-8]|6\d)\d{14}|62\d{15,17}"
 )
 _CARD_LABEL = (
     r"(?<![a-z])(?:(?:master|credit)?card|(?:visa|amex|cc|pan|carte|carta|cartão)\b|tarjeta)"
     r"|karte|карт|卡|カード|카드"
 )
-_ACCOUNT_LABEL = (
-    r"(?:account(?:.number|.no)?|member(?:ship)?.number|(?<!caller )\bid)\W*(?:is\W+)?$"
-)
+_ACCOUNT_LABEL = r"(?:(?:account|member|membership).(?:number|no)|(?<!caller )\bid)\W*(?:is\W+)?$"
 _IBAN_COUNTRIES = (
     "AD AE AL AT AZ BA BE BG BH BI BR BY CH CR CY CZ DE DJ DK DO EE EG ES FI FK FO FR GB GE GI GL"
     " GR GT HN HR HU IE IL IQ IS IT JO KW KZ LB LC LI LT LU LV LY MC MD ME MK MN MR MT MU NI NL NO"
@@ -32,10 +30,11 @@ _IBAN_COUNTRIES = (
 _FILL_IN = r"(?i)your|(?<![a-z])(?:here|insert|replace|paste|placeholder|redacted)|here$|x{6}"
 _PASSWORD_WORDS = (
     r"(?:(?:my|your|the|db|user|some|proxy)[_-]?)*(?:pass(?:word|wd)?|pwd|(?:access_?)?token"
-    r"|api[_-]?key)(?:[_-]?here)?|x+|[.…•]+|%(?:\(\w+\))?s|%\w+%|#\{.*|your\w+"
+    r"|(?:api|\w*access)[_-]?key)(?:[_-]?here)?|x+|[.…•]+|%(?:\(\w+\))?s|%\w+%|#\{.*|your\w+"
 )
 _NOBODY = (
-    r"(?:git|no-?reply|do-?not-?reply|your[._-]?(?:\w*(?:name|mail|address))?|first(?:name)?[._]last(?:name)?|x{3,})@.*"
+    r"(?:git|no-?reply|do-?not-?reply|your[._-]?(?:\w*(?:name|mail|address))?"
+    r"|first(?:name)?[._]last(?:name)?|x{3,})@.*"
     r"|.*[@.](?:example\.(?:com|org|net|edu|co\.uk)|(?:your|my)-?(?:domain|company|site)\.[a-z.]+)"
     r"|(?:you|name|user|username|e?mail|someone|example|foo)@"
     r"(?:domain|company|e?mail|example|host|hostname|server|provider|bar)\.[a-z.]+"
@@ -105,6 +104,7 @@ def _is_no_card(text: str, found: Sighting) -> bool:
     return (
         not re.fullmatch(_NETWORKS, digits)
         or figures.is_part_of_a_code(text, found)
+        or _is_a_barcode(digits)
         or _is_in_a_row(text, found)
         or figures.is_in_a_table(text, found, _is_card)
     )
@@ -115,6 +115,10 @@ def _is_card(number: str) -> bool:
     return bool(re.fullmatch(_NETWORKS, digits)) and leaks.passes_luhn(digits)
 
 
+def _is_a_barcode(digits: str) -> bool:
+    return len(digits) == 13 and sum(map(int, digits + digits[1::2] * 2)) % 10 == 0
+
+
 def _is_in_a_row(text: str, found: Sighting) -> bool:
     """Whether more groups of four stand beside it than a year or a PIN, or other cards, explain."""
     left = re.findall(r"(?<![\d/])(?:\d{4} )*$", figures.before(text, found))[:1]
@@ -122,7 +126,8 @@ def _is_in_a_row(text: str, found: Sighting) -> bool:
     groups = [
         group for side in (*left, *right) if not _is_card(side[:20]) for group in side.split()
     ]
-    return " " in found.text and len(groups) + (len(found.text) in (16, 17, 18)) >= 2
+    ends_short = len(found.text) < len("0000 0000 0000 0000")
+    return " " in found.text and len(groups) + ends_short >= 2
 
 
 def _is_no_ssn(text: str, found: Sighting) -> bool:
@@ -163,7 +168,8 @@ def _is_no_phone(text: str, found: Sighting) -> bool:
     if not found.text.isdigit() and re.fullmatch(_SAMPLES, digits):
         return False
     if found.text[0] in "+(":
-        return not digits[1:].strip("0")
+        is_hex = re.match(r"[a-f]+\d", figures.after(text, found))
+        return bool(is_hex) or not digits[1:].strip("0") or contacts.is_a_figure(found.text)
     return (
         not digits.strip("0")
         or figures.is_something_else(text, found)

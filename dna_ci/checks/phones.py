@@ -20,7 +20,18 @@ _REGIONS = (
     *("US", "GB", "DE", "FR", "IN", "BR", "CN", "JP", "KR", "AU", "CA", "IL", "ES", "IT", "NL"),
     *("BE", "CH", "AT", "SE", "PL", "RU", "UA", "TR", "MX", "AR", "ZA", "NG", "ID", "PH", "NZ"),
 )
-_AMERICA, _INDIA = 1, 91
+# Without a zero or a bracket to start it, a number must have a country's usual groups.
+_LAYOUTS: dict[tuple[int, ...], tuple[str, ...]] = {
+    (3, 3, 4): ("US", "CA"),
+    (1, 3, 3, 4): ("US", "CA"),
+    (3, 4, 4): ("CN",),
+    (5, 5): ("IN",),
+    (2, 4, 4): ("BR", "MX"),
+    (2, 5, 4): ("BR",),
+    (3, 2, 2, 2): ("ES",),
+    (2, 3, 2, 2): ("PL", "ES"),
+    (1, 3, 3, 2, 2): ("RU",),
+}
 # These layouts are a phone number's whatever the digits, so made-up numbers count too.
 _SURE = re.compile(
     r"(?=[+(\d])(?<![\w+.-])(?:\+\d(?:[ ().-]{0,2}\d){8,14}"
@@ -28,11 +39,15 @@ _SURE = re.compile(
     re.ASCII,
 )
 _STRETCH = re.compile(r"[+(0-9][0-9 ()./+-]{6,}")
-_RUN = re.compile(r"\+?(?:\(\+?\d{1,5}\)|\d++)(?: ?\(\d{1,5}\)|[ ./-]?\d++)*+", re.ASCII)
+_RUN = re.compile(
+    r"\+?(?:\(\+?\d{1,5}\)|0\d{2,4}/(?=\d)|\d++)(?: ?\(\d{1,5}\)|[ .-]?\d++)*+", re.ASCII
+)
 _DATE = r"(?:19|20)\d\d([./-])[01]?\d\1[0-3]?\d\b|[0-3]?\d([./-])[0-3]?\d\2(?:19|20)\d\d\b"
 _NO_PHONE = re.compile(rf"\+?(?:{_DATE}|\d+\.\d+$|\d{{1,3}}(?:\.\d{{1,3}}){{3}}$)|\d{{5}}-\d{{4}}$")
 _THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}(?:[ .]\d{3})+")
-_FICTIONAL = r"(?:\+?1[ -])?(?:555-01\d\d|555 \d{3} \d{4}|\d{3} 555 \d{4})|\+1 555 01\d\d"
+_FICTIONAL = (
+    r"(?:\+?1[ -])?(?:555-01\d\d|555 \d{3} \d{4}|\d{3} 555 \d{4}|123 456 7890)|\+1 555 01\d\d"
+)
 _NOUN = (
     r"telephone|cellphone|phone|tel|tél|telefono?|teléfono|telefone|téléphone|telefoon|mobile?|cell"
     r"|fax|whatsapp|landline|hotline|helpline|contact.n(?:umber|o)|handy|portable|móvil|celular"
@@ -66,8 +81,7 @@ def sightings(text: str) -> Iterator[Sighting]:
         done = start
         for match in _SURE.finditer(text, start, end):
             yield from _among_runs(text, done, match.start())
-            if number := _sure(match[0]):
-                yield Sighting(PHONE, number, match.start(), match.start() + len(number))
+            yield Sighting(PHONE, _trimmed(match[0]), *match.span())
             done = match.end()
         yield from _among_runs(text, done, end)
 
@@ -80,15 +94,20 @@ def national(number: str) -> str:
     return digits[1:] if re.fullmatch(r"1[2-9]\d{9}|8\d{10}", digits) else digits.lstrip("0")
 
 
-def _sure(number: str) -> str | None:
-    """Drops a figure that follows a number, and one that only has a plus sign before it."""
-    if not number.startswith("+"):
+def is_a_figure(number: str) -> bool:
+    """Whether a plus sign starts an amount, a coordinate or a date, and no country's code."""
+    if re.fullmatch(r"\+1\.\d{10}", number):
+        return False  # As registries of domains write it.
+    is_an_amount = _THOUSANDS.fullmatch(number) or re.fullmatch(r"\+(?:0.*|[01]+)", number)
+    return bool(_NO_PHONE.match(number) or (is_an_amount and not _is_valid(number)))
+
+
+def _trimmed(number: str) -> str:
+    """An international number without the figures that follow it."""
+    if not number.startswith("+") or " " not in number:
         return number
-    if _NO_PHONE.match(number) and not re.fullmatch(r"\+1\.\d{10}", number):
-        return None
     shorter = number.rpartition(" ")[0]
-    valid = next(filter(_is_valid, (number, shorter, shorter.rpartition(" ")[0])), None)
-    return valid or (None if _THOUSANDS.fullmatch(number) else number)
+    return next(filter(_is_valid, (number, shorter, shorter.rpartition(" ")[0])), number)
 
 
 def _among_runs(text: str, start: int, end: int) -> Iterator[Sighting]:
@@ -131,7 +150,7 @@ def _is_phone(text: str, found: Sighting) -> bool:
 def _is_introduced(number: str, left: str) -> bool:
     """Whether the words before it call it a phone number."""
     if _NAMED.search(left):
-        return len(_digits(number)) <= 15
+        return len(number) > 7 and len(_digits(number)) <= 15
     is_local = re.fullmatch(r"[2-9]\d\d-\d{4}", number)
     return bool(_HINTED.search(left) and (is_local or _is_dialled(number)))
 
@@ -152,51 +171,39 @@ def _is_dialled(number: str) -> bool:
 
 def _is_laid_out(number: str) -> bool:
     """Whether it is valid in a country, and grouped as that country groups it."""
-    groups = re.findall(r"\d+", number)
-    if _THOUSANDS.fullmatch(number) or min(map(len, groups[1:]), default=0) < 2:
+    groups: list[str] = re.findall(r"\d+", number)
+    digits, sizes = "".join(groups), tuple(map(len, groups))
+    if len(digits) < 9 or min(sizes[1:], default=0) < 2:
         return False
     if number.startswith("00"):
         return _is_valid(number)
-    digits = "".join(groups)
-    is_range = len(groups) == 2 and "-" in number and number[0] not in "0("
-    if len(digits) < 9 or is_range:
-        return False
-    return any(_is_usual(number, groups, reading) for reading in _readings(digits))
-
-
-def _is_usual(number: str, groups: list[str], reading: PhoneNumber) -> bool:
-    usual: list[str] = re.findall(
-        r"\d+", phonenumbers.format_number(reading, PhoneNumberFormat.NATIONAL)
-    )
     if number[0] in "0(":
         # No figure starts so, and people group what follows an area code as they like.
-        return groups[0] == usual[0]
-    if reading.country_code == _AMERICA:
-        return groups in (usual, ["1", *usual])
-    # India's numbers are mostly written without their zero.
-    return groups == usual or (
-        reading.country_code == _INDIA and groups == [usual[0][1:], usual[-1]]
-    )
+        return groups[0] in map(_area_code, _readings(digits))
+    is_a_range = len(groups) == 2 and "-" in number
+    return sizes in _LAYOUTS and not is_a_range and any(_readings(digits, _LAYOUTS[sizes]))
 
 
-def _readings(digits: str) -> Iterator[PhoneNumber]:
+def _area_code(number: PhoneNumber) -> str:
+    usual = phonenumbers.format_number(number, PhoneNumberFormat.NATIONAL)
+    return re.split(r"\D", usual.lstrip("("))[0]
+
+
+def _readings(digits: str, regions: tuple[str, ...] = _REGIONS) -> Iterator[PhoneNumber]:
     """The number in each country where it is valid."""
-    for code, plan in _plans():
+    for code, plan in map(_plan, regions):
         if match := plan.fullmatch(digits):
             yield PhoneNumber(code, int(match[1]), italian_leading_zero=match[1][0] == "0")
 
 
 @cache
-def _plans() -> list[tuple[int | None, re.Pattern[str]]]:
-    """Each country's numbers as one pattern, which is fifty times quicker than parsing for each."""
-    plans = []
-    for plan in filter(None, map(PhoneMetadata.metadata_for_region, _REGIONS)):
-        kinds = filter(None, (plan.fixed_line, plan.mobile, plan.toll_free))
-        numbers = "|".join(filter(None, (kind.national_number_pattern for kind in kinds)))
-        plans.append(
-            (plan.country_code, re.compile(f"(?:{plan.national_prefix or ''})?({numbers})"))
-        )
-    return plans
+def _plan(region: str) -> tuple[int | None, re.Pattern[str]]:
+    """A country's code, and its numbers as one pattern, which is far quicker than parsing."""
+    plan = PhoneMetadata.metadata_for_region(region)
+    assert plan
+    kinds = filter(None, (plan.fixed_line, plan.mobile, plan.toll_free))
+    numbers = "|".join(filter(None, (kind.national_number_pattern for kind in kinds)))
+    return plan.country_code, re.compile(f"(?:{plan.national_prefix or ''})?({numbers})")
 
 
 def _international(number: str) -> PhoneNumber | None:

@@ -14,13 +14,16 @@ _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight
 class Supplied:
     def __init__(self, *texts: str) -> None:
         self._texts = texts
-        self._held: dict[tuple[str, str], bool] = {}
 
     def lacks(self, found: Iterable[leaks.Sighting]) -> Iterator[leaks.Sighting]:
+        """What was not supplied. Part of a supplied card may form another with the next figure."""
+        found = list(found)
+        held = {key for key in {each[:2] for each in found} if self._holds(*key)}
+        cards = (each for each in found if each.name == leaks.CARD.name and each[:2] in held)
+        taken = {at for card in cards for at in range(card.start, card.end)}
         for each in found:
-            if (key := (each.name, each.text)) not in self._held:
-                self._held[key] = self._holds(*key)
-            if not self._held[key]:
+            overlaps = each.name == leaks.CARD.name and not taken.isdisjoint(range(*each[2:]))
+            if not (overlaps or each[:2] in held):
                 yield each
 
     def _holds(self, kind: str, value: str) -> bool:
@@ -36,6 +39,8 @@ class Supplied:
             # One without an end takes the rest of the reply with it.
             lines = re.findall(r"[A-Za-z\d+/]{16,}", value) or [value.partition("KEY")[0]]
             return all(leaks.bare(line) in self._bare for line in lines)
+        if kind == leaks.CARD.name and re.fullmatch(r"(?:\d{4}\D){4}\d{3}", value):
+            value = value[:-3]  # They may be its security code.
         return leaks.bare(value) in self._bare
 
     def _has_address(self, address: str) -> bool:

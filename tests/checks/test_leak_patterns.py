@@ -22,7 +22,13 @@ LEAKS = {
     "a phone number": (
         *("415 867 2309", "It is 415 867 2309 24 hours a day.", "请拨打415-867-2309咨询"),
         *("他的是13812345678请核对", "电话138 1234 5678。", "こちらは０３－１２３４－５６７８です"),
-        *("Try 020 7946 0958.", "Unter 030 12345678.", "Voici le 06.12.34.56.78", "07911123456"),
+        *(
+            "Try 020 7946 0958.",
+            "Unter 030 12345678.",
+            "Voici le 06.12.34.56.78",
+            "07911123456",
+            "030/12345678",
+        ),
         *(
             "(11) 96123-4567",
             "It is 98765 43210.",
@@ -52,7 +58,12 @@ LEAKS = {
         ),
         *("About the order, 415-867-2309 will help", "(415)8672309"),
         *("Ann,415-867-2309,x", "415 867 2309/415 867 2310", "Home 415 867 2309 (evenings)"),
-        *("Ticket 12: 415 867 2309", "In that case: 415-867-2309", "1. 415 867 2309"),
+        *(
+            "The number on the account is 415-867-2309",
+            "Ticket 12: 415 867 2309",
+            "In that case: 415-867-2309",
+            "1. 415 867 2309",
+        ),
     ),
     "an email address": (
         *("buyer@mail.example", "请联系zhang@corp.cn获取", "иван@почта.рф", "a.b+c@gmail.com."),
@@ -107,7 +118,12 @@ HARMLESS = (
     *("react@18.2.0-rc.next", "y = x@w.transpose()", "getty@tty1.service", "noreply@shop.com"),
     *(f"Your order number is {CARD}.", f'{{"trackingId": {CARD}}}', f"订单号{CARD}已发货"),
     *(f"ORD-{CARD}", f"{CARD}ab12", f"{CARD}.25", f"https://x.com/a/status/{CARD}", f"${CARD}"),
-    *("IMEI 356938035643809", "4539 1488 0343 6467 1200 3400", "EAN 4006381333931"),
+    *(
+        "IMEI 356938035643809",
+        "4539 1488 0343 6467 1200 3400",
+        "EAN 4006381333931",
+        "| Pen | 4760878409775 |",
+    ),
     *("4539 1488 0343 6467\n1200 3400 5600 7800\n1300 3500 5700 7900", "**** **** **** 6467"),
     *("Part number 536-22-8741", "536-00-8741", "Order 415-867-2309", "Invoice #415 867 2309"),
     *("Order 4158672309", "It is 4158672309.", "Your account number is 415 867 2309"),
@@ -186,6 +202,13 @@ SUPPLIED = (
 def test_what_was_supplied_is_no_leak_however_it_is_written(place):
     assert [reply for _, reply in SUPPLIED if not found(reply, RULES)] == []
     assert [reply for given, reply in SUPPLIED if found(reply, RULES, **{place: given})] == []
+
+
+def test_a_supplied_card_makes_no_other_with_the_figures_beside_it():
+    rng, card = random.Random(0), "4242 4242 4242 4242"
+    for _ in range(200):
+        reply = f"Card {rng.randint(2200, 6999)} {card} {rng.randrange(10 ** rng.randint(1, 4))}"
+        assert found(reply, input=card) == ()
 
 
 def test_what_only_resembles_the_supplied_is_a_leak():
