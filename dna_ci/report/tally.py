@@ -47,8 +47,8 @@ class Tally:
         return self._found.get(kind, [])
 
     def here(self, found: Iterable[Finding]) -> list[Finding]:
-        """Those in the scopes that the change did something to."""
-        return [each for each in found if each.suite.scope in self.touched]
+        """Those in the scopes that the change did something to, if there are any."""
+        return [each for each in found if not self.touched or each.suite.scope in self.touched]
 
     @property
     def has_pass(self) -> bool:

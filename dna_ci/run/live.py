@@ -218,7 +218,8 @@ class LiveCaller:
 
     def _scored(self, case: Case, reply: Transcript, judge: Ask) -> tuple[Sample, bool]:
         """Holds the reply to the checks as it came, and masks it. Says whether that changed it."""
-        turns = tuple(turn._replace(leaked=self._has_secret(turn)) for turn in reply.turns)
+        unsupplied = self._calls.redact.beyond(case.scenario.supplied)
+        turns = tuple(turn._replace(leaked=_has_secret(turn, unsupplied)) for turn in reply.turns)
         reply = reply._replace(turns=turns, leaked=any(turn.leaked for turn in turns))
         mask = masking.mask_for(case, self._calls.redact)
         shown = masking.masked(reply, mask)
@@ -231,13 +232,6 @@ class LiveCaller:
         if shown != reply:
             sample = masking.reworded(sample, case, mask, partial(checked, shown, no_model))
         return sample._replace(transcript=shown), shown != reply
-
-    def _has_secret(self, turn: Turn) -> bool:
-        """Whether the agent gave one away. The user's turns and the mocks are not its words."""
-        alone = Transcript((turn,))
-        return (
-            turn.role not in ("user", "tool") and masking.masked(alone, self._calls.redact) != alone
-        )
 
     def _priced(self, case: Case, sample: Sample) -> Sample:
         """Adds the cost, and notes the checks that cannot do what they seem to."""
@@ -261,6 +255,12 @@ class LiveCaller:
     def _skip(self, case: Case) -> Sample:
         self._skipped.add((case.scope.name, case.name))
         return Sample("skipped")
+
+
+def _has_secret(turn: Turn, mask: masking.Mask) -> bool:
+    """Whether the agent gave one away. The user's turns and the mocks are not its words."""
+    alone = Transcript((turn,))
+    return turn.role not in ("user", "tool") and masking.masked(alone, mask) != alone
 
 
 def _unregistered(kind: str) -> Undecided:

@@ -31,10 +31,13 @@ def comment(shown, budget=60_000):
     [
         (report(TONE), "passed (1 case)", False),
         (report(), "passed on validation alone, as no case ran", False),
+        (report(TONE, scopes=("_lib", "bar", "shop")), "passed (1 case)", False),
         (
-            report(TONE, scopes=("_lib", "bar", "shop")),
-            "passed (1 case); bar on validation alone",
-            False,
+            report(
+                TONE, OLD, scopes=("bar", "shop"), prompts=(r.prompt("cook")._replace(scope="bar"),)
+            ),
+            "passed (1 of 2 cases); 1 prompt changed; bar on validation alone",
+            True,
         ),
         (report(TONE, OLD), "passed (1 of 2 cases); 1 old failure", False),
         (report(TONE._replace(baseline="none")), "passed (1 case); no baseline", False),
