@@ -9,6 +9,7 @@ from dna_ci.model.diagnostic import Diagnostic, Note
 from dna_ci.model.recorded import Change, Measured
 from dna_ci.model.sample import Status, Usage
 from dna_ci.model.settings import FailOn
+from dna_ci.model.turns import Parting
 
 FORMAT = 1
 
@@ -106,6 +107,7 @@ class CaseReport(NamedTuple):
     critical: bool = False
     leaks: tuple[str, ...] = ()  # The kinds that its replies held and the base's did not.
     for_record: ForRecord | None = None
+    parting: Parting | None = None  # Where its tool calls first differ from the base's.
 
 
 class Drop(NamedTuple):

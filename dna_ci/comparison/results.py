@@ -10,6 +10,7 @@ from dna_ci.comparison.trials import Trial
 from dna_ci.model.case import Case
 from dna_ci.model.recorded import Change, Recorded, change_between
 from dna_ci.model.sample import BROKEN, Sample
+from dna_ci.model.turns import where_they_part
 
 _CHANGES: dict[str, Change] = {"broken": "regression", "improved": "improvement"}
 
@@ -66,6 +67,9 @@ def concluded(
     mostly_passes = finding != "broken" and 2 * sum(trial.head) >= len(trial.head)
     fluke = shown.status in BROKEN and report.baseline_status is None and mostly_passes
     is_telling = trial.head and (trial.base or len(trial.head) > 1)
+    good = next((each.transcript for each in bases if each.status == "passed"), None)
+    if good and shown.transcript and shown.status == "failed":
+        report = report._replace(parting=where_they_part(good, shown.transcript))
     return report._replace(evidence=evidence(trial) if is_telling else None, fluke=fluke)
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from dna_ci.model.frozen import ordered
 from dna_ci.model.sample import SPEAKERS, ToolCall, Transcript, Turn
@@ -45,8 +45,16 @@ def _lines(turn: Turn) -> Iterator[str]:
     yield from (f"{turn.role} calls {c.name} with {as_text(c.arguments)}" for c in turn.tool_calls)
 
 
-def where_they_part(base: Transcript, head: Transcript, base_name: str) -> str | None:
-    """The first turn whose calls differ, as "main: find_order, refund; here: refund".
+class Parting(NamedTuple):
+    """The calls of each side, in words, in the first turn where they differ."""
+
+    base: str
+    head: str
+    turn: int | None = None  # From 1, where there are several.
+
+
+def where_they_part(base: Transcript, head: Transcript) -> Parting | None:
+    """Finds the first turn whose calls differ.
 
     Other tools count before other arguments, which are often free text. None when only the words
     differ, as they do between any two replies.
@@ -54,9 +62,8 @@ def where_they_part(base: Transcript, head: Transcript, base_name: str) -> str |
     old, new = ([each.tool_calls for each in side.exchanges] for side in (base, head))
     pairs = list(enumerate(zip(old, new, strict=False), 1))
 
-    def told(turn: int, was: str, now: str) -> str:
-        where = f"in turn {turn}, " if old[1:] or new[1:] else ""
-        return f"{where}{base_name}: {was}; here: {now}"
+    def told(turn: int, was: str, now: str) -> Parting:
+        return Parting(was, now, turn if old[1:] or new[1:] else None)
 
     for turn, sides in pairs:
         was, now = ([call.name for call in calls] for calls in sides)
@@ -70,7 +77,7 @@ def where_they_part(base: Transcript, head: Transcript, base_name: str) -> str |
                 return told(turn, _with_arguments(one), _with_arguments(other))
     if len(old) == len(new):
         return None
-    return f"{base_name}: {count(len(old), 'turn')}; here: {count(len(new), 'turn')}"
+    return Parting(count(len(old), "turn"), count(len(new), "turn"))
 
 
 def _names(names: Sequence[str], first: int) -> str:

@@ -154,6 +154,8 @@ def _case(tally: Tally, found: Finding, hunk_shown: int | None = None) -> list[B
         said.append(("see " if cause.hunk is None else "caused by ", *source))
     if said:
         lines.append(Line(join(" · ", said), 2))
+    if case.parting:
+        lines.append(Line(sentences.parting(report, case.parting), 2))
     if case.output is not None and case.status != "passed":
         lines.append(Line(("reply: ", Styled("quote", case.output)), 2))
     return lines

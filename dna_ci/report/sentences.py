@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dna_ci.comparison.exit_code import is_excused, standing
 from dna_ci.comparison.report import CaseReport, Drop, Failure, Gate, Report, SuiteReport, Weakened
 from dna_ci.model.diagnostic import Diagnostic, Note
+from dna_ci.model.turns import Parting
 from dna_ci.report.tally import is_live, new_checks
 from dna_ci.report.text import Line, Styled, Text, join, name, prose
 from dna_ci.wording import count
@@ -73,6 +74,11 @@ def outcome(report: Report, case: CaseReport) -> Text:
     return (f"is new and {fails}" if kind == "new-failure" else fails,)
 
 
+def parting(report: Report, calls: Parting) -> Text:
+    where = f"in turn {calls.turn}, " if calls.turn else ""
+    return (where, base_name(report), ": ", prose(calls.base), "; here: ", prose(calls.head))
+
+
 def reason(case: CaseReport, failure: Failure) -> Text:
     """Why one check failed."""
     subject = (
@@ -115,7 +121,8 @@ def case_lines(report: Report, case: CaseReport, scope: str | None = None) -> li
 def case_summary(report: Report, case: CaseReport) -> Text:
     """One sentence, for formats that show the case's name and file apart."""
     why = join("; ", [text for text, _ in reasons(case)[:_CHECKS_SHOWN]])
-    return join(": ", [(name(case.case), " ", *outcome(report, case)), why])
+    steps = parting(report, case.parting) if case.parting else ()
+    return join("; ", [join(": ", [(name(case.case), " ", *outcome(report, case)), why]), steps])
 
 
 def drop_text(report: Report, suite: SuiteReport, drop: Drop) -> Text:

@@ -2,8 +2,11 @@
 
 import pytest
 
+from dna_ci.comparison.report import Commit, Report
 from dna_ci.model.sample import ToolCall, Transcript, Turn
 from dna_ci.model.turns import where_they_part
+from dna_ci.report.sentences import parting
+from dna_ci.report.text import plain
 
 
 def transcript(text):
@@ -36,4 +39,5 @@ def transcript(text):
     ],
 )
 def test_the_first_difference_in_calls_is_named(base, head, words):
-    assert where_they_part(transcript(base), transcript(head), "main") == words
+    found = where_they_part(transcript(base), transcript(head))
+    assert (found and plain(parting(Report(base=Commit("a" * 40, "main")), found))) == words

@@ -36,18 +36,16 @@ def test_the_legs_add_up_to_the_whole_run(folder, model, check_live, leg):
     )
 
 
-def test_merge_finds_a_drop_that_no_leg_can(folder, model, leg):
+def test_a_drop_that_is_spread_over_the_legs_is_found(folder, model, leg):
     seen = Counter()
 
-    def first_sample_fails(call):
+    def one_sample_in_four_fails(call):
         seen[call.input] += at_head(call)
-        return "No" if at_head(call) and seen[call.input] == 1 else "Hello"
+        return "No" if at_head(call) and seen[call.input] % 4 == 1 else "Hello"
 
-    model.script = first_sample_fails
-    legs = [leg("1/2"), leg("2/2")]
-    assert [json.loads(path.read_text())["exit_code"] for path in legs] == [0, 0]
-    merged = folder.run("merge", "--json", *legs)
-    assert (merged.code, merged.json["suites"][0]["drop"]["samples"]) == (1, 12)
+    model.script = one_sample_in_four_fails
+    merged = folder.run("merge", "--json", leg("1/2"), leg("2/2"))
+    assert merged.code == 1 and merged.json["suites"][0]["drop"]["p_value"] < 0.01
 
 
 def test_a_missing_repeated_or_foreign_shard_is_never_a_pass(

@@ -66,7 +66,7 @@ def test_fail_on_failure_blocks_a_noisy_failure(repo, model, check_live):
     change_prompt(live_scope(repo))
     head = in_turn("No", "Hello")
     model.script = lambda call: head(call) if at_head(call) else "Hello"
-    assert check_live().code == 0
+    assert check_live("--concurrency", 1).code == 0
     run = repo.run("check", "--fail-on", "failure", env=model.env)
     assert run.code == 1 and "blocked by 1 noisy failure (q0)" in run.out
 

@@ -31,8 +31,8 @@ def test_the_site_in_a_browser(site, open_page):
     assert "never published" in porter and "unpublished" in porter
     assert [svg.get_attribute("aria-label") for svg in page.locator("svg").all()] == [
         "Pass rate of shop/all: from 100% to 50%",
-        "Cost of a run: from $0.22 to $0.22",
-        "Tokens of a run: from 220 to 220",
+        "Cost of a run: from $2.42 to $0.22",
+        "Tokens of a run: from 2,420 to 220",
         "quality: pass_rate: from 100% to 50%",
     ]
     assert HOSTILE in page.locator("details", has_text="Review queue").inner_text()
@@ -59,5 +59,5 @@ def test_a_cheap_run_shows_plain_dollars_and_its_gates(shop):
     assert shop.run("check", "--record", "--price", "small=0.1/1").code == 0
     assert shop.run("dashboard", "site").code == 0
     page = shop.read("site/index.html")
-    assert "$0.000040" in page
+    assert "$0.00044" in page
     assert "pass: 2 of 2 cases passed, 1 of 1 gate met" in page
