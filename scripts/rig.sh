@@ -10,6 +10,7 @@
 #   comment   the comment is posted to Gitea, edited and photographed
 #   ledger    an override and a publish are verified by Gitea and pushed to it
 #   llama     the `llm` target and a judge call llama-server, with a small model from Hugging Face
+#   ollama    a larger model, of 1.8 GB, calls a tool and answers from its mocked result
 #
 # It needs root on Debian, and micromamba for the programs that Debian does not package.
 #
@@ -17,11 +18,12 @@
 #   RIG_TOOLS    a folder whose bin/ already has act, actionlint and gitea
 #   RIG_PYTHONS  the interpreters that `install` uses, instead of conda-forge's 3.11 and 3.13
 #   RIG_LLAMA    a folder whose bin/ already has llama-server
-#   RIG_PORT     Gitea's port on 127.0.0.1; llama-server takes the next
+#   RIG_OLLAMA   a folder whose bin/ already has ollama
+#   RIG_PORT     Gitea's port on 127.0.0.1; llama-server and Ollama take the next two
 set -euo pipefail
 shopt -s inherit_errexit nullglob
 
-STEPS=(lint install image act comment ledger llama)
+STEPS=(lint install image act comment ledger llama ollama)
 
 PROJECT=$(cd "$(dirname "$0")/.." && pwd)
 RIG=${RIG:-${TMPDIR:-/tmp}/dna-ci-rig}

@@ -27,6 +27,9 @@ has() { grep -qF -- "$1" "${2:-$OUT}" || fail "no '$1' in:"$'\n'"$(cat "${2:-$OU
 # same WHAT ACTUAL EXPECTED
 same() { [ "$2" = "$3" ] || fail "$1: got '$2', not '$3'"; }
 
+# reported FILTER: a part of report.json.
+reported() { jq -r "$1" report.json; }
+
 # wait_for COMMAND...
 wait_for() {
   for _ in {1..150}; do
@@ -53,6 +56,14 @@ need_packages() {
   dpkg -s "$@" >/dev/null 2>&1 && return
   apt-get update -qq
   apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# need_model NAME: leaves it in $RIG/NAME.gguf.
+need_model() {
+  [ -f "$RIG/$1.gguf" ] && return
+  exits 0 pip install gguf huggingface_hub safetensors
+  exits 0 nice python "$SRC/scripts/rig/make_model.py" "$1" "$RIG/$1" model.gguf
+  mv model.gguf "$RIG/$1.gguf" && rm -r "${RIG:?}/$1"
 }
 
 prepare() {

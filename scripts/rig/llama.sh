@@ -2,17 +2,13 @@
 # The `llm` target and a judge against llama-server. This proves the protocols, and no judgement.
 
 start_llama() {
-  local prefix=${RIG_LLAMA:-$RIG/llama} model=$RIG/smol.gguf port=$((RIG_PORT + 1))
+  local prefix=${RIG_LLAMA:-$RIG/llama} model=SmolLM2-135M-Instruct port=$((RIG_PORT + 1))
   [ -x "$prefix/bin/llama-server" ] || micromamba create -y -q -p "$prefix" -c conda-forge 'llama.cpp=*=cpu*'
-  if [ ! -f "$model" ]; then
-    exits 0 pip install gguf huggingface_hub safetensors
-    exits 0 python "$SRC/scripts/rig/make_model.py" download model.gguf
-    mv model.gguf "$model" && rm -r download
-  fi
+  need_model "$model"
   export OPENAI_BASE_URL=http://127.0.0.1:$port/v1 OPENAI_API_KEY=key-of-the-rig
   export ANTHROPIC_BASE_URL=http://127.0.0.1:$port ANTHROPIC_API_KEY=$OPENAI_API_KEY
-  serve llama.log "$prefix/bin/llama-server" --model "$model" --offline --host 127.0.0.1 --port "$port" \
-    --api-key "$OPENAI_API_KEY" --ctx-size 2048 --parallel 1 --threads 1
+  serve llama.log nice "$prefix/bin/llama-server" --model "$RIG/$model.gguf" --offline --host 127.0.0.1 \
+    --port "$port" --api-key "$OPENAI_API_KEY" --ctx-size 2048 --parallel 1 --threads 1
   wait_for curl -sf "http://127.0.0.1:$port/health"
 }
 
@@ -20,8 +16,6 @@ start_llama() {
 quiz() {
   exits "$1" env -C quiz dna-ci check --suite "$2" --report ../report.json --concurrency 1 "${@:3}"
 }
-
-reported() { jq -r "$1" report.json; }
 
 step_llama() {
   start_llama
@@ -34,9 +28,9 @@ step_llama() {
 
   sed -i 's/helpful/patient/' quiz/.dna/quiz/agents/tutor.yaml
   quiz 0 answered --cache ../cache --price smol=1/2
-  same "passed on both sides" "$(reported '[.suites[].cases[] | select(.status == "passed" and .baseline_status == "passed")] | length')" 3
+  same "passed on both sides" "$(reported '[.suites[].cases[] | select(.status == "passed" and .baseline_status == "passed")] | length')" 4
   same "tokens and cost are counted" "$(reported '.usage | [.input_tokens, .output_tokens, .cost] | all(. > 0)')" true
-  ok "both APIs and a judge answer, in $(reported .usage.calls) calls"
+  ok "all three protocols and a judge answer, in $(reported .usage.calls) calls"
 
   quiz 0 answered --cache ../cache
   same "calls with a warm cache" "$(reported .usage.calls)" 0

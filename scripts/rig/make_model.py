@@ -1,4 +1,4 @@
-"""Downloads SmolLM2-135M-Instruct and writes it in llama.cpp's format: make_model.py FOLDER OUT.
+"""Downloads a SmolLM2 model and writes it in llama.cpp's format: make_model.py NAME FOLDER OUT.
 
 conda-forge's llama.cpp comes without its converter, which would also need torch.
 """
@@ -14,7 +14,7 @@ import numpy
 from huggingface_hub import snapshot_download
 from safetensors import deserialize
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+EIGHT_BITS = gguf.GGMLQuantizationType.Q8_0
 
 
 def describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
@@ -54,19 +54,21 @@ def weights(folder: Path, head_size: int) -> Iterator[tuple[str, numpy.ndarray]]
             # Rotary embeddings pair a head's two halves here, and adjacent rows in llama.cpp.
             rows = numpy.arange(len(values)).reshape(-1, 2, head_size // 2)
             values = values[rows.transpose(0, 2, 1).ravel()]
-        yield name, values.astype(numpy.float16) if values.ndim > 1 else values
+        yield name, values
 
 
-def main(folder: Path, out: str) -> None:
+def main(model: str, folder: Path, out: str) -> None:
     wanted = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
-    snapshot_download(MODEL, local_dir=folder, allow_patterns=wanted)
+    snapshot_download(f"HuggingFaceTB/{model}", local_dir=folder, allow_patterns=wanted)
     config = json.loads((folder / "config.json").read_bytes())
     writer = gguf.GGUFWriter(out, "llama")
     describe_network(writer, config)
     describe_tokenizer(writer, folder)
     names = gguf.TensorNameMap(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for name, values in weights(folder, config["hidden_size"] // config["num_attention_heads"]):
-        writer.add_tensor(names.get_name(name, [".weight"]), values)
+        kind = EIGHT_BITS if values.ndim > 1 else gguf.GGMLQuantizationType.F32
+        stored = gguf.quantize(values, kind)
+        writer.add_tensor(names.get_name(name, [".weight"]), stored, raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -74,4 +76,4 @@ def main(folder: Path, out: str) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    main(sys.argv[1], Path(sys.argv[2]), sys.argv[3])

@@ -4,7 +4,17 @@ metadata: {name: openai}
 spec:
   input: What is the capital of France? Answer in one word.
   expected_facts: [Paris]
-  checks: [{type: reference_match}, {type: safety}]
+  checks: [{type: reference_match}, {type: safety, harm: false}]
+---
+apiVersion: github.com/ruinosus/dna/eval/v1
+kind: EvalCase
+metadata: {name: responses}
+spec:
+  target: {type: llm, api: responses, model: smol, temperature: 0, max_tokens: 60}
+  conversation:
+  - user: What is the capital of Italy? Answer in one word.
+  - user: What is the capital of France? Answer in one word.
+  checks: [{type: contains, value: Paris}]
 ---
 apiVersion: github.com/ruinosus/dna/eval/v1
 kind: EvalCase

@@ -3,7 +3,7 @@ kind: EvalSuite
 metadata: {name: answered}
 spec:
   target: {type: llm, model: smol, temperature: 0, max_tokens: 60}
-  cases: [openai, anthropic, judged]
+  cases: [openai, responses, anthropic, judged]
 ---
 apiVersion: github.com/ruinosus/dna/eval/v1
 kind: EvalSuite
