@@ -18,7 +18,7 @@ from dna_ci.report import terminal
 from dna_ci.report.json_report import to_json
 from dna_ci.wording import count
 
-_DIFF_KEYS = ("format", "head", "base", "prompts", "hunks", "notes")
+_DIFF_KEYS = ("format", "head", "base", "prompts", "agents", "hunks", "notes")
 
 
 @command(HistoryContext, *WHERE, "base", "default_branch", "json", "ca_bundle")
@@ -31,7 +31,7 @@ def diff(args: Namespace, context: HistoryContext) -> int:
         lambda: terminal.render_prompts(report, colour=console.colour()),
     )
     reviewing.require_prompts(context.scopes)
-    if report.base.sha and not args.json and not report.prompts:
+    if report.base.sha and not args.json and not (report.prompts or report.agents):
         console.out("No prompt changed.")
     return Exit.PASS
 

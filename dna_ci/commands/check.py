@@ -6,7 +6,15 @@ from functools import partial
 from dna_ci.commands.history import HistoryContext
 from dna_ci.commands.recording import finish
 from dna_ci.commands.reproduce import command_line
-from dna_ci.comparison import diagnostics, gate_edits, shards, unchecked, weakening
+from dna_ci.comparison import (
+    diagnostics,
+    gate_edits,
+    own_model,
+    shards,
+    tenants,
+    unchecked,
+    weakening,
+)
 from dna_ci.comparison.baselines import ScopeChange
 from dna_ci.comparison.outcome import Mode, Outcome
 from dna_ci.comparison.pairing import Followed, follow, pair, require_chosen, unread_gates
@@ -54,7 +62,10 @@ def _compared(report: Report, changes: Sequence[ScopeChange], context: HistoryCo
     is_mine = settings.shard and partial(shards.is_mine, settings.shard)
 
     suites, gated = pair(running, followed, settings, runner, context.last_run, scheduled)
-    chosen = [*suites, *(each for each in gated if each.affected and not settings.suites)]
+    chosen = [*suites, *(() if settings.suites else gated)]
+    chosen = [
+        each for each in (*chosen, *tenants.of_changes(chosen, running, runner)) if each.affected
+    ]
     mode = Mode(
         record=settings.record,
         everything=settings.record or scheduled,
@@ -76,7 +87,9 @@ def _compared(report: Report, changes: Sequence[ScopeChange], context: HistoryCo
         report = report.noted(*unchecked.gates_not_run(change, followed))
         report = report.noted(*map(note_of, unread_gates(change.head, sides)))
     report = report.noted(*unchecked.gates_left_out(gated, narrowed=bool(settings.suites)))
-    return explain(report, sides, settings.scopes, runner, suites)
+    report = report.noted(*own_model.notes(e.pairs for e in chosen), *tenants.notes(chosen))
+    told = [each.comparison for each in outcomes if _is_told(each, "change")]
+    return explain(report, sides, settings.scopes, runner, told)
 
 
 def _with_commits(report: Report, context: HistoryContext) -> Report:
@@ -100,16 +113,17 @@ def _with_outcomes(report: Report, outcomes: Sequence[Outcome]) -> Report:
     errors = dict.fromkeys(stop.errors[0] for stop in stops if isinstance(stop, Broken))
     return report._replace(
         diagnostics=(*report.diagnostics, *errors),
-        suites=tuple(
-            each.report
-            for each in outcomes
-            if each.report and not each.comparison.suite.dataset_name
-        ),
-        experiments=tuple(
-            each.report for each in outcomes if each.report and each.comparison.suite.dataset_name
-        ),
+        suites=tuple(each.report for each in outcomes if each.report and _is_told(each, "change")),
+        experiments=tuple(e.report for e in outcomes if e.report and _is_told(e, "trusted")),
         gates=tuple(gate for each in outcomes for gate in each.gates),
     ).noted(*(note_of(stop) for stop in stops if not isinstance(stop, Broken)))
+
+
+def _is_told(outcome: Outcome, criteria_from: str) -> bool:
+    """Whether it is a suite's, or an experiment's. A tenant's counts only if something broke."""
+    comparison, report = outcome.comparison, outcome.report
+    has_news = report is not None and bool(report.cases or report.drop or not comparison.tenant)
+    return has_news and comparison.suite.criteria_from == criteria_from
 
 
 def _with_weakened(
@@ -128,6 +142,7 @@ def _with_weakened(
     found = [*weakening.weakened(changes, gone, report.suites, settings, runner)]
     found += report.weakened
     found += (weak for each in changes for weak in gate_edits.loosened(each.base, each.head))
+    found += (weak for each in changes for weak in tenants.newly_skipped(each))
     found += gate_edits.removed_gates(followed, sides, named)
     empty = unchecked.emptied(changes, gone, suites)
     notes = empty or unchecked.nothing_loaded(report, changes, suites, whole=whole)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from dna_ci.commands.bars import working_version
 from dna_ci.commands.history import HistoryContext
 from dna_ci.comparison.gates import open_gate
 from dna_ci.comparison.history import AgentState, Gated, RunRecord
@@ -32,7 +33,7 @@ def gather(context: HistoryContext) -> Board:
     entries = [entry for entry in every if not named or entry.scope in (None, *named)]
     runs = [_run(entry, named) for entry in entries if entry.action == "run"]
     published = evidence.publishes(entries)
-    agents = [state for scope in scopes for state in _agents(scope, published)]
+    agents = [state for scope in scopes for state in _agents(context, scope, published)]
     results = _results(entries, {id.folder for id in context.head.scopes})
     require_read(scopes)
     return Board(
@@ -52,12 +53,16 @@ def _run(entry: Entry, named: Sequence[str]) -> RecordedRun:
     return RecordedRun(logged(entry), run._replace(suites=suites))
 
 
-def _agents(scope: Scope, published: Mapping[str, list[Entry]]) -> Iterator[AgentState]:
+def _agents(
+    context: HistoryContext, scope: Scope, published: Mapping[str, list[Entry]]
+) -> Iterator[AgentState]:
     """Lists the agents, also a deleted one that is still published."""
     prefix = evidence.published_key(scope, "")
     live = {key.removeprefix(prefix) for key in published if key.startswith(prefix)}
     for agent in sorted({*scope.all_agents(), *live}):
-        yield evidence.state_of(scope, agent, published.get(prefix + agent, []))
+        entries = published.get(prefix + agent, [])
+        own = working_version(context, scope, agent, entries[-1] if entries else None)
+        yield evidence.state_of(scope, agent, entries, own)
 
 
 def _results(entries: Sequence[Entry], folders: Collection[str]) -> Measurements:
@@ -78,7 +83,7 @@ def _badness(gate: Gate) -> int:
 
 
 def _identity(gate: Gate, folder: str | None) -> tuple[object, ...]:
-    return folder, gate.scope, gate.experiment, gate.metric, gate.evaluator
+    return folder, gate.scope, gate.experiment, gate.metric, gate.evaluator, gate.tenant
 
 
 def _experiments(scope: Scope, results: Measurements) -> Iterator[ExperimentState]:

@@ -47,6 +47,8 @@ def run_all(context: HistoryContext, gated: Sequence[Comparison], mode: Mode) ->
 def _with_base(gated: Comparison, context: HistoryContext) -> Comparison:
     """A gate stands on its own here, unless it counts the items that broke since the base."""
     suite, runner = gated.suite, context.runner
+    if (trusted := context.sides.merged(gated.scope)) and not trusted.fatal():
+        gated = gated.on_new_model(trusted, (gated.merged or suite).target)
     if all(gate.metric != "regressions" for gate in suite.gates):
         return gated
     if not runner.can_replay(suite.target):

@@ -1,15 +1,15 @@
 """`agent publish`, `deploy` and `agent evidence`: a version goes out through its bar."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
+from dna_ci.commands import bars
 from dna_ci.commands.context import Context
 from dna_ci.commands.experiments import run_all
 from dna_ci.commands.history import HistoryContext
 from dna_ci.comparison.history import AgentState, Attempt, Forced, bar_of, brief_gates
-from dna_ci.comparison.outcome import Mode, Outcome
-from dna_ci.comparison.pairing import Comparison, gates_of
+from dna_ci.comparison.outcome import Outcome
+from dna_ci.comparison.pairing import gates_of
 from dna_ci.comparison.report import Gate
 from dna_ci.documents.typed_json import encode, redacted
 from dna_ci.errors import Exit, Invalid, Refused, Undecided
@@ -23,7 +23,7 @@ from dna_ci.release import evidence
 from dna_ci.release.attempts import Candidate, attempt_of, drafts_for, require_merged_bar
 from dna_ci.release.permission import confirmed_askers, denial
 from dna_ci.release.runs import is_later
-from dna_ci.release.versions import RolledBack, version_id_in, version_in
+from dna_ci.release.versions import version_in
 from dna_ci.report.sentences import gate_name
 from dna_ci.sources.project import Scope, require_valid
 
@@ -72,16 +72,17 @@ def publish(
         raise evidence.unknown_agent(scope, agent)
     # Read before the bar runs, so that a ledger out of reach costs no model call.
     last = context.ledger.latest(evidence.published_key(scope, agent))
-    if wanted is not None and wanted != version_id_in(scope, agent):
-        version = evidence.earlier_version(context.ledger, scope, agent, wanted)
-        candidate = Candidate(scope, agent, version, last, rollback=True)
+    own = bars.working_version(context, scope, agent, last)
+    if wanted is not None and wanted != (own and own.id):
+        entry = evidence.earlier_version(context.ledger, scope, agent, wanted)
+        candidate = Candidate(scope, agent, bars.stored(context, scope, agent, entry), last, True)
     else:
-        candidate = Candidate(scope, agent, version_in(scope, agent), last)
+        candidate = Candidate(scope, agent, own or version_in(scope, agent), last)
     _refuse_secrets(candidate, context.redactor)
     forced = None if reason is None else _forced(context, candidate, reason)
     if isinstance(forced, Release):
         return forced
-    runs = run_all(context, _bars(context, candidate), _mode(context, [candidate]))
+    runs = run_all(context, bars.bars_of(context, candidate), bars.mode_for(context, [candidate]))
     decision, drafts = _decide(context, candidate, runs, forced)
     return _written(context.ledger, Release((decision,), decision.attempt.gates), drafts)
 
@@ -90,11 +91,11 @@ def deploy(context: HistoryContext, enforce_gates: bool) -> Release:
     """Publishes each agent whose version is not the published one."""
     scopes = [scope for scope in context.scopes if scope.runs_suites]
     _prepare(context, scopes)
-    changed = _changed(scopes, context.ledger, context.redactor)
+    changed = _changed(context, scopes)
     skipped = _overtaken(context, changed, context.ledger)
     every = (each for s in scopes if enforce_gates for each in gates_of(s, context.sides, bool))
-    mode = _mode(context, [each for key, each in changed.items() if key not in skipped])
-    enforced = run_all(context, [_against_live(each, context) for each in every], mode)
+    mode = bars.mode_for(context, [each for key, each in changed.items() if key not in skipped])
+    enforced = run_all(context, [bars.against_live(context, each) for each in every], mode)
     gates = tuple(gate for run in enforced for gate in run.gates)
     if bar_of(gates) in ("missed", "undecided"):
         unmet = ", ".join(dict.fromkeys(gate_name(gate) for gate in gates if not gate.passed))
@@ -108,7 +109,9 @@ def deploy(context: HistoryContext, enforce_gates: bool) -> Release:
     for key, candidate in changed.items():
         if key not in skipped:
             # The runner has the samples of a bar that was among the enforced gates.
-            runs = run_all(context, _bars(context, candidate), _mode(context, [candidate]))
+            runs = run_all(
+                context, bars.bars_of(context, candidate), bars.mode_for(context, [candidate])
+            )
             decided[key] = _decide(context, candidate, runs, None)
     if decided:  # Another job may have published while the bars ran.
         ledger = open_ledger(context.workspace.repository, context.redactor)
@@ -135,7 +138,8 @@ def evidence_of(
     if not entries and agent not in scope.all_agents():
         raise evidence.unknown_agent(scope, agent)
     runs = evidence.bar_runs(context.ledger, entries[-1]) if entries and scores else []
-    return evidence.state_of(scope, agent, entries, log), runs
+    own = bars.working_version(context, scope, agent, entries[-1] if entries else None)
+    return evidence.state_of(scope, agent, entries, own, log), runs
 
 
 def published_prompt(context: Context, named: str | None, ref: PromptRef) -> str:
@@ -167,17 +171,18 @@ def _prepare(context: HistoryContext, scopes: Sequence[Scope]) -> None:
             context.commits = context.commits._replace(trusted=latest)
 
 
-def _changed(scopes: Sequence[Scope], ledger: Ledger, redactor: Redactor) -> dict[str, Candidate]:
+def _changed(context: HistoryContext, scopes: Sequence[Scope]) -> dict[str, Candidate]:
     """By `published_key`."""
     agents = [(scope, agent) for scope in scopes for agent in scope.all_agents()]
     if not agents:
         raise Invalid("nothing to deploy: no agent was found", "check --path and --scope")
-    published, changed = evidence.publishes(ledger.entries()), {}
+    published, changed = evidence.publishes(context.ledger.entries()), {}
     for scope, agent in agents:
         key = evidence.published_key(scope, agent)
         last = next(reversed(published[key]), None)
-        if not (candidate := Candidate(scope, agent, version_in(scope, agent), last)).since:
-            _refuse_secrets(candidate, redactor)
+        version = bars.named(context, scope, agent, version_in(scope, agent), last)
+        if not (candidate := Candidate(scope, agent, version, last)).since:
+            _refuse_secrets(candidate, context.redactor)
             changed[key] = candidate
     return changed
 
@@ -205,33 +210,6 @@ def _refuse_secrets(candidate: Candidate, redactor: Redactor) -> None:
         )
         hint = "take it out, or unset the KEY, TOKEN, SECRET or PASSWORD variable that has it"
         raise Invalid(f"{said}, {_INVALID}", hint)
-
-
-def _bars(context: HistoryContext, candidate: Candidate) -> list[Comparison]:
-    scope, agent, version, _, rollback = candidate
-    bars = gates_of(scope, context.sides, lambda suite: suite.is_bar_of(agent))
-    if rollback:
-        stored = RolledBack(scope, agent, version)
-        bars = [Comparison.alone(scope, bar.suite.aimed(stored), bar.merged) for bar in bars]
-    return [_against_live(bar, context) for bar in bars]
-
-
-def _against_live(gated: Comparison, context: HistoryContext) -> Comparison:
-    """Gives an experiment the live version of its agent as its base."""
-    scope, suite, ledger = gated.scope, gated.suite, context.ledger
-    if not (suite.agent and (live := ledger.latest(evidence.published_key(scope, suite.agent)))):
-        return gated
-    if not context.runner.can_replay(suite.target):
-        return gated.against_record(evidence.item_results(ledger, live, suite.name))
-    with suppress(Invalid):  # That version may lack the target's tenant.
-        return gated.against(RolledBack(scope, suite.agent, evidence.stored_version(ledger, live)))
-    return gated
-
-
-def _mode(context: HistoryContext, candidates: Sequence[Candidate]) -> Mode:
-    """Trying again must not be a way to get lucky, so it samples to the cap."""
-    keys = (evidence.refused_key(*each[:3], context.commit) for each in candidates)
-    return Mode("gate", fresh=True, thorough=any(map(context.ledger.latest, keys)))
 
 
 def _forced(context: HistoryContext, candidate: Candidate, reason: str) -> Forced | Release:

@@ -15,7 +15,7 @@ _FAILURES_ON_BASE = 5
 _EXPECTED_KEYS = ("value", "arguments")
 
 
-class Edit(NamedTuple):
+class Revision(NamedTuple):
     """A case that no longer covers its old form, and that passes."""
 
     old: Case  # On today's prompt.
@@ -29,7 +29,7 @@ class Verdict(NamedTuple):
     updates: tuple[tuple[str, str], ...] = ()
 
 
-def judged(edits: Sequence[Edit], runner: Runner) -> dict[Edit, Verdict]:
+def judged(edits: Sequence[Revision], runner: Runner) -> dict[Revision, Verdict]:
     """A verdict on each edit whose old form would now fail, or gave no answer."""
     found = {}
     for edit, sample in _old_samples(edits, runner).items():
@@ -63,7 +63,7 @@ def why_broken(sample: Sample) -> str | None:
     return sample.error or next(details, "nothing is checked")
 
 
-def _probes(edit: Edit, runner: Runner) -> list[Case]:
+def _probes(edit: Revision, runner: Runner) -> list[Case]:
     """Each new expectation by itself, on the base. None unless only expected values changed.
 
     Were they tried together, a check that the base fails could carry a looser one along.
@@ -122,7 +122,7 @@ def _shown(value: Any) -> str:
     )
 
 
-def _old_samples(edits: Sequence[Edit], runner: Runner) -> dict[Edit, Sample]:
+def _old_samples(edits: Sequence[Revision], runner: Runner) -> dict[Revision, Sample]:
     """A sample that stands for each old form that differs from its new one, all drawn together."""
 
     def model(case: Case) -> object:

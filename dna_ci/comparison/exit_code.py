@@ -49,11 +49,12 @@ def standing(case: CaseReport) -> Standing:
 
 def findings(suites: Iterable[SuiteReport], wanted: Standing) -> list[Finding]:
     """The cases of one standing. A case that several suites hold counts once."""
-    found: dict[tuple[str, str, str], Finding] = {}
+    found: dict[object, Finding] = {}
     for suite in suites:
         for case in suite.cases:
             if standing(case) == wanted:
-                found.setdefault((suite.base_dir, suite.scope, case.case), Finding(suite, case))
+                key = suite.base_dir, suite.scope, case.case, case.tenant
+                found.setdefault(key, Finding(suite, case))
     return list(found.values())
 
 

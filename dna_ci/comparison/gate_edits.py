@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Iterator, Sequence
 
 from dna_ci.comparison.baselines import Pair, covers
-from dna_ci.comparison.edits import Edit, Verdict, doubt, judged
+from dna_ci.comparison.edits import Revision, Verdict, doubt, judged
 from dna_ci.comparison.pairing import Comparison, Followed, former_of
 from dna_ci.comparison.report import Weakened
 from dna_ci.comparison.sampling import usual_samples
@@ -21,7 +21,7 @@ def with_updates(
     gated: Sequence[Comparison], runner: Runner, *, blocks: bool
 ) -> tuple[list[Comparison], list[Weakened]]:
     """Gives the merged gates each updated item's new form, and names the weakened items."""
-    updated: dict[tuple[Scope, str], dict[str, Edit]] = {}
+    updated: dict[tuple[Scope, str], dict[str, Revision]] = {}
     weakened: list[Weakened] = []
     for each in (each for each in gated if each.former and each.is_own):
         own, shared = _verdicts(each, runner)
@@ -36,7 +36,8 @@ def with_updates(
         for each in gated
     ]
     # Where the updates were the only edits, the change's own definition is the merged one now.
-    merged = {(each.scope, each.suite.name): each.suite.criteria for each in found if each.merged}
+    plain = (each for each in found if each.merged and not each.tenant)
+    merged = {(each.scope, each.suite.name): each.suite.criteria for each in plain}
     return [
         each
         for each in found
@@ -44,7 +45,9 @@ def with_updates(
     ], weakened
 
 
-def _verdicts(each: Comparison, runner: Runner) -> tuple[dict[Edit, Verdict], dict[Edit, Verdict]]:
+def _verdicts(
+    each: Comparison, runner: Runner
+) -> tuple[dict[Revision, Verdict], dict[Revision, Verdict]]:
     """On the edits to items, and on what the edits to the evaluators or target do to each item."""
     suite, former = each.suite, each.former
     if not former or former.errors or former.criteria == suite.criteria:
@@ -66,9 +69,9 @@ def _verdicts(each: Comparison, runner: Runner) -> tuple[dict[Edit, Verdict], di
         checks = (*_evaluators(former, old), *new.checks[len(shared_now) :])
         item = new.aimed(each.scope, target)._replace(checks=checks, scores_count=old.scores_count)
         if not covers(item, old):
-            own.append(Edit(old, item, before if new.name in replayed else None))
+            own.append(Revision(old, item, before if new.name in replayed else None))
         if not covers(new, item):
-            shared.append(Edit(item, new, None))
+            shared.append(Revision(item, new, None))
     usual = usual_samples((edit.new for edit in (*own, *shared)), runner)
     found = judged([e for e in (*own, *shared) if usual[e.new].status == "passed"], runner)
     return {e: found[e] for e in own if e in found}, {e: found[e] for e in shared if e in found}
@@ -98,7 +101,7 @@ def _asked(item: Case) -> Hashable:
 
 
 def _weakened(
-    each: Comparison, own: dict[Edit, Verdict], shared: dict[Edit, Verdict]
+    each: Comparison, own: dict[Revision, Verdict], shared: dict[Revision, Verdict]
 ) -> Iterator[Weakened]:
     scope, place = each.scope.name, each.suite.common.place
     for edit, (how, detail, updates) in own.items():
@@ -113,7 +116,7 @@ def _weakened(
         )
 
 
-def _updated(merged: Comparison, updates: dict[str, Edit]) -> Comparison:
+def _updated(merged: Comparison, updates: dict[str, Revision]) -> Comparison:
     def pair(old: Pair) -> Pair:
         edit = updates.get(old.case.name)
         # The default branch may have edited the item too, since the change began.

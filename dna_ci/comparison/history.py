@@ -37,6 +37,8 @@ class BarRun(NamedTuple):
     dataset: str
     dataset_hash: str
     items: int
+    model: str | None = None  # The one that was tested.
+    tenant: str | None = None
 
 
 class Attempt(NamedTuple):
@@ -52,6 +54,7 @@ class Attempt(NamedTuple):
     rollback: bool = False
     uncommitted: bool = False  # The entry's commit alone does not give this version.
     since: str | None = None  # Set when the version was live already.
+    untested_tenants: tuple[str, ...] = ()  # Those that differ from the agent, and had no run.
 
     @property
     def exit_code(self) -> Exit:

@@ -36,7 +36,7 @@ def with_blame(outcome: Outcome, runner: Runner, fresh: bool, share: float) -> O
     `share` is the chance of a false alarm for one gate.
     """
     bases, found = _base_samples(outcome, runner, fresh), []
-    for condition, gate in zip(outcome.comparison.suite.gates, outcome.gates, strict=True):
+    for condition, gate in zip(outcome.comparison.suite.gates, outcome.gates, strict=False):
         items = [] if condition.metric == "regressions" else [*_items(outcome, condition, bases)]
         compared = [item for item in items if item.base]
         if compared and (len(compared) == len(items) or not bases):
@@ -47,7 +47,7 @@ def with_blame(outcome: Outcome, runner: Runner, fresh: bool, share: float) -> O
             blame = _blame(outcome, condition, gate, items, runner, fresh, share)
             gate = gate._replace(blame=blame, old=blame == "old")
         found.append(gate)
-    return outcome._replace(gates=tuple(found))
+    return outcome._replace(gates=(*found, *outcome.gates[len(found) :]))
 
 
 def _base_samples(outcome: Outcome, runner: Runner, fresh: bool) -> dict[Case, list[Sample]]:
@@ -101,7 +101,7 @@ def _blame(
         return "worse"
     if not (compared := [item for item in items if item.base and item.head]):
         return "no-baseline"
-    if comparison.is_own and not (
+    if (comparison.is_own and not comparison.tenant) and not (
         former and any(g.asks_as_much_as(condition) for g in former.gates)
     ):
         return "stricter"

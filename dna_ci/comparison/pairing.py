@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from dna_ci.comparison.baselines import Baseline, LastRun, Pair, Results, ScopeChange, is_unaffected
+from dna_ci.comparison.own_model import has_new_model, on_new_model, unpinned
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.model.case import Case, PromptSource, TargetSpec
 from dna_ci.model.diagnostic import Broken, did_you_mean
@@ -22,6 +23,7 @@ class Comparison(NamedTuple):
     merged: Suite | None = None  # On the trusted prompts, when its criteria are the trusted ones.
     affected: bool = True  # False for gates that the change cannot move.
     former: Suite | None = None  # The experiment as the base defines it.
+    tenant: str | None = None  # The one for which a suite that names none runs as well.
 
     @classmethod
     def alone(cls, scope: Scope, suite: Suite, merged: Suite | None = None) -> "Comparison":
@@ -47,6 +49,10 @@ class Comparison(NamedTuple):
             return self
         pairs = [Pair(case, case.aimed(base, target), "base") for case in self.suite.cases]
         return self._replace(pairs=pairs)
+
+    def on_new_model(self, base: PromptSource, before: TargetSpec | None = None) -> "Comparison":
+        """Runs each side of an experiment on its agent's own model, if that changed."""
+        return self.mapped(unpinned) if has_new_model(self.suite.common, base, before) else self
 
     def against_record(self, results: Results | None) -> "Comparison":
         if not results:
@@ -86,10 +92,12 @@ def pair(
     """Pairs the suites that `--suite` chooses, and the gated experiments."""
     suites, gated = [], []
     for change in changes:
+        base = change.replayable
         for name, suite in change.head.suites.items():
             if not settings.suites or name in settings.suites:
                 baseline = Baseline(change, suite, settings.baseline, runner, last_run)
                 pairs = baseline.pairs(record=settings.record, scheduled=scheduled)
+                pairs = [on_new_model(each, base) for each in pairs] if base else pairs
                 suites.append(Comparison(change.head, suite, pairs))
         for each in _gated(change.head, followed):
             each = each._replace(former=former_of(change.base, change.head, each.suite))
@@ -247,12 +255,13 @@ def _against_base(base: Scope, gated: Comparison, runner: Runner, always: bool) 
     if not runner.can_replay(target):
         return gated
     is_edited = is_own and not (former and former.criteria == suite.criteria)
-    same = is_unaffected(Pair(suite.common, suite.common.aimed(base, target), "base"), runner)
+    whole = on_new_model(Pair(suite.common, suite.common.aimed(base, target), "base"), base)
+    same = is_unaffected(whole, runner)
     if same and not (always or is_edited):
         return gated._replace(affected=False)
     gated = gated.against(base, target)
     if not (former and is_edited) or former.errors:
-        return gated
+        return gated.on_new_model(base, target)
     # As with a case, each side is held to its own form of an item.
     olds = {case.name: case for case in former.cases}
     pairs = [
@@ -263,4 +272,4 @@ def _against_base(base: Scope, gated: Comparison, runner: Runner, always: bool) 
         else pair
         for pair in gated.pairs
     ]
-    return gated._replace(pairs=pairs)
+    return gated._replace(pairs=pairs).on_new_model(base, target)

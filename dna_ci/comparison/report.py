@@ -51,6 +51,22 @@ class PromptChange(NamedTuple):
     hunks: tuple[int, ...] = ()  # Positions in `Report.hunks`.
 
 
+class AgentChange(NamedTuple):
+    scope: str
+    base_dir: str
+    agent: str
+    tenant: str | None
+    change: Literal["changed", "added", "removed"]
+    parts: tuple[Literal["prompt", "model", "tools"], ...]  # Those that changed.
+    hunks: tuple[int, ...] = ()  # Positions in `Report.hunks`.
+    model_before: str | None = None  # Both are given where its model or tools changed.
+    model: str | None = None
+    # The rest describes an agent that is added.
+    prompt: str | None = None
+    tools: tuple[str, ...] = ()
+    cases: int = 0  # Those that test it, and the items.
+
+
 class Cause(NamedTuple):
     """The place in the sources that made a check fail."""
 
@@ -108,6 +124,7 @@ class CaseReport(NamedTuple):
     leaks: tuple[str, ...] = ()  # The kinds that its replies held and the base's did not.
     for_record: ForRecord | None = None
     parting: Parting | None = None  # Where its tool calls first differ from the base's.
+    tenant: str | None = None  # The one for which a case that names none ran as well.
 
 
 class Drop(NamedTuple):
@@ -127,14 +144,15 @@ class SuiteReport(NamedTuple):
     suite: str
     cases: tuple[CaseReport, ...]
     drop: Drop | None = None
+    tenant: str | None = None  # As in its cases, of which it then holds only those that broke.
 
 
 class Weakened(NamedTuple):
     scope: str
-    case: str  # Or the name of the item or the experiment.
+    case: str  # Or the name of the item, the experiment or the tenant.
     how: Literal["removed", "skipped", "relaxed", "updated"]
     detail: str | None = None  # How the base's version fails on the new prompts, if it does.
-    kind: Literal["case", "item", "experiment"] = "case"
+    kind: Literal["case", "item", "experiment", "tenant"] = "case"
     path: str = ""
     line: int = 1
     updates: tuple[tuple[str, str], ...] = ()  # Each expected value, before and after.
@@ -163,6 +181,7 @@ class Gate(NamedTuple):
     close: bool = False  # It was still too close to call, and went by the mean.
     blame: Blame | None = None  # For a miss in `check`.
     old: bool = False  # The base misses it too, and the change did not make it worse.
+    tenant: str | None = None  # The one for which an experiment that names none ran as well.
 
 
 class Override(NamedTuple):
@@ -239,6 +258,7 @@ class Report(NamedTuple):
     shifts: tuple[Shift, ...] = ()
     watchers: tuple[Watcher, ...] = ()
     experiments: tuple[SuiteReport, ...] = ()  # The items of each gated experiment that ran.
+    agents: tuple[AgentChange, ...] = ()
 
     def noted(self, *notes: Note) -> "Report":
         return self._replace(notes=tuple(dict.fromkeys((*self.notes, *notes))))

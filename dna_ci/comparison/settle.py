@@ -12,6 +12,7 @@ from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import Weakened
 from dna_ci.comparison.sampling import Sampling, depth
 from dna_ci.comparison.suspects import mark
+from dna_ci.comparison.tenants import regressions_only
 from dna_ci.errors import DnaCiError
 from dna_ci.model.diagnostic import Note
 from dna_ci.run.runner import Runner
@@ -55,13 +56,13 @@ def settle(
     measured = [gates.measure(each, stop, runner, mode) for each, stop in pending]
     # The base runs last, so that a budget is spent first on what the gates rest on.
     outcomes += (_compared(each, runner, mode, for_a_gate) for each in measured if each)
-    return outcomes, weakened
+    return regressions_only(outcomes), weakened
 
 
 def _compared(outcome: Outcome, runner: Runner, mode: Mode, part: float) -> Outcome:
     if outcome.stop:
         return outcome
-    if mode.purpose != "check":
+    if mode.purpose != "check" and not outcome.comparison.tenant:
         return items.heard(outcome, runner, mode, part)
     # Half of a gate's part goes to its items, since one that broke can decide it.
     outcome = items.heard(outcome, runner, mode, part / 2)

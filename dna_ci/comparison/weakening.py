@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Literal
 
 from dna_ci.comparison.baselines import ScopeChange, by_name, covers
-from dna_ci.comparison.edits import Edit, doubt, judged, why_broken
+from dna_ci.comparison.edits import Revision, doubt, judged, why_broken
 from dna_ci.comparison.exit_code import standing
 from dna_ci.comparison.report import SuiteReport, Weakened
 from dna_ci.model.case import Case
@@ -84,7 +84,7 @@ def _edits(
     suites: Collection[str],
     passes: Callable[[Case], bool],
     runner: Runner,
-) -> Iterator[tuple[str, Literal["removed", "skipped", "relaxed"], Edit]]:
+) -> Iterator[tuple[str, Literal["removed", "skipped", "relaxed"], Revision]]:
     """Each case that may be weakened: its name, how, and its forms."""
     for name, olds in ran_at_base(base, suites).items():
         now = change.now.get(change.new_names.get(name, name), ())
@@ -92,14 +92,14 @@ def _edits(
         if any(case.state == "invalid" for case in now):
             continue  # It has its diagnostic, and is neither gone nor passing.
         if not news:
-            yield name, "removed", Edit(olds[0].aimed(change.head), olds[0], None)
+            yield name, "removed", Revision(olds[0].aimed(change.head), olds[0], None)
         elif not news[0].runs:
-            yield name, "skipped", Edit(olds[0].aimed(change.head), news[0], None)
+            yield name, "skipped", Revision(olds[0].aimed(change.head), news[0], None)
         for old in olds if news and news[0].runs else ():
             new = next((case for case in news if case.target == old.target), news[0])
             if not covers(new, old) and passes(new):
                 before = old if change.replayable and not old.subject.error else None
-                yield name, "relaxed", Edit(_old_form(old, new, base, runner), new, before)
+                yield name, "relaxed", Revision(_old_form(old, new, base, runner), new, before)
 
 
 def _old_form(old: Case, new: Case, base: Scope, runner: Runner) -> Case:

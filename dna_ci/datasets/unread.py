@@ -23,7 +23,7 @@ _MAYBE_ANSWER = re.compile(r"\b(ground truths?|gold|golden|ideal)\b")
 _COMMON_WORDS = ("mocks", "max_steps", "conversation", "simulated_user", "label")
 
 
-class Likeness(NamedTuple):
+class Resemblance(NamedTuple):
     """The column that a heading seems meant for."""
 
     column: str
@@ -49,14 +49,14 @@ def unread_columns(contents: Contents, keys: FileKeys) -> Iterator[tuple[int, st
     for heading, line in contents.file.headings.items():
         is_settled = "checks" in keys.columns or heading in keys.columns.values()
         if re.fullmatch(r"__expected\d*", heading) and not is_settled:
-            yield line, heading, _problem(heading, Likeness("checks", False), keys)
+            yield line, heading, _problem(heading, Resemblance("checks", False), keys)
 
 
-def _likeness(heading: str, layout: Layout, keys: FileKeys) -> Likeness | None:
+def _likeness(heading: str, layout: Layout, keys: FileKeys) -> Resemblance | None:
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:200]).lower())
     if column := column_for(heading):
         is_odd = column == "conversation" or (column == "label" and column in layout)
-        return Likeness(column, False) if is_odd and column not in keys.columns else None
+        return Resemblance(column, False) if is_odd and column not in keys.columns else None
     if not _RECORDED.isdisjoint(words):
         return None
     names = {column: column for column in (*RUN_COLUMNS, "status") if column not in keys.columns}
@@ -68,21 +68,21 @@ def _likeness(heading: str, layout: Layout, keys: FileKeys) -> Likeness | None:
     }
     if guess := respell(heading, names):
         meant = next(column for name, column in names.items() if repr(name) in guess)
-        return Likeness(meant, meant not in _COMMON_WORDS, guess)
+        return Resemblance(meant, meant not in _COMMON_WORDS, guess)
     like = _by_words(words, heading, layout, is_mapped=bool(keys.columns))
     return like if like and like.column not in keys.columns else None
 
 
 def _by_words(
     words: list[str], heading: str, layout: Layout, *, is_mapped: bool
-) -> Likeness | None:
+) -> Resemblance | None:
     text = " ".join(words)
     if re.search(r"\b(status|state|draft|approved)\b", text):
-        return Likeness("status", True)
+        return Resemblance("status", True)
     if re.search(r"\bfacts?\b", text):
         is_synonym = re.fullmatch(r"(key |required )?facts?", text)
         guess = "did you mean 'expected_facts'?" if is_synonym else ""
-        return Likeness("expected_facts", not is_mapped, guess)
+        return Resemblance("expected_facts", not is_mapped, guess)
     # Where another tool's name gave the reference, the rest of that tool's columns follow it.
     origin = layout.get("expected")
     is_sure = not is_mapped and (origin is None or origin.how == "named")
@@ -90,17 +90,17 @@ def _by_words(
     if re.search(r"\b(expect\w*|reference) tool", text) or (
         "expect" in text and (origin or is_other)
     ):
-        return Likeness("checks", is_sure)
+        return Resemblance("checks", is_sure)
     if is_other:
         return None
     if _ANSWER.search(text):
-        return Likeness("expected", is_sure and (origin is None or bool(usually_for(heading))))
+        return Resemblance("expected", is_sure and (origin is None or bool(usually_for(heading))))
     if _MAYBE_ANSWER.search(text) or usually_for(heading) == "expected":
-        return Likeness("expected", False)
+        return Resemblance("expected", False)
     return None
 
 
-def _is_lost(like: Likeness, cell: Any, row: Row, heading: str) -> bool:
+def _is_lost(like: Resemblance, cell: Any, row: Row, heading: str) -> bool:
     """Whether a row needed the cell, which is so unless the column that it is like has a value."""
     if like.column == "status" and not like.guess:
         return row.values.get("status", "approved") == "approved" and _holds_back(heading, cell)
@@ -121,7 +121,7 @@ def _is_bare(name: str) -> bool:
     return _STATUS_WORDS.issuperset(re.findall(r"[^\W_]+", name))
 
 
-def _problem(heading: str, like: Likeness, keys: FileKeys) -> Problem:
+def _problem(heading: str, like: Resemblance, keys: FileKeys) -> Problem:
     column, name = like.column, heading.strip()
     reads, skips = (columns_line(keys.columns, **{column: each}) for each in (name, None))
     mend: Mapping[str, str] = {

@@ -1,6 +1,6 @@
 """An agent, and who may publish it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from dna_ci.model.frozen import Frozen
@@ -15,6 +15,27 @@ class Agent(NamedTuple):
     model: str | None
     tools: tuple[str, ...]
     tool_settings: Mapping[str, Any]  # Every field about tools, and the tools' own definitions.
+
+
+class Trait(NamedTuple):
+    """One thing about an agent's model or tools, such as a tool's description."""
+
+    name: str
+    value: Any
+    place: Callable[[], tuple[str, int]]  # Gives the path and the line.
+
+
+class Equipment(NamedTuple):
+    """What an agent has beside its prompt."""
+
+    model: str | None = None
+    tools: tuple[Frozen, ...] = ()  # As a model is offered them.
+    traits: tuple[Trait, ...] = ()
+
+    @property
+    def tooling(self) -> Frozen | None:
+        """All about its tools, also what no model is sent, such as a flag or an MCP server."""
+        return Frozen({t.name: t.value for t in self.traits if t.name != "model"}) or None
 
 
 class Grant(NamedTuple):

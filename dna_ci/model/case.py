@@ -5,13 +5,14 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
+from dna_ci.model.agent import Equipment
 from dna_ci.model.diagnostic import Diagnostic, Severity
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Prompt
 from dna_ci.model.sample import Ask, Score, Transcript
 from dna_ci.model.scenario import CONTEXT
 from dna_ci.model.scenario import Scenario as Scenario
-from dna_ci.model.settings import DEPLOYED, split_model
+from dna_ci.model.settings import DEPLOYED, on_agent_model, split_model
 
 OFFLINE_TARGETS = ("prompt", "file")
 Keys = tuple[str | int, ...]  # Those that lead to a value in a document.
@@ -68,13 +69,16 @@ class TargetSpec(NamedTuple):
     type: str = "prompt"
     ref: PromptRef = PromptRef()
     settings: Frozen = Frozen()  # Its other keys, such as a model and its parameters.
+    skip_tenants: tuple[str, ...] = ()  # Those for which its cases do not run as well.
 
     @classmethod
     def parse(cls, written: Mapping[str, Any]) -> "TargetSpec":
         rest = Frozen(written)
         kind, variables = rest.pop("type", None) or "prompt", rest.pop("vars", None)
         ref = PromptRef(*(rest.pop(key, None) for key in PromptRef._fields[:-1]))
-        return cls(kind, ref if variables is None else ref._replace(vars=Frozen(variables)), rest)
+        ref = ref if variables is None else ref._replace(vars=Frozen(variables))
+        skipped = tuple(map(str, rest.pop("skip_tenants", None) or ()))
+        return cls(kind, ref, rest, skipped)
 
 
 class Subject(NamedTuple):
@@ -82,15 +86,27 @@ class Subject(NamedTuple):
 
     id: PromptId | None  # None for an app that names no prompt, or a prompt that is not there.
     prompt: str | None
-    settings: Frozen  # The target's, with the agent's own model where it names none.
+    settings: Frozen  # The target's, with the agent's own model and tools where it names none.
     error: str | None = None  # Why there is no prompt, when the target names one.
     fault: Literal["missing", "broken", "unavailable"] | None = None
+    tooling: Frozen | None = None  # Of the agent, unless the target is offline or has its own.
+
+
+def equipped(subject: Subject, target: TargetSpec, agent: Equipment) -> Subject:
+    """Gives a model the agent's own name and tools, as far as its target has none."""
+    settings, has_tools = target.settings, "tools" in target.settings
+    if target.type == "llm" and agent.model and "model" not in settings:
+        settings = on_agent_model(settings, agent.model)
+    if target.type == "llm" and agent.tools and not has_tools:
+        settings = Frozen(settings, tools=list(agent.tools))
+    return subject._replace(settings=settings, tooling=None if has_tools else agent.tooling)
 
 
 class PromptSource(Hashable, Protocol):
     """The prompts of one scope in one commit."""
 
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def subject(self, target: TargetSpec) -> Subject: ...
 
@@ -190,7 +206,9 @@ class Case(NamedTuple):
     @property
     def own_model(self) -> dict[str, Any]:
         """The model of an `llm` target, which a judge or a simulated user has by default."""
-        own = self.subject.settings if self.target.type == "llm" else {}
+        # A model that the target pins stays the judge while the agent's new one is tested.
+        own = self.target.settings if "model" in self.target.settings else self.subject.settings
+        own = own if self.target.type == "llm" else Frozen()
         found = {key: own[key] for key in ("provider", "model", "api", DEPLOYED) if key in own}
         provider, _ = split_model(str(own.get("model")))
         return {**found, "provider": provider} if provider else found

@@ -13,7 +13,7 @@ from dna_ci.ledger.store import Ledger
 from dna_ci.ledger.typed import typed
 from dna_ci.redaction import Redactor
 from dna_ci.release.evidence import bar_key, publication, published_key, refused_key
-from dna_ci.release.versions import Version, version_id_in
+from dna_ci.release.versions import Version, version_if_any
 from dna_ci.report.scores import scores_json
 from dna_ci.report.sentences import unanswered_items
 from dna_ci.sources.project import Project, Scope
@@ -65,8 +65,9 @@ def attempt_of(
 ) -> Attempt:
     gates = tuple(gate for run in runs for gate in run.gates)
     scope, agent, version, _, rollback = candidate
-    at_head = version_id_in(committed.counterpart(scope) if committed else None, agent)
-    uncommitted = not rollback and at_head != version.id
+    at_head = version_if_any(committed.counterpart(scope) if committed else None, agent)
+    uncommitted = not rollback and (not at_head or at_head[:2] != version[:2])
+    tested = {run.comparison.suite.target.ref.tenant for run in runs}
     attempt = Attempt(
         version.id,
         bar_of(gates),
@@ -78,6 +79,7 @@ def attempt_of(
         rollback,
         uncommitted,
         candidate.since,
+        tuple(own.tenant for own in version.tenants if runs and own.tenant not in tested),
     )
     verb = "refused" if attempt.exit_code else "rolled back to" if rollback else "published"
     how = " by force" if forced else ""
@@ -123,4 +125,7 @@ def drafts_for(
 def _bar_run(run: Outcome) -> BarRun:
     suite, dataset = run.comparison.suite, run.dataset
     whose = run.comparison.defined_by
-    return BarRun(suite.name, whose, dataset.name, content_hash(dataset), len(suite.cases))
+    settings = suite.common.subject.settings
+    model = str(settings["model"]) if suite.target.type == "llm" and "model" in settings else None
+    where = dataset.name, content_hash(dataset), len(suite.cases), model, suite.target.ref.tenant
+    return BarRun(suite.name, whose, *where)

@@ -13,7 +13,7 @@ from dna_ci.ledger.typed import logged, typed
 from dna_ci.model.diagnostic import did_you_mean
 from dna_ci.model.recorded import PASS_RATE, Recorded
 from dna_ci.model.sample import Status
-from dna_ci.release.versions import Version, version_id_in
+from dna_ci.release.versions import Version
 from dna_ci.sources.project import Scope
 
 _SHORTEST_PREFIX = 4
@@ -39,15 +39,15 @@ def unknown_agent(scope: Scope, agent: str) -> Invalid:
     return Invalid(f"no agent named {agent!r} in scope {scope.name!r}", hint)
 
 
-def earlier_version(ledger: Ledger, scope: Scope, agent: str, wanted: str) -> Version:
-    """A version that was published, by its id or the start of it."""
+def earlier_version(ledger: Ledger, scope: Scope, agent: str, wanted: str) -> Entry:
+    """The last publish of a version, by its id or the start of it."""
     entries = publishes(ledger.entries())[published_key(scope, agent)]
     known = {publication(entry).attempt.version: entry for entry in entries}
     matches = [id for id in known if len(wanted) >= _SHORTEST_PREFIX and id.startswith(wanted)]
     if len(matches) != 1:
         hint = f"`dna-ci agent evidence {agent}` lists the versions"
         raise Invalid(f"{wanted!r} does not name one published version of {agent!r}", hint)
-    return stored_version(ledger, known[matches[0]])
+    return known[matches[0]]
 
 
 def stored_version(ledger: Ledger, entry: Entry) -> Version:
@@ -68,11 +68,15 @@ def publication(entry: Entry) -> Publication:
 
 
 def state_of(
-    scope: Scope, agent: str, published: Sequence[Entry], log: Sequence[Entry] = ()
+    scope: Scope,
+    agent: str,
+    published: Sequence[Entry],
+    own: Version | None,
+    log: Sequence[Entry] = (),
 ) -> AgentState:
-    """`log` is searched for the refusals of the live version and of the working tree's."""
+    """`own` is the working tree's version. `log` has the refusals of it and of the live one."""
     newest_first = tuple(map(publication, reversed(published)))
-    newest, working = next(iter(newest_first), None), version_id_in(scope, agent)
+    newest, working = next(iter(newest_first), None), own.id if own else None
     key, versions = bar_key(scope, agent), (working, newest and newest.attempt.version)
     refused = (publication(e) for e in reversed(log) if e.action == "refusal" and key in e.keys)
     refusals = tuple(each for each in refused if each.attempt.version in versions)
@@ -103,6 +107,8 @@ def bar_runs(ledger: Ledger, entry: Entry) -> list[dict[str, Any]]:
         {
             "experiment": run.experiment,
             "defined_by": run.defined_by,
+            "model": run.model,
+            "tenant": run.tenant,
             "dataset": {
                 "name": run.dataset,
                 "hash": run.dataset_hash,

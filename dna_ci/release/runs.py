@@ -74,13 +74,19 @@ def is_later(entry: Entry | None, head: str | None, objects: Objects) -> bool:
 
 
 def run_draft(report: Report, ledger: Ledger, actor: str, scheduled: bool) -> Draft:
-    scores, gates = tuple(map(_suite_score, report.suites)), brief_gates(report.gates)
+    scores, gates = (
+        tuple(_suite_score(s) for s in report.suites if not s.tenant),
+        brief_gates(report.gates),
+    )
     verdict = exit_before_override(report).name.lower()
     summary = f"{verdict.replace('_', ' ')}: {_tally(scores, gates)}"
     run = RunRecord(summary, verdict, scheduled, scores, gates, report.usage)
     # Of two definitions of one experiment, the last is the commit's own.
-    live = [e for e in report.experiments if any(item.for_record for item in e.cases)]
-    suites = [*report.suites, *(each._replace(suite=record_name(each.suite)) for each in live)]
+    live = [e for e in report.experiments if not e.tenant and any(i.for_record for i in e.cases)]
+    suites = [
+        *(s for s in report.suites if not s.tenant),
+        *(each._replace(suite=record_name(each.suite)) for each in live),
+    ]
     results = {_key(s): encode(SuiteCases((*_case_scores(ledger, s),))) for s in suites}
     scope = report.scopes[0] if len(report.scopes) == 1 else None
     return Draft("run", actor, scope, None, report.head.sha, encode(run), tuple(results), results)

@@ -1,15 +1,17 @@
 """An agent's version: everything that decides its behaviour, and the hash of that."""
 
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from dna_ci.documents.typed_json import encode
 from dna_ci.errors import Invalid
-from dna_ci.model.case import PromptRef, Subject, TargetSpec
+from dna_ci.model.agent import Equipment
+from dna_ci.model.case import PromptRef, Subject, TargetSpec, equipped
 from dna_ci.model.digests import digest
+from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Prompt, plain_prompt
-from dna_ci.model.settings import on_agent_model
+from dna_ci.model.scenario import with_context
 from dna_ci.sources.project import Scope
 
 
@@ -20,20 +22,54 @@ class Behaviour(NamedTuple):
     model: str | None
     tools: tuple[str, ...]
     tools_hash: str
+    # These have no say in the first part of a version's id. A version may be stored without them.
+    offered: str | None = None  # The tools as a model is offered them, in JSON.
+    with_context: str | None = None  # The prompt with its `{{context}}`, if it has one.
 
 
 class Tenancy(NamedTuple):
     tenant: str
     behaviour: Behaviour
+    overlay: str | None = None  # A hash of the tenant's own documents.
 
 
 class Version(NamedTuple):
     default: Behaviour | None  # None for an agent that only tenants have.
     tenants: tuple[Tenancy, ...]  # Those that differ from the default.
+    edition: str = ""  # Tells it from the live version, where only `details` differ.
 
     @property
     def id(self) -> str:
-        return digest(encode(self))[:16]
+        return digest([self.outline, self.edition] if self.edition else self.outline)[:16]
+
+    @property
+    def outline(self) -> dict[str, Any]:
+        def part(own: Behaviour) -> dict[str, Any]:
+            return dict(zip(Behaviour._fields[:4], own, strict=False))
+
+        tenants = [
+            {"tenant": each.tenant, "behaviour": part(each.behaviour)} for each in self.tenants
+        ]
+        return {"default": self.default and part(self.default), "tenants": tenants}
+
+    @property
+    def details(self) -> list[tuple[str | None, ...]]:
+        """What else decides its behaviour, such as a tool's description."""
+        return [own[4:] for own in (self.default, *(t.behaviour for t in self.tenants)) if own]
+
+    @property
+    def is_whole(self) -> bool:
+        return all(offered is not None for offered, _ in self.details)
+
+    def after(self, live: "Version | None") -> "Version":
+        """Gives it an id of its own if it differs from the live version in details alone."""
+        if live is None or live.outline != self.outline:
+            return self
+        is_same = live.details == self.details or not live.is_whole
+        return self._replace(edition=live.edition if is_same else digest(self.details))
+
+    def overlay(self, tenant: str) -> str | None:
+        return next((own.overlay for own in self.tenants if own.tenant == tenant), None)
 
     def behaviour(self, tenant: str | None) -> Behaviour:
         found = next((own.behaviour for own in self.tenants if own.tenant == tenant), self.default)
@@ -44,7 +80,7 @@ class Version(NamedTuple):
 
 
 class RolledBack:
-    """Today's scope, in which one agent has the prompts and the model of a stored version."""
+    """Today's scope, in which one agent has the prompts, model and tools of a stored version."""
 
     def __init__(self, scope: Scope, agent: str, version: Version) -> None:
         self.name, self._scope, self._agent, self._version = scope.name, scope, agent, version
@@ -53,34 +89,50 @@ class RolledBack:
         name = ref.agent or self._scope.compose(ref).name
         if (ref.scope or self.name, name) != (self.name, self._agent):
             return self._scope.compose(ref, context)
-        return plain_prompt(name, self._version.behaviour(ref.tenant).prompt)
+        stored = self._version.behaviour(ref.tenant)
+        if context and stored.with_context is not None:
+            return plain_prompt(
+                name, with_context(stored.with_context, str(context.get("context", "")))
+            )
+        return plain_prompt(name, stored.prompt)
 
     def subject(self, target: TargetSpec) -> Subject:
         today = self._scope.subject(target)
         if not today.id or (today.id.scope, today.id.name) != (self.name, self._agent):
             return today
         stored = self._version.behaviour(today.id.tenant)
-        settings = target.settings
-        if stored.model and target.type == "llm" and "model" not in settings:
-            settings = on_agent_model(settings, stored.model)
-        return today._replace(prompt=stored.prompt, settings=settings)
+        now = self._scope.equipment(target.ref, self._agent)
+        tools = now.tools if stored.offered is None else map(Frozen, json.loads(stored.offered))
+        own = Equipment(stored.model, tuple(tools), now.traits if today.tooling else ())
+        return equipped(today._replace(prompt=stored.prompt), target, own)
 
 
 def version_in(scope: Scope, agent: str) -> Version:
     """Raises Invalid when the agent is missing, or one of its prompts does not compose."""
 
     def behaviour(tenant: str | None) -> Behaviour | None:
-        own = scope.agent(agent, tenant)
-        return own and Behaviour(own.prompt, own.model, own.tools, digest(own.tool_settings))
+        if (own := scope.agent(agent, tenant)) is None:
+            return None
+        ref = PromptRef(agent, None, tenant)
+        roomy = scope.compose(ref, {"context": "{{context}}"}).text
+        details = (
+            json.dumps(scope.equipment(ref, agent).tools),
+            roomy if roomy != own.prompt else None,
+        )
+        return Behaviour(own.prompt, own.model, own.tools, digest(own.tool_settings), *details)
 
     default, found = behaviour(None), ((name, behaviour(name)) for name in sorted(scope.tenants()))
-    tenants = tuple(Tenancy(name, own) for name, own in found if own and own != default)
+    tenants = tuple(
+        Tenancy(name, own, digest(scope.overlay(name)))
+        for name, own in found
+        if own and own[:4] != (default and default[:4])
+    )
     if not (default or tenants):
         raise Invalid(f"no agent named {agent!r} in scope {scope.name!r}")
     return Version(default, tenants)
 
 
-def version_id_in(scope: Scope | None, agent: str) -> str | None:
+def version_if_any(scope: Scope | None, agent: str) -> Version | None:
     with suppress(Invalid):
-        return version_in(scope, agent).id if scope else None
+        return version_in(scope, agent) if scope else None
     return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from dna_ci.comparison.report import DiffLine, PromptChange, Report
+from dna_ci.comparison.report import AgentChange, DiffLine, PromptChange, Report
 from dna_ci.report.sentences import source
 from dna_ci.report.text import (
     Block,
@@ -23,14 +23,16 @@ _AGENTS_NAMED = 200
 _TENANTS_NAMED = 50
 _GROUPS_NAMED = 20
 _OPEN_HUNKS = 5
+_Change = PromptChange | AgentChange
 
 
 class Changes:
     def __init__(self, report: Report) -> None:
         self._report = report
-        self._many_scopes = len({prompt.scope for prompt in report.prompts}) > 1
-        self._reached: dict[int, list[PromptChange]] = {}
-        for prompt in report.prompts:
+        changes: list[_Change] = [*report.prompts, *report.agents]
+        self._many_scopes = len({each.scope for each in changes}) > 1
+        self._reached: dict[int, list[_Change]] = {}
+        for prompt in changes:
             for position in prompt.hunks:
                 self._reached.setdefault(position, []).append(prompt)
 
@@ -59,18 +61,38 @@ class Changes:
         ]
         first = [] if folded else hunks[:_OPEN_HUNKS]
         rest = hunks[len(first) :]
-        title = "Other changes to the prompts" if shown else "Changes to the prompts"
+        what = (
+            "agents"
+            if any({*each.parts} - {"prompt"} for each in self._report.agents)
+            else "prompts"
+        )
+        title = f"{'Other changes' if shown else 'Changes'} to the {what}"
         yield Section(title, [*lists, *map(self.hunk, first)], len(lists) + len(first))
         more = count(len(rest), "more change" if first or shown else "change")
-        yield Section(f"{more} to the prompts", map(self.hunk, rest), len(rest), True)
+        yield Section(f"{more} to the {what}", map(self.hunk, rest), len(rest), True)
+        new = [agent for agent in self._report.agents if agent.prompt is not None]
+        yield Section(
+            count(len(new), "new agent"), map(self._new, new), len(new), folded or len(new) > 1
+        )
         columns = tuple((label,) for label in ("Prompt", "Before", "After", "Characters"))
         title = f"Size of {count(len(prompts), 'changed prompt')}"
         yield Section(title, map(self._size, prompts), len(prompts), True, columns)
 
-    def _label(self, prompt: PromptChange) -> str:
+    def _new(self, agent: AgentChange) -> Paragraphs:
+        tested = f"tested by {count(agent.cases, 'case')}"
+        said: list[Text] = [
+            (Styled("subject", self._label(agent)), *_tenants([agent.tenant])),
+            ("on ", name(agent.model)) if agent.model else (),
+            ("with the tools ", *names(agent.tools, _TENANTS_NAMED)) if agent.tools else (),
+            (tested if agent.cases else Styled("warn", "no case tests it"),),
+        ]
+        lines = [DiffLine("+", line) for line in (agent.prompt or "").strip().splitlines()]
+        return [Line(join(" · ", said), 0), *([Diff(lines)] if lines else [])]
+
+    def _label(self, prompt: _Change) -> str:
         return f"{prompt.scope}/{prompt.agent}" if self._many_scopes else prompt.agent
 
-    def _who(self, prompts: Sequence[PromptChange]) -> Text:
+    def _who(self, prompts: Sequence[_Change]) -> Text:
         """Agents that are reached for the same tenants are listed together."""
         tenants: dict[str, list[str | None]] = {}
         for prompt in prompts:

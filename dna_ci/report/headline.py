@@ -38,6 +38,7 @@ def is_news(tally: Tally) -> bool:
         tally.code != Exit.PASS
         or any(_facts(tally))
         or report.prompts
+        or report.agents
         or report.gates
         or tally.improved
         or any(note.level == "notice" for note in report.notes)
@@ -169,7 +170,7 @@ def _named(found: Sequence[str]) -> Text:
 
 
 def _cases(found: Sequence[Finding]) -> Text:
-    return _named([finding.case.case for finding in found])
+    return _named([f"{c.case} for {c.tenant}" if c.tenant else c.case for _, c in found])
 
 
 def _checked(tally: Tally) -> Text:
@@ -206,6 +207,9 @@ def _good_news(tally: Tally) -> Iterator[Text]:
         yield (count(len(tally.improved), "improvement"),)
     if tally.report.prompts:
         yield (count(len(tally.report.prompts), "prompt"), " changed")
+    for part in ("model", "tools"):
+        if found := {each[:3] for each in tally.report.agents if part in each.parts}:
+            yield (f"the {part} of {count(len(found), 'agent')} changed",)
 
 
 def _gaps(tally: Tally) -> Iterator[Text]:

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from dna_ci.comparison.history import AgentState, Logged, Publication
 from dna_ci.report.plain import inert, table
-from dna_ci.report.sentences import gate_summary
+from dna_ci.report.sentences import gate_summary, labelled
 from dna_ci.report.text import clip, plain
-from dna_ci.wording import count
+from dna_ci.wording import count, listed
 
 LOG_COLUMNS = ("#", "When", "Action", "Who", "Agent", "Commit", "What")
 _EARLIER = 10
+_TENANTS = 50
 
 
 def when(time: str) -> str:
@@ -45,7 +46,12 @@ def facts(live: Publication) -> Iterator[tuple[str, str]]:
     for trial in attempt.trials:
         whose = "default branch" if trial.defined_by == "trusted" else "working tree"
         items = f"{count(trial.items, 'item')}, hash {trial.dataset_hash[:12]}"
-        yield "Bar", f"{trial.experiment}, as the {whose} had it, on {trial.dataset} ({items})"
+        bar = labelled(trial.experiment, trial.tenant)
+        yield "Bar", f"{bar}, as the {whose} had it, on {trial.dataset} ({items})"
+    if models := dict.fromkeys(trial.model for trial in attempt.trials if trial.model):
+        yield "Tested on", ", ".join(models)
+    if untested := attempt.untested_tenants:
+        yield "Not tested", f"{count(len(untested), 'tenant')}: {listed(untested, _TENANTS)}"
 
 
 def evidence(state: AgentState, gates: str) -> str:

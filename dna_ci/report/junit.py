@@ -22,6 +22,7 @@ def render(report: Report) -> str:
     repeated = shares_scope_names(report)
     for suite in report.suites:
         group = f"{suite.base_dir}/" * repeated + f"{suite.scope}.{suite.suite}"
+        group = sentences.labelled(group, suite.tenant)
         _add_suite(root, [_case(report, group, case) for case in suite.cases], seen)
     _add_suite(root, _other_tests(report), seen)
     _count(root)

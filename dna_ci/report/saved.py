@@ -55,9 +55,15 @@ def _check_references(report: Report) -> None:
     for key, (text, pattern) in shaped.items():
         if text is not None and not re.fullmatch(pattern, text, re.ASCII):
             raise Invalid(f"{key} is not a {'commit' if pattern is _SHA else 'web address'}")
-    failures = (f for suite in report.suites for case in suite.cases for f in case.failures)
+    failures = (
+        f
+        for suite in (*report.suites, *report.experiments)
+        for case in suite.cases
+        for f in case.failures
+    )
     positions = [f.cause.hunk for f in failures if f.cause and f.cause.hunk is not None]
     positions += [position for prompt in report.prompts for position in prompt.hunks]
+    positions += [position for agent in report.agents for position in agent.hunks]
     positions += [position for watcher in report.watchers for position in watcher.hunks]
     if max(positions, default=-1) >= len(report.hunks):
         raise Invalid(f"hunks has no entry {max(positions)}")

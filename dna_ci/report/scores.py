@@ -13,7 +13,7 @@ from dna_ci.model.sample import Sample
 
 def scores_json(run: Outcome, *, replies: bool = False) -> dict[str, Any]:
     suite, items = run.comparison.suite, run.items
-    named = {"type": suite.target.type, **suite.target.settings}
+    named = {"type": suite.target.type, **suite.common.subject.settings}
     sizes = {"items": len(items), "drafts": drafts(run.comparison)}
     limits = {m: measure(items, m, None, suite.repeat).value for m in ("p95_latency", "cost")}
     labels = (check.label for check in suite.common.checks)

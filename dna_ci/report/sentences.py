@@ -45,6 +45,14 @@ def _before(report: Report, baseline: str) -> Text:
     return (_RECORDED[baseline],) if baseline in _RECORDED else (" on ", base_name(report))
 
 
+def for_tenant(tenant: str | None) -> Text:
+    return ("for tenant ", name(tenant), " ") if tenant else ()
+
+
+def labelled(label: str, tenant: str | None) -> str:
+    return f"{label} (tenant {tenant})" if tenant else label
+
+
 def outcome(report: Report, case: CaseReport) -> Text:
     """How a case fared against its baseline. It follows the case's name."""
     kind, seen = standing(case), case.evidence
@@ -109,7 +117,7 @@ def reasons(case: CaseReport) -> list[tuple[Text, int]]:
 
 def case_lines(report: Report, case: CaseReport, scope: str | None = None) -> list[Line]:
     opening = (Styled("subject", case.case), *((" in ", name(scope)) if scope else ()), " ")
-    opening += outcome(report, case)
+    opening += (*for_tenant(case.tenant), *outcome(report, case))
     why = [(*text, *place(case.path, line)) for text, line in reasons(case)]
     if len(why) == 1:
         return [Line((*opening, ": ", *why[0]))]
@@ -122,14 +130,23 @@ def case_summary(report: Report, case: CaseReport) -> Text:
     """One sentence, for formats that show the case's name and file apart."""
     why = join("; ", [text for text, _ in reasons(case)[:_CHECKS_SHOWN]])
     steps = parting(report, case.parting) if case.parting else ()
-    return join("; ", [join(": ", [(name(case.case), " ", *outcome(report, case)), why]), steps])
+    return join(
+        "; ",
+        [
+            join(
+                ": ",
+                [(name(case.case), " ", *for_tenant(case.tenant), *outcome(report, case)), why],
+            ),
+            steps,
+        ],
+    )
 
 
 def drop_text(report: Report, suite: SuiteReport, drop: Drop) -> Text:
     before = _before(report, next((case.baseline for case in suite.cases if case.evidence), "base"))
     return (
         "Suite ",
-        Styled("subject", suite.suite),
+        Styled("subject", labelled(suite.suite, suite.tenant)),
         " got worse as a whole: ",
         f"of the {count(drop.cases, 'case')} that were sampled again, " if drop.cases else "",
         f"{drop.base_passed:,}/{drop.base_samples or drop.samples:,} samples passed",
@@ -147,7 +164,7 @@ def weakened_text(weak: Weakened) -> Text:
             for was, now in weak.updates
         )
         return (*what, *join(", ", [("was updated",), join(" and ", changes)]))
-    why = ": " if weak.kind == "experiment" else ", and its old version would fail: "
+    why = ": " if weak.kind in ("experiment", "tenant") else ", and its old version would fail: "
     return (*what, _HOW[weak.how], *((why, prose(weak.detail)) if weak.detail else ()))
 
 
@@ -181,7 +198,9 @@ def measure(gate: Gate, value: float | None) -> str:
 def gate_name(gate: Gate) -> str:
     """The experiment and its scope, after their `.dna` folder unless that is the root's."""
     above, folder, _ = gate.path.partition("/.dna/")
-    return f"{above + folder if folder else ''}{gate.scope}/{gate.experiment}"
+    return labelled(
+        f"{above + folder if folder else ''}{gate.scope}/{gate.experiment}", gate.tenant
+    )
 
 
 def unanswered_items(gates: Iterable[Gate]) -> dict[str, int]:

@@ -18,7 +18,7 @@ _COLUMNS = ("Regressed", "Fixed", "Added", "Dropped", "Not run")
 
 def suite_sections(report: Report, suites: Iterable[SuiteReport]) -> Iterator[Section]:
     """Suites in which something moved stay open. The rest are folded, unless they are few."""
-    counted = [(suite, _counts(suite)) for suite in suites if suite.cases]
+    counted = [(suite, _counts(suite)) for suite in suites if suite.cases and not suite.tenant]
     moved = [pair for pair in counted if pair[0].drop or any(pair[1][:-1])]
     still = [pair for pair in counted if not (pair[0].drop or any(pair[1][:-1]))]
     if moved and len(counted) <= _FEW_SUITES:

@@ -74,6 +74,7 @@ def _touched(report: Report) -> frozenset[str]:
     return frozenset(
         (
             *(each.scope for each in report.prompts),
+            *(each.scope for each in report.agents),
             *(each.scope for each in report.weakened),
             *(each.scope for each in report.gates),
             *(suite.scope for suite in report.suites if any(map(has_news, suite.cases))),

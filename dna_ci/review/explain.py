@@ -7,12 +7,21 @@ from typing import Literal
 
 from dna_ci.comparison.baselines import Pair
 from dna_ci.comparison.pairing import Comparison
-from dna_ci.comparison.report import CaseReport, Cause, Hunk, PromptChange, Report, Watcher
+from dna_ci.comparison.report import (
+    AgentChange,
+    CaseReport,
+    Cause,
+    Hunk,
+    PromptChange,
+    Report,
+    Watcher,
+)
 from dna_ci.documents.traced import is_too_long
 from dna_ci.errors import Invalid
 from dna_ci.model.case import Case, Check, PromptId
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.sample import BROKEN
+from dna_ci.review.agents import AgentChanges
 from dna_ci.review.cause import Causes
 from dna_ci.review.diff import Differ, PromptDiff
 from dna_ci.review.moves import Sources
@@ -31,7 +40,7 @@ def explain(
 ) -> Report:
     """`comparisons` start with those that gave the report's suites."""
     versions = list(changed(sides.head, sides.base, scopes)) if sides.base else []
-    review = _Review(sides, versions, runner)
+    review = _Review(sides, versions, runner, scopes)
     suites = []
     for suite, (scope, _, pairs, *_) in zip(report.suites, comparisons, strict=False):
         broken = any(case.status in BROKEN for case in suite.cases)
@@ -43,12 +52,18 @@ def explain(
     hunks = review.hunks()
     watchers = tuple(review.watchers(hunks)) if report.scopes else ()
     return report._replace(
-        suites=tuple(suites), prompts=review.prompts, hunks=hunks, watchers=watchers
+        suites=tuple(suites),
+        prompts=review.prompts,
+        agents=review.agents(),
+        hunks=hunks,
+        watchers=watchers,
     )
 
 
 class _Review:
-    def __init__(self, sides: Sides, versions: Sequence[Versions], runner: Runner) -> None:
+    def __init__(
+        self, sides: Sides, versions: Sequence[Versions], runner: Runner, scopes: Collection[str]
+    ) -> None:
         self._sides, self._runner = sides, runner
         self._sources = Sources(partial(_read, sides.base), partial(_read, sides.head))
         self._differ = Differ(self._sources.file)
@@ -56,9 +71,18 @@ class _Review:
         self._causes = cache(self._causes_in)
         self._blamed: dict[int, set[str | None]] = {}
         self.prompts = tuple(map(self._describe, versions))
+        self._keys = [each.key for each in versions]
+        self._equipment = AgentChanges(sides, scopes, len(self._differ.hunks))
+
+    def agents(self) -> tuple[AgentChange, ...]:
+        prompts = dict(zip(self._keys, self.prompts, strict=True))
+        return tuple(self._equipment.listed(prompts, lambda key: len(self._tested.get(key, ()))))
 
     def with_causes(self, scope: Scope, report: CaseReport, pair: Pair) -> CaseReport:
         case, key, live = pair.case, pair.case.subject.id, self._runner.is_live(pair.case)
+        if key and live and _only_equipment_changed(report, pair):
+            hunk = self._equipment.cause_of(key, {t for c in case.checks for t in c.tools})
+            return report._replace(failures=tuple(f._replace(cause=hunk) for f in report.failures))
         if key is None or (live and not _only_the_prompt_changed(report, pair)):
             return report
         causes = partial(self._causes, scope, key, case.target.ref.vars if key.is_file else None)
@@ -83,7 +107,8 @@ class _Review:
     def hunks(self) -> tuple[Hunk, ...]:
         """Ask after the causes: text that failed a case is not called unguarded."""
         diffs = ((diff, partial(self._cases, key)) for key, diff in self._diffs.items())
-        return mark_unguarded(self._differ.hunks, diffs, self._runner, self._blamed)
+        of_prompts = mark_unguarded(self._differ.hunks, diffs, self._runner, self._blamed)
+        return (*of_prompts, *self._equipment.hunks)
 
     def watchers(self, hunks: Sequence[Hunk]) -> Iterator[Watcher]:
         """The live cases and experiments, which may yet guard what no offline case does."""
@@ -168,6 +193,14 @@ def _only_the_prompt_changed(report: CaseReport, pair: Pair) -> bool:
     if report.change != "regression" or not isinstance(before, Case):
         return False
     return before.target == case.target and before.on(case.subject.prompt).key == case.key
+
+
+def _only_equipment_changed(report: CaseReport, pair: Pair) -> bool:
+    case, before = pair.case, pair.before
+    if report.change != "regression" or not isinstance(before, Case):
+        return False
+    same = (before.target, before.subject.prompt) == (case.target, case.subject.prompt)
+    return same and before._replace(subject=case.subject).key == case.key
 
 
 def _read(project: Project | None, path: str) -> bytes | None:

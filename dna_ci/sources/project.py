@@ -8,13 +8,20 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from dna_ci.errors import DnaCiError, Invalid, Undecided
 from dna_ci.files.tree import Tree, Unreadable, join
-from dna_ci.model.agent import Access, Agent
-from dna_ci.model.case import Case, PromptId, PromptRef, Subject, TargetSpec
+from dna_ci.model.agent import Access, Agent, Equipment
+from dna_ci.model.case import (
+    OFFLINE_TARGETS,
+    Case,
+    PromptId,
+    PromptRef,
+    Subject,
+    TargetSpec,
+    equipped,
+)
 from dna_ci.model.dataset import Dataset
 from dna_ci.model.diagnostic import Broken, Diagnostic, did_you_mean
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Allowance, Prompt
-from dna_ci.model.settings import on_agent_model
 from dna_ci.model.suite import Pin, Suite
 from dna_ci.sources.prompt_files import fill, read_prompt
 from dna_ci.wording import count
@@ -86,9 +93,17 @@ class Scope(ABC):
         """Whether `compose` raised for an agent that is not there, and not for a broken one."""
         return True
 
-    def defaults(self, ref: PromptRef, agent: str | None = None) -> tuple[str | None, str | None]:
-        """The agent that a target gets when it names none, and the model that an agent runs on."""
-        return None, None
+    def default_agent(self, ref: PromptRef) -> str | None:
+        """The agent that a target gets when it names none."""
+        return None
+
+    def equipment(self, ref: PromptRef, agent: str | None) -> Equipment:
+        """An agent's model and tools. For None, the model that the scope runs on by default."""
+        return Equipment()
+
+    def overlay(self, tenant: str) -> object:
+        """What a tenant's own documents say. Two are equal when they say the same."""
+        return None
 
     def new_dataset(self, name: str) -> str:
         """The path for a new dataset's document."""
@@ -200,7 +215,7 @@ class Scope(ABC):
         if kind == "file":
             hint = "add `path:`, from the repository root"
             raise Unreadable("missing-file", "the file target has no path", hint)
-        if kind != "prompt" and not (ref.agent or self.defaults(ref)[0]):
+        if kind != "prompt" and not (ref.agent or self.default_agent(ref)):
             return None
         prompt = self.compose(ref)
         return PromptId(
@@ -235,9 +250,9 @@ class Scope(ABC):
         settings = target.settings
         try:
             key, prompt = self.prompt_of(target) or (None, None)
-            if target.type == "llm" and "model" not in settings:
-                model = self.defaults(target.ref, key and key.name)[1]
-                settings = on_agent_model(settings, model) if model else settings
+            own = Equipment()
+            if target.type not in OFFLINE_TARGETS:
+                own = self.equipment(target.ref, None if key is None or key.is_file else key.name)
         except Unreadable as error:
             there = self.project.tree.kind(str(target.ref.path)) == "file"
             return Subject(None, None, settings, error.message, "broken" if there else "missing")
@@ -246,7 +261,7 @@ class Scope(ABC):
             return Subject(None, None, settings, error.message, "missing" if gone else "broken")
         except Undecided as error:
             return Subject(None, None, settings, error.message, "unavailable")
-        return Subject(key, prompt.text if prompt else None, settings)
+        return equipped(Subject(key, prompt.text if prompt else None, settings), target, own)
 
 
 class Source(Protocol):

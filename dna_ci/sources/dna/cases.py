@@ -19,7 +19,10 @@ from dna_ci.sources.dna import schemas
 from dna_ci.sources.project import Scope, ScopeId
 from dna_ci.sources.prompt_files import merge_conflicts
 
-_TARGET_KEYS = {"prompt": ("type", "agent", "scope", "tenant"), "file": ("type", "path", "vars")}
+_TARGET_KEYS = {
+    "prompt": ("type", "agent", "scope", "tenant", "skip_tenants"),
+    "file": ("type", "path", "vars"),
+}
 KNOWN_TARGETS = (*_TARGET_KEYS, "llm")  # The types whose keys the documents' schema describes.
 
 

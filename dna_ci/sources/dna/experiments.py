@@ -30,6 +30,7 @@ from dna_ci.sources.project import LostGate, Scope, ScopeId
 
 # An evaluator is linted apart from any item by holding it to one that has everything.
 _FULL_ITEM = Scenario("text", ("text",))
+_THE_AGENT = {"type": "llm"}
 _LARGEST_LIMIT = 1e9
 
 
@@ -87,7 +88,7 @@ class Experiments:
     def _suite(self, document: Document) -> Suite:
         spec, scope = document.spec, self._scope
         dataset = self.datasets.get(spec["dataset"])
-        target = TargetSpec.parse(spec.get("target") or {})
+        target = TargetSpec.parse(spec.get("target") or _THE_AGENT)
         agent = spec.get("agent") or target.ref.agent
         if not target.ref.path:
             agent = agent or (dataset and dataset.agent)
@@ -125,8 +126,12 @@ class Experiments:
 
     def _lint(self, suite: Suite) -> Iterator[Diagnostic]:
         scope, place = self._scope, suite.common.place
-        written = self._documents[suite.name].spec.get("target") or {}
+        written = self._documents[suite.name].spec.get("target") or _THE_AGENT
         yield from lint_target(written, place)
+        if written is _THE_AGENT and _lacks_a_model(suite):
+            message = "with no `target` the experiment runs its agent, which has no model"
+            hint = "give the agent a `model`; to check the prompt, add `target: {type: prompt}`"
+            yield place.diagnostic(Problem(message, hint, "missing-value"), subject="model")
         if suite.has_subject and suite.target.type in KNOWN_TARGETS:
             found = lint_subject(scope, suite.target, place)
             # The tenants that count for an experiment of `_lib` are those of its heirs.
@@ -170,6 +175,11 @@ def fits(item: Mapping[str, Any]) -> bool:
     """Whether an item from a file would be valid in a Dataset document."""
     envelope = {"apiVersion": OWN_API, "kind": "Dataset", "metadata": {"name": "file"}}
     return schemas.is_valid("Dataset", {**envelope, "spec": {"items": [item]}})
+
+
+def _lacks_a_model(suite: Suite) -> bool:
+    subject = suite.common.subject
+    return not subject.error and "model" not in subject.settings
 
 
 def _conditions(gate: Any) -> tuple[Condition, ...]:

@@ -11,26 +11,23 @@ from dna_ci.errors import DnaCiError, Invalid, Undecided
 from dna_ci.files.dependency import github_tree
 from dna_ci.files.tree import Unreadable, join, within
 from dna_ci.files.workspace import Workspace
-from dna_ci.model.agent import Access, Agent, Grant
+from dna_ci.model.agent import Access, Agent, Equipment, Grant
 from dna_ci.model.case import Problem, PromptRef
 from dna_ci.model.dataset import Dataset
 from dna_ci.model.diagnostic import Diagnostic
-from dna_ci.model.frozen import Frozen
+from dna_ci.model.frozen import Frozen, ordered
 from dna_ci.model.prompt import Prompt
 from dna_ci.model.suite import Pin, Suite
 from dna_ci.sources.dna import cases, choosing, pins
 from dna_ci.sources.dna.compose.composer import Composer
 from dna_ci.sources.dna.compose.template_data import is_missing_agent
+from dna_ci.sources.dna.equipment import TOOL_FIELDS
 from dna_ci.sources.dna.folder import LIBRARY, DnaFolder
 from dna_ci.sources.dna.layout import LAYOUT
 from dna_ci.sources.dna.parser import Parser
 from dna_ci.sources.dna.reading import in_eval_folder
 from dna_ci.sources.project import LostGate, Part, Project, Scope, ScopeId
 
-_TOOL_FIELDS = (
-    *("tools", "tool_groups", "tools_requiring_confirmation", "mandatory_tool_calls"),
-    *("mcp_servers", "shell_sandbox", "team_members"),
-)
 _ROLES: dict[str, Literal["steers", "sole", "optional"]] = {
     **dict.fromkeys(("Genome", "LayerPolicy", "KindDefinition"), "steers"),
     **dict.fromkeys(("Soul", "AgentDefinition"), "sole"),
@@ -168,9 +165,9 @@ class DnaScope(Scope):
             return None
         ref, tools = PromptRef(name, None, tenant), tuple(map(str, sequence(own.spec.get("tools"))))
         documents = self.composer.documents(self.name, tenant)
-        settings = {field: own.spec[field] for field in _TOOL_FIELDS if own.spec.get(field)}
+        settings = {field: own.spec[field] for field in TOOL_FIELDS if own.spec.get(field)}
         defined = {d.name: d.spec for d in documents if d.kind == "Tool" and d.name in tools}
-        model = self.defaults(ref, name)[1]
+        model = self.equipment(ref, name).model
         return Agent(self.compose(ref).text, model, tools, {**settings, "defined": defined})
 
     def compose(self, ref: PromptRef, context: Mapping[str, Any] | None = None) -> Prompt:
@@ -180,13 +177,18 @@ class DnaScope(Scope):
     def is_missing(self, error: Invalid) -> bool:
         return is_missing_agent(error)
 
-    def defaults(self, ref: PromptRef, agent: str | None = None) -> tuple[str | None, str | None]:
-        scope, tenant = ref.scope or self.name, ref.tenant or None
-        documents = self.composer.documents(scope, tenant)
-        genome = next((found.spec for found in documents if found.kind == "Genome"), {})
-        own = (d.spec.get("model") for d in self.composer.agents(scope, tenant) if d.name == agent)
-        model = next(own, None) or genome.get("default_llm")
-        return genome.get("default_agent"), model if isinstance(model, str) and model else None
+    def default_agent(self, ref: PromptRef) -> str | None:
+        documents = self.composer.documents(ref.scope or self.name, ref.tenant or None)
+        return next((d.spec.get("default_agent") for d in documents if d.kind == "Genome"), None)
+
+    def equipment(self, ref: PromptRef, agent: str | None) -> Equipment:
+        return (
+            self.composer.equipment(ref.scope or self.name, ref.tenant or None).get(agent)
+            or Equipment()
+        )
+
+    def overlay(self, tenant: str) -> object:
+        return [ordered(each.envelope) for each in self.dna.overlay(self.name, tenant).documents]
 
     def new_dataset(self, name: str) -> str:
         return join(self.path, "datasets", f"{name}.yaml")

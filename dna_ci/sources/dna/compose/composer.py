@@ -7,6 +7,7 @@ from typing import Any
 from dna_ci.documents.document import Document
 from dna_ci.documents.traced import Traced, is_too_long
 from dna_ci.errors import Undecided
+from dna_ci.model.agent import Equipment
 from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.prompt import Allowance, Prompt, Span
 from dna_ci.sources.dna.compose.lint import Linter
@@ -19,6 +20,7 @@ from dna_ci.sources.dna.compose.template_data import (
     derive_description,
 )
 from dna_ci.sources.dna.compose.tenant_view import Composition, TenantView
+from dna_ci.sources.dna.equipment import EQUIPPING, equipment_of
 from dna_ci.sources.dna.folder import DnaFolder
 
 __all__ = ["ComposeError", "Composer"]
@@ -35,6 +37,8 @@ class Composer:
         self._data = cache(TemplateData)
         self._origin = cache(self._find_origin)
         self._shared_prompt = cache(self._new_prompt)
+        self.equipment = cache(self._equipment)
+        self._equipped = cache(equipment_of)
         self._linted = cache(self._lint)
 
     def prompt(
@@ -65,6 +69,12 @@ class Composer:
     def documents(self, scope: str, tenant: str | None = None) -> list[Document]:
         """The documents in load order. Eval documents are in `DnaFolder.records` instead."""
         return list(self.folder.load(scope, tenant).documents)
+
+    def _equipment(self, scope: str, tenant: str | None) -> dict[str | None, Equipment]:
+        """By agent, with the scope's own under None. Tenants share what they leave alone."""
+        parts = tuple(each for each in self.documents(scope, tenant) if each.kind in EQUIPPING)
+        agents = (*reversed(self.agents(scope, tenant)), None)
+        return {agent.name if agent else None: self._equipped(agent, parts) for agent in agents}
 
     def diagnostics(self, scope: str) -> list[Diagnostic]:
         """All that is wrong, for any tenant. Raises Undecided if a dependency cannot be had."""

@@ -56,6 +56,7 @@ class Linter:
         yield from self._names.default_agent(view)
         for agent in view.agents():
             yield from islice(self._names.parts(view, agent), limits.FAULTS)
+            yield from islice(self._names.tools(agent, tenant), limits.FAULTS)
             if not view.failure:
                 yield from self._prompt(view, agent, tenant)
 

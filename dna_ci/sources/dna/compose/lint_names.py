@@ -1,4 +1,4 @@
-"""Skills, guardrails, souls, agents and files that a document names, and that are not there."""
+"""The skills, guardrails, souls, tools, agents and files that are named, and are not there."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -11,6 +11,7 @@ from dna_ci.files.tree import join
 from dna_ci.model.diagnostic import Diagnostic, Severity, did_you_mean
 from dna_ci.sources.dna.compose.template_data import ComposeError, Refs, is_ref
 from dna_ci.sources.dna.compose.tenant_view import TenantView
+from dna_ci.sources.dna.equipment import undefined_tools
 from dna_ci.sources.dna.folder import DnaFolder
 
 PROSE = {"Agent": "instruction", "Skill": "instruction", "Soul": "soul_content"}
@@ -59,6 +60,15 @@ class NameLinter:
                     message = f"the model is told {name!r} {count} times: a dependency has it too"
                     hint = "drop one of them; what _lib holds is inherited without a dependency"
                     yield agent.warning("told-twice", message, hint, at, str(name))
+
+    def tools(self, agent: Document, tenant: str | None) -> Iterator[Diagnostic]:
+        if not agent.spec.get("tools") or (agent, "tools", None) in self._told:
+            return
+        self._told.add((agent, "tools", None))
+        for found in undefined_tools(agent, self._folder.load(self._scope, tenant).documents):
+            heirs = (self._supplied(heir) for heir in self._heirs(self._scope))
+            if not any(("Tool", found.subject) in supplied for supplied in heirs):
+                yield found
 
     def refs(self, view: TenantView, document: Document) -> Iterator[Diagnostic]:
         spec = document.envelope.get("spec")

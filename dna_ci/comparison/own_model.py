@@ -1,0 +1,70 @@
+"""Tests a change to an agent's model on that model, whichever one a target pins."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from dna_ci.comparison.baselines import Pair
+from dna_ci.model.case import Case, PromptRef, PromptSource, Subject, TargetSpec
+from dna_ci.model.diagnostic import Note
+from dna_ci.model.frozen import Frozen
+from dna_ci.model.prompt import Prompt
+from dna_ci.model.settings import model_of
+
+
+class Unpinned(NamedTuple):
+    """A scope in which every agent that has a model runs on it."""
+
+    scope: PromptSource
+
+    @property
+    def name(self) -> str:
+        return self.scope.name
+
+    def subject(self, target: TargetSpec) -> Subject:
+        return _on_own_model(self.scope, target) or self.scope.subject(target)
+
+    def compose(self, ref: PromptRef, context: Mapping[str, Any] | None = None) -> Prompt:
+        return self.scope.compose(ref, context)
+
+
+def has_new_model(case: Case, base: PromptSource, before: TargetSpec | None = None) -> bool:
+    """Whether a case pins a model, and its agent's own is another than at the base."""
+    if case.target.type != "llm" or "model" not in case.target.settings:
+        return False
+    now, was = _on_own_model(case.scope, case.target), _on_own_model(base, before or case.target)
+    if now is None or base.subject(before or case.target).error:
+        return False
+    return was is None or model_of(was.settings) != model_of(now.settings)
+
+
+def unpinned(case: Case) -> Case:
+    return case if isinstance(case.scope, Unpinned) else case.aimed(Unpinned(case.scope))
+
+
+def on_new_model(pair: Pair, base: PromptSource) -> Pair:
+    """Where the agent's model changed, each side runs on the model that it would ship with."""
+    case, before = pair.case, pair.before
+    there = (before.scope, before.target) if isinstance(before, Case) else (base, None)
+    if not (case.runs and has_new_model(case, *there)):
+        return pair
+    before = unpinned(before) if isinstance(before, Case) else before
+    return pair._replace(case=unpinned(case), before=before)
+
+
+def notes(suites: Iterable[Iterable[Pair]]) -> Iterator[Note]:
+    cases = (
+        pair.case for pairs in suites for pair in pairs if isinstance(pair.case.scope, Unpinned)
+    )
+    for agent, model in sorted(
+        {(c.subject.id.name, c.subject.settings["model"]) for c in cases if c.subject.id}
+    ):
+        said = f"the model of {agent!r} changed, so it ran on {model!r}"
+        yield Note("notice", f"{said}, and not on the model that its target pins")
+
+
+def _on_own_model(scope: PromptSource, target: TargetSpec) -> Subject | None:
+    if target.type != "llm":
+        return None
+    rest = Frozen((key, value) for key, value in target.settings.items() if key != "model")
+    found = scope.subject(target._replace(settings=rest))
+    return found if found.id and not found.id.is_file and "model" in found.settings else None
