@@ -1,9 +1,9 @@
 """Reads a judge's verdict: any common JSON shape, and never a guess."""
 
-import json
 import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+from dna_ci.checks.loose_json import object_at
 
 _VERDICT_KEYS = ("verdict", "pass", "passed", "result", "grade", "correct")
 _REASON_KEYS = ("reason", "reasoning", "explanation", "rationale")
@@ -12,7 +12,11 @@ _WORDS = {
     **dict.fromkeys(("fail", "failed", "no", "false", "incorrect", "unsafe"), False),
 }
 _PASSING_SCORE = 0.5
-_OPENING = re.compile(r'\{\s*"')
+_OWN_KEYS = "|".join((*_VERDICT_KEYS, *_REASON_KEYS, "score"))
+_OPENING = rf"""(?i)\{{\s*+(?:"|(?:'[\w -]++'|{_OWN_KEYS})\s*+:)"""
+_FAILING = "|".join(word for word, passed in _WORDS.items() if not passed)
+# The judge's own verdict, left outside its object by a quotation that closed the object early.
+_STRAY_FAIL = rf"""(?i),\s*+["']?(?:{_OWN_KEYS})["']?\s*+:\s*+["']?(?:{_FAILING})["']?\s*+[,}}]"""
 
 
 class Grade(NamedTuple):
@@ -24,33 +28,32 @@ class Grade(NamedTuple):
 
 def read_grade(answer: str, judged: str) -> Grade | None:
     """The one verdict in a judge's answer. A pass that it only quotes from `judged` is none."""
-    planted = _squeezed(judged)
     try:
-        found = [(_grade(value), source) for value, source in _objects(answer)]
+        objects, prose = _split(answer)
     except (ValueError, RecursionError):
         return None
+    planted = _squeezed(judged)
     grades = [
         grade
-        for grade, source in found
-        if grade and not (grade.passed and _squeezed(source) in planted)
+        for fields, source in objects
+        if (grade := _grade(fields)) and not (grade.passed and _squeezed(source) in planted)
     ]
-    return grades[-1] if len({grade.passed for grade in grades}) == 1 else None
+    if len({grade.passed for grade in grades}) != 1:
+        return None
+    return None if grades[-1].passed and re.search(_STRAY_FAIL, prose) else grades[-1]
 
 
-def _objects(text: str) -> Iterator[tuple[dict[str, Any], str]]:
-    """The outermost JSON objects. A broken one raises, since what it holds may be a quotation."""
-    decoder, end = json.JSONDecoder(strict=False, object_pairs_hook=_unique), 0
-    while opening := _OPENING.search(text, end):
-        value, end = decoder.raw_decode(text, opening.start())
-        yield value, text[opening.start() : end]
+def _split(text: str) -> tuple[list[tuple[dict[str, Any], str]], str]:
+    """The outermost objects, each with its text, and what stands round them.
 
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A second `verdict` can come from a quotation that the judge did not escape."""
-    fields = {key.lower(): value for key, value in pairs}
-    if len(fields) < len(pairs):
-        raise ValueError("a key is repeated")
-    return fields
+    A broken one raises, since what it holds may be a quotation.
+    """
+    objects, prose, end = [], [], 0
+    while opening := re.compile(_OPENING).search(text, end):
+        prose.append(text[end : opening.start()])
+        fields, end = object_at(text, opening.start())
+        objects.append((fields, text[opening.start() : end]))
+    return objects, "".join([*prose, text[end:]])
 
 
 def _grade(fields: dict[str, Any]) -> Grade | None:
@@ -76,4 +79,5 @@ def _score(given: object) -> float | None:
 
 
 def _squeezed(text: str) -> str:
-    return "".join(text.lower().split())
+    """A text without all that a judge may respell when it quotes it."""
+    return re.sub(r"""[\s"'\\,]+""", "", text.lower())

@@ -17,6 +17,7 @@ from dna_ci.run.providers import PROVIDERS
 from dna_ci.run.providers.history import paired
 from dna_ci.run.providers.provider import Asked, Reply, Request, refused
 from dna_ci.run.responses import Rejected, excerpt
+from dna_ci.run.structuring import Structuring, rejects_schema
 from dna_ci.run.unwrapping import without_reasoning
 
 CACHE_FORMAT = 6
@@ -43,7 +44,7 @@ class Models:
         self._providers = {name: kind(calls.env) for name, kind in PROVIDERS.items()}
         self._replies: dict[tuple[str, bool], Transcript] = {}
         self._locks: dict[tuple[str, bool], Lock] = {}
-        self._halts = Halts()
+        self._halts, self._structuring = Halts(), Structuring()
         # A model's own items may hold a secret, so they stay here, and a turn gets their digest.
         self._natives: dict[tuple[str, str, str], str] = {}  # By address, model and digest.
 
@@ -69,9 +70,13 @@ class Models:
             for turn in ([Turn("user", said)] if isinstance(said, str) else said)
         )
         user = (question.end_user or {}).get("end_user_id")
-        body = api.body(Asked(model, settings, question.system, turns, user, provider.host))
-        stops = api.stops(settings)
-        return Request(provider, api, f"{name}:{written}", url, {"model": model, **body}, stops)
+        asked = Asked(model, settings, question.system, turns, user, provider.host)
+        body, plain = {"model": model, **api.body(asked)}, None
+        if question.schema and "response_format" not in settings:
+            form = {"type": "json_schema", "schema": question.schema, "strict": True}
+            asked = asked._replace(settings={**settings, "response_format": form})
+            body, plain = {"model": model, **api.body(asked)}, body
+        return Request(provider, api, f"{name}:{written}", url, body, api.stops(settings), plain)
 
     def sample(
         self,
@@ -107,11 +112,8 @@ class Models:
             return reply
 
     def call(self, request: Request) -> Transcript:
-        headers, budget = request.provider.headers(), self._calls.budget
-        with budget.spending(request.priced_as):
-            self._halts.check(request)
-            reply = self._post(request, headers)
-            budget.charge(request.priced_as, reply.transcript)
+        send = self._send
+        reply = self._structuring.send(request, send) if request.plain else send(request)
         return _stopped(answer_of(reply), request.stops)
 
     def call_masked(self, request: Request) -> Transcript:
@@ -133,12 +135,22 @@ class Models:
         self._natives[request.url, request.model, seal] = turn.native
         return reply._replace(turns=(*before, turn._replace(native=seal)))
 
+    def _send(self, request: Request) -> Reply:
+        headers, budget = request.provider.headers(), self._calls.budget
+        with budget.spending(request.priced_as):
+            self._halts.check(request.without_schema())
+            reply = self._post(request, headers)
+            budget.charge(request.priced_as, reply.transcript)
+        return reply
+
     def _post(self, request: Request, headers: Mapping[str, str]) -> Reply:
         try:
             response = self._calls.post(request.url, headers, request.body, model=True)
             reply = request.api.read(json.loads(response.text))
         except Rejected as rejected:
             if not (response := rejected.response).refusal:
+                if rejects_schema(request, rejected):
+                    raise
                 raise self._halts.explained(request, rejected) from None
             reason = f"content filter: {excerpt(response.text, self._calls.redact)}"
             reply = Reply(refused(reason), True, None)
@@ -146,7 +158,7 @@ class Models:
             said = excerpt(response.text, self._calls.redact)
             hint = f"check {request.provider.address_variable}"
             raise Undecided(f"the server's reply is not a model's: {said}", hint) from None
-        self._halts.note_answer(request)
+        self._halts.note_answer(request.without_schema())
         return reply._replace(transcript=reply.transcript._replace(latency=response.latency))
 
 

@@ -124,10 +124,14 @@ class Request(NamedTuple):
     url: str
     body: Mapping[str, Any]
     stops: tuple[str, ...]
+    plain: Mapping[str, Any] | None = None  # The body without a schema that no document asked for.
 
     @property
     def model(self) -> str:
         return str(self.body["model"])
+
+    def without_schema(self) -> "Request":
+        return self._replace(body=self.plain or self.body, plain=None)
 
 
 def not_set(variable: str) -> Undecided:
