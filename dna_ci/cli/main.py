@@ -33,6 +33,7 @@ COMMANDS = {
     "eval pin": ("evals", "Pin a saved run as its suite's baseline."),
     "eval gate": ("experiments", "Pass or fail an experiment against its gate."),
     "experiment run": ("experiments", "Run an experiment and show its scores."),
+    "judge agreement": ("judges", "Measure an experiment's evaluators against people's labels."),
     "dataset add": ("dataset", "Add an item to a dataset."),
     "dataset draft": ("dataset", "Have a model draft items from the agent's prompt."),
     "dataset review": ("dataset", "List the drafts that wait for a person."),
