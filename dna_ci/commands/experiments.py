@@ -8,19 +8,25 @@ from dna_ci.comparison.pairing import Comparison, gates_of, record_name
 from dna_ci.comparison.settle import settle
 from dna_ci.errors import Invalid
 from dna_ci.model.diagnostic import Broken, did_you_mean
+from dna_ci.model.suite import Suite
 from dna_ci.sources.project import Scope, several
 
 
 def run_experiment(context: HistoryContext, name: str, repeat: int | None) -> Outcome:
     """Runs an experiment as the working tree defines it."""
-    holders = _holders(context.scopes, name)
+    scope, suite = find_experiment(context.scopes, name)
+    suite = suite._replace(repeat=repeat or suite.repeat)
+    return run_all(context, [Comparison.alone(scope, suite)], Mode("scores"))[0]
+
+
+def find_experiment(scopes: Sequence[Scope], name: str) -> tuple[Scope, Suite]:
+    """The one experiment of that name, and its scope."""
+    holders = _holders(scopes, name)
     if len(holders) > 1:
         raise several("experiment", name, holders)
     if not holders:
-        raise _unknown(context.scopes, name)
-    suite = holders[0].experiments[name]
-    suite = suite._replace(repeat=repeat or suite.repeat)
-    return run_all(context, [Comparison.alone(holders[0], suite)], Mode("scores"))[0]
+        raise _unknown(scopes, name)
+    return holders[0], holders[0].experiments[name]
 
 
 def run_gate(context: HistoryContext, name: str) -> list[Outcome]:

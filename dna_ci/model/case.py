@@ -179,6 +179,7 @@ class Case(NamedTuple):
     state: Literal["runs", "skipped", "removed", "invalid", "missing"] = "runs"
     scores_count: bool = False  # A gate reads the mean of its scores.
     critical: bool = False  # It gets more samples, and even a rare failure blocks.
+    saved_reply: str | None = None  # It is scored in place of an answer of the target.
 
     @property
     def runs(self) -> bool:

@@ -107,6 +107,7 @@ class Question(NamedTuple):
     system: str | None
     said: str | tuple[Turn, ...] | None
     end_user: Mapping[str, str] | None = None
+    schema: Mapping[str, Any] | None = None  # Of the answer, for a server that can enforce one.
 
 
 # Asks a model. A reply that the second argument turns down is asked for once more.

@@ -26,6 +26,7 @@ from dna_ci.run.scoring import Scorer, no_model
 from dna_ci.run.simulated_user import with_inventions
 from dna_ci.run.targets import built_in
 from dna_ci.run.targets.apps import Apps
+from dna_ci.run.unwrapping import without_reasoning
 from dna_ci.wording import count, listed
 
 __all__ = ["Calls", "LiveCaller"]
@@ -68,7 +69,7 @@ class LiveCaller:
     def draw(self, draws: Sequence[Draw], fresh: bool) -> list[Sample]:
         """In a dry run, what the cache holds is still scored, to find the calls that follow it."""
         if self._options.offline:
-            return [self._skip(case) for case, _ in draws]
+            return [self._offline(draw, fresh) for draw in draws]
         if self._options.dry_run:
             return [self._rehearse(draw, fresh, self._planned, least=False) for draw in draws]
         try:
@@ -116,6 +117,12 @@ class LiveCaller:
     def close(self) -> None:
         self._calls.close()
         self._apps.close()
+
+    def _offline(self, draw: Draw, fresh: bool) -> Sample:
+        """A saved reply is scored, unless a check needs a call."""
+        case, _ = draw
+        is_saved = case.saved_reply is not None
+        return self._rehearse(draw, fresh, {}, least=False) if is_saved else self._skip(case)
 
     def _require_budget(self, draws: Sequence[Draw], fresh: bool) -> None:
         """Refuses a first round that could not be finished, before any of it is paid for."""
@@ -178,6 +185,8 @@ class LiveCaller:
 
     def _answer(self, number: int, fresh: bool, calling: bool, case: Case) -> Transcript:
         """Puts a case to its target. Raises Undecided for anything but an answer."""
+        if case.saved_reply is not None:
+            return without_reasoning(Transcript.of(case.saved_reply))
         kind = case.target.type
         app = self._apps.targets.get(kind)
         if (target := app or built_in(kind)) is None:

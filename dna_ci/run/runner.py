@@ -86,6 +86,8 @@ class Runner:
         """Whether running a case takes a model or the team's own code."""
         if case.state != "runs":
             return False
+        if case.saved_reply is not None:
+            return True  # It is unwrapped and masked, as any reply of an agent.
         return self.makes_calls(case.target) or any(check.needs_model for check in case.checks)
 
     def makes_calls(self, target: TargetSpec) -> bool:
