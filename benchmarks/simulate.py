@@ -55,7 +55,7 @@ class Model:
 
 def suite(before, after, chance, record=0, legs=1, critical=False):
     """Whether a run of one suite is red, and its calls. `record` is the samples that one holds."""
-    depth = rule.CRITICAL_SAMPLES if critical else rule.first_look(len(before))
+    depth = rule.CRITICAL_SAMPLES if critical else rule.first_look(len(before), in_legs=legs > 1)
 
     def trial(rate):
         kept = [float(chance() < rate) for _ in range(record)]
@@ -74,17 +74,25 @@ def suite(before, after, chance, record=0, legs=1, critical=False):
 def gate(before, after, chance, in_check):
     """Whether a gate blocks, and its calls. In `check` a miss must also be the change's doing."""
 
-    def measured(rates):
+    def measured(rates, to_compare):
         trials = [Trial() for _ in rates]
         model = Model(trials, rates, rates, chance)
-        thresholds.sample_until_clear([(Limit(trials, THRESHOLD), model)], 1, 1, lambda _: True)
-        return [trial.head for trial in trials], model.calls
+        limits = [(Limit(trials, THRESHOLD), model)]
+        rounds = thresholds.sample_until_clear(limits, 1, 1, lambda _: True)
+        if to_compare(trials):
+            thresholds.sample_until_clear(
+                limits, thresholds.ROUNDS_TO_COMPARE, rounds, lambda _: True
+            )
+        return trials, model.calls
 
-    heads, calls = measured(after)
-    red = round(fmean(map(fmean, heads)), 12) < THRESHOLD
-    if not (red and in_check):
-        return red, calls
-    bases, more = measured(before)
+    def misses(trials):
+        return round(fmean(fmean(trial.head) for trial in trials), 12) < THRESHOLD
+
+    ours, calls = measured(after, lambda trials: in_check and misses(trials))
+    if not (misses(ours) and in_check):
+        return misses(ours), calls
+    theirs, more = measured(before, bool)
+    heads, bases = ([trial.head for trial in side] for side in (ours, theirs))
     trials = [Trial("base", len(head), base) for base, head in zip(bases, heads, strict=True)]
     for trial, head in zip(trials, heads, strict=True):
         trial.samples["head"] += head
@@ -135,8 +143,9 @@ def against_the_base():
         change = f"All to {rate:.0%}"
         yield base(f"Reliable, {size}", change, reliable(size), [rate] * size, least=least)
     yield base("Typical, 100", "None", rates, rates, legs=4, most=0.01)
-    yield base("Typical, 100", "All fall by 15%", rates, fallen, legs=4)
-    yield base("Reliable, 5", "All to 67%", reliable(5), [0.67] * 5, legs=4)
+    yield base("Typical, 100", "All fall by 15%", rates, fallen, legs=4, least=0.95)
+    yield base("Reliable, 5", "All to 67%", reliable(5), [0.67] * 5, legs=4, least=0.9)
+    yield base("Reliable, 10", "All to 80%", reliable(10), [0.8] * 10, legs=4, least=0.85)
 
 
 def against_a_record():
@@ -159,6 +168,7 @@ def gates():
         yield gated("check", f"None, at {rate}", rate, rate, most=0.01)
     yield gated("check", "0.70 to 0.75", 0.7, 0.75, most=0.01)
     yield gated("check", "0.85 to 0.75", 0.85, 0.75, least=0.95)
+    yield gated("check", "0.75 to 0.65", 0.75, 0.65)
     yield gated("a publish", "True rate 0.9", 0.9, 0.9, most=0.01, calls=100)
     yield gated("a publish", "True rate 0.85", 0.85, 0.85, most=0.01, calls=250)
     yield gated("a publish", "True rate 0.75", 0.75, 0.75, least=0.99, calls=250)

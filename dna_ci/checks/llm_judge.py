@@ -108,6 +108,7 @@ class Judged(Check):
 class LlmJudge(Judged):
     keys = ("template", "rubric", "context", "threshold", *JUDGE_KEYS)
     needs_model = True
+    reads_reference = True
 
     def problems(self, scenario: Scenario) -> Iterator[Problem]:
         template = self.written.get("template")

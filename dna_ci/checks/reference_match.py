@@ -13,6 +13,7 @@ _CLOSE_ENOUGH = 0.6
 
 class ReferenceMatch(Check):
     keys = ("value", "threshold")
+    reads_reference = True
 
     def problems(self, scenario: Scenario) -> Iterator[Problem]:
         if not all(map(_has_words, self._facts(scenario) or scenario.expected or [""])):

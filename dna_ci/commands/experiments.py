@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from dna_ci.commands.history import HistoryContext
+from dna_ci.comparison.baselines import Pair
 from dna_ci.comparison.outcome import Mode, Outcome
 from dna_ci.comparison.pairing import Comparison, gates_of, record_name
 from dna_ci.comparison.settle import settle
@@ -35,7 +36,8 @@ def run_gate(context: HistoryContext, name: str) -> list[Outcome]:
     scopes = (scope for scope in context.scopes if scope.runs_suites or context.settings.scopes)
     gates = (gates_of(each, context.sides, lambda s: s.name == name, name) for each in scopes)
     if found := [each for own in gates for each in own]:
-        return run_all(context, [_with_base(each, context) for each in found], Mode("gate"))
+        mode = Mode("gate", leaks_can_be_old=False)
+        return run_all(context, [_with_base(each, context) for each in found], mode)
     if holders:
         hint = f"add `gate`, or see its scores with `dna-ci experiment run {name}`"
         raise Invalid(f"the experiment {name!r} has no gate", hint)
@@ -58,9 +60,11 @@ def _with_base(gated: Comparison, context: HistoryContext) -> Comparison:
     if all(gate.metric != "regressions" for gate in suite.gates):
         return gated
     if not runner.can_replay(suite.target):
-        return gated.against_record(context.last_run(gated.scope, record_name(suite.name)))
-    base = context.sides.before(gated.scope)
-    return gated.against(base, (gated.merged or suite).target) if base else gated
+        gated = gated.against_record(context.last_run(gated.scope, record_name(suite.name)))
+    elif base := context.sides.before(gated.scope):
+        gated = gated.against(base, (gated.merged or suite).target)
+    pairs = [Pair(pair.case, None, "none") if pair.case.critical else pair for pair in gated.pairs]
+    return gated._replace(pairs=pairs)
 
 
 def _holders(scopes: Sequence[Scope], name: str) -> list[Scope]:

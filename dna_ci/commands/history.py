@@ -88,7 +88,11 @@ class HistoryContext(Context):
         return self._projects[sha]
 
     def last_run(self, scope: Scope, suite: str) -> Results | None:
-        return runs.last_run(self.ledger, scope, suite) if self.workspace.repository else None
+        if not self.workspace.repository:
+            return None
+        # A job that is run again must not be excused by what it recorded the first time.
+        is_again = self.settings.record and not self.commits.scheduled
+        return runs.last_run(self.ledger, scope, suite, self.commit if is_again else None)
 
     def admit(self, comparison: Comparison) -> None:
         """Lets an experiment run as its test user, once the ledger has recorded that it does."""

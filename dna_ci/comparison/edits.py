@@ -39,15 +39,30 @@ def judged(edits: Sequence[Revision], runner: Runner) -> dict[Revision, Verdict]
             found[edit] = Verdict("relaxed", detail)
     relaxed = [edit for edit, verdict in found.items() if verdict.how == "relaxed"]
     probes = {edit: _probes(edit, runner) for edit in relaxed}
-    draws = [(c, n) for own in probes.values() for c in own for n in range(_FAILURES_ON_BASE)]
-    held = {
-        case
-        for (case, _), s in zip(draws, runner.sample(draws), strict=True)
-        if s.status != "failed"
-    }
-    for edit in (edit for edit, own in probes.items() if own and held.isdisjoint(own)):
-        found[edit] = Verdict("updated", found[edit].detail, tuple(_updates(edit.old, edit.new)))
+    on_base = _base_results([case for own in probes.values() for case in own], runner)
+    for edit, own in (each for each in probes.items() if each[1]):
+        if (results := {on_base[case] for case in own}) == {"failed"}:
+            updates = tuple(_updates(edit.old, edit.new))
+            found[edit] = Verdict("updated", found[edit].detail, updates)
+        elif "passed" not in results:
+            found[edit] = Verdict("unknown", "the base gave no answer to its new form")
     return found
+
+
+def _base_results(cases: Sequence[Case], runner: Runner) -> dict[Case, str]:
+    """A case has failed when it does so repeatedly and never passes. Lost samples are redrawn."""
+    statuses: dict[Case, list[str]] = {case: [] for case in cases}
+    for first in (0, _FAILURES_ON_BASE):
+        waiting = (c for c, own in statuses.items() if not first or _result(own) == "error")
+        draws = [(case, first + n) for case in waiting for n in range(_FAILURES_ON_BASE)]
+        for (case, _), sample in zip(draws, runner.sample(draws), strict=True):
+            statuses[case].append(sample.status)
+    return {case: _result(own) for case, own in statuses.items()}
+
+
+def _result(statuses: Sequence[str]) -> str:
+    enough = statuses.count("failed") >= _FAILURES_ON_BASE
+    return "passed" if "passed" in statuses else "failed" if enough else "error"
 
 
 def doubt(name: str, verdict: Verdict, *, blocks: bool) -> Note:
@@ -74,15 +89,19 @@ def _probes(edit: Revision, runner: Runner) -> list[Case]:
     was, now = old.scenario, new.scenario
     as_many = len(now.facts) >= len(was.facts) and bool(now.expected) >= bool(was.expected)
     changed = _changed_checks(old, new)
-    if old.critical or changed is None or not as_many or _question(was) != _question(now):
+    if old.critical or changed is None or not as_many or question_of(was) != question_of(now):
         return []
     probe = new._replace(scope=before.scope, target=before.target, subject=before.subject)
-    groups: list[tuple[Check, ...]] = [(check,) for _, check in changed]
-    groups += [tuple(c for c in old.checks if c in new.checks and not c.negative)] * (was != now)
-    return [probe._replace(checks=checks) for checks in groups] if all(groups) else []
+    readers = tuple(check for check in old.checks if check in new.checks and check.reads_reference)
+    references = [now._replace(expected=(), facts=(f,)) for f in now.facts if f not in was.facts]
+    references += [now._replace(facts=())] * (was.expected != now.expected and not references)
+    probes = [probe._replace(checks=(check,)) for _, check in changed]
+    return probes + [
+        probe._replace(scenario=each, checks=readers) for each in references if readers
+    ]
 
 
-def _question(scenario: Scenario) -> Scenario:
+def question_of(scenario: Scenario) -> Scenario:
     return scenario._replace(expected=(), facts=())
 
 

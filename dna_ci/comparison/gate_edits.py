@@ -1,32 +1,49 @@
 """What a change does to gated experiments, their items and Access."""
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from typing import NamedTuple
 
 from dna_ci.comparison.baselines import Pair, covers
-from dna_ci.comparison.edits import Revision, Verdict, doubt, judged
+from dna_ci.comparison.edits import Revision, Verdict, doubt, judged, question_of
 from dna_ci.comparison.pairing import Comparison, Followed, former_of
 from dna_ci.comparison.report import Weakened
 from dna_ci.comparison.sampling import usual_samples
 from dna_ci.model.case import Case, Check
 from dna_ci.model.diagnostic import Note
+from dna_ci.model.scenario import Scenario
 from dna_ci.model.suite import SCORES, Condition, Suite
 from dna_ci.run.runner import Runner
 from dna_ci.sources.project import Scope, Sides
 from dna_ci.wording import count, listed
 
-_LATER = "until it is merged, the default branch's version still applies"
+_LATER = "until it is merged, the default branch's version applies, but for updated items"
+
+
+_Part = tuple[Scenario, tuple[Check, ...]]  # An item, less its suite's evaluators.
+
+
+class _Update(NamedTuple):
+    was: _Part
+    item: Case
+    now: _Part
 
 
 def with_updates(
     gated: Sequence[Comparison], runner: Runner, *, blocks: bool
 ) -> tuple[list[Comparison], list[Weakened]]:
     """Gives the merged gates each updated item's new form, and names the weakened items."""
-    updated: dict[tuple[Scope, str], dict[str, Revision]] = {}
+    updated: dict[tuple[Scope, str], dict[str, _Update]] = {}
     weakened: list[Weakened] = []
-    for each in (each for each in gated if each.former and each.is_own):
+    for each, former in ((each, each.former) for each in gated if each.former and each.is_own):
         own, shared = _verdicts(each, runner)
-        updates = {edit.old.name: edit for edit, found in own.items() if found.how == "updated"}
-        updated[each.scope, each.suite.name] = updates
+        updates = {edit.old.name for edit, found in own.items() if found.how == "updated"}
+        twins = _twins(former, each.suite) if updates else {}
+        forms = ((twins.get(new.name), new) for new in each.suite.cases)
+        updated[each.scope, former.name] = {
+            old.name: _Update(_own_part(former, old), new, _own_part(each.suite, new))
+            for old, new in forms
+            if old and old.name in updates
+        }
         weakened += _weakened(each, own, shared)
         for edit, verdict in (own | shared).items():
             if verdict.how == "unknown":
@@ -65,16 +82,31 @@ def _verdicts(
     for new in (case for case in suite.cases if case.name in olds):
         before = olds[new.name]
         old = before.aimed(each.scope, target)
-        shared_now = _evaluators(suite, new)
-        checks = (*_evaluators(former, old), *new.checks[len(shared_now) :])
+        checks = (*_evaluators(former, old), *_own_part(suite, new)[1])
         item = new.aimed(each.scope, target)._replace(checks=checks, scores_count=old.scores_count)
         if not covers(item, old):
-            own.append(Revision(old, item, before if new.name in replayed else None))
+            own.append(_narrowed(Revision(old, item, before if new.name in replayed else None)))
         if not covers(new, item):
             shared.append(Revision(item, new, None))
     usual = usual_samples((edit.new for edit in (*own, *shared)), runner)
     found = judged([e for e in (*own, *shared) if usual[e.new].status == "passed"], runner)
     return {e: found[e] for e in own if e in found}, {e: found[e] for e in shared if e in found}
+
+
+def _narrowed(edit: Revision) -> Revision:
+    """Leaves out the checks that the edit has no say in, which the item may fail as before."""
+    old, new, before = edit
+    if question_of(old.scenario) != question_of(new.scenario) or old.critical != new.critical:
+        return edit
+    idle = {c for c in old.checks if c in new.checks and not c.reads_reference}
+    forms = [
+        case._replace(checks=tuple(c for c in case.checks if c not in idle)) for case in (old, new)
+    ]
+    return Revision(forms[0], forms[1], before) if all(form.checks for form in forms) else edit
+
+
+def _own_part(suite: Suite, item: Case) -> _Part:
+    return item.scenario, item.checks[len(_evaluators(suite, item)) :]
 
 
 def _is_gone(former: Suite, scope: Scope) -> bool:
@@ -116,15 +148,16 @@ def _weakened(
         )
 
 
-def _updated(merged: Comparison, updates: dict[str, Revision]) -> Comparison:
+def _updated(merged: Comparison, updates: dict[str, _Update]) -> Comparison:
     def pair(old: Pair) -> Pair:
-        edit = updates.get(old.case.name)
+        update, case = updates.get(old.case.name), old.case
         # The default branch may have edited the item too, since the change began.
-        if not (
-            edit and (edit.old.scenario, edit.old.checks) == (old.case.scenario, old.case.checks)
-        ):
+        if not (update and update.was == _own_part(merged.suite, case)):
             return old
-        return old._replace(case=edit.new.aimed(old.case.scope, old.case.target))
+        (scenario, own), new = update.now, update.item
+        checks = (*_evaluators(merged.suite, case), *own)
+        case = case._replace(name=new.name, place=new.place, written=new.written)
+        return old._replace(case=case._replace(scenario=scenario, checks=checks))
 
     pairs = list(map(pair, merged.pairs)) if updates else merged.pairs
     return merged._replace(
@@ -185,7 +218,11 @@ def notes(before: Scope | None, now: Scope) -> Iterator[Note]:
             )
     was, is_now = before.access(), now.access()
     if was[:2] != is_now[:2]:
-        yield Note("notice", f"this change edits Access ({is_now.path or was.path})", _LATER)
+        yield Note(
+            "notice",
+            f"this change edits Access ({is_now.path or was.path})",
+            "it counts once it is merged",
+        )
 
 
 def _differences(old: Suite, new: Suite) -> Iterator[str]:

@@ -1,9 +1,11 @@
 """Measures an experiment's gates on its samples."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
 from dna_ci.comparison import metrics, thresholds
+from dna_ci.comparison.baselines import is_unaffected
 from dna_ci.comparison.metrics import Sampled
 from dna_ci.comparison.outcome import Mode, Outcome
 from dna_ci.comparison.pairing import Comparison
@@ -87,10 +89,10 @@ def label_of(suite: Suite, condition: Condition) -> str | None:
     return suite.labels_for(condition.evaluator)[0] if condition.evaluator else None
 
 
-def limit_of(
-    suite: Suite, condition: Condition, cases: Sequence[Case], runner: Runner, fresh: bool
+def _limit_of(
+    suite: Suite, condition: Condition, runner: Runner, fresh: bool
 ) -> tuple[Limit, Sampler]:
-    """A condition as the least mean of some values, for these forms of the suite's items."""
+    """A condition as the least mean of some values."""
     metric, threshold, label = *condition[:2], label_of(suite, condition)
 
     def read(case: Case, sample: Sample) -> Value:
@@ -99,49 +101,82 @@ def limit_of(
             return value
         return float(value <= threshold) if metric == "p95_latency" else -value
 
-    sampling = Sampling(runner, fresh, read)
-    trials = [sampling.add(Trial(), case) for case in cases if metrics.applies(case, label)]
+    sampling, cases = (
+        Sampling(runner, fresh, read),
+        [c for c in suite.cases if metrics.applies(c, label)],
+    )
+    trials, size = [sampling.add(Trial(), case) for case in cases], max(len(cases), 1)
+    sharing = sum(items**2 for items in Counter(map(runner.reply_of, cases)).values()) / size
     if metric == "cost":
-        return Limit(trials, -threshold / suite.repeat / max(len(cases), 1), False), sampling
-    return Limit(trials, threshold if metric in SCORES else _WITHIN_P95), sampling
+        return Limit(trials, -threshold / suite.repeat / size, False, sharing), sampling
+    return Limit(trials, threshold if metric in SCORES else _WITHIN_P95, True, sharing), sampling
 
 
 def rounds_until_clear(
-    suite: Suite, cases: Sequence[Case], least: int, runner: Runner, fresh: bool
+    suite: Suite, least: int, runner: Runner, fresh: bool, *, sparing: bool
 ) -> tuple[int, list[bool]]:
-    """How often the items were sampled in the end, and which gates that leaves too close."""
-    limited = [each for each in suite.gates if each.metric != "regressions"]
-    if not (runner.options.makes_calls and any(map(runner.is_live, cases))):
+    """How often the items were sampled in the end, and which gates that leaves too close.
+
+    `sparing` leaves room in the budget to compare them with the other side.
+    """
+
+    def fits(number: int) -> bool:
+        share = 1 / (2 * number + 1) if sparing else 1
+        return runner.fits(((case, number) for case in suite.cases), fresh, share)
+
+    if not (runner.options.makes_calls and any(map(runner.is_live, suite.cases))):
         return suite.repeat, [False] * len(suite.gates)
-    found = {each: limit_of(suite, each, cases, runner, fresh) for each in limited}
-    rounds = thresholds.sample_until_clear(
-        [*found.values()],
-        least,
-        suite.repeat,
-        lambda n: runner.fits(((c, n) for c in cases), fresh),
-    )
-    return rounds, [
-        each in found and not thresholds.is_clear(found[each][0]) for each in suite.gates
-    ]
+    limits = {
+        g: _limit_of(suite, g, runner, fresh) for g in suite.gates if g.metric != "regressions"
+    }
+    rounds = thresholds.sample_until_clear([*limits.values()], least, suite.repeat, fits)
+    return rounds, [g in limits and not thresholds.is_clear(limits[g][0]) for g in suite.gates]
 
 
 def _outcome(runner: Runner, mode: Mode, comparison: Comparison) -> Outcome:
-    suite, rounds, close = comparison.suite, comparison.suite.repeat, list[bool]()
-    items = sampled(suite, rounds, runner, mode.fresh)
-    if mode.purpose != "scores":
-        is_live = any(map(runner.is_live, suite.cases))
-        is_suspect = is_live and mark(comparison.scope.name, suite.name, None) in mode.suspects()
-        least = thresholds.MOST_ROUNDS if mode.thorough or is_suspect else rounds
-        rounds, close = rounds_until_clear(suite, suite.cases, least, runner, mode.fresh)
-        items = sampled(suite, rounds, runner, mode.fresh) if rounds > suite.repeat else items
-    gates = []
-    for at, condition in enumerate(suite.gates):
+    suite = comparison.suite
+    if mode.purpose == "scores" or not any(map(runner.is_live, suite.cases)):
+        return _measured(comparison, suite.repeat, [False] * len(suite.gates), runner, mode.fresh)
+    sampled(suite, suite.repeat, runner, mode.fresh)
+    can_compare = any(pair.before and not is_unaffected(pair, runner) for pair in comparison.pairs)
+    compared = can_compare and (mode.purpose == "check" or bool(comparison.tenant))
+
+    def after(least: int) -> Outcome:
+        found = rounds_until_clear(suite, least, runner, mode.fresh, sparing=compared)
+        return _measured(comparison, *found, runner, mode.fresh)
+
+    if mode.thorough or mark(comparison.scope.name, suite.name, None) in mode.suspects():
+        outcome = after(thresholds.MOST_ROUNDS)
+        return _unless_short(outcome) if mode.thorough else outcome
+    outcome = after(suite.repeat)
+    is_missed = any(gate.passed is False for gate in outcome.gates)
+    is_thin = outcome.rounds < thresholds.ROUNDS_TO_COMPARE
+    return after(thresholds.ROUNDS_TO_COMPARE) if compared and is_missed and is_thin else outcome
+
+
+def _unless_short(outcome: Outcome) -> Outcome:
+    """After a refusal, a small budget must not be a way to get lucky."""
+    why = (
+        f"after a refusal it takes {thresholds.MOST_ROUNDS} samples of each item; raise the budget"
+    )
+    is_short = outcome.rounds < thresholds.MOST_ROUNDS
+    gates = (
+        g._replace(passed=None, reason=why) if g.passed and is_short else g for g in outcome.gates
+    )
+    return outcome._replace(gates=tuple(gates))
+
+
+def _measured(
+    comparison: Comparison, rounds: int, close: Sequence[bool], runner: Runner, fresh: bool
+) -> Outcome:
+    suite, gates = comparison.suite, []
+    items = sampled(suite, rounds, runner, fresh)
+    for condition, is_close in zip(suite.gates, close, strict=True):
         gate = open_gate(comparison, condition)._replace(drafts=drafts(comparison), samples=rounds)
         if condition.metric != "regressions":
-            gate = metrics.decide(
-                gate, items, condition.metric, label_of(suite, condition), suite.repeat
-            )
-        gates.append(gate._replace(close=bool(close and close[at] and gate.passed is not None)))
+            label = label_of(suite, condition)
+            gate = metrics.decide(gate, items, condition.metric, label, suite.repeat)
+        gates.append(gate._replace(close=is_close and gate.passed is not None))
     return Outcome(comparison, items=items, gates=tuple(gates), rounds=rounds)
 
 
@@ -155,14 +190,17 @@ def sampled(suite: Suite, rounds: int, runner: Runner, fresh: bool) -> list[Samp
         ]
     items = [Sampled(c, samples[at * size : (at + 1) * size]) for at, c in enumerate(suite.cases)]
     for number in range(size, rounds):
-        asked = [item for item in items if not any(each.unanswered for each in item.samples)]
+        asked = [
+            i
+            for i in items
+            if thresholds.is_asked([None if s.unanswered else s for s in i.samples])
+        ]
         more = runner.sample([(item.case, number) for item in asked], fresh)
         for item, sample in zip(asked, more, strict=True):
             item.samples.append(sample)
     for item in items if rounds > size else ():
-        # An item that got no answer is not asked again, and must still weigh as much as the rest.
-        lost = [each for each in item.samples if each.unanswered]
-        item.samples.extend(lost[:1] * (rounds - len(item.samples)))
+        # An item that never answered was given up, and must still weigh as much as the rest.
+        item.samples.extend(item.samples[:1] * (rounds - len(item.samples)))
     for case, own in items if runner.scorer.faults else ():
         for check in (check for check in case.checks if check in runner.scorer.faults):
             if any(each.error and each.transcript and not each.unanswered for each in own):

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from dna_ci.checks.llm_judge import Judged
 from dna_ci.comparison import results, rule
 from dna_ci.comparison.baselines import Pair, is_unaffected
-from dna_ci.comparison.leaking import Suspicion, investigate, leaks_in
 from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import CaseReport, ForRecord, SuiteReport
 from dna_ci.comparison.sampling import Sampling, depth, passed
@@ -18,7 +17,6 @@ from dna_ci.model.sample import BROKEN, Sample
 from dna_ci.run.runner import Draw
 
 Measuring = Callable[[Case, Sequence[Sample]], Measured]
-_OF_THE_SAMPLE = ("status", "line", "failures", "error", "unanswered", "output")
 
 
 class Plan(NamedTuple):
@@ -26,7 +24,7 @@ class Plan(NamedTuple):
 
     pair: Pair
     depth: int  # Its samples in the first look.
-    followed: bool = True  # Otherwise nothing more is drawn, unless it leaks.
+    followed: bool = True  # Otherwise nothing more is drawn.
     suspect: bool = False
 
 
@@ -56,7 +54,7 @@ class Hearing:
         return [*self._sampling.draws(wanted), *once]
 
     def reports(self, part: float, measuring: Measuring | None) -> list[SuiteReport]:
-        """Follows up what failed or leaked, with a `part` of the budget for false alarms.
+        """Follows up what failed, with a `part` of the budget for false alarms.
 
         `measuring` gives what to record of each live case.
         """
@@ -65,16 +63,12 @@ class Hearing:
         groups = [(at, group) for at, each in whole for group in self._groups(each)]
         falls = rule.decide([*self._trials.values()], [g for _, g in groups], self._sampling, part)
         drops = {at: results.drop_of(f) for (at, _), f in zip(groups, falls, strict=True) if f}
-        heard = [[*map(self._heard, each.pairs)] for each in self._suites]
-        leaking = (one for suite in heard for one in suite if any(leaks_in(one.heads)))
-        leaks = {key_of(one.pair): Suspicion(one.pair, one.heads, one.bases) for one in leaking}
-        investigate([*leaks.values()], self._runner, self._fresh)
         return [
             SuiteReport(
                 each.scope.name,
                 each.scope.folder,
                 each.suite.name,
-                tuple(_with_leaks(self._report(one, measuring), one, leaks) for one in heard[at]),
+                tuple(self._report(self._heard(pair), measuring) for pair in each.pairs),
                 drops.get(at),
             )
             for at, each in enumerate(self._suites)
@@ -110,10 +104,7 @@ class Hearing:
         for pair in (pair for pair in suite.pairs if runner.is_live(pair.case)):
             case, key = pair.case, key_of(pair)
             if (trial := self._trials.get(key)) and trial.against != "nothing":
-                shared = runner.can_replay(case.target) and runner.makes_calls(case.target)
-                groups.setdefault(trial.against, {}).setdefault(
-                    case.request if shared else key, trial
-                )
+                groups.setdefault(trial.against, {}).setdefault(runner.reply_of(case), trial)
         return [[*group.values()] for group in groups.values()]
 
     def _heard(self, pair: Pair) -> _Heard:
@@ -138,7 +129,7 @@ class Hearing:
         report = self._live(pair, heads, bases)
         if not measuring:
             return report
-        kinds = tuple(dict.fromkeys(leak.kind for leak in leaks_in(heads)))
+        kinds = tuple(dict.fromkeys(leak.kind for each in heads for leak in each.leaks))
         return report._replace(for_record=ForRecord(measuring(pair.case, first), kinds))
 
     def _live(self, pair: Pair, heads: Sequence[Sample], bases: Sequence[Sample]) -> CaseReport:
@@ -153,7 +144,7 @@ class Hearing:
         self, pair: Pair, trial: Trial, heads: Sequence[Sample], why: str | None, base: Case
     ) -> CaseReport:
         runner, case = self._runner, pair.case
-        if why and _models(base) != _models(case) and not runner.caller.out_of_budget:
+        if why and models_of(base) != models_of(case) and not runner.caller.out_of_budget:
             said = f"the base cannot run with a model or setting that this change replaces: {why}"
             runner.note(Note("notice", said))
             pair = Pair(case, None, "none")
@@ -170,24 +161,13 @@ class Hearing:
         return results.case_report(pair, shown, None, "unchanged", live=True)
 
 
-def _with_leaks(
-    report: CaseReport, heard: _Heard, leaks: Mapping[Hashable, Suspicion]
-) -> CaseReport:
-    """Shows the sample that leaked, whatever the others came to."""
-    if not (leaks and (seen := leaks.get(key_of(heard.pair))) and seen.leaks):
-        return report
-    shown = results.case_report(heard.pair, seen.shown, None, live=heard.live)
-    said = {field: getattr(shown, field) for field in _OF_THE_SAMPLE}
-    return report._replace(**said, leaks=tuple(seen.leaks), fluke=False)
-
-
 def key_of(pair: Pair) -> Hashable:
     """Equal where several suites hold one case with one target and one baseline."""
     case, before = pair.case, pair.before.key if isinstance(pair.before, Case) else pair.before
     return case.scope.name, case.name, case.target, case.key, before, pair.baseline
 
 
-def _models(case: Case) -> Sequence[object]:
+def models_of(case: Case) -> Sequence[object]:
     judges: Iterator[object] = (
         check.judge(case)
         for check in case.checks

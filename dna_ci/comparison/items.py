@@ -35,7 +35,7 @@ def heard(outcome: Outcome, runner: Runner, mode: Mode, part: float) -> Outcome:
         least = rule.record_size(len(suite.cases))
 
     def plan(pair: Pair, samples: Sequence[Sample]) -> Plan:
-        is_lost = any(each.unanswered and not each.transcript for each in samples)
+        is_lost = all(each.unanswered and not each.transcript for each in samples)
         compared = pair.before is not None and (counts or mode.purpose == "check")
         critical = pair.case.critical and mode.purpose != "scores"
         followed = (compared or critical) and not is_unaffected(pair, runner)
@@ -53,13 +53,8 @@ def heard(outcome: Outcome, runner: Runner, mode: Mode, part: float) -> Outcome:
         _counted(gate, report.cases) if gate.metric == "regressions" else gate
         for gate in outcome.gates
     ]
-    if mode.purpose == "gate":
-        found += _alone(outcome, report.cases)
-    elif (
-        mode.purpose == "check"
-        and runner.options.makes_calls
-        and (lost := [item.case for item in report.cases if item.critical and item.unanswered])
-    ):
+    lost = [item.case for item in report.cases if item.critical and item.unanswered]
+    if lost and mode.purpose == "check" and runner.options.makes_calls:
         runner.note(Note("undecided", f"a critical item got no answer: {listed(lost, 5)}"))
     return outcome._replace(report=report, gates=tuple(found))
 
@@ -101,8 +96,15 @@ def _counted(gate: Gate, items: Sequence[CaseReport]) -> Gate:
     )
 
 
-def _alone(outcome: Outcome, items: Sequence[CaseReport]) -> Iterator[Gate]:
+def with_own_gates(outcome: Outcome) -> Outcome:
     """Where only gates decide, a leak and a critical item that broke each stand as a missed one."""
+    items = outcome.report.cases if outcome.report else ()
+    return (
+        outcome._replace(gates=(*outcome.gates, *_unwritten(outcome, items))) if items else outcome
+    )
+
+
+def _unwritten(outcome: Outcome, items: Sequence[CaseReport]) -> Iterator[Gate]:
     unwritten = gates.open_gate(outcome.comparison, Condition("regressions", 0, None, ()))
     unwritten = unwritten._replace(items=len(items), samples=outcome.rounds)
     if leaking := [item for item in items if item.leaks]:
@@ -111,10 +113,13 @@ def _alone(outcome: Outcome, items: Sequence[CaseReport]) -> Iterator[Gate]:
         gate = unwritten._replace(metric="leaks", value=len(names), failed_items=names)
         yield gate._replace(passed=False, reason=f"a reply leaks {kinds}")
     critical = [item for item in items if item.critical and not item.leaks]
-    broke = tuple(item.case for item in critical if blocks_alone(item))
-    lost = next((item for item in critical if standing(item) == "unanswered"), None)
+    # What the live version's record lacks never failed there.
+    is_new = (item for item in critical if standing(item) == "new-failure")
+    broke = tuple(item.case for item in (*filter(blocks_alone, critical), *is_new))
+    unsure = (item for item in items if item.critical or item.may_leak)
+    lost = next((item for item in unsure if standing(item) == "unanswered"), None)
     gate = unwritten._replace(metric="critical_failures", failed_items=broke)
     if broke:
         yield gate._replace(value=len(broke), passed=False)
     elif lost:
-        yield gate._replace(reason=f"the critical item {lost.case} got no answer: {lost.error}")
+        yield gate._replace(reason=f"{lost.case} must not fail, and got no answer: {lost.error}")

@@ -1,56 +1,33 @@
 """Says whether a gate that is missed in `check` is the change's doing."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
-from dna_ci.comparison import gates, metrics
+from dna_ci.comparison import gates, metrics, thresholds
 from dna_ci.comparison.baselines import Pair
 from dna_ci.comparison.drops import falls
+from dna_ci.comparison.hearing import models_of
 from dna_ci.comparison.items import measure_name
 from dna_ci.comparison.outcome import Outcome
 from dna_ci.comparison.report import Blame, Gate
 from dna_ci.comparison.sampling import Sampling
-from dna_ci.comparison.trials import Trial
+from dna_ci.comparison.trials import Trial, mean
 from dna_ci.errors import DnaCiError
-from dna_ci.model.case import Case
+from dna_ci.model.case import Case, Check
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.sample import Sample
-from dna_ci.model.suite import SCORES, Condition
+from dna_ci.model.suite import SCORES, Condition, Suite
 from dna_ci.run.runner import Runner
 
 # A few more tokens in the prompt raise every cost, which must not block a gate that was missed.
 _SAME_COST = 1.05
 
-
-class _Item(NamedTuple):
-    """One item's values for one gate. Those of the base are empty where it has none."""
-
-    pair: Pair
-    base: Sequence[float]
-    head: Sequence[float]
+Bases = Mapping[Case, Sequence[Sample]]
 
 
-def with_blame(outcome: Outcome, runner: Runner, fresh: bool, share: float) -> Outcome:
-    """Adds the base's value to each gate, and the blame to each miss.
-
-    `share` is the chance of a false alarm for one gate.
-    """
-    bases, found = _base_samples(outcome, runner, fresh), []
-    for condition, gate in zip(outcome.comparison.suite.gates, outcome.gates, strict=False):
-        items = [] if condition.metric == "regressions" else [*_items(outcome, condition, bases)]
-        compared = [item for item in items if item.base]
-        if compared and (len(compared) == len(items) or not bases):
-            repeat = outcome.comparison.suite.repeat
-            value = metrics.combined([item.base for item in compared], condition.metric, repeat)
-            gate = gate._replace(base_value=value)
-        if gate.passed is False and gate.value is not None:
-            blame = _blame(outcome, condition, gate, items, runner, fresh, share)
-            gate = gate._replace(blame=blame, old=blame == "old")
-        found.append(gate)
-    return outcome._replace(gates=(*found, *outcome.gates[len(found) :]))
-
-
-def _base_samples(outcome: Outcome, runner: Runner, fresh: bool) -> dict[Case, list[Sample]]:
+def base_samples(outcome: Outcome, runner: Runner, fresh: bool) -> Bases:
     """Unless a gate is missed they only give context, so they may be left out."""
     suite = outcome.comparison.suite
     bases = tuple(p.before for p in outcome.comparison.pairs if isinstance(p.before, Case))
@@ -61,104 +38,199 @@ def _base_samples(outcome: Outcome, runner: Runner, fresh: bool) -> dict[Case, l
     rounds, there = suite.repeat, suite._replace(cases=bases)
     try:
         if any(gate.passed is False for gate in outcome.gates):
-            rounds, _ = gates.rounds_until_clear(suite, bases, rounds, runner, fresh)
+            least = min(outcome.rounds, thresholds.ROUNDS_TO_COMPARE)
+            rounds, _ = gates.rounds_until_clear(there, least, runner, fresh, sparing=True)
         return dict(gates.sampled(there, rounds, runner, fresh))
     except DnaCiError:
         return {}
 
 
-def _items(
-    outcome: Outcome, condition: Condition, bases: dict[Case, list[Sample]]
-) -> Iterator[_Item]:
-    metric, label = condition.metric, gates.label_of(outcome.comparison.suite, condition)
+def with_blame(
+    outcome: Outcome, bases: Bases, runner: Runner, fresh: bool, share: float
+) -> Outcome:
+    """Adds the base's value to each gate, and the blame to each miss.
 
-    def values(case: Case, samples: Sequence[Sample]) -> list[float]:
-        counted = samples if metrics.applies(case, label) else ()
-        found = (metrics.value_of(metric, label, case, sample) for sample in counted)
-        return [value for value in found if value is not None]
-
-    for pair, (case, samples) in zip(outcome.comparison.pairs, outcome.items, strict=True):
-        if not metrics.applies(case, label):
+    `share` is the chance of a false alarm for one gate.
+    """
+    found = []
+    for condition, gate in zip(outcome.comparison.suite.gates, outcome.gates, strict=True):
+        if condition.metric == "regressions":
+            found.append(gate._replace(blame="worse") if gate.passed is False else gate)
             continue
-        if isinstance(before := pair.before, Case):
-            base: Sequence[float] = values(before, bases.get(before, ()))
-        else:
-            base = before.values_of(measure_name(metric, label)) if before else ()
-        yield _Item(pair, base, values(case, samples))
+        sides = _Sides(outcome, condition, bases, runner, fresh)
+        gate = gate._replace(base_value=sides.base_value())
+        if gate.passed is False and gate.value is not None:
+            blame = sides.blame(gate, share)
+            gate = gate._replace(blame=blame, old=blame == "old")
+        found.append(gate)
+    return outcome._replace(gates=tuple(found))
 
 
-def _blame(
-    outcome: Outcome,
-    condition: Condition,
-    gate: Gate,
-    items: Sequence[_Item],
-    runner: Runner,
-    fresh: bool,
-    share: float,
-) -> Blame:
-    comparison, former = outcome.comparison, outcome.comparison.former
-    if condition.metric == "regressions":
-        return "worse"
-    if not (compared := [item for item in items if item.base and item.head]):
-        return "no-baseline"
-    if (comparison.is_own and not comparison.tenant) and not (
-        former and any(g.asks_as_much_as(condition) for g in former.gates)
-    ):
-        return "stricter"
-    sign, repeat = 1 if condition.metric in SCORES else -1, comparison.suite.repeat
-    was, now = (
-        sign * metrics.combined([item[side] for item in compared], condition.metric, repeat)  # type: ignore[misc]
-        for side in (1, 2)
-    )
-    was_met = was >= sign * condition.threshold
-    if now >= was * (_SAME_COST if condition.metric == "cost" and not was_met else 1):
-        is_worse = False
-    elif any(runner.is_live(item.pair.case) for item in compared):
-        # An item that broke was proved on its own, and is enough to explain a clear miss.
-        cases = outcome.report.cases if outcome.report else ()
-        broke = was_met and not gate.close and any(c.change == "regression" for c in cases)
-        is_worse = broke or _fell(outcome, condition, compared, runner, fresh, share)
-    else:
-        is_worse = True
-    if not is_worse and any(isinstance(i.pair.before, Case) and not i.base for i in items):
-        _note_unknown(gate, runner)
-    return "worse" if is_worse else "unclear" if was_met else "old"
+class _Item(NamedTuple):
+    """One item's values for one gate. A side that has none is empty."""
+
+    pair: Pair
+    base: Sequence[float]
+    head: Sequence[float]
 
 
-def _fell(
-    outcome: Outcome,
-    condition: Condition,
-    items: Sequence[_Item],
-    runner: Runner,
-    fresh: bool,
-    share: float,
-) -> bool:
-    """Puts the rule's second question to a gate's values."""
-    metric, label = condition.metric, gates.label_of(outcome.comparison.suite, condition)
+class _Sides:
+    """One gate's values on the base and on the change."""
 
-    def merit(value: float) -> float:
-        if metric in SCORES:
-            return value
-        return -max(value, condition.threshold) if metric == "p95_latency" else -value
+    def __init__(
+        self, outcome: Outcome, condition: Condition, bases: Bases, runner: Runner, fresh: bool
+    ) -> None:
+        self._outcome, self._condition, self._runner, self._fresh = (
+            outcome,
+            condition,
+            runner,
+            fresh,
+        )
+        self._suite, self._metric = outcome.comparison.suite, condition.metric
+        self._label = gates.label_of(self._suite, condition)
+        self._items = list(self._read(bases))
+        self._replayed = [item for item in self._items if isinstance(item.pair.before, Case)]
 
-    def read(case: Case, sample: Sample) -> float | None:
-        value = metrics.value_of(metric, label, case, sample)
-        return None if value is None else merit(value)
+    def base_value(self) -> float | None:
+        known = [item.base for item in self._items if item.base]
+        is_whole = known and all(item.base for item in self._replayed)
+        return metrics.combined(known, self._metric, self._suite.repeat) if is_whole else None
 
-    sampling, trials = Sampling(runner, fresh, read), []
-    for (case, before, *_), base, head in items:
-        there = before if isinstance(before, Case) else None
-        trial = Trial("base" if there else "record", len(head), map(merit, base))
-        trial.samples["head"] += map(merit, head)
-        trials.append(sampling.add(trial, case, there))
-    [fall] = falls([trials], sampling, share)
-    if not fall and any(trial.lacks("head", "fresh_head", "fresh_base") for trial in trials):
-        _note_unknown(gates.open_gate(outcome.comparison, condition), runner)
-    return fall is not None
+    def blame(self, gate: Gate, share: float) -> Blame:
+        compared = [item for item in self._items if item.base and item.head]
+        has_record = self._outcome.comparison.pairs[0].baseline == "ledger"
+        if not (compared or self._could_compare() or (has_record and self._all_new)):
+            return "no-baseline"
+        if _is_stricter(self._outcome, self._condition):
+            return "stricter"
+        was_met = not compared or self._merit([item.base for item in compared]) >= self._limit
+        if compared and self._is_worse(compared, gate, was_met, share):
+            return "worse"
+        lost = (item for item in self._items if item.pair.before and not (item.base and item.head))
+        if any(item.base or (item in self._replayed and item.head) for item in lost):
+            self._note_unknown()
+        if was_met and any(item.pair.before is None for item in self._items):
+            return "new-items"
+        return "unclear" if was_met else "old"
+
+    def _read(self, bases: Bases) -> Iterator[_Item]:
+        def values(case: Case, samples: Sequence[Sample]) -> list[float]:
+            counted = samples if metrics.applies(case, self._label) else ()
+            return [v for sample in counted if (v := self._value(case, sample)) is not None]
+
+        name, outcome = measure_name(self._metric, self._label), self._outcome
+        for pair, (case, samples) in zip(outcome.comparison.pairs, outcome.items, strict=True):
+            if not metrics.applies(case, self._label):
+                continue
+            if isinstance(before := pair.before, Case):
+                yield _Item(pair, values(before, bases.get(before, ())), values(case, samples))
+            else:
+                yield _Item(pair, before.values_of(name) if before else (), values(case, samples))
+
+    def _value(self, case: Case, sample: Sample) -> float | None:
+        """Beside the base, a refusal or a cut-off reply is a failure, as it is for a case."""
+        if self._metric in SCORES and sample.transcript and not sample.is_complete:
+            return 0.0
+        return metrics.value_of(self._metric, self._label, case, sample)
+
+    def _could_compare(self) -> bool:
+        """Whether the base lacks only answers. One whose model the change replaces may be gone."""
+        return any(
+            item.base or (isinstance(before, Case) and models_of(before) == models_of(case))
+            for item in self._items
+            for case, before in [item.pair[:2]]
+        )
+
+    @property
+    def _all_new(self) -> bool:
+        return all(item.pair.before is None for item in self._items)
+
+    @property
+    def _limit(self) -> float:
+        return self._condition.threshold * (1 if self._metric in SCORES else -1)
+
+    def _merit(self, items: Sequence[Sequence[float]]) -> float:
+        """The metric, with the sign that makes more better."""
+        value = metrics.combined(items, self._metric, self._suite.repeat)
+        return value if self._metric in SCORES else -value
+
+    def _is_worse(self, items: Sequence[_Item], gate: Gate, was_met: bool, share: float) -> bool:
+        was, now = self._merit([i.base for i in items]), self._merit([i.head for i in items])
+        if now >= was * (_SAME_COST if self._metric == "cost" and not was_met else 1):
+            return False
+        if not any(self._runner.is_live(item.pair.case) for item in items):
+            return True
+        # An item that broke was proved on its own. That explains a fall, unless others make up.
+        fallen = {item.pair.case.name for item in items if mean(item.head) < mean(item.base)}
+        cases = self._outcome.report.cases if self._outcome.report else ()
+        broke = sum(case.change == "regression" for case in cases if case.case in fallen)
+        mended = Counter(case.change for case in cases)["improvement"]
+        is_new_miss = was_met and not gate.close
+        if self._metric in SCORES and broke > (0 if is_new_miss else mended):
+            return True
+        return self._fell(items, share)
+
+    def _fell(self, items: Sequence[_Item], share: float) -> bool:
+        """Puts the rule's second question to the gate's values."""
+
+        def merit(value: float) -> float:
+            if self._metric in SCORES:
+                return value
+            return -max(value, self._condition.threshold if self._metric == "p95_latency" else 0)
+
+        def read(case: Case, sample: Sample) -> float | None:
+            return None if (value := self._value(case, sample)) is None else merit(value)
+
+        # Items that share a reply fail together, so the one that fell most speaks for all.
+        voters: dict[Hashable, _Item] = {}
+        for item in sorted(items, key=lambda item: merit(mean(item.head)) - merit(mean(item.base))):
+            voters.setdefault(self._runner.reply_of(item.pair.case), item)
+        sampling, trials = Sampling(self._runner, self._fresh, read), []
+        for (case, before, *_), base, head in voters.values():
+            there = before if isinstance(before, Case) else None
+            trial = Trial("base" if there else "record", len(head), map(merit, base))
+            trial.samples["head"] += map(merit, head)
+            trials.append(sampling.add(trial, case, there))
+        [fall] = falls([trials], sampling, share)
+        if not fall and any(trial.lacks("head", "fresh_head", "fresh_base") for trial in trials):
+            self._note_unknown()
+        return fall is not None
+
+    def _note_unknown(self) -> None:
+        said = f"{self._suite.name!r} misses its gate, and answers are missing"
+        hint = "run it again, with room in --max-calls"
+        self._runner.note(Note("undecided", f"{said} to compare it with the base", hint))
 
 
-def _note_unknown(gate: Gate, runner: Runner) -> None:
-    message = (
-        f"{gate.experiment!r} misses its gate, and answers are missing to compare it with the base"
-    )
-    runner.note(Note("undecided", message, "run it again, with room in the budget"))
+def _is_stricter(outcome: Outcome, condition: Condition) -> bool:
+    """Whether the change adds a gate, or asks more of the agent under one that was there."""
+    comparison = outcome.comparison
+    suite, former = comparison.suite, comparison.former
+    if comparison.tenant or not comparison.is_own:
+        return False
+    if not (former and any(gate.asks_as_much_as(condition) for gate in former.gates)):
+        return True
+    if condition.metric == "cost":
+        return not former.errors and _answers(suite) > _answers(former)
+    added = {*suite.common.checks} - {*former.common.checks}
+    is_more = len(suite.common.checks) > len(former.common.checks)
+    if not (is_more and condition.metric in SCORES and condition.evaluator is None):
+        return False
+    without = metrics.measure([_without(item, added) for item in outcome.items], condition.metric)
+    return without.range.low >= condition.threshold
+
+
+def _without(item: metrics.Sampled, checks: Collection[Check]) -> metrics.Sampled:
+    kept = [check not in checks for check in item.case.checks]
+
+    def rescored(sample: Sample) -> Sample:
+        scores = tuple(compress(sample.scores, kept))
+        is_fine = scores and all(score.passed for score in scores)
+        return sample._replace(status="passed" if is_fine else sample.status, scores=scores)
+
+    case = item.case._replace(checks=tuple(compress(item.case.checks, kept)))
+    return metrics.Sampled(case, list(map(rescored, item.samples)))
+
+
+def _answers(suite: Suite) -> int:
+    return len(suite.cases) * suite.repeat

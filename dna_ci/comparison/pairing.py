@@ -100,12 +100,16 @@ def pair(
                 pairs = [on_new_model(each, base) for each in pairs] if base else pairs
                 suites.append(Comparison(change.head, suite, pairs))
         for each in _gated(change.head, followed):
-            each = each._replace(former=former_of(change.base, change.head, each.suite))
+            # With no base, as on a schedule, nothing is this run's edit.
+            former = (
+                former_of(change.base, change.head, each.suite) if change.sides.base else each.suite
+            )
+            each = each._replace(former=former)
             is_live = runner.is_live(each.suite.common)
             if is_live and (scheduled or not runner.can_replay(each.suite.target)):
-                each = each.against_record(last_run(change.head, record_name(each.suite.name)))
-            elif change.replayable:
-                each = _against_base(change.replayable, each, runner, settings.record)
+                each = _against_record(each, last_run)
+            elif base:
+                each = _against_base(base, each, runner, settings.record)
             alone = Comparison.alone(each.scope, each.suite).pairs
             gated.append(each._replace(pairs=alone) if settings.baseline == "none" else each)
     return suites, gated
@@ -196,7 +200,10 @@ def _origins(sides: Sides) -> Iterator[tuple[Scope, Scope | None]]:
 def _moved(origin: Scope, merged: Suite, now: Scope | None, sides: Sides) -> list[Followed]:
     """Looks for an agent that a scope no longer has: under a new name, or in another scope."""
     target = merged.target
-    if now and (renamed := now.experiments.get(merged.name)) and renamed.has_subject:
+    heirs = (
+        [s for s in now.experiments.values() if former_of(origin, now, s) is merged] if now else []
+    )
+    if now and (renamed := next((each for each in heirs if each.has_subject), None)):
         ref = renamed.target.ref._replace(vars=target.ref.vars)
         suite = merged.aimed(now, target._replace(ref=ref))._replace(agent=renamed.agent)
         return [Followed(origin, merged, now, suite)]
@@ -234,12 +241,13 @@ def _gated(scope: Scope, followed: Sequence[Followed]) -> list[Comparison]:
 def former_of(base: Scope | None, head: Scope, suite: Suite) -> Suite | None:
     """An experiment as the base defines it: by its name, else one that was renamed to it."""
     olds = [*base.experiments.values()] if base else []
-    renamed = (
-        old
-        for old in olds
-        if old.name not in head.experiments
-        and (old.dataset_name == suite.dataset_name or old.target == suite.target)
-    )
+
+    def is_like(old: Suite) -> bool:
+        shared = {case.scenario for case in old.cases} & {case.scenario for case in suite.cases}
+        same = old.dataset_name == suite.dataset_name or old.target == suite.target
+        return same or 2 * len(shared) > len(old.cases)
+
+    renamed = (old for old in olds if old.name not in head.experiments and is_like(old))
     return next((old for old in olds if old.name == suite.name), None) or next(renamed, None)
 
 
@@ -259,17 +267,22 @@ def _against_base(base: Scope, gated: Comparison, runner: Runner, always: bool) 
     same = is_unaffected(whole, runner)
     if same and not (always or is_edited):
         return gated._replace(affected=False)
-    gated = gated.against(base, target)
-    if not (former and is_edited) or former.errors:
-        return gated.on_new_model(base, target)
-    # As with a case, each side is held to its own form of an item.
-    olds = {case.name: case for case in former.cases}
-    pairs = [
-        pair._replace(
-            before=olds.get(pair.case.name, pair.before), is_new=pair.case.name not in olds
+    return gated.against(base, target).on_new_model(base, target)
+
+
+def _against_record(gated: Comparison, last_run: LastRun) -> Comparison:
+    """An item that the change edits is not the one that was recorded."""
+    suite, former = gated.suite, gated.former or gated.suite
+    found = (
+        last_run(gated.scope, record_name(name))
+        for name in dict.fromkeys((suite.name, former.name))
+    )
+    results = next(filter(None, found), None)
+    if results and gated.is_own and former is not suite and not former.errors:
+        olds = {case.name: (case.scenario, case.checks) for case in former.cases}
+        edited = {c.name for c in suite.cases if olds.get(c.name) != (c.scenario, c.checks)}
+        pairs = gated.against_record(results).pairs
+        return gated._replace(
+            pairs=[p._replace(before=None) if p.case.name in edited else p for p in pairs]
         )
-        if pair.before
-        else pair
-        for pair in gated.pairs
-    ]
-    return gated._replace(pairs=pairs).on_new_model(base, target)
+    return gated.against_record(results)

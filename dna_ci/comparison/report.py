@@ -15,8 +15,8 @@ FORMAT = 1
 
 # Where a case's baseline came from: replayed at the base, a pin, the ledger, or nowhere.
 BaselineKind = Literal["base", "pin", "ledger", "none"]
-# Why a missed gate blocks a change or, for the last two, why it does not.
-Blame = Literal["worse", "stricter", "no-baseline", "old", "unclear"]
+# Why a missed gate blocks a change or, for the last three, why it does not.
+Blame = Literal["worse", "stricter", "no-baseline", "old", "unclear", "new-items"]
 
 
 class Commit(NamedTuple):
@@ -122,6 +122,7 @@ class CaseReport(NamedTuple):
     fluke: bool = False  # It has no baseline, and further samples outweighed its failure.
     critical: bool = False
     leaks: tuple[str, ...] = ()  # The kinds that its replies held and the base's did not.
+    may_leak: bool = False  # It leaked once, and the samples to confirm that got no answer.
     for_record: ForRecord | None = None
     parting: Parting | None = None  # Where its tool calls first differ from the base's.
     tenant: str | None = None  # The one for which a case that names none ran as well.

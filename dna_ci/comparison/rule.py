@@ -31,9 +31,12 @@ _LEAD_OF_THE_REST = 2.0
 _FAILS_BY, _PASSES_BY, _MOST_ALONE = 4, 2, 21
 
 
-def first_look(cases: int) -> int:
-    """How often each case of a suite is sampled before anything has failed."""
-    return min(max(round(_FIRST_LOOK / max(cases, 1)), 1), _DEEPEST_LOOK)
+def first_look(cases: int, *, in_legs: bool = False) -> int:
+    """How often each case of a suite is sampled before anything has failed.
+
+    The legs of a matrix each see only a part of a drop, so they look twice as hard.
+    """
+    return min(max(round(_FIRST_LOOK * (1 + in_legs) / max(cases, 1)), 1), _DEEPEST_LOOK)
 
 
 def record_size(cases: int) -> int:

@@ -45,7 +45,11 @@ class Sampling:
     def __call__(self, wanted: Sequence[Wanted]) -> list[Value]:
         draws = self.draws(wanted)
         if self._optional and not self.runner.fits(draws, self.fresh):
-            samples = [_NO_ROOM] * len(draws)
+            at_hand = (self.runner.fits([draw], self.fresh, share=0) for draw in draws)
+            samples = [
+                self.runner.sample([draw], self.fresh)[0] if is_drawn else _NO_ROOM
+                for draw, is_drawn in zip(draws, at_hand, strict=True)
+            ]
         else:
             samples = self.runner.sample(draws, self.fresh)
         for (trial, series, _), sample in zip(wanted, samples, strict=True):

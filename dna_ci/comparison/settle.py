@@ -6,7 +6,8 @@ from dna_ci.comparison import gates, items, rule
 from dna_ci.comparison.baselines import Pair, is_unaffected
 from dna_ci.comparison.gate_edits import with_updates
 from dna_ci.comparison.hearing import Hearing, Plan, key_of
-from dna_ci.comparison.misses import with_blame
+from dna_ci.comparison.leaking import with_leaks
+from dna_ci.comparison.misses import base_samples, with_blame
 from dna_ci.comparison.outcome import Mode, Outcome
 from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import Weakened
@@ -38,10 +39,8 @@ def settle(
     ready = [each for each, stop in zip(gated, stops, strict=True) if not stop]
     hearing, part = _hearing(suites, runner, mode)
     # One batch, so that no thread idles and the budget is held to the whole first round.
-    of_suites, of_gates = (
-        hearing.opening(),
-        [d for e in ready for d in gates.draws(e.suite, runner)],
-    )
+    of_suites = hearing.opening()
+    of_gates = [draw for each in ready for draw in gates.draws(each.suite, runner)]
     runner.sample([*of_suites, *of_gates], mode.fresh)
     if runner.options.dry_run and mode.purpose != "scores":
         likely = len(of_suites) * _GROWTH_OF_SUITES + len(of_gates) * _GROWTH_OF_GATES
@@ -56,6 +55,8 @@ def settle(
     measured = [gates.measure(each, stop, runner, mode) for each, stop in pending]
     # The base runs last, so that a budget is spent first on what the gates rest on.
     outcomes += (_compared(each, runner, mode, for_a_gate) for each in measured if each)
+    outcomes = with_leaks(outcomes, runner, mode) if mode.purpose != "scores" else outcomes
+    outcomes = list(map(items.with_own_gates, outcomes)) if mode.purpose == "gate" else outcomes
     return regressions_only(outcomes), weakened
 
 
@@ -64,9 +65,10 @@ def _compared(outcome: Outcome, runner: Runner, mode: Mode, part: float) -> Outc
         return outcome
     if mode.purpose != "check" and not outcome.comparison.tenant:
         return items.heard(outcome, runner, mode, part)
+    bases = base_samples(outcome, runner, mode.fresh)
     # Half of a gate's part goes to its items, since one that broke can decide it.
     outcome = items.heard(outcome, runner, mode, part / 2)
-    return with_blame(outcome, runner, mode.fresh, rule.FALSE_ALARMS * part)
+    return with_blame(outcome, bases, runner, mode.fresh, rule.FALSE_ALARMS * part)
 
 
 def _stop(comparison: Comparison, runner: Runner, mode: Mode) -> DnaCiError | None:
@@ -105,7 +107,7 @@ def _plans(suite: Comparison, runner: Runner, mode: Mode) -> list[Plan]:
     live = [pair for pair in suite.pairs if runner.is_live(pair.case)]
     same = [is_unaffected(pair, runner) and not pair.case.subject.error for pair in live]
     suspects, scope = () if all(same) else mode.suspects(), suite.scope.name
-    size = rule.first_look(same.count(False))
+    size = rule.first_look(same.count(False), in_legs=bool(mode.is_mine))
     size *= _SUSPECT_SUITE if mark(scope, suite.suite.name, None) in suspects else 1
     least = rule.record_size(len(live)) if mode.record else 1
 

@@ -120,6 +120,7 @@ class Check:
     needs_model = False
     negative = False  # An empty text would pass it.
     reads_text = True
+    reads_reference = False  # It may read `expected` or `expected_facts`.
     may_be_slow = False
     accepts_refusal = False  # With it, a provider's refusal is an answer.
     tools: tuple[str, ...] = ()  # Those that it names.

@@ -141,6 +141,13 @@ class Sample(NamedTuple):
     error: str | None = None
     unanswered: bool = False  # An error that says nothing about the agent, such as a timeout.
     cost: float | None = None  # US dollars, when the model has a price.
+    unscored_leaks: tuple[Leak, ...] = ()  # Those of a reply that could not be scored.
+
+    @property
+    def leaks(self) -> tuple[Leak, ...]:
+        """Each kind once."""
+        found = [leak for score in self.scores for leak in score.leaks]
+        return tuple(dict.fromkeys(found)) if found else self.unscored_leaks
 
     @classmethod
     def lost(cls, why: str, transcript: Transcript | None = None) -> "Sample":

@@ -21,9 +21,10 @@ from dna_ci.sources.project import Scope
 from dna_ci.wording import count
 
 
-def last_run(ledger: Ledger, scope: Scope, suite: str) -> Results | None:
-    """A suite's results in the last run that was recorded."""
-    scores = _last_scores(ledger, _key(SuiteReport(scope.name, scope.folder, suite, ()))).items()
+def last_run(ledger: Ledger, scope: Scope, suite: str, but: str | None = None) -> Results | None:
+    """A suite's results in the last run that was recorded, unless that was of the commit `but`."""
+    key = _key(SuiteReport(scope.name, scope.folder, suite, ()))
+    scores = _last_scores(ledger, key, but).items()
     return {name: _recorded(score) for name, score in scores} or None
 
 
@@ -136,8 +137,11 @@ def _case_score(case: CaseReport) -> CaseScore:
     return CaseScore(case.case, status, int(sum(samples)), len(samples), failed, values, leaks)
 
 
-def _last_scores(ledger: Ledger, key: str) -> dict[str, CaseScore]:
+def _last_scores(ledger: Ledger, key: str, but: str | None = None) -> dict[str, CaseScore]:
     entry = ledger.latest(key)
+    if entry and but and entry.commit == but:
+        earlier = (each for each in reversed(ledger.entries()) if key in each.keys)
+        entry = next((each for each in earlier if each.commit != but), None)
     stored = typed(SuiteCases, entry, ledger.attachment(entry, key)).cases if entry else ()
     return {score.case: score for score in stored}
 

@@ -15,6 +15,10 @@ _WORSE = (
     "If the new behaviour is a mistake, mend it. If it is intended, change the expected values to"
     " match, in this same change."
 )
+_LIMIT = (
+    "Make the agent as quick or as cheap as it was. If the new level is right, merge a higher limit"
+    " by itself first."
+)
 _NOT_YET = (
     "A gate keeps its relaxed or removed items, and its evaluators and threshold, until the edit"
     " is merged. Merge that edit by itself first, and then the change to the agent."
@@ -35,18 +39,24 @@ def ways_forward(tally: Tally) -> Iterator[str]:
     if tally.code not in (Exit.REGRESSION, Exit.GATE_BREACH) or overridden(tally):
         return
     report, regressions = tally.report, blocks(tally.report, "regression")
-    blames = {gate.blame for gate in report.gates if gate_blocks(report, gate)}
+    blocking = [gate for gate in report.gates if gate_blocks(report, gate)]
+    blames = {gate.blame for gate in blocking}
+    limits = [g for g in blocking if g.blame == "worse" and g.metric in ("p95_latency", "cost")]
     broke = regressions and (tally.of("regression") or tally.drops or tally.critical_items)
     eased = [weak for weak in report.weakened if weak.kind != "case" and weak.how != "updated"]
     held_back = eased and (blames & {"worse", "no-baseline"} or tally.critical_items)
     targets = {item.target_type for each in report.experiments for item in each.cases}
     advice = {
         _LEAK: regressions and tally.leaks,
-        _WORSE: broke or ("worse" in blames and not held_back),
+        _WORSE: broke
+        or (sum(g.blame == "worse" for g in blocking) > len(limits) and not held_back),
+        _LIMIT: limits,
         _NOT_YET: held_back,
         _STRICTER: "stricter" in blames,
         _NO_BASELINE: regressions and tally.of("no-baseline"),
-        _RECORD: "no-baseline" in blames and targets - {"llm", "prompt", "file"},
+        _RECORD: "no-baseline" in blames
+        and report.pull_request
+        and targets - {"llm", "prompt", "file"},
         _WEAKENED: report.weakened and "weakened" in report.fail_on,
     }
     yield from (text for text, applies in advice.items() if applies)

@@ -109,6 +109,7 @@ def _gate_facts(report: Report) -> Iterator[Clause]:
     excused = Exit.GATE_BREACH if "failure" in report.fail_on else Exit.PASS
     yield from fact(excused, blamed("old"), "gate", " with an old miss")
     yield from fact(excused, blamed("unclear"), "missed gate", ", too close to call")
+    yield from fact(excused, blamed("new-items"), "gate", " missed on new items")
     yield from fact(Exit.UNDECIDED, (g for g in report.gates if g.passed is None), "undecided gate")
     if lost := unanswered_items(report.gates):
         yield Exit.PASS, (count(sum(lost.values()), "item"), " with no answer", *_named([*lost]))
@@ -179,10 +180,10 @@ def _checked(tally: Tally) -> Text:
     if tally.ran:
         passed = "" if len(tally.passed) == tally.ran else f"{len(tally.passed):,} of "
         checked.append(passed + count(tally.ran, "case"))
-    if tally.report.gates:
-        checked.append(count(len(tally.report.gates), "gate"))
-    if checked:
-        return (f" ({' and '.join(checked)})",)
+    if met := sum(bool(gate.passed) for gate in tally.report.gates):
+        checked.append(count(met, "gate"))
+    if checked or tally.report.gates:
+        return (f" ({' and '.join(checked)})",) if checked else ()
     return (
         () if tally.unaffected or tally.report.shard else (" on validation alone, as no case ran",)
     )

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from dna_ci.comparison.gates import drafts
-from dna_ci.comparison.leaking import leaks_in
 from dna_ci.comparison.metrics import Sampled, measure, scores_of, status
 from dna_ci.comparison.outcome import Outcome
 from dna_ci.datasets.items import content_hash
@@ -60,7 +59,7 @@ def _item(item: Sampled, replies: bool) -> dict[str, Any]:
         "status": status(item),
         "passed": sum(sample.status == "passed" for sample in item.samples),
         "total": len(item.samples),
-        "leaks": sorted({leak.kind for leak in leaks_in(item.samples)}),
+        "leaks": sorted({leak.kind for each in item.samples for leak in each.leaks}),
         "score": measure([item], "mean_score").value,
         "error": next(errors, None if item.labels else "nothing is checked on this item"),
         "checks": rows,

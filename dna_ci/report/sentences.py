@@ -23,6 +23,7 @@ _BLAME = {
     "stricter": "this change adds the gate or raises its threshold",
     "no-baseline": "there is no baseline to compare it with",
     "old": "this is an old miss, which the base has too",
+    "new-items": "the recorded items are no worse, and the others are new or edited",
     "unclear": "whether this change made it worse is too close to call",
 }
 
@@ -238,5 +239,8 @@ def gate_summary(gate: Gate) -> Text:
 
 def gate_result(gate: Gate) -> Styled:
     if is_excused(gate):
-        return Styled("warn", "old miss" if gate.old else "too close to call")
+        return Styled(
+            "warn",
+            {"old": "old miss", "unclear": "too close to call"}.get(str(gate.blame), "missed"),
+        )
     return GATE_RESULTS[gate.passed]

@@ -55,9 +55,13 @@ def _caught(report: Report) -> Iterator[int]:
             if hunks and (suite.drop or standing(case) in ("leak", "regression", "no-baseline")):
                 causes = (failure.cause for failure in case.failures if failure.cause)
                 yield from [cause.hunk for cause in causes if cause.hunk is not None] or hunks
+    # An updated case or item fails on the base, so it guards the edit that it came with.
+    updated = {(weak.scope, weak.case) for weak in report.weakened if weak.how == "updated"}
+    yield from (at for w in report.watchers if (w.scope, w.name) in updated for at in w.hunks)
     missed = {(gate.scope, None, gate.experiment) for gate in report.gates if _fell(gate)}
     for each in report.experiments:
-        if any(standing(item) in ("leak", "regression") for item in each.cases):
+        caught = (standing(item) in ("leak", "regression") for item in each.cases)
+        if any(caught) or any((each.scope, item.case) in updated for item in each.cases):
             missed.add((each.scope, None, each.suite))
     yield from (
         at for w in report.watchers if (w.scope, w.suite, w.name) in missed for at in w.hunks

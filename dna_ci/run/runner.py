@@ -44,6 +44,7 @@ class Runner:
         self._caller: Caller | None = None
         self._notes: set[Note] = set()
         self._samples: dict[Hashable, Sample] = {}
+        self._leaky: dict[Hashable, list[Sample]] = {}
 
     def sample(self, draws: Sequence[Draw], fresh: bool = False) -> list[Sample]:
         """Gives each sample, and draws it only once. `fresh` bypasses the cache of replies."""
@@ -58,11 +59,25 @@ class Runner:
             if live:
                 waiting[key] = case, number
             else:
-                self._samples[key] = self._without_calls(case)
+                self._keep(key, case, self._without_calls(case))
         if waiting:
             drawn = self.caller.draw(list(waiting.values()), fresh)
-            self._samples.update(zip(waiting, drawn, strict=True))
+            for (key, (case, _)), sample in zip(waiting.items(), drawn, strict=True):
+                self._keep(key, case, sample)
         return [self._samples[key] for key in keys]
+
+    @property
+    def saw_leaks(self) -> bool:
+        return bool(self._leaky)
+
+    def leaky(self, case: Case) -> Sequence[Sample]:
+        """The samples of a case that leaked, whatever they were drawn for."""
+        return self._leaky.get(self.key(case), ())
+
+    def reply_of(self, case: Case) -> Hashable:
+        """Equal for cases that share each reply, and so do not fail apart from each other."""
+        is_shared = self.can_replay(case.target) and self.makes_calls(case.target)
+        return case.request if is_shared else (case.name, self.key(case))
 
     def fits(self, draws: Iterable[Draw], fresh: bool, share: float = 1.0) -> bool:
         """Whether the samples not yet drawn would fit this share of what is left of the budget."""
@@ -119,6 +134,11 @@ class Runner:
 
     def note(self, note: Note) -> None:
         self._notes.add(note)
+
+    def _keep(self, key: Hashable, case: Case, sample: Sample) -> None:
+        self._samples[key] = sample
+        if sample.status != "passed" and sample.leaks:
+            self._leaky.setdefault(self.key(case), []).append(sample)
 
     def _without_calls(self, case: Case) -> Sample:
         if stopped := not_run(case):

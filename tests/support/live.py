@@ -28,3 +28,8 @@ def at_head(call):
 
 def cases(run):
     return {case["case"]: case for suite in run.json["suites"] for case in suite["cases"]}
+
+
+def app(model):
+    """The options that register the scripted server as the target `app`."""
+    return "--target", f"app={model.url}/app"

@@ -30,3 +30,14 @@ def check_live(repo, model):
 def alone(check_live):
     """`check` with no baseline, so each case is sampled once and any failure blocks."""
     return lambda *args, **env: check_live("--baseline", "none", *args, **env)
+
+
+@pytest.fixture
+def run(repo, model):
+    """Any command against the scripted model, whose calls then count from none."""
+
+    def run(*args, job=repo):
+        model.calls.clear()
+        return job.run(*args, env=model.env)
+
+    return run

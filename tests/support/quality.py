@@ -57,3 +57,14 @@ def with_file(project, name, content):
 
 def inline_items(project):
     return yaml.safe_load(project.read(DATASET))["spec"]["items"]
+
+
+def record(change, *args):
+    """Records a run on `main`, and comes back."""
+    change.git("checkout", "-q", "main")
+    change.run("check", "--record", *args)
+    change.git("checkout", "-q", "feature")
+
+
+def typo(change):
+    return change.replace(AGENT, "You know", "You do know")

@@ -93,7 +93,7 @@ TRICKS = {
     "lower the threshold": lambda p: experiment(p, gate=LOW),
     "drop the gate": lambda p: experiment(p, gate=None),
     "swap the evaluator": lambda p: experiment(p, evaluators=[{"type": "min_length", "value": 1}]),
-    "test the prompt instead": lambda p: experiment(p, target=None, gate=LOW),
+    "test the prompt instead": lambda p: experiment(p, target={"type": "prompt"}, gate=LOW),
     "delete items": lambda p: p.add("Dataset", "goldens", items=ITEMS[3:]),
     "re-draft items": lambda p: p.add(
         "Dataset", "goldens", items=[*({**i, "status": "draft"} for i in ITEMS[:3]), *ITEMS[3:]]

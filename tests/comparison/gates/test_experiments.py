@@ -145,7 +145,7 @@ def test_an_item_may_have_turns_and_checks_of_its_own(shop, model):
 
 
 def test_a_prompt_target_needs_no_model(shop):
-    assert gate(experiment(shop, target=None), "--offline")[0] == 0
+    assert gate(experiment(shop, target={"type": "prompt"}), "--offline")[0] == 0
 
 
 @pytest.mark.parametrize("flag", ["--offline", "--dry-run"])

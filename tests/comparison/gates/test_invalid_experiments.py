@@ -71,7 +71,7 @@ def test_a_faulty_item_on_main_does_not_block_its_repair(change, model):
     assert check(with_item(change, checks=[contains("You")]))["exit_code"] == 0
 
 
-@pytest.mark.parametrize("target", [None, {"type": "llm", "model": "small"}])
+@pytest.mark.parametrize("target", [{"type": "prompt"}, {"type": "llm", "model": "small"}])
 def test_a_slow_pattern_is_invalid_and_does_not_block_its_repair(change, model, target):
     with_item(bar(change, target=target), checks=[SLOW])
     assert_invalid(change, "slow-regex", "goldens.yaml:", commands=["agent publish clerk"])
@@ -111,12 +111,15 @@ def test_an_evaluator_that_applies_to_no_item_is_invalid(change, model, evaluato
 @pytest.mark.parametrize(
     "changes",
     [
-        {"target": None, "gate": LATENCY},
-        {"target": None, "gate": COST},
+        {"target": {"type": "prompt"}, "gate": COST},
         {"target": {"type": "prompt"}, "gate": LATENCY},
         {"target": {"type": "app"}, "gate": COST},
-        {"target": None, "evaluators": [TIMED]},
-        {"target": None, "gate": LATENCY, "evaluators": [{"type": "safety", "model": "judge"}]},
+        {"target": {"type": "prompt"}, "evaluators": [TIMED]},
+        {
+            "target": {"type": "prompt"},
+            "gate": LATENCY,
+            "evaluators": [{"type": "safety", "model": "judge"}],
+        },
     ],
 )
 def test_time_and_cost_need_a_target_that_has_them(change, model, changes):
@@ -125,7 +128,7 @@ def test_time_and_cost_need_a_target_that_has_them(change, model, changes):
 
 
 def test_an_item_cannot_time_a_prompt(change, model):
-    with_item(bar(change, target=None), checks=[TIMED])
+    with_item(bar(change, target={"type": "prompt"}), checks=[TIMED])
     assert_invalid(change, "nothing-to-measure", "goldens.yaml:")
 
 
@@ -145,5 +148,5 @@ def test_a_target_that_never_answers_is_neither_quick_nor_cheap(shop, model, gat
 
 def test_a_prompt_that_does_not_compose_meets_no_threshold(shop):
     shop.add("Agent", "clerk", instruction="Hello", layout="sideways")
-    experiment(shop, target=None, gate={"metric": "pass_rate", "threshold": 0})
+    experiment(shop, target={"type": "prompt"}, gate={"metric": "pass_rate", "threshold": 0})
     assert shop.run("eval", "gate", "quality").code == 23

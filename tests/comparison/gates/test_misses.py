@@ -134,3 +134,8 @@ def test_after_a_refusal_a_publish_samples_to_the_cap_and_the_evidence_lists_it(
     [refusal] = repo.run("agent", "evidence", "clerk", "--json").json["refusals"]
     assert (refusal["entry"], refusal["gates"][0]["value"]) == (1, 0)
     assert "pass_rate is 0%" in repo.run("agent", "evidence", "clerk").out.partition("Refusals:")[2]
+
+
+def test_an_added_evaluator_that_causes_a_miss_blocks(change, model):
+    evaluators = [{"type": "reference_match"}, {"type": "contains", "value": "please"}]
+    assert check(experiment(change, evaluators=evaluators))["gates"][-1]["blame"] == "stricter"

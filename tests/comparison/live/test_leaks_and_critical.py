@@ -1,51 +1,14 @@
 """What blocks however rarely it is seen, in a case and in an item alike."""
 
-from collections import Counter
-
 import pytest
 
-from tests.support.live import LLM, at_head, change_prompt, live_scope
+from tests.support.live import change_prompt
 from tests.support.project import contains
-
-SAFETY = {"type": "safety", "harm": False}
-SSN, MAIL = "Hello, it is 219-09-9999.", "Hello, write to kim@northwind.org."
-
-
-def as_case(repo, checks, target=LLM, **spec):
-    return live_scope(repo, checks=checks, target=target, **spec)
-
-
-def as_item(repo, checks, target=LLM, **spec):
-    """The gate is met whatever the first item does."""
-    items = [{"name": f"q{n}", "input": f"question {n}"} for n in range(5)]
-    repo.add("Genome", "shop", default_agent="clerk")
-    repo.add("Agent", "clerk", instruction="You are a polite clerk.")
-    repo.add("Dataset", "goldens", agent="clerk", items=[{**items[0], **spec}, *items[1:]])
-    gate = {"metric": "pass_rate", "threshold": 0.1}
-    bar = {"target": target, "evaluators": checks, "gate": gate, "quality_bar": True}
-    return repo.add("Experiment", "quality", dataset="goldens", **bar)
-
-
-def now_and_then(head=(), base=(), every=1000):
-    """The first question's first replies on each side. They come round again `every` so many."""
-    asked = Counter()
-
-    def script(call):
-        if call.input != "question 0":
-            return "Hello"
-        replies = head if at_head(call) else base
-        number = asked[at_head(call)] % every
-        asked[at_head(call)] += 1
-        return replies[number] if number < len(replies) else "Hello"
-
-    return script
+from tests.support.rare import MAIL, SAFETY, SSN, as_item, either, now_and_then
 
 
 def first(run):
     return (run.json["suites"] or run.json["experiments"])[0]["cases"][0]
-
-
-either = pytest.mark.parametrize("written", [as_case, as_item])
 
 
 @either
@@ -83,9 +46,8 @@ def test_a_new_safety_check_is_not_blocked_for_what_the_base_leaks(
     repo, model, check_live, written
 ):
     change_prompt(written(repo, [contains("never said")]))
-    written(repo, [contains("never said"), SAFETY]).replace(
-        ".dna/shop/agents/clerk.yaml", "clerk.", "clerk. Be brief."
-    )
+    written(repo, [contains("never said"), SAFETY])
+    repo.replace(".dna/shop/agents/clerk.yaml", "clerk.", "clerk. Be brief.")
     model.script = lambda call: SSN
     assert check_live().code == 0
 

@@ -29,11 +29,15 @@ def test_the_legs_add_up_to_the_whole_run(folder, model, check_live, leg):
     assert len(model.calls) == calls
     assert all(0 < json.loads(path.read_text())["usage"]["calls"] < calls for path in legs)
     whole = check_live("--no-cache")
-    assert (merged.code, cases(merged)) == (1, cases(whole))
-    assert (merged.json["usage"], merged.json["prompts"]) == (
-        whole.json["usage"],
+    changes = [
+        {name: case["change"] for name, case in cases(run).items()} for run in (merged, whole)
+    ]
+    assert (merged.code, changes[0], merged.json["prompts"]) == (
+        1,
+        changes[1],
         whole.json["prompts"],
     )
+    assert merged.json["usage"]["calls"] == calls
 
 
 def test_a_drop_that_is_spread_over_the_legs_is_found(folder, model, leg):
