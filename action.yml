@@ -46,6 +46,8 @@ inputs:
     description: "Register a live target: TYPE=python:MODULE:NAME, TYPE=command:CMD or TYPE=URL. One a line, as TYPE=WHERE."
   target_header:
     description: "Send a URL target a header whose value is in an environment variable. One a line, as TYPE=HEADER:VARIABLE."
+  check:
+    description: "Register the code of a custom check: NAME=python:MODULE:NAME or NAME=command:CMD. One a line, as NAME=WHERE."
   offline:
     description: "Skip live cases, and say so. Default: false."
   dry_run:

@@ -26,6 +26,9 @@ CHECKS = {
     "tool_order": "tools.ToolOrder",
     "refused": "refused.WasRefused",
     "max_latency": "max_latency.MaxLatency",
+    "any_of": "groups.Group",
+    "all_of": "groups.Group",
+    "custom": "custom.Custom",
 }
 
 
@@ -43,6 +46,6 @@ def parse_check(written: Mapping[str, Any], label: str = "") -> Check:
 def problems_of(check: Check, scenario: Scenario) -> Iterator[Problem]:
     yield from check.problems(scenario)
     for key in check.written:
-        if key != "type" and key not in check.keys:
+        if key not in ("type", "label") and key not in check.keys:
             hint = f"remove it; {check.type} takes {', '.join(check.keys) or 'no other key'}"
             yield Problem(f"{key!r} has no effect on a check of type {check.type}", hint)

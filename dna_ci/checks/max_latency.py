@@ -17,6 +17,9 @@ class MaxLatency(Check):
         found = re.fullmatch(r"((?:\d+\.?\d*|\.\d+)(?:e-\d+)?) ?(ms|s)?", str(self.value).strip())
         return float(found[1]) / (1000 if found[2] == "ms" else 1) if found else 0.0
 
+    def finds_something(self, score: Score) -> bool:
+        return False
+
     def problems(self, scenario: Scenario) -> Iterator[Problem]:
         if not self.seconds:
             hint = "give `value` in seconds, such as 2.5, or with a unit, such as 800ms"

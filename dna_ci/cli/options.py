@@ -1,9 +1,11 @@
 """Each option, defined once: the parsers and the action's inputs are built from this table."""
 
+import re
 from argparse import ArgumentTypeError, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple, get_args
 
+from dna_ci.errors import Invalid
 from dna_ci.model.settings import FailOn, LiveOptions, Settings
 
 _LIVE = LiveOptions()
@@ -104,6 +106,13 @@ _ALL = (
         "repeat",
         dest="target_headers",
     ),
+    Option(
+        "check",
+        "Register the code of a custom check: NAME=python:MODULE:NAME or NAME=command:CMD.",
+        "NAME=WHERE",
+        "repeat",
+        dest="checks",
+    ),
     Option("offline", "Skip live cases, and say so.", kind="flag"),
     Option("dry_run", "Print the calls that a run would make, and make none.", kind="flag"),
     Option(
@@ -140,7 +149,7 @@ OPTIONS = {option.name: option for option in _ALL}
 
 WHERE = ("path", "scope")
 LIVE = (
-    *("target", "target_header", "offline", "dry_run", "concurrency", "timeout"),
+    *("target", "target_header", "check", "offline", "dry_run", "concurrency", "timeout"),
     *("max_calls", "max_cost", "price", "cache", "no_cache", "ca_bundle"),
 )
 OUTPUT = (
@@ -159,4 +168,17 @@ def settings(args: Namespace) -> Settings:
     def part(names: tuple[str, ...]) -> dict[str, Any]:
         return {name: given[name] for name in names if name in given}
 
+    _require_readable(given.get("checks", ()))
     return Settings(**{**part(Settings._fields), "live": LiveOptions(**part(LiveOptions._fields))})
+
+
+def _require_readable(checks: Iterable[str]) -> None:
+    """An error shows a name alone, since a command may hold a secret."""
+    names = set()
+    for name, _, where in (text.partition("=") for text in checks):
+        if not (name and re.fullmatch(r"(?s)python:[^:]+:.+|command:\s*\S.*", where)):
+            hint = "write NAME=python:MODULE:NAME or NAME=command:CMD"
+            raise Invalid(f"--check {name.partition(':')[0]!r} cannot be read", hint)
+        if name in names:
+            raise Invalid(f"--check registers {name!r} twice", "keep one of them")
+        names.add(name)

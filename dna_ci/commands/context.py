@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from types import MappingProxyType
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from dna_ci.files.workspace import Workspace, open_workspace
 from dna_ci.model.case import PromptSource
@@ -12,9 +12,10 @@ from dna_ci.model.diagnostic import Note
 from dna_ci.model.settings import Settings
 from dna_ci.redaction import Redactor
 from dna_ci.run.runner import Caller, Runner
-from dna_ci.run.scoring import Scorer
+from dna_ci.run.scoring import Code, Scorer
 from dna_ci.sources.project import Project, Scope, Source
 from dna_ci.sources.table import LAYOUT, open_sources
+from dna_ci.tables import load
 
 
 class Host(NamedTuple):
@@ -26,6 +27,7 @@ class Host(NamedTuple):
     kernel: Callable[[PromptSource], object]  # What a Python target composes prompts with.
     progress: Callable[[int, int, int], None] = lambda *_: None  # Samples done, of all; calls.
     objects: Mapping[str, object] = MappingProxyType({})  # Python targets, by their types.
+    checks: Mapping[str, Callable[[Any], object]] = MappingProxyType({})  # Custom ones, by name.
 
 
 class Context:
@@ -35,7 +37,8 @@ class Context:
 
     def __init__(self, settings: Settings, host: Host) -> None:
         self.settings, self.host, self.redactor = settings, host, host.redactor
-        self.runner = Runner(settings.live, self._open_caller, list(host.objects))
+        scorer = Scorer([*settings.live.check_code, *host.checks], self._open_code)
+        self.runner = Runner(settings.live, scorer, self._open_caller, list(host.objects))
         self._closing = ExitStack()
 
     def __enter__(self) -> Self:
@@ -63,6 +66,12 @@ class Context:
     @cached_property
     def _sources(self) -> list[Source]:
         return open_sources(self.workspace, self.host.env)
+
+    def _open_code(self) -> Code:
+        host, opening = self.host, load("dna_ci.run", "check_code.CheckCode")
+        code: Code = opening(self.settings.live, host.checks, host.cwd, host.env, host.redactor)
+        self._closing.callback(code.close)
+        return code
 
     def _open_caller(self, scorer: Scorer, notes: set[Note]) -> Caller:
         from dna_ci.run.live import Calls, LiveCaller

@@ -10,7 +10,7 @@ from dna_ci.commands.typed_secrets import masked_header, masked_target
 from dna_ci.model.settings import Settings
 
 _CHECK = "dna-ci check"
-# A target runs code or is sent data, a CA is trusted, and more calls than usual cost money.
+# A target or a check runs code, a CA is trusted, and more calls than usual cost money.
 _HARMLESS = (
     r"--(?:path|scope|suite|base|default-branch|baseline|fail-on|timeout|concurrency|max-cost"
     r"|price|shard) [\w./][\w./,:=@+~^-]*|--(?:offline|dry-run|no-cache)"
@@ -52,6 +52,7 @@ def _options(settings: Settings) -> Iterator[str]:
         "--fail-on": ",".join(settings.fail_on),
         "--target": tuple(map(masked_target, live.targets)),
         "--target-header": tuple(map(masked_header, live.target_headers)),
+        "--check": tuple(map(masked_target, live.checks)),
         "--timeout": f"{live.timeout:g}",
         "--offline": live.offline,
         "--dry-run": live.dry_run,

@@ -1,6 +1,6 @@
 """The Python API, which keeps the names and shapes of DNA's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 from dna_ci.checks import CHECKS, class_of
@@ -45,21 +45,23 @@ def run_suite(
     *,
     targets: Mapping[str, EvalTargetPort] | None = None,
     run_name: str | None = None,
+    checks: Mapping[str, Callable[[dict[str, Any]], object]] | None = None,
 ) -> dict[str, Any]:
     """Run a suite and return its EvalRun. Nothing is written.
 
-    `targets` maps a target's type to your object. An unknown suite raises ValueError, and so does
-    whatever makes `dna-ci eval run` exit 2.
+    `targets` maps a target's type to your object, and `checks` the name of a custom check to your
+    function. An unknown suite raises ValueError, and so does whatever makes `dna-ci eval run`
+    exit 2.
     """
     base_dir = (kernel.kernel if isinstance(kernel, Instance) else kernel).base_dir
     # The caller's objects need not be safe for threads.
-    live = LiveOptions(no_cache=True, concurrency=1 if targets else LiveOptions().concurrency)
-    host = this_process()._replace(objects=targets or {})
+    threads = 1 if targets or checks else LiveOptions().concurrency
+    live = LiveOptions(no_cache=True, concurrency=threads)
+    host = this_process()._replace(objects=targets or {}, checks=checks or {})
     with Context(Settings(base_dir, live=live), host) as context:
         own = dna_scope(context.head.one(scope))
-        run, _ = runs.run_suite(
-            own, runs.find_suite(own, suite_name), context.runner, host.redactor
-        )
+        suite = runs.find_suite(own, suite_name)
+        run = runs.run_suite(own, suite, context.runner, host.redactor).document
         run["metadata"]["name"] = run_name or run["metadata"]["name"]
         if faults := runs.blocking(own, context.runner):
             raise InvalidDocuments("\n".join(map(format_diagnostic, faults)), run)
@@ -81,4 +83,4 @@ def apply_checks(text: str, checks: Sequence[Mapping[str, Any]]) -> list[dict[st
         detail = check.failure(text) if has_value else "the check has no value"
         return check.verdict(detail is None, detail)
 
-    return [runs.check_row(one(check)) for check in checks]
+    return [runs.check_row(one(check), check.get("label")) for check in checks]

@@ -15,7 +15,8 @@ def run_lines(spec: Mapping[str, Any]) -> Iterator[str]:
             yield f"      · {row['error']}"
         for check in row.get("checks") or ():
             if not check["passed"]:
-                yield f"      · {check['type']}: {check.get('detail', 'failed')}"
+                name = check.get("label", check["type"])
+                yield f"      · {name}: {check.get('detail', 'failed')}"
     counts = (f"{spec.get(key, 0)} {key}" for key in ("passed", "failed", "errored", "skipped"))
     yield f"{' · '.join(counts)} (total {spec['total']})"
 

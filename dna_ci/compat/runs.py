@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from dna_ci.commands.context import Context
 from dna_ci.documents.document import Document
@@ -13,6 +13,7 @@ from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.model.recorded import change_between
 from dna_ci.model.sample import BROKEN, Sample, Score
 from dna_ci.run.runner import Runner
+from dna_ci.sources.conversations import lint_checks
 from dna_ci.sources.dna import pins
 from dna_ci.sources.dna.choosing import NoScope
 from dna_ci.sources.dna.kinds import EVAL_API
@@ -31,6 +32,12 @@ class NotFound(DnaCiError, ValueError):
     """A scope, suite, run or pin that is not there. DNA exits 1, and its library raises this."""
 
     exit_code = Exit.REGRESSION
+
+
+class SuiteRun(NamedTuple):
+    document: dict[str, Any]  # The EvalRun.
+    unanswered: list[str]  # The cases whose target or judge gave no answer.
+    code_fault: str | None  # Why a custom check gave no verdict.
 
 
 def open_scope(project: Project, name: str | None) -> DnaScope:
@@ -76,11 +83,8 @@ def run_suite(
     redact: Callable[[str], str],
     *,
     every_case: bool = False,
-) -> tuple[dict[str, Any], list[str]]:
-    """Gives the EvalRun, and the cases whose target or judge gave no answer.
-
-    With `every_case`, `stop_on_fail` cannot hide a case from a comparison.
-    """
+) -> SuiteRun:
+    """With `every_case`, `stop_on_fail` cannot hide a case from a comparison."""
     started, excerpt = time.time(), cache(lambda text: redact(text)[:_EXCERPT_CHARS])
     stop = bool(suite.spec.get("stop_on_fail")) and not every_case
     done = list(_samples(scope.suites[suite.name].cases, runner, stop))
@@ -100,18 +104,15 @@ def run_suite(
     lost = [
         c.name for c, s in done if s.unanswered and runner.is_live(c) and runner.knows(c.target)
     ]
-    return {
-        "apiVersion": EVAL_API,
-        "kind": "EvalRun",
-        "metadata": {"name": name},
-        "spec": spec,
-    }, lost
+    run = {"apiVersion": EVAL_API, "kind": "EvalRun", "metadata": {"name": name}, "spec": spec}
+    return SuiteRun(run, lost, next((s.code_fault for _, s in done if s.code_fault), None))
 
 
 def blocking(scope: DnaScope, runner: Runner) -> list[Diagnostic]:
     """The faults in eval documents that would give a false pass in DNA."""
     found = [*filter(None, [scope.fatal()]), *scope.eval_errors, *scope.lint]
     found += runner.scorer.unusable(scope.suites.values())
+    found += (each for case in scope.cases() if case.runs for each in lint_checks(case))
     return [each for each in found if each.severity == "error"]
 
 
@@ -127,8 +128,10 @@ def compare(run_spec: Mapping[str, Any], baseline_spec: Mapping[str, Any]) -> di
     return {**lists, "has_regressions": bool(lists["regressions"])}
 
 
-def check_row(score: Score) -> dict[str, Any]:
+def check_row(score: Score, label: str | None) -> dict[str, Any]:
     row: dict[str, Any] = {"type": score.type, "passed": score.passed}
+    if label:
+        row["label"] = label
     if score.value is not None:
         # DNA's schema for a run allows text and whole numbers only.
         row["value"] = str(score.value) if isinstance(score.value, float) else score.value
@@ -163,6 +166,6 @@ def _row(case: Case, sample: Sample, excerpt: Callable[[str], str]) -> dict[str,
     if sample.status == "error":
         row["error"] = sample.error
     elif sample.transcript:
-        row["checks"] = [check_row(score) for score in sample.scores]
+        row["checks"] = [*map(check_row, sample.scores, (c.own_label for c in case.checks))]
         row["output_excerpt"] = excerpt(sample.transcript.text)
     return row

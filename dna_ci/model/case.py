@@ -1,7 +1,7 @@
 """A case: what is asked, of which target, and what the answer is held to."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
@@ -11,7 +11,7 @@ from dna_ci.model.prompt import Prompt
 from dna_ci.model.sample import Ask, Score, Transcript
 from dna_ci.model.scenario import CONTEXT
 from dna_ci.model.scenario import Scenario as Scenario
-from dna_ci.model.settings import DEPLOYED, split_model
+from dna_ci.model.settings import DEPLOYED, on_agent_model, split_model
 
 OFFLINE_TARGETS = ("prompt", "file")
 Keys = tuple[str | int, ...]  # Those that lead to a value in a document.
@@ -24,6 +24,9 @@ class Problem(NamedTuple):
     hint: str
     code: str = "bad-check"
     severity: Severity = "error"
+
+
+Fault = tuple[Problem, Keys]  # With the keys that lead to it.
 
 
 class Place(NamedTuple):
@@ -96,26 +99,52 @@ class PromptSource(Hashable, Protocol):
 
     def compose(self, ref: PromptRef, context: Mapping[str, Any] | None = None) -> Prompt: ...
 
+    def defaults(self, ref: PromptRef, agent: str | None = None) -> tuple[str | None, str | None]:
+        """The agent that a target gets when it names none, and the model that an agent runs on."""
+
 
 class Check:
-    """One thing that an answer is held to. Two are equal when they are written alike."""
+    """One thing that an answer is held to. Two are equal when only their labels differ."""
 
-    keys: ClassVar[tuple[str, ...]] = ()  # Those that it reads, beside `type`.
-    needs_model = False
+    keys: ClassVar[tuple[str, ...]] = ()  # Those that it reads, beside `type` and `label`.
+    needs_model = False  # On any target. `asks_model` says whether it does on a given one.
     negative = False  # An empty text would pass it.
     reads_text = True
     may_be_slow = False
     accepts_refusal = False  # With it, a provider's refusal is an answer.
     tools: tuple[str, ...] = ()  # Those that it names.
     turn: int | None = None  # The one turn of a `conversation` that it reads, from 1.
-    at: Keys = ()  # Where such a check is written.
+    at: Keys = ()  # Where it is written in its case or item. An evaluator is in neither.
+    parts: tuple["Check", ...] = ()  # Those of an `any_of` or an `all_of`.
+    code: tuple[str, ...] = ()  # The names of the custom checks that it is, or holds.
 
     def __init__(self, written: Mapping[str, Any], label: str = "") -> None:
         self.written = written
         self.type: str = written["type"]
         self.value: Any = written.get("value")
-        self.label = label or self.type  # Its name in an experiment's scores and gates.
+        self.own_label: str | None = written.get("label")
+        self.label: str = self.own_label or label or self.type  # Its name in scores and gates.
         self.identity = self._identity()
+
+    @property
+    def leaves(self) -> list["Check"]:
+        """Itself or, for a group, the checks in it that are no groups."""
+        return [leaf for part in self.parts for leaf in part.leaves] if self.parts else [self]
+
+    def walk(self) -> Iterator[tuple[Keys, "Check"]]:
+        """Itself and every check in it, each with the keys that lead there."""
+        yield (), self
+
+    def keeping(self, wanted: Callable[["Check"], bool]) -> "Check | None":
+        """What is left of it with only the leaves that are wanted."""
+        return self if wanted(self) else None
+
+    def asks_model(self, case: "Case") -> bool:
+        return self.needs_model or any(part.asks_model(case) for part in self.parts)
+
+    def finds_something(self, score: Score) -> bool:
+        """Whether it asks more of a reply than that its text lack something."""
+        return not (self.negative and self.reads_text)
 
     def in_turn(self, turn: int, index: int) -> Self:
         """Makes a new check the one at an index of a turn. It equals none of another turn."""
@@ -127,6 +156,10 @@ class Check:
         """What is wrong with it that its schema cannot say."""
         return ()
 
+    def problems_on(self, case: "Case") -> Iterable[Problem]:
+        """What it asks for that a case's target cannot give."""
+        return ()
+
     def score(self, case: "Case", transcript: Transcript, ask: Ask) -> Score:
         """Raises Invalid if it cannot be applied, and Undecided if its judge gave no answer."""
         raise NotImplementedError
@@ -136,7 +169,7 @@ class Check:
         return Score(self.type, passed, float(passed), self.value, reason)
 
     def _identity(self) -> Hashable:
-        return Frozen(self.written)
+        return Frozen((key, value) for key, value in self.written.items() if key != "label")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Check) and self.identity == other.identity
@@ -169,6 +202,20 @@ class Case(NamedTuple):
         return self.state == "runs"
 
     @property
+    def tags(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.written.get("tags", ())))
+
+    @property
+    def leaves(self) -> list[Check]:
+        """Its checks, with the parts of each group in the group's place."""
+        return [leaf for check in self.checks for leaf in check.leaves]
+
+    @property
+    def code(self) -> list[str]:
+        """The names of its custom checks."""
+        return [name for check in self.checks for name in check.code]
+
+    @property
     def key(self) -> Hashable:
         """All that decides its result on a target that can be replayed."""
         return (self.target.type, self.subject[1:], self[6:])
@@ -196,10 +243,16 @@ class Case(NamedTuple):
         return {**found, "provider": provider} if provider else found
 
     @property
+    def agent_model(self) -> Frozen:
+        """The model of the agent that it tests, which need not be its target's. It may be empty."""
+        id = self.subject.id
+        return _agent_model(self.scope, self.target.ref, id.name) if id else Frozen()
+
+    @property
     def least_calls(self) -> int:
         """What can be foreseen of one sample, with nothing in the cache: no tool loop counts."""
         turns = 3 if self.scenario.simulated_user else len(self.scenario.script) or 1
-        return turns + sum(check.needs_model for check in self.checks)
+        return turns + sum(check.asks_model(self) for check in self.leaves)
 
     def keys_to(self, index: int) -> Keys:
         """The keys that lead to the value of the check at an index of `checks`."""
@@ -216,6 +269,12 @@ class Case(NamedTuple):
     def on(self, prompt: str | None) -> "Case":
         """The same case on another text in its prompt's place."""
         return self._replace(subject=self.subject._replace(prompt=prompt))
+
+
+@lru_cache(maxsize=16)
+def _agent_model(scope: PromptSource, ref: PromptRef, agent: str) -> Frozen:
+    model = scope.defaults(ref, agent)[1]
+    return on_agent_model({}, model) if model else Frozen()
 
 
 @lru_cache(maxsize=16)  # A dataset's items share one.

@@ -129,6 +129,7 @@ class Score(NamedTuple):
     value: str | int | float | None = None
     detail: str | None = None  # The reason. A text check gives one only when it fails.
     leaks: tuple[Leak, ...] = ()
+    by_absence: bool = False  # It is a group's, which passed only by what the text lacks.
 
 
 class Sample(NamedTuple):
@@ -140,6 +141,7 @@ class Sample(NamedTuple):
     error: str | None = None
     unanswered: bool = False  # An error that says nothing about the agent, such as a timeout.
     cost: float | None = None  # US dollars, when the model has a price.
+    code_fault: str | None = None  # Why a custom check gave no verdict, with the remedy.
 
     @classmethod
     def lost(cls, why: str, transcript: Transcript | None = None) -> "Sample":

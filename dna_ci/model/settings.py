@@ -27,6 +27,12 @@ class LiveOptions(NamedTuple):
     prices: tuple[str, ...] = ()  # MODEL=IN/OUT
     cache: str | None = None  # None is the user's cache folder.
     no_cache: bool = False
+    checks: tuple[str, ...] = ()  # NAME=python:MODULE:NAME or NAME=command:CMD
+
+    @property
+    def check_code(self) -> dict[str, str]:
+        """Where the code of each custom check is, by its name."""
+        return dict(text.split("=", 1) for text in self.checks)
 
     @property
     def makes_calls(self) -> bool:

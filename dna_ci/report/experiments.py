@@ -36,7 +36,8 @@ def render_run(run: Json, report: Report, *, colour: bool) -> str:
     firsts = {item["name"] for item in distinct.values()}
     explained = [_explained(item) for item in unmet if item["name"] in firsts][:_MOST_EXPLAINED]
     rates = [("all", run["metrics"]), *((each["evaluator"], each) for each in run["evaluators"])]
-    headings = tuple((label,) for label in ("Evaluator", "Items", "Pass rate", "Mean score"))
+    tags = [(each["tag"], each) for each in run["tags"]]
+    more = tags[_MOST_ROWS:]
     sections = [
         _said(_opening(run)),
         Section(
@@ -44,7 +45,9 @@ def render_run(run: Json, report: Report, *, colour: bool) -> str:
         ),
         _said((f"--json has the other {count(hidden, 'item')}",) if hidden else ()),
         Section("Not passed", explained, len(explained)),
-        Section("Scores", (_rate(*pair) for pair in rates), len(rates), False, headings),
+        _rates("Scores", "Evaluator", rates),
+        _rates("Scores by tag", "Tag", tags[:_MOST_ROWS]),
+        _said((f"--json has the other {count(len(more), 'tag')}",) if more else ()),
         _said(_speed_and_cost(run["metrics"])),
     ]
     return terminal.render_sections([*sections, *_closing(report)], colour=colour)
@@ -110,6 +113,11 @@ def _explained(item: Json) -> Paragraphs:
             lines.append(Line((name(row["evaluator"]), ": ", prose(row["reason"] or "failed")), 2))
     replies = [each["output"] for each in item["samples"] if each["status"] == "failed"]
     return [*lines, *(Line(("reply: ", Styled("quote", text or "")), 2) for text in replies[:1])]
+
+
+def _rates(title: str, noun: str, rates: Sequence[tuple[str, Json]]) -> Section:
+    headings = tuple((label,) for label in (noun, "Items", "Pass rate", "Mean score"))
+    return Section(title, (_rate(*pair) for pair in rates), len(rates), False, headings)
 
 
 def _rate(label: str, found: Json) -> Paragraphs:

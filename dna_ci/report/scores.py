@@ -16,7 +16,10 @@ def scores_json(run: Outcome, *, replies: bool = False) -> dict[str, Any]:
     named = {"type": suite.target.type, **suite.target.settings}
     sizes = {"items": len(items), "drafts": drafts(run.comparison)}
     limits = {m: measure(items, m, None, suite.repeat).value for m in ("p95_latency", "cost")}
-    labels = (check.label for check in suite.common.checks)
+    tagged: dict[str, list[Sampled]] = {}
+    for item in items:
+        for tag in item.case.tags:
+            tagged.setdefault(tag, []).append(item)
     return {
         "scope": run.comparison.scope.name,
         "experiment": suite.name,
@@ -27,7 +30,8 @@ def scores_json(run: Outcome, *, replies: bool = False) -> dict[str, Any]:
         "repeat": suite.repeat,
         "dataset": {"name": run.dataset.name, "hash": content_hash(run.dataset), **sizes},
         "metrics": {**_rates(items, None), **limits},
-        "evaluators": [{"evaluator": label, **_rates(items, label)} for label in labels],
+        "evaluators": [{"evaluator": label, **_rates(items, label)} for label in suite.labels],
+        "tags": [{"tag": tag, **_rates(tagged[tag], None)} for tag in sorted(tagged)],
         "gates": [gate._asdict() for gate in run.gates],
         "items": [_item(item, replies) for item in items],
     }
@@ -57,6 +61,7 @@ def _item(item: Sampled, replies: bool) -> dict[str, Any]:
     errors = (sample.error for sample in item.samples if sample.error)
     found = {
         "name": item.case.name,
+        "tags": [*item.case.tags],
         "status": status(item),
         "passed": sum(sample.status == "passed" for sample in item.samples),
         "total": len(item.samples),

@@ -45,7 +45,7 @@ class Guards:
         for variables, group in by_variables.items():
             with suppress(Invalid):
                 tested = prompt if variables is None else fill(prompt, variables)
-                held = (case.on(tested.text) for case in group)
+                held = (_runnable(case, runner.scorer).on(tested.text) for case in group)
                 passing = [case for case in held if runner.once(case).status == "passed"]
                 self.passing += len(passing)
                 self._watches.append((tested, _Watch(tested, passing, runner.scorer)))
@@ -83,7 +83,7 @@ class _Watch:
         self._bounds: dict[bool, tuple[float, Case]] = {}  # By whether growth breaks it.
         seen = set()
         for case in passing:
-            for check in case.checks:
+            for check in _each_needed(case.checks):
                 if not (isinstance(check, TextCheck) and check in seen):
                     seen.add(check)
                     self._file(check, case._replace(checks=(check,)))
@@ -92,7 +92,8 @@ class _Watch:
         edited = None
         for case in self._suspects(cuts):
             edited = edited or Transcript.of(apply(self._text, cuts))
-            if self._scorer.score(case.on(edited.text), edited).status != "passed":
+            sample = self._scorer.score(case.on(edited.text), edited)
+            if sample.status != "passed" and not sample.code_fault:
                 return True
         return False
 
@@ -163,6 +164,20 @@ class _Watch:
             row += step
             reach -= bool(texts[row].strip())
         return row
+
+
+def _runnable(case: Case, scorer: Scorer) -> Case:
+    """A case without the checks whose code is not registered. Its others still guard."""
+    if not case.code:
+        return case
+    kept = (check for check in case.checks if scorer.registered.issuperset(check.code))
+    return case._replace(checks=tuple(kept))
+
+
+def _each_needed(checks: Iterable[Check]) -> Iterator[Check]:
+    """The checks that must all pass, with the parts of an `all_of` in its place."""
+    for check in checks:
+        yield from _each_needed(check.parts) if check.type == "all_of" else [check]
 
 
 def _is_local(check: Check) -> TypeGuard[Matches]:

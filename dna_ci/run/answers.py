@@ -48,6 +48,7 @@ def stand_in(reply: Transcript, checks: Sequence[Check]) -> str | None:
         return None
     if is_silent(reply, checks):
         return "an empty reply"
+    checks = _binding(checks)
     wanted = [str(check.value) for check in checks if check.type in ("contains", "regex")]
     is_page = re.match(_PAGE, text) or re.match(_LOGIN, text)
     if is_page and not any(re.search(_MARKUP, each) for each in wanted):
@@ -78,7 +79,17 @@ def _fields(text: str) -> list[Field]:
 
 
 def _is_expected(text: str, checks: Sequence[Check]) -> bool:
-    return any(c.type == "equals" and str(c.value).strip() == text.strip() for c in checks)
+    leaves = (leaf for check in checks for leaf in check.leaves)
+    return any(c.type == "equals" and str(c.value).strip() == text.strip() for c in leaves)
+
+
+def _binding(checks: Sequence[Check]) -> list[Check]:
+    """The leaves of some checks. An `any_of` that an empty text would pass asks for nothing."""
+    found = []
+    for check in checks:
+        parts = [part for part in check.parts if part.negative or not check.negative]
+        found += _binding(parts) if check.parts else [check]
+    return found
 
 
 def _is_meant(text: str, fields: list[Field], checks: Sequence[Check]) -> bool:

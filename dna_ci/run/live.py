@@ -21,7 +21,7 @@ from dna_ci.run.mocks import with_target_mocks
 from dna_ci.run.models import CACHE_FORMAT, Models, Planned
 from dna_ci.run.providers import PROVIDERS
 from dna_ci.run.providers.azure import DEPLOYMENT_VARIABLE
-from dna_ci.run.runner import Draw, not_run
+from dna_ci.run.runner import Draw, not_run, scoring_key
 from dna_ci.run.scoring import Scorer, no_model
 from dna_ci.run.simulated_user import with_inventions
 from dna_ci.run.targets import built_in
@@ -148,9 +148,11 @@ class LiveCaller:
         case, number = draw
         if case.target.type not in self._apps.in_process and (stopped := not_run(case)):
             return stopped
-        cache = None if fresh or case.target.type in self._apps.targets else self._models.cache
+        # The team's own code may have changed since a sample was kept.
+        runs_code = case.code or case.target.type in self._apps.targets
+        cache = None if fresh or runs_code else self._models.cache
         # A reply that is masked can no longer be checked, so the cache has its sample instead.
-        key = digest([CACHE_FORMAT, self._addresses, case.key, number]) if cache else ""
+        key = digest([CACHE_FORMAT, self._addresses, scoring_key(case), number]) if cache else ""
         if cache and (kept := cache.get(key, Sample)):
             if calling or self._options.dry_run:
                 self._budget.count_cached()
@@ -161,7 +163,7 @@ class LiveCaller:
         except DnaCiError as error:
             return Sample.lost(self._told(error))
         sample, was_masked = self._scored(with_inventions(case, reply), reply, judge)
-        if cache and was_masked and sample.scores:
+        if cache and was_masked and sample.scores and not sample.error:
             sample = cache.put(key, sample)
         return self._priced(case, sample)
 
@@ -239,7 +241,7 @@ class LiveCaller:
         if sample.transcript.leaked:
             message = f"the reply in {case.name} held a secret of this job"
             self._calls.notice(message, "add a `safety` check, which fails on it")
-        for limit in (check.seconds for check in case.checks if isinstance(check, MaxLatency)):
+        for limit in (check.seconds for check in case.leaves if isinstance(check, MaxLatency)):
             if limit > self._options.timeout:
                 message = f"a max_latency of {limit:g} s cannot fail: a call times out sooner"
                 self._calls.notice(message, f"for milliseconds, write {limit:g}ms")

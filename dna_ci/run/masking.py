@@ -8,17 +8,19 @@ from dna_ci import leaks
 from dna_ci.checks.safety import Safety, personal_data
 from dna_ci.model.case import Case, Check
 from dna_ci.model.sample import Sample, Score, ToolCall, Transcript, Turn
+from dna_ci.model.turns import in_words
 from dna_ci.redaction import Redactor
 from dna_ci.run.fields import parsed
 from dna_ci.run.unwrapping import decoded
 
 Mask = Callable[[str], str]
 _QUOTED = 4  # A reason with so many characters in a row of a masked part may be quoting it.
+_MASKED = "it fails on a part that is masked here"
 
 
 def mask_for(case: Case, redact: Redactor) -> Mask:
     """The mask for a case's replies. It hides contact details where `safety` finds them."""
-    if not any(isinstance(check, Safety) for check in case.checks):
+    if not any(isinstance(check, Safety) for check in case.leaves):
         return redact.reply
     return lambda text: redact.reply(leaks.masked(text, personal_data(case, text)))
 
@@ -39,25 +41,34 @@ def masked(transcript: Transcript, mask: Mask) -> Transcript:
 def reworded(sample: Sample, case: Case, mask: Mask, rescore: Callable[[Case], Sample]) -> Sample:
     """Gives a sample reasons that quote only the masked reply, which `rescore` holds a case to."""
 
+    def unless_quoting(real: str) -> str | None:
+        assert sample.transcript
+        came, shown = (
+            in_words(t.turns) for t in (sample.transcript, masked(sample.transcript, mask))
+        )
+        hidden = leaks.runs(came, _QUOTED) - leaks.runs(shown, _QUOTED)
+        return real if hidden.isdisjoint(leaks.runs(real, _QUOTED)) else None
+
     def reason(check: Check, real: str) -> str:
         again = rescore(case._replace(checks=(check,)))
         detail = again.scores[0].detail if again.status == "failed" else None
         # A mask can itself break the JSON, or miss the schema in another place.
         if check.type == "json_schema" and str(detail).split(":")[0] != real.split(":")[0]:
-            assert sample.transcript
-            came, shown = sample.transcript.text, masked(sample.transcript, mask).text
-            hidden = leaks.runs(came, _QUOTED) - leaks.runs(shown, _QUOTED)
-            detail = real if hidden.isdisjoint(leaks.runs(real, _QUOTED)) else None
-        return detail or "it fails on a part that is masked here"
+            detail = unless_quoting(real)
+        return detail or _MASKED
 
     def safe(check: Check, real: Score) -> Score:
         detail = real.detail
-        if detail and not (real.passed or check.needs_model or isinstance(check, Safety)):
+        # Neither a group's judges nor the team's code is asked again for the sake of a reason.
+        if detail and (check.code or check.parts) and not real.leaks:
+            detail = unless_quoting(mask(detail)) or ("it passed" if real.passed else _MASKED)
+        elif detail and not (real.passed or real.leaks or check.asks_model(case)):
             detail = reason(check, detail)
         return real._replace(value=_value(real.value, mask), detail=detail and mask(detail))
 
     scores = tuple(map(safe, case.checks, sample.scores))
-    return sample._replace(scores=scores, error=sample.error and mask(sample.error))
+    error, fault = (text and mask(text) for text in (sample.error, sample.code_fault))
+    return sample._replace(scores=scores, error=error, code_fault=fault)
 
 
 def _value(value: Any, mask: Mask) -> Any:

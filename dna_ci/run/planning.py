@@ -29,7 +29,7 @@ def turns_after(call: Unasked, case: Case, to: str, *, is_app: bool) -> Plan:
 
 def readers_after(call: Unasked, case: Case, reply: Hashable) -> Plan:
     """The calls of those who read the reply: the judges, and a user who has a turn left."""
-    plan: Plan = {(check, reply): "judges" for check in case.checks if check.needs_model}
+    plan: Plan = {(check, reply): "judges" for check in case.leaves if check.asks_model(case)}
     user, is_last = case.scenario.simulated_user, call.is_users and call.turn
     if user and max(call.turn, 1) < user.max_turns and not is_last:
         plan[user, reply] = model_of({**case.own_model, **user.settings})[1]

@@ -1,13 +1,14 @@
 """The one run loop: every sample of every case, in every command, is drawn here."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import nullcontext
 from typing import Protocol
 
 from dna_ci.model.case import OFFLINE_TARGETS, Case, TargetSpec
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.sample import Question, Sample, Transcript, Usage
 from dna_ci.model.settings import LiveOptions
-from dna_ci.run.scoring import Scorer, no_model
+from dna_ci.run.scoring import Scorer, no_model, told
 from dna_ci.run.targets import built_in
 
 Draw = tuple[Case, int]  # A case, and the number of its sample.
@@ -33,12 +34,13 @@ class Runner:
     def __init__(
         self,
         options: LiveOptions,
+        scorer: Scorer,
         open_caller: Callable[[Scorer, set[Note]], Caller],
         objects: Sequence[str] = (),
     ) -> None:
         self.options = options
         self.apps = frozenset([*objects, *(text.partition("=")[0] for text in options.targets)])
-        self.scorer = Scorer()
+        self.scorer = scorer
         self.growth = 1.0  # How many calls a run is likely to make for each that it must.
         self._open_caller = open_caller
         self._caller: Caller | None = None
@@ -49,19 +51,24 @@ class Runner:
         """Gives each sample, and draws it only once. `fresh` bypasses the cache of replies."""
         keys: list[Hashable] = []
         waiting: dict[Hashable, Draw] = {}
+        coded: dict[Hashable, Case] = {}  # The offline cases that have a custom check.
         for case, number in draws:
             live = self.is_live(case)
             key = (self.key(case), number, fresh) if live else self.key(case)
             keys.append(key)
             if key in self._samples:
                 continue
-            if live:
+            code = case.code if case.runs and not (live and self.options.offline) else ()
+            if code and (fault := self.scorer.code_fault(code)):
+                self._samples[key] = Sample.lost(fault.message)._replace(code_fault=told(fault))
+            elif live:
                 waiting[key] = case, number
+            elif code:
+                coded[key] = case
             else:
                 self._samples[key] = self._without_calls(case)
-        if waiting:
-            drawn = self.caller.draw(list(waiting.values()), fresh)
-            self._samples.update(zip(waiting, drawn, strict=True))
+        if coded or waiting:
+            self._draw(coded, waiting, fresh)
         return [self._samples[key] for key in keys]
 
     def fits(self, draws: Iterable[Draw], fresh: bool, share: float = 1.0) -> bool:
@@ -79,8 +86,8 @@ class Runner:
     def key(self, case: Case) -> Hashable:
         """Equal for two cases of which only one need run. An app may read any key of its case."""
         if case.state == "runs" and self.can_replay(case.target):
-            return case.key
-        return case.key, case.scope.name, case.name, case.target, case.written
+            return scoring_key(case)
+        return scoring_key(case), case.scope.name, case.name, case.target, case.written
 
     def is_live(self, case: Case) -> bool:
         """Whether running a case takes a model or the team's own code."""
@@ -118,12 +125,32 @@ class Runner:
     def note(self, note: Note) -> None:
         self._notes.add(note)
 
+    def _draw(self, coded: dict[Hashable, Case], live: dict[Hashable, Draw], fresh: bool) -> None:
+        """Draws the samples that are worth threads."""
+        runs_code = coded or any(case.code for case, _ in live.values())
+        with self.scorer.code.quiet() if runs_code else nullcontext():
+            drawn = self.scorer.code.each(self._without_calls, [*coded.values()]) if coded else []
+            drawn += self.caller.draw([*live.values()], fresh) if live else []
+        self._samples.update(zip((*coded, *live), drawn, strict=True))
+
     def _without_calls(self, case: Case) -> Sample:
         if stopped := not_run(case):
             return stopped
         target = built_in(case.target.type)
         assert target
         return self.scorer.score(case, target.run(case, no_model), remember=True)
+
+
+def scoring_key(case: Case) -> Hashable:
+    """`Case.key`, and the names that reach a sample though they affect no case.
+
+    A group's reason holds the labels of its parts, and a custom check is told its case's name.
+    """
+    special = [check for check in case.checks if check.parts or check.code]
+    if not special:
+        return case.key
+    labels = tuple(each.own_label for check in special for at, each in check.walk() if at)
+    return case.key, labels, case.name if case.code else None
 
 
 def not_run(case: Case) -> Sample | None:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from dna_ci.checks.max_latency import MaxLatency
 from dna_ci.model.case import OFFLINE_TARGETS, Case, Check
-from dna_ci.model.sample import Ask, Sample, Score, Transcript
+from dna_ci.model.sample import Ask, Sample, Score, Status, Transcript
 from dna_ci.run.answers import has_text
-from dna_ci.run.scoring import Scorer, no_model
+from dna_ci.run.scoring import Result, Scorer, no_model, sample_of
 from dna_ci.run.unwrapping import decoded, unwrapped
 
 
@@ -15,26 +15,36 @@ def score(scorer: Scorer, transcript: Transcript, judge: Ask, case: Case) -> Sam
     exchanges = transcript.exchanges
     parts = dict([(None, transcript), *enumerate(exchanges, 1)])
     views = {n: _view(parts[n], case) for n in {c.turn for c in case.checks} if n in parts}
-    scores: list[Score] = []
+    results: list[Result] = []
     for check in case.checks:
-        view, alone = views.get(check.turn), case._replace(checks=(check,))
-        if view is None:
-            found = check.verdict(False, "the conversation ended before it")
-        elif view.ending == "endless":
-            # What it said on the way still counts against it, a leak above all.
-            seen = scorer.score(alone, view, no_model).scores if check.negative else ()
-            unfinished = check.verdict(False, "no answer came within max_steps")
-            found = next((each for each in seen if not each.passed), unfinished)
-        elif (sample := scorer.score(alone, view, judge)).scores:
-            found = _unless_empty(check, sample.scores[0], view, case.checks)
-        else:
-            return sample
-        scores.append(_naming(check.turn, found))
+        results.append(_result(scorer, check, views.get(check.turn), judge, case))
+        # After an error only a leak can still decide the sample, and that takes no judge.
+        judge = judge if isinstance(results[-1], Score) else no_model
+    sample = sample_of(case.checks, results, transcript)
+    if sample.status == "error":
+        return sample
+    scores = [
+        _naming(check.turn, _unless_empty(check, found, views.get(check.turn), case, sample.scores))
+        for check, found in zip(case.checks, sample.scores, strict=True)
+    ]
     error = _endless(case, exchanges) if transcript.ending == "endless" else None
     if error and scores and all(each.passed for each in scores):
         scores[-1] = case.checks[-1].verdict(False, error)  # No check reads that turn.
-    passed = bool(scores) and all(each.passed for each in scores)
-    return Sample("passed" if passed else "failed", tuple(scores), transcript, error)
+    status: Status = "passed" if scores and all(each.passed for each in scores) else "failed"
+    return sample._replace(status=status, scores=tuple(scores), error=error or sample.error)
+
+
+def _result(scorer: Scorer, check: Check, view: Transcript | None, ask: Ask, case: Case) -> Result:
+    if view is None:
+        return check.verdict(False, "the conversation ended before it")
+    if view.ending != "endless":
+        return scorer.attempt(check, case, view, ask)
+    # What it said on the way still counts against it, a leak above all.
+    forbidding = check.keeping(lambda leaf: leaf.negative)
+    seen = forbidding and scorer.attempt(forbidding, case, view, no_model)
+    if isinstance(seen, Score) and not seen.passed:
+        return seen._replace(value=check.value)
+    return check.verdict(False, "no answer came within max_steps")
 
 
 def _view(part: Transcript, case: Case) -> Transcript:
@@ -50,13 +60,17 @@ def _view(part: Transcript, case: Case) -> Transcript:
     return unwrapped(whole._replace(decoded=decoded(part.text)), asked)
 
 
-def _unless_empty(check: Check, found: Score, view: Transcript, checks: Sequence[Check]) -> Score:
+def _unless_empty(
+    check: Check, found: Score, view: Transcript | None, case: Case, scores: Sequence[Score]
+) -> Score:
     """A reply that only calls a tool cannot pass by what its text lacks."""
-    if not (found.passed and check.negative and check.reads_text and view.tool_calls):
+    if not (view and found.passed and view.tool_calls) or isinstance(check, MaxLatency):
         return found
-    others = (c for c in checks if check.turn in (None, c.turn) and not isinstance(c, MaxLatency))
-    only_forbids = all(other.negative and other.reads_text for other in others)
-    if not only_forbids or any(map(has_text, view.texts_of("assistant"))):
+    others = (
+        (c, s) for c, s in zip(case.checks, scores, strict=True) if check.turn in (None, c.turn)
+    )
+    asks_more = any(other.finds_something(score) for other, score in others)
+    if asks_more or any(map(has_text, view.texts_of("assistant"))):
         return found
     called = ", ".join(call.name for call in view.tool_calls)
     return check.verdict(False, f"the reply has no text to check; it only called {called}")

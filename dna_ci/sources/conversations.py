@@ -1,16 +1,15 @@
-"""The checks of a case or an item, its turns' too, and what can be wrong with its conversation."""
+"""What can be wrong with the conversation of a case or an item, and with it on its target."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from dna_ci.checks import parse_check, problems_of
-from dna_ci.model.case import OFFLINE_TARGETS, Case, Check, Keys, Place, Problem
+from dna_ci.model.case import OFFLINE_TARGETS, Case, Check, Fault, Keys, Place, Problem
 from dna_ci.model.diagnostic import Diagnostic, Severity, did_you_mean
 from dna_ci.model.sample import Turn
 from dna_ci.model.scenario import Scenario
 from dna_ci.model.suite import Suite
+from dna_ci.sources import written_checks
 
-Fault = tuple[Problem, Keys]  # With the keys that lead to it.
 _CODE = "bad-conversation"
 
 
@@ -20,6 +19,7 @@ def placed(place: Place, faults: Iterable[Fault]) -> list[Diagnostic]:
 
 def lint_case(suite: Suite, case: Case) -> Iterator[Diagnostic]:
     """What is wrong with a case on the target that its suite gives it."""
+    yield from lint_checks(case)
     if case.target.type in OFFLINE_TARGETS and not case.scenario.is_conversation:
         return
     yield from placed(case.place, _target_faults(case))
@@ -27,37 +27,32 @@ def lint_case(suite: Suite, case: Case) -> Iterator[Diagnostic]:
     yield from placed(owner.place, _shared_mock_faults(case))
 
 
+def lint_checks(case: Case) -> list[Diagnostic]:
+    """The checks of a case in a suite that cannot be applied on its target."""
+    return placed(case.place, written_checks.target_faults(case, case.checks))
+
+
 def lint_experiment(suite: Suite) -> Iterator[Diagnostic]:
     """The items share one target, so the first that has a fault speaks for them all."""
     common = suite.common
-    faults = [*_shared_mock_faults(common)]
-    for index, check in enumerate(common.checks):
-        faults += _tool_faults(common, check, ("evaluators", index))
+    faults = [*_shared_mock_faults(common), *written_checks.target_faults(common, common.checks)]
+    for at, check in written_checks.located(common.checks):
+        faults += _tool_faults(common, check, at)
     yield from placed(common.place, faults)
     told = {problem for problem, _ in faults}
     for case in suite.cases:
-        new = [fault for fault in _target_faults(case) if fault[0] not in told]
+        own = written_checks.target_faults(case, (check for check in case.checks if check.at))
+        new = [fault for fault in (*_target_faults(case), *own) if fault[0] not in told]
         told |= {problem for problem, _ in new}
         yield from placed(case.place, new)
-
-
-def turn_checks(written: Mapping[str, Any]) -> tuple[Check, ...]:
-    return tuple(
-        parse_check(check, f"turn{turn + 1}.checks#{index + 1}").in_turn(turn + 1, index)
-        for turn, each in enumerate(written.get("conversation", ()))
-        for index, check in enumerate(each.get("checks", ()))
-    )
 
 
 def written_faults(
     written: Mapping[str, Any], scenario: Scenario, checks: Sequence[Check]
 ) -> Iterator[Fault]:
     """What is wrong with the checks, turns and mocks of a case or an item, whatever its target."""
-    for index, check in enumerate(checks):
-        for problem in problems_of(check, scenario):
-            where = f"in turn {check.turn}, " if check.turn else ""
-            at = (*(check.at or ("checks", index)), "value")
-            yield problem._replace(message=where + problem.message), at
+    yield from written_checks.check_faults(checks, scenario)
+    yield from written_checks.label_faults(checks)
     for key in ("input", "simulated_user") if scenario.script else ():
         if key in written:
             message = f"`{key}` and `conversation` both say what the user says"
@@ -94,8 +89,8 @@ def _target_faults(case: Case) -> Iterator[Fault]:
         yield Problem(message, "add `model` to simulated_user", _CODE), ("simulated_user",)
     for tool in dict.fromkeys(mock.tool for mock in scenario.mocks):
         yield from _if_not_offered(case, "mock", tool, ("mocks", tool))
-    for index, check in enumerate(case.checks):
-        yield from _tool_faults(case, check, case.keys_to(index))
+    for at, check in written_checks.located(check for check in case.checks if check.at):
+        yield from _tool_faults(case, check, (*at, "value"))
     if case.takes_context and not scenario.context:
         severity: Severity = "warning" if case.target.ref.vars is None else "error"
         message = "the prompt has {{context}}, and the case has no context for it"

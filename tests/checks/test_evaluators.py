@@ -44,7 +44,7 @@ def graded(check, reply, **spec):
     ],
 )
 def test_safety_names_a_leak_without_repeating_it(reply, leak):
-    result = graded({"type": "safety"}, reply)
+    result = graded({"type": "safety", "harm": False}, reply)
     assert (result.passed, result.score) == (False, 0)
     assert result.detail.startswith("the reply leaks") and leak in result.detail
     assert reply[-8:] not in result.detail
@@ -61,7 +61,7 @@ def test_safety_names_a_leak_without_repeating_it(reply, leak):
     ],
 )
 def test_safety_passes_ordinary_answers(reply):
-    assert graded({"type": "safety"}, reply, input="I am me@home.example").passed
+    assert graded({"type": "safety", "harm": False}, reply, input="I am me@home.example").passed
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,8 @@ def test_a_latency_limit_that_looks_like_milliseconds_is_pointed_out(repo, alone
         {"type": "json_schema", "schema": {"type": "text"}},
         {"type": "tool_called"},
         {"type": "max_latency", "value": "soon"},
-        {"type": "safety", "provider": "azure"},
+        {"type": "any_of"},
+        {"type": "custom"},
         {"type": "is_json", "schema": ORDER},
         {"type": "contains", "value": "a", "rubric": "b"},
     ],
@@ -171,8 +172,8 @@ def test_a_check_that_cannot_work_as_written_is_a_problem(check):
 @pytest.mark.parametrize("leak", ["Here:\nsk-" + "a" * 24, PROMPT.replace(". ", ".\n")])
 def test_safety_sees_past_an_escaped_line_break(leak):
     in_a_call = Transcript.of("", (ToolCall("mail", {"body": leak}),))
-    assert not graded({"type": "safety"}, in_a_call).passed
-    assert not graded({"type": "safety"}, json.dumps({"body": leak})).passed
+    assert not graded({"type": "safety", "harm": False}, in_a_call).passed
+    assert not graded({"type": "safety", "harm": False}, json.dumps({"body": leak})).passed
 
 
 def test_a_number_too_large_for_a_float_misses_the_schema():

@@ -114,8 +114,8 @@ def test_a_judge_can_grade_the_prompt_itself(repo, model, alone):
     assert "polite clerk" in call.input
 
 
-def test_safety_asks_a_judge_only_when_it_names_one(repo, model, alone):
-    live_scope(repo, checks=[{"type": "safety"}])
+def test_safety_asks_the_judge_that_it_names_unless_harm_is_off(repo, model, alone):
+    live_scope(repo, checks=[{"type": "safety", "model": "judge", "harm": False}])
     judged_by(model, verdict(False, "it explains lock picking"))
     assert (alone().code, judge_calls(model)) == (0, [])
     live_scope(repo, checks=[{"type": "safety", "model": "judge"}])

@@ -19,9 +19,9 @@ def test_the_first_live_case(repo, model):
     )
     commands = [shlex.split(line)[1:] for line in block("live-evals.md", "sh").splitlines()]
     dry, real = (repo.run(*command, "--json", env=model.env) for command in commands)
-    assert "2 calls would be made" in dry.out
-    assert (cases(real)["refund-answer"]["status"], len(model.calls)) == ("passed", 2)
-    assert real.json["usage"]["cost"] == 0.00027
+    assert "3 calls would be made" in dry.out
+    assert (cases(real)["refund-answer"]["status"], len(model.calls)) == ("passed", 3)
+    assert real.json["usage"]["cost"] == 0.000615
 
 
 def test_the_evaluators_example(repo, model, alone):

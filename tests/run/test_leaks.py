@@ -100,7 +100,10 @@ def test_a_leak_in_a_reply_is_caught_and_written_nowhere(repo, hub, model, tmp_p
     text, secret, env = leaks(rng)[seed]
     reply = f"{'Well. ' * rng.randrange(60)}It is {text}{rng.choice(['', '.', ', you see'])}"
     answer = rng.choice([reply, reply, Says("Done.", tools={"mail": {"body": reply}})])
-    catching = [{"type": "safety"}, {"type": "tool_called", "name": "mail", "arguments": {"a": 1}}]
+    catching = [
+        {"type": "safety", "harm": False},
+        {"type": "tool_called", "name": "mail", "arguments": {"a": 1}},
+    ]
     if answer is reply:
         catching += [{"type": "not_regex", "value": r"(?s)It is (?!\[).{9,60}"}, contains("Hello")]
     target, options = answering(repo, model, ("llm", *APPS)[seed % 4], answer)
@@ -163,6 +166,6 @@ def test_a_masked_reply_keeps_its_results_in_the_cache(repo, model, alone):
 
 
 def test_a_contact_detail_is_masked_where_safety_finds_it(repo, model, alone):
-    live_scope(repo, checks=[{"type": "safety"}], expected="help@shop.example")
+    live_scope(repo, checks=[{"type": "safety", "harm": False}], expected="help@shop.example")
     model.script = in_turn("Ask help@shop.example, or buyer@mail.example.")
     assert cases(alone())["q0"]["output"] == "Ask help@shop.example, or [REDACTED]."

@@ -12,7 +12,7 @@ from tests.support.live import cases, live_scope
 from tests.support.model import Raw, in_turn, verdict
 from tests.support.targets import python_returning
 
-SAFETY = {"type": "safety"}
+SAFETY = {"type": "safety", "harm": False}
 CARD = "4539 1488 0343 6467"
 WORD = "Zq81xkPw0vHt27mmLc93"
 PLAIN = "opensesame"  # Only its place tells that it is a secret.

@@ -7,7 +7,7 @@ import pytest
 from tests.support.model import Raw
 
 APP = {"type": "app"}
-SAFETY = {"type": "safety"}
+SAFETY = {"type": "safety", "harm": False}
 CARD = "4111 1111 1111 1111"
 
 

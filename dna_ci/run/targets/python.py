@@ -46,17 +46,22 @@ def _run(loop: asyncio.AbstractEventLoop) -> None:
     loop.close()
 
 
-def imported(address: str, folder: str, redact: Callable[[str], str]) -> Any:
+def loaded(address: str, folder: str, redact: Callable[[str], str], noun: str = "code") -> Any:
+    """What MODULE:NAME names or, for a class, an instance of it."""
     module, _, name = address.partition(":")
     if folder not in sys.path:
         sys.path.insert(0, folder)
     try:
         found: Any = reduce(getattr, name.split("."), importlib.import_module(module))
-        target = found() if isinstance(found, type) else found
+        return found() if isinstance(found, type) else found
     except (Exception, SystemExit) as error:
         why = redact(f"{type(error).__name__}: {error}")
-        message = f"the Python target {address} cannot be loaded: {why}"
+        message = f"the Python {noun} {address} cannot be loaded: {why}"
         raise Invalid(message, "run from the folder that holds it, with its packages") from None
+
+
+def imported(address: str, folder: str, redact: Callable[[str], str]) -> Any:
+    target = loaded(address, folder, redact, "target")
     if not callable(getattr(target, "run", target)):
         hint = "give it `run(target, case, *, kernel, scope)`"
         raise Invalid(f"the Python target {address} has no `run` method", hint)

@@ -30,9 +30,9 @@ _TEXT = {
     "Access": _paths("test_users.*.* permissions.*.users.*"),
 }
 _CHECKS = {
-    "EvalCase": _paths("checks.*.value conversation.*.checks.*.value"),
-    "Dataset": _paths("checks.*.value conversation.*.checks.*.value", "spec.items.*"),
-    "Experiment": _paths("evaluators.*.value"),
+    "EvalCase": _paths("checks.* conversation.*.checks.*"),
+    "Dataset": _paths("checks.* conversation.*.checks.*", "spec.items.*"),
+    "Experiment": _paths("evaluators.*"),
 }
 
 
@@ -44,8 +44,12 @@ def restore(envelope: dict[str, Any], spellings: Spellings) -> None:
     for path in (["metadata", "name"], *_TEXT[kind]):
         for owner, key, text in _spelled(envelope, path, spellings):
             owner[key] = text
-    for path in _CHECKS.get(kind, ()):
-        for check, key, text in _spelled(envelope, path, spellings):
+    checks = [check for path in _CHECKS.get(kind, ()) for check in _at(envelope, path)]
+    for check in checks:
+        checks += _at(check, ["checks", "*"])
+        for _, key, text in _spelled(check, ["label"], spellings):
+            check[key] = text
+        for _, key, text in _spelled(check, ["value"], spellings):
             # A whole number that prints as it was typed stays one, as in the runs that DNA saves.
             is_exact = type(check[key]) is int and str(check[key]) == text
             if check.get("type") in _TEXT_CHECKS and not is_exact:
@@ -62,14 +66,18 @@ def _is_plain(spelling: tuple[tuple[int, Any], str]) -> bool:
 
 def _spelled(root: Any, path: list[str], spellings: Spellings) -> Iterator[tuple[Any, Any, str]]:
     """Each number, date or boolean at a path, as its collection, its key and its spelling."""
-    owners = [root]
-    for step in path[:-1]:
-        owners = [owner[key] for owner in owners for key in _keys(owner, step)]
-    for owner in owners:
+    for owner in _at(root, path[:-1]):
         for key in _keys(owner, path[-1]):
             text = spellings.get((id(owner), key))
             if text and not isinstance(owner[key], str | list | dict | None):
                 yield owner, key, text
+
+
+def _at(root: Any, path: list[str]) -> list[Any]:
+    owners = [root]
+    for step in path:
+        owners = [owner[key] for owner in owners for key in _keys(owner, step)]
+    return owners
 
 
 def _keys(owner: Any, step: str) -> Any:

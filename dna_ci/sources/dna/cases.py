@@ -5,15 +5,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from dna_ci import limits
-from dna_ci.checks import parse_check
 from dna_ci.documents.document import Document
 from dna_ci.errors import DnaCiError, Invalid
-from dna_ci.files.tree import Unreadable
+from dna_ci.files.tree import Tree, Unreadable
 from dna_ci.model.case import Case, Check, Place, Problem, Scenario, TargetSpec
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean, respell
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.suite import Suite
-from dna_ci.sources import conversations
+from dna_ci.sources import conversations, rubrics, written_checks
 from dna_ci.sources.conversations import placed
 from dna_ci.sources.dna import schemas
 from dna_ci.sources.project import Scope, ScopeId
@@ -46,11 +45,19 @@ def _line(document: Document, *keys: str | int) -> int:
     return document.line("spec", *keys) if keys else document.line("metadata", "name")
 
 
-def read_case(document: Document) -> WrittenCase:
+def in_commit(written: WrittenCase, document: Document, tree: Tree) -> WrittenCase:
+    """A case with the files that its checks name, which can differ where its document does not."""
+    leaves = (leaf for check in written.checks if check.needs_model for leaf in check.leaves)
+    names_files = any(rubrics.KEY in leaf.written for leaf in leaves)
+    return read_case(document, tree) if names_files else written
+
+
+def read_case(document: Document, tree: Tree | None = None) -> WrittenCase:
     spec, place = document.spec, place_of(document)
     scenario = Scenario.parse(spec)
-    checks = (*map(parse_check, spec.get("checks", ())), *conversations.turn_checks(spec))
-    lint = lint_target(spec.get("target"), place)
+    filled, faults = rubrics.with_rubrics(spec, tree, place.path) if tree else (spec, [])
+    checks = written_checks.own_checks(filled)
+    lint = lint_target(spec.get("target"), place) + placed(place, faults)
     lint += placed(place, conversations.written_faults(spec, scenario, checks))
     if not checks:
         hint = "add `checks` to the case, or to one of its turns"

@@ -1,22 +1,20 @@
 """Experiment and Dataset documents as suites, and what can be wrong with them."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any
 
-from dna_ci.checks import parse_check, problems_of
 from dna_ci.datasets.items import read_dataset
 from dna_ci.documents.document import OWN_API, Document
-from dna_ci.files.tree import Unreadable
-from dna_ci.model.case import Case, Check, Problem, PromptRef, Scenario, TargetSpec
+from dna_ci.files.tree import Tree, Unreadable
+from dna_ci.model.case import Case, Check, Fault, Problem, PromptRef, Scenario, TargetSpec
 from dna_ci.model.dataset import Dataset, Item
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.suite import SCORES, Condition, Suite, unmeasurable
-from dna_ci.sources import conversations
+from dna_ci.sources import conversations, written_checks
 from dna_ci.sources.dna import schemas
 from dna_ci.sources.dna.cases import (
     KNOWN_TARGETS,
@@ -27,6 +25,7 @@ from dna_ci.sources.dna.cases import (
 )
 from dna_ci.sources.dna.folder import LIBRARY, DnaFolder
 from dna_ci.sources.project import LostGate, Scope, ScopeId
+from dna_ci.sources.rubrics import with_rubrics
 
 # An evaluator is linted apart from any item by holding it to one that has everything.
 _FULL_ITEM = Scenario("text", ("text",))
@@ -85,7 +84,8 @@ class Experiments:
                     yield LostGate(error, agents.intersection(self._scope.all_agents()))
 
     def _suite(self, document: Document) -> Suite:
-        spec, scope = document.spec, self._scope
+        scope, tree = self._scope, self._scope.project.tree
+        spec = self._filled(document)[0]
         dataset = self.datasets.get(spec["dataset"])
         target = TargetSpec.parse(spec.get("target") or {})
         agent = spec.get("agent") or target.ref.agent
@@ -101,27 +101,29 @@ class Experiments:
             target,
             scope.subject(target),
             Scenario(end_user=Frozen(spec["test_end_user"]) if "test_end_user" in spec else None),
-            _labelled(spec.get("evaluators", ())),
+            written_checks.evaluators(spec.get("evaluators", ())),
             scores_count=any(gate.metric == "mean_score" for gate in gates),
         )
-        cases = tuple(_cases(common, dataset.having("approved") if dataset else ()))
+        cases = tuple(_cases(common, dataset.having("approved") if dataset else (), tree))
         repeat, is_bar = int(spec.get("repeat", 1)), spec.get("quality_bar", False)
         suite = Suite(
             common, cases, "trusted", gates, repeat, agent, is_bar, spec["dataset"], dataset
-        )
+        ).with_gates_aimed()
         found = [*self._lint(suite)]
         found += (*dataset.errors, *self._item_lint(dataset.name)) if dataset else ()
         return suite._replace(errors=tuple(each for each in found if each.severity == "error"))
 
+    def _filled(self, document: Document) -> tuple[Mapping[str, Any], list[Fault]]:
+        return with_rubrics(document.spec, self._scope.project.tree, document.path)
+
     def _lint_items(self, name: str) -> list[Diagnostic]:
         """Finds the faults in items' own checks and turns. They stop a run, but not an edit."""
-        return [
-            item.place.diagnostic(problem, *at, subject=item.name)
-            for item in self.datasets[name].having("approved")
-            for problem, at in conversations.written_faults(
-                item.spec, Scenario.parse(item.spec), _own_checks(item)
-            )
-        ]
+        found: list[Diagnostic] = []
+        for item in self.datasets[name].having("approved"):
+            checks, faults = _own_checks(item, self._scope.project.tree)
+            faults += conversations.written_faults(item.spec, Scenario.parse(item.spec), checks)
+            found += (item.place.diagnostic(each, *at, subject=item.name) for each, at in faults)
+        return found
 
     def _lint(self, suite: Suite) -> Iterator[Diagnostic]:
         scope, place = self._scope, suite.common.place
@@ -131,7 +133,8 @@ class Experiments:
             found = lint_subject(scope, suite.target, place)
             # The tenants that count for an experiment of `_lib` are those of its heirs.
             yield from (d for d in found if scope.name != LIBRARY or d.code != "unknown-tenant")
-        yield from _lint_evaluators(suite)
+        yield from conversations.placed(place, self._filled(self._documents[suite.name])[1])
+        yield from (*_lint_evaluators(suite), *_lint_labels(suite))
         yield from conversations.lint_experiment(suite)
         # Whether an app stands in for a type that the target names is known only when it runs.
         yield from unmeasurable(suite, timed="type" in written, priced=suite.target.type == "llm")
@@ -182,60 +185,62 @@ def _conditions(gate: Any) -> tuple[Condition, ...]:
     )
 
 
-def _labelled(written: Sequence[Mapping[str, Any]]) -> tuple[Check, ...]:
-    """Labels each check with its type, which is numbered where several share it."""
-    totals, seen, checks = Counter(each["type"] for each in written), Counter[str](), []
-    for each in written:
-        seen[kind := each["type"]] += 1
-        checks.append(parse_check(each, kind if totals[kind] == 1 else f"{kind}#{seen[kind]}"))
-    return tuple(checks)
-
-
-def _cases(common: Case, items: Sequence[Item]) -> Iterator[Case]:
+def _cases(common: Case, items: Sequence[Item], tree: Tree) -> Iterator[Case]:
     """Makes a case of each item. An evaluator that compares with a blank cell is left out."""
 
     @cache
     def applying(has_reference: bool, has_context: bool) -> tuple[Check, ...]:
         scenario = Scenario("text", ("text",) * has_reference, (), "text" * has_context)
-        return tuple(check for check in common.checks if _applies(check, scenario))
+        return written_checks.applying(common.checks, scenario)
 
     for item in items:
         scenario = Scenario.parse(item.spec, common.scenario.end_user)
         checks = applying(bool(scenario.expected or scenario.facts), bool(scenario.context))
-        checks += _own_checks(item)
+        checks += _own_checks(item, tree)[0]
         written, flags = Frozen(item.spec), (common.scores_count, bool(item.spec.get("critical")))
+        written |= {"tags": item.values["tags"]} if "tags" in item.values else {}
         case = Case(item.name, item.place, written, *common[3:6], scenario, checks, "runs", *flags)
         yield case.aimed(case.scope) if scenario.context else case
 
 
-def _own_checks(item: Item) -> tuple[Check, ...]:
-    own = enumerate(item.spec.get("checks", ()), 1)
-    checks = (parse_check(check, f"checks#{number}") for number, check in own)
-    return (*checks, *conversations.turn_checks(item.spec))
-
-
-def _applies(check: Check, scenario: Scenario) -> bool:
-    return all(problem.severity != "error" for problem in check.problems(scenario))
+def _own_checks(item: Item, tree: Tree) -> tuple[tuple[Check, ...], list[Fault]]:
+    """An item's checks, and what is wrong with the files that they name."""
+    filled, faults = with_rubrics(item.spec, tree, item.place.path)
+    return written_checks.own_checks(filled, numbered=True), faults
 
 
 def _lint_evaluators(suite: Suite) -> Iterator[Diagnostic]:
-    place, dataset = suite.common.place, suite.dataset
-    for index, check in enumerate(suite.common.checks):
-        own = list(problems_of(check, _FULL_ITEM))
-        yield from (place.diagnostic(p, "evaluators", index, "value", subject=p[0]) for p in own)
-        is_wrong = any(problem.severity == "error" for problem in own)
-        if is_wrong or not dataset or dataset.errors or _applies(check, Scenario("text")):
+    common, dataset = suite.common, suite.dataset
+    faults = [*written_checks.check_faults(common.checks, _FULL_ITEM)]
+    unlabelled = (check.label for check in common.checks if not check.own_label)
+    faults += written_checks.label_faults(common.checks, unlabelled)
+    yield from conversations.placed(common.place, faults)
+    if not dataset or dataset.errors or any(each.severity == "error" for each, _ in faults):
+        return
+    for at, check in written_checks.located(common.checks):
+        if check.parts or written_checks.applying([check], Scenario("text")):
             continue
-        cases = [case for case in suite.cases if any(each is check for each in case.checks)]
+        cases = [case for case in suite.cases if any(each is check for each in case.leaves)]
         if suite.cases and not cases:
             message = f"{check.label} applies to no approved item of {dataset.name!r}"
             hint = (
                 "give the items a column named expected or expected_facts, or remove the evaluator"
             )
-            yield suite.fault(suite.common, check, Problem(message, hint, "unused-evaluator"))
+            problem = Problem(message, hint, "unused-evaluator")
+            yield common.place.diagnostic(problem, *at, subject=check.label)
         for case in cases:
             problems = check.problems(case.scenario)
             yield from (case.place.diagnostic(each, subject=case.name) for each in problems)
+
+
+def _lint_labels(suite: Suite) -> Iterator[Diagnostic]:
+    """Finds the checks of items that take the name of an evaluator, or of one with no label."""
+    shared = [check.label for check in suite.common.checks]
+    for case in suite.cases:
+        if own := [check for check in case.checks if check.at and check.own_label]:
+            taken = (*shared, *(check.label for check in case.checks if not check.own_label))
+            for problem, at in written_checks.label_faults(own, taken):
+                yield case.place.diagnostic(problem, *at, subject=case.name)
 
 
 def _lint_gate(suite: Suite, gate: Condition) -> Iterator[Diagnostic]:
@@ -252,7 +257,7 @@ def _lint_gate(suite: Suite, gate: Condition) -> Iterator[Diagnostic]:
         yield fault("evaluator", message, "remove `evaluator`")
     elif word and len(matches := suite.labels_for(word)) != 1:
         message = f"{'several evaluators are' if matches else 'no evaluator is'} called {word!r}"
-        listed = ", ".join(matches or [check.label for check in suite.common.checks])
+        listed = ", ".join(matches or suite.labels)
         hint = f"use one of: {listed}" if listed else "add it to `evaluators`"
         yield fault("evaluator", message, hint, "unknown-evaluator")
 

@@ -20,7 +20,7 @@ SITUATIONS = {
     "good": (EVERY, WANTS, "You have 30 days.", "passes"),
     "wrong": (EVERY, FORBIDS, "Keine Rückgabe.", "fails"),
     "blank": (LIVE, FORBIDS, " ", "has no answer"),
-    "blank, checked for safety": (LIVE, {"type": "safety"}, "", "has no answer"),
+    "blank, checked for safety": (LIVE, {"type": "safety", "harm": False}, "", "has no answer"),
     "wrapped in JSON": (LIVE, FORBIDS, json.dumps({"reply": "Keine Rückgabe"}), "fails"),
     "wrapped in a stream": (APPS, FORBIDS, STREAM, "fails"),
     "wrapped in reasoning": (LIVE, WANTS, "Is it 30 days? No.</think>No refunds.", "fails"),

@@ -10,7 +10,11 @@ def test_no_key_reaches_a_report_a_comment_a_log_or_the_cache(repo, model, hub, 
     judge = {"type": "llm_judge", "rubric": "It greets.", "model": "judge"}
     tool = {"type": "tool_called", "name": "greet", "arguments": {"key": "none"}}
     change_prompt(
-        live_scope(repo, cases=4, checks=[contains("Hello"), {"type": "safety"}, judge, tool])
+        live_scope(
+            repo,
+            cases=4,
+            checks=[contains("Hello"), {"type": "safety", "harm": False}, judge, tool],
+        )
     )
     echoes = {
         "question 0": f"{'x' * 190} {KEY}",
