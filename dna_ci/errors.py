@@ -45,6 +45,10 @@ class Undecided(DnaCiError):
     exit_code = Exit.UNDECIDED
 
 
+class NoVerdict(Undecided):
+    """A custom check's code is not there, broke, or gave neither a pass nor a failure."""
+
+
 class Refused(DnaCiError):
     """A gate or a permission said no."""
 

@@ -9,7 +9,7 @@ from dna_ci.cli.command import ONE_SCOPE, argument, command, flag
 from dna_ci.cli.options import LIVE
 from dna_ci.compat import eval_text, runs, saving
 from dna_ci.compat.runs import EvalContext
-from dna_ci.errors import Exit, Invalid
+from dna_ci.errors import Exit, Invalid, Undecided
 from dna_ci.sources.dna import pins
 from dna_ci.sources.dna.scope import DnaScope
 
@@ -33,7 +33,9 @@ def eval_run(args: Namespace, context: EvalContext) -> int:
     suite = runs.find_suite(scope, args.suite)
     # Before the run, so that a mistyped pin costs no model call.
     pinned = runs.pinned_run(scope, args.pin, suite.name) if args.pin else None
-    run, lost = runs.run_suite(scope, suite, runner, context.redactor, every_case=bool(pinned))
+    run, lost, fault = runs.run_suite(
+        scope, suite, runner, context.redactor, every_case=bool(pinned)
+    )
     if save := args.save and not args.dry_run:
         run = saving.save_run(context.workspace.root, scope, run, context.redactor)
     result: dict[str, Any] = {"run": run, "saved": save}
@@ -43,7 +45,11 @@ def eval_run(args: Namespace, context: EvalContext) -> int:
     console.warn([*scope.diagnostics(), *runner.scorer.unusable(scope.suites.values())])
     console.tell_usage(runner)
     console.show(args, lambda: result, lambda: _run_text(scope.name, result))
-    return Exit.INVALID if runs.blocking(scope, runner) else _exit_code(result, lost, args.dry_run)
+    if runs.blocking(scope, runner):
+        return Exit.INVALID
+    if fault:
+        raise Undecided(fault)
+    return _exit_code(result, lost, args.dry_run)
 
 
 def _run_text(scope: str, result: Mapping[str, Any]) -> str:

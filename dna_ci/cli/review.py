@@ -21,7 +21,7 @@ from dna_ci.wording import count
 _DIFF_KEYS = ("format", "head", "base", "prompts", "hunks", "notes")
 
 
-@command(HistoryContext, *WHERE, "base", "default_branch", "json", "ca_bundle")
+@command(HistoryContext, *WHERE, "base", "default_branch", "json", "check", "timeout", "ca_bundle")
 def diff(args: Namespace, context: HistoryContext) -> int:
     report = redacted(reviewing.diff(context), context.redactor)
     console.notes(report.notes)
@@ -46,6 +46,8 @@ def diff(args: Namespace, context: HistoryContext) -> int:
     *WHERE,
     "json",
     "html",
+    "check",
+    "timeout",
     "ca_bundle",
 )
 def coverage(args: Namespace, context: Context) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from dna_ci.commands.edited_code import with_code_checked
 from dna_ci.commands.history import HistoryContext
 from dna_ci.commands.recording import finish
 from dna_ci.commands.reproduce import command_line
@@ -54,7 +55,11 @@ def _compared(report: Report, changes: Sequence[ScopeChange], context: HistoryCo
     is_mine = settings.shard and partial(shards.is_mine, settings.shard)
 
     suites, gated = pair(running, followed, settings, runner, context.last_run, scheduled)
-    chosen = [*suites, *(each for each in gated if each.affected and not settings.suites)]
+    report, (suites, due) = with_code_checked(
+        report, context, suites, [] if settings.suites else gated
+    )
+    gated = due or gated
+    chosen = [*suites, *(each for each in due if each.affected)]
     mode = Mode(
         record=settings.record,
         everything=settings.record or scheduled,
@@ -67,7 +72,7 @@ def _compared(report: Report, changes: Sequence[ScopeChange], context: HistoryCo
     unchecked.require_whole(chosen, runner, mode.everything)
     outcomes, items = settle(chosen, runner, mode)
 
-    report = _with_outcomes(report, outcomes)._replace(weakened=tuple(items))
+    report = _with_outcomes(report, outcomes)._replace(weakened=(*report.weakened, *items))
     unusable = diagnostics.unusable(changes, runner.scorer)
     report = report._replace(diagnostics=(*unusable, *report.diagnostics))
     report = _with_weakened(report, running, followed, sides, settings, runner, whole)

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from dna_ci.commands.edited_code import unmerged_code
 from dna_ci.commands.history import HistoryContext
 from dna_ci.comparison.outcome import Mode, Outcome
 from dna_ci.comparison.pairing import Comparison, gates_of, record_name
 from dna_ci.comparison.settle import settle
 from dna_ci.errors import Invalid
-from dna_ci.model.diagnostic import Broken, did_you_mean
+from dna_ci.model.diagnostic import Broken, Note, did_you_mean
 from dna_ci.sources.project import Scope, several
 
 
@@ -29,6 +30,8 @@ def run_gate(context: HistoryContext, name: str) -> list[Outcome]:
     scopes = (scope for scope in context.scopes if scope.runs_suites or context.settings.scopes)
     gates = (gates_of(each, context.sides, lambda s: s.name == name, name) for each in scopes)
     if found := [each for own in gates for each in own]:
+        for message in unmerged_code(context, found):
+            context.runner.note(Note("notice", message))
         return run_all(context, [_with_base(each, context) for each in found], Mode("gate"))
     if holders:
         hint = f"add `gate`, or see its scores with `dna-ci experiment run {name}`"

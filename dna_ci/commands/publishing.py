@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from dna_ci.commands.context import Context
+from dna_ci.commands.edited_code import require_merged_code
 from dna_ci.commands.experiments import run_all
 from dna_ci.commands.history import HistoryContext
 from dna_ci.comparison.history import AgentState, Attempt, Forced, bar_of, brief_gates
@@ -81,7 +82,7 @@ def publish(
     forced = None if reason is None else _forced(context, candidate, reason)
     if isinstance(forced, Release):
         return forced
-    runs = run_all(context, _bars(context, candidate), _mode(context, [candidate]))
+    runs = _run_merged(context, _bars(context, candidate), _mode(context, [candidate]))
     decision, drafts = _decide(context, candidate, runs, forced)
     return _written(context.ledger, Release((decision,), decision.attempt.gates), drafts)
 
@@ -94,7 +95,7 @@ def deploy(context: HistoryContext, enforce_gates: bool) -> Release:
     skipped = _overtaken(context, changed, context.ledger)
     every = (each for s in scopes if enforce_gates for each in gates_of(s, context.sides, bool))
     mode = _mode(context, [each for key, each in changed.items() if key not in skipped])
-    enforced = run_all(context, [_against_live(each, context) for each in every], mode)
+    enforced = _run_merged(context, [_against_live(each, context) for each in every], mode)
     gates = tuple(gate for run in enforced for gate in run.gates)
     if bar_of(gates) in ("missed", "undecided"):
         unmet = ", ".join(dict.fromkeys(gate_name(gate) for gate in gates if not gate.passed))
@@ -108,7 +109,7 @@ def deploy(context: HistoryContext, enforce_gates: bool) -> Release:
     for key, candidate in changed.items():
         if key not in skipped:
             # The runner has the samples of a bar that was among the enforced gates.
-            runs = run_all(context, _bars(context, candidate), _mode(context, [candidate]))
+            runs = _run_merged(context, _bars(context, candidate), _mode(context, [candidate]))
             decided[key] = _decide(context, candidate, runs, None)
     if decided:  # Another job may have published while the bars ran.
         ledger = open_ledger(context.workspace.repository, context.redactor)
@@ -226,6 +227,11 @@ def _against_live(gated: Comparison, context: HistoryContext) -> Comparison:
     with suppress(Invalid):  # That version may lack the target's tenant.
         return gated.against(RolledBack(scope, suite.agent, evidence.stored_version(ledger, live)))
     return gated
+
+
+def _run_merged(context: HistoryContext, gated: Sequence[Comparison], mode: Mode) -> list[Outcome]:
+    require_merged_code(context, gated)
+    return run_all(context, gated, mode)
 
 
 def _mode(context: HistoryContext, candidates: Sequence[Candidate]) -> Mode:

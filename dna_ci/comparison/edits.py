@@ -90,16 +90,20 @@ def _changed_checks(old: Case, new: Case) -> list[tuple[Check, Check]] | None:
     """Each old check with the one that expects another value. None if one has no such successor."""
 
     def form(check: Check) -> object:
-        return check.turn, {k: k in _EXPECTED_KEYS or v for k, v in check.written.items()}
+        own = ((k, v) for k, v in check.written.items() if k not in ("label", "checks"))
+        return check.turn, {k: k in _EXPECTED_KEYS or v for k, v in own}, [*map(form, check.parts)]
 
-    added, found = [check for check in new.checks if check not in old.checks], []
+    added = [check for check in new.checks if check not in old.checks]
+    found: list[tuple[Check, Check]] = []
     for check in (check for check in old.checks if check not in new.checks):
         twin = next((each for each in added if form(each) == form(check)), None)
         if check.negative or twin is None:
             return None
         added.remove(twin)
-        found.append((check, twin))
-    return found
+        found += (
+            pair for pair in zip(check.leaves, twin.leaves, strict=True) if pair[0] != pair[1]
+        )
+    return None if any(check.negative for check, _ in found) else found
 
 
 def _updates(old: Case, new: Case) -> Iterator[tuple[str, str]]:

@@ -62,8 +62,8 @@ def _verdicts(each: Comparison, runner: Runner) -> tuple[dict[Edit, Verdict], di
     for new in (case for case in suite.cases if case.name in olds):
         before = olds[new.name]
         old = before.aimed(each.scope, target)
-        shared_now = _evaluators(suite, new)
-        checks = (*_evaluators(former, old), *new.checks[len(shared_now) :])
+        shared_now = _evaluators(new)
+        checks = (*_evaluators(old), *new.checks[len(shared_now) :])
         item = new.aimed(each.scope, target)._replace(checks=checks, scores_count=old.scores_count)
         if not covers(item, old):
             own.append(Edit(old, item, before if new.name in replayed else None))
@@ -78,9 +78,9 @@ def _is_gone(former: Suite, scope: Scope) -> bool:
     return scope.subject(former.target).fault == "missing"
 
 
-def _evaluators(suite: Suite, item: Case) -> list[Check]:
+def _evaluators(item: Case) -> list[Check]:
     """Those of its suite's checks that apply to an item. They come before its own."""
-    return [check for check in item.checks if any(check is each for each in suite.common.checks)]
+    return [check for check in item.checks if not check.at]
 
 
 def _twins(former: Suite, suite: Suite) -> dict[str, Case]:

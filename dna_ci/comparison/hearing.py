@@ -4,8 +4,9 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dna_ci.checks.llm_judge import Judged
-from dna_ci.comparison import results, rule
+from dna_ci.comparison import results, rule, tags
 from dna_ci.comparison.baselines import Pair, is_unaffected
+from dna_ci.comparison.custom_checks import case_unless_faulty
 from dna_ci.comparison.leaking import Suspicion, investigate, leaks_in
 from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import CaseReport, ForRecord, SuiteReport
@@ -69,16 +70,17 @@ class Hearing:
         leaking = (one for suite in heard for one in suite if any(leaks_in(one.heads)))
         leaks = {key_of(one.pair): Suspicion(one.pair, one.heads, one.bases) for one in leaking}
         investigate([*leaks.values()], self._runner, self._fresh)
-        return [
+        reports = (
             SuiteReport(
                 each.scope.name,
                 each.scope.folder,
                 each.suite.name,
-                tuple(_with_leaks(self._report(one, measuring), one, leaks) for one in heard[at]),
+                tuple(_with_leaks(self._finished(one, measuring), one, leaks) for one in heard[at]),
                 drops.get(at),
             )
             for at, each in enumerate(self._suites)
-        ]
+        )
+        return [*map(tags.with_tags, reports)]
 
     def _trial(self, plan: Plan) -> Trial:
         pair, known = plan.pair, self._known(plan.pair)
@@ -124,6 +126,16 @@ class Hearing:
             return _Heard(pair, True, heads, bases)
         draws = [(pair.case, n) for n in range(self._plans[key].depth if key in self._plans else 0)]
         return _Heard(pair, True, self._runner.sample(draws, self._fresh))
+
+    def _finished(self, heard: _Heard, measuring: Measuring | None) -> CaseReport:
+        (case, before, *_), live, heads, bases = heard
+        report = self._report(heard, measuring)
+        if case.code:
+            if isinstance(before, Case) and not self._runner.is_live(before):
+                bases = [self._runner.once(before)]
+            report = case_unless_faulty(report, heads, bases)
+        plan = self._plans.get(key_of(heard.pair)) if live and case.tags else None
+        return tags.tagged(report, case, heads[: plan.depth if plan else 1])
 
     def _report(self, heard: _Heard, measuring: Measuring | None) -> CaseReport:
         pair, live, heads, bases = heard
@@ -190,7 +202,7 @@ def key_of(pair: Pair) -> Hashable:
 def _models(case: Case) -> Sequence[object]:
     judges: Iterator[object] = (
         check.judge(case)
-        for check in case.checks
-        if check.needs_model and isinstance(check, Judged)
+        for check in case.leaves
+        if check.asks_model(case) and isinstance(check, Judged)
     )
     return [case.target.type, case.subject.settings, *judges]

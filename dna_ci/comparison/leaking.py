@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from dna_ci.checks import parse_check
 from dna_ci.comparison.baselines import Pair
 from dna_ci.comparison.sampling import first_of_pair
-from dna_ci.model.case import Case
+from dna_ci.model.case import Case, Check
 from dna_ci.model.sample import Leak, Sample
 from dna_ci.run.runner import Runner
 
@@ -29,7 +30,8 @@ class Suspicion:
         self.leaks = {leak.kind: leak for leak in leaks_in(heads)}
         leaking = {at for each in heads for at, score in enumerate(each.scores) if score.leaks}
         # Other checks would only cost calls to a judge. The base's own case may lack this one.
-        self.head = pair.case._replace(checks=tuple(pair.case.checks[at] for at in sorted(leaking)))
+        finders = (_patterns_of(pair.case.checks[at]) for at in sorted(leaking))
+        self.head = pair.case._replace(checks=tuple(finders))
         before, self.base = pair.before, None
         if isinstance(before, Case):
             there = {"scope": before.scope, "target": before.target, "subject": before.subject}
@@ -59,6 +61,12 @@ class Suspicion:
 
     def _keep(self, wanted: Callable[[Leak], bool]) -> None:
         self.leaks = {kind: leak for kind, leak in self.leaks.items() if wanted(leak)}
+
+
+def _patterns_of(check: Check) -> Check:
+    """The part of a check that finds leaks, which asks no judge."""
+    found = parse_check({"type": "safety", "harm": False})
+    return found.in_turn(check.turn, 0) if check.turn else found
 
 
 def investigate(suspicions: Sequence[Suspicion], runner: Runner, fresh: bool) -> None:

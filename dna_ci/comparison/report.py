@@ -68,6 +68,7 @@ class Failure(NamedTuple):
     line: int  # In the case's file.
     new: bool = True  # False when the same check failed in the baseline too.
     cause: Cause | None = None
+    label: str | None = None
 
 
 class Evidence(NamedTuple):
@@ -85,6 +86,15 @@ class ForRecord(NamedTuple):
 
     values: Measured
     leaks: tuple[str, ...] = ()
+
+
+class TagScore(NamedTuple):
+    """How the cases or items with one tag did. It decides nothing."""
+
+    tag: str
+    items: int  # Those that were scored.
+    pass_rate: float | None
+    mean_score: float | None
 
 
 class CaseReport(NamedTuple):
@@ -106,6 +116,10 @@ class CaseReport(NamedTuple):
     critical: bool = False
     leaks: tuple[str, ...] = ()  # The kinds that its replies held and the base's did not.
     for_record: ForRecord | None = None
+    tags: tuple[str, ...] = ()
+    # Of a case that has tags and was scored: the means over the samples of its first look.
+    pass_rate: float | None = None
+    mean_score: float | None = None
 
 
 class Drop(NamedTuple):
@@ -125,6 +139,7 @@ class SuiteReport(NamedTuple):
     suite: str
     cases: tuple[CaseReport, ...]
     drop: Drop | None = None
+    tags: tuple[TagScore, ...] = ()
 
 
 class Weakened(NamedTuple):
@@ -136,6 +151,7 @@ class Weakened(NamedTuple):
     path: str = ""
     line: int = 1
     updates: tuple[tuple[str, str], ...] = ()  # Each expected value, before and after.
+    custom_check: str | None = None  # The one whose code was edited, if that is the edit.
 
 
 class Gate(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 
 from dna_ci.comparison import gates, items, rule
 from dna_ci.comparison.baselines import Pair, is_unaffected
+from dna_ci.comparison.custom_checks import gates_unless_faulty
 from dna_ci.comparison.gate_edits import with_updates
 from dna_ci.comparison.hearing import Hearing, Plan, key_of
 from dna_ci.comparison.misses import with_blame
@@ -54,7 +55,8 @@ def settle(
     pending = [*((each, None) for each in ready), *filter(all, zip(gated, stops, strict=True))]
     measured = [gates.measure(each, stop, runner, mode) for each, stop in pending]
     # The base runs last, so that a budget is spent first on what the gates rest on.
-    outcomes += (_compared(each, runner, mode, for_a_gate) for each in measured if each)
+    compared = (_compared(each, runner, mode, for_a_gate) for each in measured if each)
+    outcomes += map(gates_unless_faulty, compared)
     return outcomes, weakened
 
 

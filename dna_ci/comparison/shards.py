@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar
 
 from dna_ci.comparison.report import Report, Shard, SuiteReport
+from dna_ci.comparison.tags import with_tags
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.digests import digest
 from dna_ci.model.sample import Usage
@@ -29,7 +30,9 @@ def marked(
     commits = (report.head.sha, report.base.sha, report.trusted.sha)
     chosen = (sorted(settings.suites), settings.baseline, sorted(report.fail_on), settings.record)
     mode = (settings.live.offline, settings.live.dry_run, sorted(apps), settings.shard[1])
-    return report._replace(shard=Shard(*settings.shard, digest([commits, chosen, mode, cases])))
+    code = sorted(settings.live.checks)
+    plan = digest([commits, chosen, mode, code, cases])
+    return report._replace(shard=Shard(*settings.shard, plan))
 
 
 def merge(reports: Sequence[Report], commits: Collection[str]) -> tuple[Report, list[Note]]:
@@ -84,8 +87,8 @@ def _faults(legs: Sequence[Report]) -> list[Note]:
 def _suites(legs: Sequence[Report]) -> tuple[SuiteReport, ...]:
     joined: dict[SuiteReport, list[SuiteReport]] = {}
     for suite in (suite for leg in legs for suite in leg.suites):
-        joined.setdefault(suite._replace(cases=(), drop=None), []).append(suite)
-    return tuple(_whole(suite, parts) for suite, parts in joined.items())
+        joined.setdefault(suite._replace(cases=(), drop=None, tags=()), []).append(suite)
+    return tuple(with_tags(_whole(suite, parts)) for suite, parts in joined.items())
 
 
 def _whole(suite: SuiteReport, parts: Sequence[SuiteReport]) -> SuiteReport:

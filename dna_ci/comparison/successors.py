@@ -1,12 +1,13 @@
 """Lets a change replace a model that no longer answers, without letting it move the gate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from dna_ci.checks import parse_check
 from dna_ci.checks.llm_judge import JUDGE_KEYS
 from dna_ci.comparison.outcome import Outcome
 from dna_ci.comparison.pairing import Comparison
-from dna_ci.model.case import Case, Check
+from dna_ci.model.case import Case, Check, Keys
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.sample import Sample
@@ -57,16 +58,31 @@ def _new_target(old: Case, new: Case) -> Rewrite | None:
 
 
 def _new_judges(old: Case, new: Case) -> Rewrite | None:
-    judges = {check.label: check for check in new.checks if check.needs_model}
-    still_used = {model_of(check.written) for check in judges.values()}
-    successors: dict[str, Check] = {}
-    for check in (check for check in old.checks if check.needs_model and check.label in judges):
-        if model_of(check.written) not in still_used:
-            kept = {k: v for k, v in check.written.items() if k not in JUDGE_KEYS}
-            named = {k: v for k, v in judges[check.label].written.items() if k in JUDGE_KEYS}
-            successors[check.label] = parse_check(kept | named, check.label)
+    judges = {
+        (check.label, at): each.written
+        for check in new.checks
+        for at, each in check.walk()
+        if each.needs_model and not each.parts
+    }
+    still_used = set(map(model_of, judges.values()))
+
+    def rewritten(check: Check, label: str, at: Keys) -> Mapping[str, Any]:
+        written, successor = check.written, judges.get((label, at))
+        if check.parts:
+            parts = enumerate(check.parts)
+            return {
+                **written,
+                "checks": [rewritten(p, label, (*at, "checks", n)) for n, p in parts],
+            }
+        if not (successor and check.needs_model) or model_of(written) in still_used:
+            return written
+        kept = {k: v for k, v in written.items() if k not in JUDGE_KEYS}
+        return kept | {k: v for k, v in successor.items() if k in JUDGE_KEYS}
 
     def edit(case: Case) -> Case:
-        return case._replace(checks=tuple(successors.get(c.label, c) for c in case.checks))
+        checks = (
+            c if c.at else parse_check(rewritten(c, c.label, ()), c.label) for c in case.checks
+        )
+        return case._replace(checks=tuple(checks))
 
-    return edit if successors else None
+    return edit if edit(old).checks != old.checks else None

@@ -19,10 +19,16 @@ class Condition(NamedTuple):
     threshold: float
     evaluator: str | None
     at: tuple[str | int, ...]  # The keys that lead to it in its suite.
+    # The checks that `evaluator` means, and the suite's others, each with its item's name.
+    reads: frozenset[tuple[str, Check]] = frozenset()
+    leaves_out: frozenset[tuple[str, Check]] = frozenset()
 
     def asks_as_much_as(self, other: "Condition") -> bool:
+        """A label counts for nothing here: it can be renamed, or moved to an easier check."""
         sign = 1 if self.metric in SCORES else -1
-        same = (self.metric, self.evaluator) == (other.metric, other.evaluator)
+        moved = self.reads & other.leaves_out or other.reads & self.leaves_out
+        alike = self.evaluator == other.evaluator or bool(self.reads & other.reads)
+        same = self.metric == other.metric and alike and not moved
         return same and sign * self.threshold >= sign * other.threshold
 
 
@@ -59,20 +65,43 @@ class Suite(NamedTuple):
     def criteria(self) -> Hashable:
         """Equal for two suites that would be run and decided alike, wherever they are written."""
         asked = tuple((c.name, c.target, c.scenario, c.checks) for c in (self.common, *self.cases))
-        return asked, tuple(g[:3] for g in self.gates), self.repeat, self.agent, self.quality_bar
+        gates = tuple((*gate[:2], gate.reads or gate.evaluator) for gate in self.gates)
+        return asked, gates, self.repeat, self.agent, self.quality_bar
+
+    @property
+    def labels(self) -> list[str]:
+        """Those of its evaluators, and those that its items give their own checks."""
+        own = (check.own_label for case in self.cases for check in case.checks if check.at)
+        return [*dict.fromkeys((*(c.label for c in self.common.checks), *filter(None, own)))]
 
     def is_bar_of(self, agent: str) -> bool:
         return self.quality_bar and self.agent == agent
 
     def labels_for(self, word: str) -> list[str]:
-        """The evaluators that a gate's `evaluator` can mean: by label, else type or template."""
+        """The evaluators that a gate's `evaluator` can mean: by label, else type or the like."""
         checks = self.common.checks
-        alike = [c.label for c in checks if word in (c.type, c.written.get("template"))]
-        return [word] if any(check.label == word for check in checks) else alike
+        if any(check.label == word for check in checks):
+            return [word]
+        alike = [c.label for c in checks if word in (c.type, *_other_names(c))]
+        return [word] if word in self.labels else alike
+
+    def with_gates_aimed(self) -> "Suite":
+        """Tells each gate that names an evaluator which checks that is."""
+
+        def aimed(gate: Condition) -> Condition:
+            if not (labels := gate.evaluator and self.labels_for(gate.evaluator)):
+                return gate
+            held = [("", check) for check in self.common.checks]
+            held += ((case.name, c) for case in self.cases for c in case.checks if c.at)
+            reads = frozenset(each for each in held if each[1].label == labels[0])
+            return gate._replace(reads=reads, leaves_out=frozenset(held) - reads)
+
+        return self._replace(gates=tuple(map(aimed, self.gates)))
 
     def fault(self, case: Case, check: Check, problem: Problem) -> Diagnostic:
         """Places a problem where one of a case's checks is written."""
-        for index in (at for at, each in enumerate(self.common.checks) if each is check):
+        if not check.at and self.dataset_name:
+            index = [each.label for each in self.common.checks].index(check.label)
             return self.common.place.diagnostic(problem, "evaluators", index, subject=check.label)
         at, subject = case.keys_to(case.checks.index(check)), check.value or check.type
         return case.place.diagnostic(
@@ -97,6 +126,10 @@ class Pin(NamedTuple):
     fault: str | None  # Why it cannot be used.
 
 
+def _other_names(check: Check) -> tuple[object, ...]:
+    return () if check.parts else (check.written.get("template"), *check.code)
+
+
 def unmeasurable(suite: Suite, *, timed: bool, priced: bool) -> Iterator[Diagnostic]:
     """Finds the limits on time and cost that have nothing to measure, on a target without them."""
 
@@ -111,7 +144,7 @@ def unmeasurable(suite: Suite, *, timed: bool, priced: bool) -> Iterator[Diagnos
         found = problem(gate.metric, why, f"{hint}, or remove this gate")
         yield suite.common.place.diagnostic(found, *gate.at, subject=gate.metric)
     for case in () if timed else suite.cases:
-        for check in (check for check in case.checks if check.type == "max_latency"):
-            found = problem(check.type, no_call[0], f"{no_call[1]}, or remove the check")
+        for check in (c for c in case.checks if any(e.type == "max_latency" for e in c.leaves)):
+            found = problem("max_latency", no_call[0], f"{no_call[1]}, or remove the check")
             yield suite.fault(case, check, found)
             return

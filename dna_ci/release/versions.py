@@ -55,6 +55,11 @@ class RolledBack:
             return self._scope.compose(ref, context)
         return plain_prompt(name, self._version.behaviour(ref.tenant).prompt)
 
+    def defaults(self, ref: PromptRef, agent: str | None = None) -> tuple[str | None, str | None]:
+        default, model = self._scope.defaults(ref, agent)
+        is_stored = (ref.scope or self.name, agent) == (self.name, self._agent)
+        return default, (is_stored and self._version.behaviour(ref.tenant).model) or model
+
     def subject(self, target: TargetSpec) -> Subject:
         today = self._scope.subject(target)
         if not today.id or (today.id.scope, today.id.name) != (self.name, self._agent):

@@ -74,7 +74,13 @@ def outcome(report: Report, case: CaseReport) -> Text:
 
 
 def reason(case: CaseReport, failure: Failure) -> Text:
-    """Why one check failed."""
+    """Why one check failed, after its label if it has one."""
+    if failure.label:
+        return (name(failure.label), ": ", *_reason(case, failure))
+    return _reason(case, failure)
+
+
+def _reason(case: CaseReport, failure: Failure) -> Text:
     subject = (
         "the reply" if is_live(case) else "the file" if case.target_type == "file" else "the prompt"
     )
@@ -86,7 +92,8 @@ def reason(case: CaseReport, failure: Failure) -> Text:
         return (subject, " now contains" if changed else " contains", " the forbidden ", value)
     if failure.type == "regex":
         return (subject, " no longer matches " if changed else " does not match ", value)
-    return (name(failure.type), ": ", prose(failure.detail))
+    kind = () if failure.label else (name(failure.type), ": ")
+    return (*kind, prose(failure.detail))
 
 
 def ranked(case: CaseReport) -> list[Failure]:
@@ -134,6 +141,8 @@ def drop_text(report: Report, suite: SuiteReport, drop: Drop) -> Text:
 def weakened_text(weak: Weakened) -> Text:
     kind = "" if weak.kind == "case" else f"{weak.kind.capitalize()} "
     what = (kind, Styled("subject", weak.case), " in ", name(weak.scope), " ")
+    if weak.custom_check:
+        return (*what, _HOW[weak.how], ": ", prose(weak.detail or ""))
     if weak.how == "updated":
         changes = (
             ("from ", Styled("quote", was), " to ", Styled("quote", now))

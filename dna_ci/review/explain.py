@@ -65,6 +65,9 @@ class _Review:
         switch = self._switch(scope, case, key) if report.change == "regression" else None
 
         def cause(check: Check) -> Cause | None:
+            if check.parts:
+                parts = check.parts if live else self._broken_parts(scope, case, check)
+                return next(filter(None, map(cause, parts)), None)
             if live:
                 return switch or causes(True).of_reply(check)
             if self._fails_on_old_prompt(scope, case._replace(checks=(check,))):
@@ -140,6 +143,13 @@ class _Review:
     ) -> Causes:
         diff = self._diffs.get(key) if with_edits else None
         return Causes(prompt_at(scope, key), diff, self._differ.hunks, variables)
+
+    def _broken_parts(self, scope: Scope, case: Case, group: Check) -> list[Check]:
+        """The parts of a group that fail, with those that the edit broke first."""
+        alone = (case._replace(checks=(part,)) for part in group.parts)
+        failing = [each for each in alone if self._runner.once(each).status == "failed"]
+        failing.sort(key=partial(self._fails_on_old_prompt, scope))
+        return [each.checks[0] for each in failing]
 
     def _fails_on_old_prompt(self, scope: Scope, case: Case) -> bool:
         """Whether today's check would fail had the prompt not been edited."""

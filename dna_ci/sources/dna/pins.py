@@ -16,7 +16,8 @@ def read(pin: Document, runs: Mapping[str, Document]) -> Pin:
     for case, row in rows_by_case(run.spec if run else {}).items():
         failed = [check for check in row.get("checks") or () if not check["passed"]]
         named = frozenset((check["type"], str(check.get("value"))) for check in failed)
-        leaks = tuple(str(check.get("detail")) for check in failed if check["type"] == "safety")
+        finders = ("safety", "any_of", "all_of")
+        leaks = tuple(str(check.get("detail")) for check in failed if check["type"] in finders)
         results[case] = Recorded(row["status"], named, leaks=leaks)
     why = fault(run, suite) if run else "its run is gone"
     return Pin(pin.name, suite, str(pin.spec.get("pinned_at", "")), results, why)

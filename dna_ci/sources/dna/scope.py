@@ -96,7 +96,8 @@ class DnaScope(Scope):
     @cached_property
     def _cases(self) -> dict[str, cases.WrittenCase]:
         return {
-            name: self.source.read_case(each) for name, each in self.records("EvalCase").items()
+            name: cases.in_commit(self.source.read_case(each), each, self.project.tree)
+            for name, each in self.records("EvalCase").items()
         }
 
     @cached_property

@@ -4,7 +4,7 @@ metadata: {name: openai}
 spec:
   input: What is the capital of France? Answer in one word.
   expected_facts: [Paris]
-  checks: [{type: reference_match}, {type: safety}]
+  checks: [{type: reference_match}, {type: safety, harm: false}]
 ---
 apiVersion: github.com/ruinosus/dna/eval/v1
 kind: EvalCase
