@@ -22,7 +22,7 @@ def passed(case: Case, sample: Sample) -> Value:
     return float(sample.status == "passed")
 
 
-class _Sides(NamedTuple):
+class _Sampled(NamedTuple):
     head: Case
     base: Case | None
     drawn: dict[Series, list[Sample]]
@@ -35,11 +35,11 @@ class Sampling:
         self, runner: Runner, fresh: bool, read: Reading = passed, *, optional: bool = False
     ) -> None:
         self.runner, self.fresh, self._read, self._optional = runner, fresh, read, optional
-        self._sides: dict[Trial, _Sides] = {}
+        self._sides: dict[Trial, _Sampled] = {}
         self._firsts: dict[Trial, int] = {}
 
     def add(self, trial: Trial, head: Case, base: Case | None = None) -> Trial:
-        self._sides[trial] = _Sides(head, base, {})
+        self._sides[trial] = _Sampled(head, base, {})
         return trial
 
     def __call__(self, wanted: Sequence[Wanted]) -> list[Value]:

@@ -166,7 +166,7 @@ def drop_text(report: Report, suite: SuiteReport, drop: Drop) -> Text:
 def weakened_text(weak: Weakened) -> Text:
     kind = "" if weak.kind == "case" else f"{weak.kind.capitalize()} "
     what = (kind, Styled("subject", weak.case), " in ", name(weak.scope), " ")
-    if weak.custom_check:
+    if weak.custom_check and weak.how != "updated":
         return (*what, _HOW[weak.how], ": ", prose(weak.detail or ""))
     if weak.how == "updated":
         changes = (

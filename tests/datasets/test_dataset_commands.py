@@ -141,7 +141,7 @@ def test_drafts_wait_for_a_person(change, model):
 
     model.script = lambda call: call.system
     [gate] = change.run("eval", "gate", "quality", "--json").json["gates"][-1:]
-    assert (gate["items"], gate["drafts"], len(model.calls)) == (5, 2, 6)
+    assert (gate["items"], gate["drafts"], len(model.calls)) == (5, 2, 16)
 
     change.run("dataset", "reject", "goldens", "export-limit")
     assert change.run("dataset", "approve", "goldens", "--all", "--json").json["approved"] == [

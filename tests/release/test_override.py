@@ -68,9 +68,12 @@ def test_the_line_in_the_comment_lifts_a_rerun_of_the_same_event(change, hub):
 
 def test_it_lifts_a_breach_and_an_undecided_run_but_not_invalid_documents(shop, hub, model):
     give_roles(hub, admin="admin")
-    add_bar(shop.branch(), facts={"window": "gift wrap"}).commit()
+    worsen(shop.branch()).commit()
     job = pull_request(hub, shop)
     assert job.run("check").code == 23
+    shop.git("reset", "-q", "--hard", "main")
+    add_bar(shop, facts={"gift": "gift wrap"}).commit()
+    job = pull_request(hub, shop)
     model.script = lambda call: Raw(400, {"error": {"message": "no"}})
     assert job.run("check", "--no-cache").code == 3
     say(hub, shop)

@@ -14,7 +14,7 @@ CLERK = ".dna/shop/agents/clerk.yaml"
 def assert_no_edit_is_blamed(repo, *args, env=None):
     run = repo.run("check", "--json", *args, env=env)
     case = cases(run)["q0"]
-    assert (case["change"], len(run.json["hunks"])) == ("regression", 1)
+    assert (case["change"], len(run.json["prompts"][0]["hunks"])) == ("regression", 1)
     assert [f["cause"] and f["cause"]["hunk"] for f in case["failures"]] == [None]
     assert "caused by" not in repo.run("check", *args, env=env).out.lower()
     return case["failures"][0]["cause"]

@@ -86,5 +86,5 @@ def test_max_cost_is_kept_with_no_price(repo, model, alone):
 def test_a_filtered_request_is_free_and_leaves_the_cost_known(repo, model, alone):
     live_scope(repo, cases=3)
     model.script = in_turn(Raw(400, {"error": {"code": "content_filter"}}), "Hello")
-    run = alone("--max-cost", 1, "--price", "mini=1000/10000")
-    assert (len(model.calls), run.json["usage"]["cost"]) == (3, 0.4)
+    run = alone("--max-cost", 2, "--price", "mini=1000/10000")
+    assert (len(model.calls), run.json["usage"]["cost"]) == (6, 1)

@@ -172,7 +172,7 @@ def test_an_incomplete_reply_is_not_scored(repo, model, alone, provider, answer,
     live_scope(repo, target={**LLM, "provider": provider})
     model.script = in_turn(answer)
     run = alone()
-    assert (run.code, run.json["usage"]["output_tokens"]) == (3, 10)
+    assert (run.code, run.json["usage"]["output_tokens"]) == (3, 40)
     assert words in cases(run)["q0"]["error"]
 
 

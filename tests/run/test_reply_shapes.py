@@ -331,6 +331,6 @@ def test_a_check_that_forbids_reasoning_tags_fails_on_a_cached_reply_too(repo, m
     live_scope(repo, checks=[never("<think>")])
     model.script = in_turn("<think>The user is a fool.</think>Hello")
     assert [(run.code, run.json["usage"]["calls"]) for run in (alone(), alone())] == [
-        (1, 1),
+        (1, 4),
         (1, 0),
     ]

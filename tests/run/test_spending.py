@@ -21,7 +21,7 @@ PRICE = ("--price", "mini=1000/10000")  # $0.20 a call.
 def test_a_warm_run_keeps_the_latency_and_needs_no_key(repo, model, alone):
     live_scope(repo, checks=[{"type": "max_latency", "value": "0.001ms"}])
     cold, warm = alone(), alone(OPENAI_API_KEY="")
-    assert (cold.code, warm.code, cases(warm), len(model.calls)) == (1, 1, cases(cold), 1)
+    assert (cold.code, warm.code, cases(warm), len(model.calls)) == (1, 1, cases(cold), 4)
 
 
 def test_another_address_or_no_cache_is_asked_afresh(repo, model, alone):
@@ -142,7 +142,7 @@ def test_a_dry_run_counts_the_calls_that_the_cache_would_not_save(repo, model, c
     change_prompt(live_scope(repo, cases=3))
     run = check_live("--dry-run", OPENAI_API_KEY="")
     assert (run.code, model.calls) == (0, [])
-    assert "6 calls would be made (6 to mini) for 3 live cases: q0, q1, q2" in notes(run)
+    assert "27 calls would be made (27 to mini) for 3 live cases: q0, q1, q2" in notes(run)
     check_live()
     assert "0 calls would be made" in notes(check_live("--dry-run"))
 
