@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
+from operator import ne
 
 from dna_ci.commands.history import HistoryContext
 from dna_ci.comparison import tenants
@@ -9,6 +11,7 @@ from dna_ci.comparison.outcome import Mode
 from dna_ci.comparison.pairing import Comparison, gates_of
 from dna_ci.errors import DnaCiError, Invalid
 from dna_ci.ledger.entry import Entry
+from dna_ci.model.case import PromptSource
 from dna_ci.release import evidence
 from dna_ci.release.attempts import Candidate
 from dna_ci.release.versions import RolledBack, Version, version_if_any
@@ -27,18 +30,20 @@ def stored(context: HistoryContext, scope: Scope, agent: str, entry: Entry) -> V
     return version
 
 
-def working_version(
-    context: HistoryContext, scope: Scope, agent: str, live: Entry | None
-) -> Version | None:
+def working_version(context: HistoryContext, scope: Scope, agent: str) -> Version | None:
     own = version_if_any(scope, agent)
-    return own and named(context, scope, agent, own, live)
+    return own and named(context, scope, agent, own)
 
 
-def named(
-    context: HistoryContext, scope: Scope, agent: str, own: Version, live: Entry | None
-) -> Version:
-    """Gives the working tree's version the id that it has beside the live one."""
-    return own.after(stored(context, scope, agent, live)) if live else own
+def named(context: HistoryContext, scope: Scope, agent: str, own: Version) -> Version:
+    """Gives the working tree's version the id that it has among those that were published."""
+    if not own.has_details:
+        return own
+    published = context.published[evidence.published_key(scope, agent)]
+    attempts = ((evidence.publication(entry).attempt, entry) for entry in published)
+    id = own.id
+    alike = {a.version: entry for a, entry in attempts if (a.outline or a.version) == id}
+    return own.among([stored(context, scope, agent, entry) for entry in alike.values()])
 
 
 def bars_of(context: HistoryContext, candidate: Candidate) -> list[Comparison]:
@@ -57,14 +62,29 @@ def against_live(context: HistoryContext, gated: Comparison) -> Comparison:
     """Gives an experiment the live version of its agent as its base."""
     scope, suite, ledger = gated.scope, gated.suite, context.ledger
     if not (suite.agent and (live := ledger.latest(evidence.published_key(scope, suite.agent)))):
-        trusted = context.sides.merged(scope)
-        return gated.on_new_model(trusted) if trusted and not trusted.fatal() else gated
+        before = _predecessor(context, gated)
+        return gated.on_new_model(before) if before else gated
     if not context.runner.can_replay(suite.target):
         return gated.against_record(evidence.item_results(ledger, live, suite.name))
     base = RolledBack(scope, suite.agent, stored(context, scope, suite.agent, live))
     with suppress(Invalid):  # That version may lack the target's tenant.
         return gated.against(base).on_new_model(base)
     return gated
+
+
+def _predecessor(context: HistoryContext, gated: Comparison) -> PromptSource | None:
+    """For an agent that was never published: one that this bar let out, else the merged one."""
+    scope, suite = gated.scope, gated.suite
+    for entry in reversed(context.ledger.entries() if "model" in suite.target.settings else ()):
+        runs = evidence.publication(entry).attempt.trials if entry.action == "publish" else ()
+        is_ours = any(suite.name == r.experiment or suite.dataset_name == r.dataset for r in runs)
+        is_gone = entry.scope == scope.name and entry.agent not in scope.all_agents()
+        if suite.agent and is_ours and is_gone:
+            version = evidence.stored_version(context.ledger, entry)
+            if version.default:
+                return RolledBack(scope, suite.agent, version)
+    trusted = context.sides.merged(scope)
+    return trusted if trusted and not trusted.fatal() else None
 
 
 def mode_for(context: HistoryContext, candidates: Sequence[Candidate]) -> Mode:
@@ -81,12 +101,10 @@ def _for_tenants(
     base, trusted = RolledBack(bar.scope, bar.suite.agent, live), context.sides.merged(bar.scope)
     known = {each.tenant for each in live.tenants}
 
-    def is_edited(tenant: str) -> bool:
-        return version.overlay(tenant) != live.overlay(tenant)
-
-    for tenant in bar.scope.tenants():
-        is_new = tenant not in (trusted.tenants() if trusted else known)
-        if not tenants.is_exempt_at_once(bar, tenant, is_new):
-            yield from tenants.for_tenant(
-                bar, bar.pairs, tenant, base, None, is_edited, context.runner
-            )
+    for name in bar.scope.tenants():
+        is_edited = partial(ne, version.overlay(name), live.overlay(name))
+        tenant = tenants.Tenant(name, name not in known, is_edited)
+        if not tenants.is_exempt_at_once(
+            bar, name, name not in (trusted.tenants() if trusted else known)
+        ):
+            yield from tenants.for_tenant(bar, bar.pairs, tenant, base, None, context.runner)

@@ -64,7 +64,8 @@ def _compared(report: Report, changes: Sequence[ScopeChange], context: HistoryCo
 
     suites, gated = pair(running, followed, settings, runner, context.last_run, scheduled)
     due = [] if settings.suites else gated
-    more = list(tenants.of_changes([*suites, *due], running, runner))
+    compared = [] if settings.baseline == "none" else [*suites, *due]
+    more = list(tenants.of_changes(compared, running, runner))
     report, (suites, due, more) = with_code_checked(report, context, suites, due, more)
     gated, chosen = due or gated, [each for each in (*suites, *due, *more) if each.affected]
     mode = Mode(
@@ -87,7 +88,11 @@ def _compared(report: Report, changes: Sequence[ScopeChange], context: HistoryCo
         report = report.noted(*change.notes, *gate_edits.notes(change.base, change.head))
         report = report.noted(*unchecked.gates_not_run(change, followed))
         report = report.noted(*map(note_of, unread_gates(change.head, sides)))
-    report = report.noted(*unchecked.gates_left_out(gated, narrowed=bool(settings.suites)))
+    report = report.noted(
+        *unchecked.gates_left_out(
+            [*gated, *(each for each in more if each.suite.gates)], narrowed=bool(settings.suites)
+        )
+    )
     report = report.noted(*own_model.notes(e.pairs for e in chosen), *tenants.notes(chosen))
     told = [each.comparison for each in outcomes if _is_told(each, "change")]
     return explain(report, sides, settings.scopes, runner, told)

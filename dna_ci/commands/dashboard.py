@@ -61,7 +61,7 @@ def _agents(
     live = {key.removeprefix(prefix) for key in published if key.startswith(prefix)}
     for agent in sorted({*scope.all_agents(), *live}):
         entries = published.get(prefix + agent, [])
-        own = working_version(context, scope, agent, entries[-1] if entries else None)
+        own = working_version(context, scope, agent)
         yield evidence.state_of(scope, agent, entries, own)
 
 

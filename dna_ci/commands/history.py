@@ -1,5 +1,6 @@
 """The context of the commands that look beyond the working folder: at commits, forge and ledger."""
 
+from collections import defaultdict
 from functools import cached_property
 
 from dna_ci.commands.context import Context, Host
@@ -9,11 +10,12 @@ from dna_ci.comparison.suspects import marks_in
 from dna_ci.forge import connect, read_event
 from dna_ci.forge.commits import Commits, resolve
 from dna_ci.forge.protocol import ApiError, Event, Forge
-from dna_ci.ledger.entry import Draft
+from dna_ci.ledger.entry import Draft, Entry
 from dna_ci.ledger.store import Ledger, open_ledger
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.settings import Settings
 from dna_ci.release import runs
+from dna_ci.release.evidence import publishes
 from dna_ci.release.permission import require_test_user
 from dna_ci.sources.project import Project, Scope, Sides
 
@@ -66,6 +68,11 @@ class HistoryContext(Context):
     @cached_property
     def ledger(self) -> Ledger:
         return open_ledger(self.workspace.repository, self.redactor)
+
+    @cached_property
+    def published(self) -> defaultdict[str, list[Entry]]:
+        """Each agent's publishes before this command, oldest first."""
+        return publishes(self.ledger.entries())
 
     @cached_property
     def commit(self) -> str | None:

@@ -73,7 +73,7 @@ def publish(
         raise evidence.unknown_agent(scope, agent)
     # Read before the bar runs, so that a ledger out of reach costs no model call.
     last = context.ledger.latest(evidence.published_key(scope, agent))
-    own = bars.working_version(context, scope, agent, last)
+    own = bars.working_version(context, scope, agent)
     if wanted is not None and wanted != (own and own.id):
         entry = evidence.earlier_version(context.ledger, scope, agent, wanted)
         candidate = Candidate(scope, agent, bars.stored(context, scope, agent, entry), last, True)
@@ -141,7 +141,7 @@ def evidence_of(
     if not entries and agent not in scope.all_agents():
         raise evidence.unknown_agent(scope, agent)
     runs = evidence.bar_runs(context.ledger, entries[-1]) if entries and scores else []
-    own = bars.working_version(context, scope, agent, entries[-1] if entries else None)
+    own = bars.working_version(context, scope, agent)
     return evidence.state_of(scope, agent, entries, own, log), runs
 
 
@@ -179,11 +179,11 @@ def _changed(context: HistoryContext, scopes: Sequence[Scope]) -> dict[str, Cand
     agents = [(scope, agent) for scope in scopes for agent in scope.all_agents()]
     if not agents:
         raise Invalid("nothing to deploy: no agent was found", "check --path and --scope")
-    published, changed = evidence.publishes(context.ledger.entries()), {}
+    published, changed = context.published, {}
     for scope, agent in agents:
         key = evidence.published_key(scope, agent)
         last = next(reversed(published[key]), None)
-        version = bars.named(context, scope, agent, version_in(scope, agent), last)
+        version = bars.named(context, scope, agent, version_in(scope, agent))
         if not (candidate := Candidate(scope, agent, version, last)).since:
             _refuse_secrets(candidate, context.redactor)
             changed[key] = candidate

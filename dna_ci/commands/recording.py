@@ -7,10 +7,12 @@ from dna_ci.comparison import shards
 from dna_ci.comparison.exit_code import exit_before_override
 from dna_ci.comparison.report import Report
 from dna_ci.errors import DnaCiError, Exit
+from dna_ci.model.case import PromptId, PromptRef
 from dna_ci.model.diagnostic import Note, note_of
+from dna_ci.model.prompt import Prompt
 from dna_ci.release import runs
 from dna_ci.release.overrides import OverrideSearch
-from dna_ci.sources.project import Project
+from dna_ci.sources.project import Project, Scope
 
 _SHARD = "it is one shard, and `merge --record` adds the whole run"
 
@@ -96,11 +98,18 @@ def _obstacle(report: Report, context: HistoryContext) -> str | None:
         return "it is a dry run" if context.settings.live.dry_run else _SHARD
     if exit_before_override(report) == Exit.INVALID:
         return "its documents are invalid"
-    if not context.event and _prompts(context.at(context.commit)) != _prompts(context.head):
-        return "a prompt has uncommitted changes"
+    if not context.event and _agents(context.at(context.commit)) != _agents(context.head):
+        return "a prompt, a model or a tool has uncommitted changes"
     later = runs.is_superseded(report, context.ledger, repository.objects)
     return "a later commit is recorded already" if later else None
 
 
-def _prompts(project: Project | None) -> object:
-    return project and {id: scope.prompts() for id, scope in project.scopes.items()}
+def _agents(project: Project | None) -> object:
+    def whole(scope: Scope, key: PromptId, prompt: Prompt) -> object:
+        own = scope.equipment(PromptRef(tenant=key.tenant), None if key.is_file else key.name)
+        return prompt, own.model, own.tooling
+
+    scopes = project.scopes.values() if project else ()
+    return {
+        (s.id, key): whole(s, key, prompt) for s in scopes for key, prompt in s.prompts().items()
+    }

@@ -54,6 +54,7 @@ class Attempt(NamedTuple):
     rollback: bool = False
     uncommitted: bool = False  # The entry's commit alone does not give this version.
     since: str | None = None  # Set when the version was live already.
+    outline: str | None = None  # The id that the version shares with others, if it has its own.
     untested_tenants: tuple[str, ...] = ()  # Those that differ from the agent, and had no run.
 
     @property

@@ -8,6 +8,7 @@ from dna_ci.comparison.baselines import Pair, is_unaffected
 from dna_ci.comparison.exit_code import blocks_alone, standing
 from dna_ci.comparison.hearing import Hearing, Plan, key_of
 from dna_ci.comparison.outcome import Mode, Outcome
+from dna_ci.comparison.own_model import is_off_its_pin
 from dna_ci.comparison.report import CaseReport, Gate
 from dna_ci.comparison.sampling import Sampling
 from dna_ci.comparison.suspects import mark
@@ -61,6 +62,8 @@ def heard(outcome: Outcome, runner: Runner, mode: Mode, part: float) -> Outcome:
 
 def measured(case: Case, samples: Sequence[Sample], suite: Suite | None = None) -> Measured:
     """What each sample comes to: whether it passed, and its value for each of a suite's gates."""
+    if is_off_its_pin(case):  # Later runs are on the pinned model again.
+        return ()
     conditions = [gate for gate in suite.gates if gate.metric != "regressions"] if suite else []
     asked = [(gate.metric, gates.label_of(suite, gate)) for gate in conditions if suite]
     found = []

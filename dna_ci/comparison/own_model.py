@@ -37,6 +37,12 @@ def has_new_model(case: Case, base: PromptSource, before: TargetSpec | None = No
     return was is None or model_of(was.settings) != model_of(now.settings)
 
 
+def is_off_its_pin(case: Case) -> bool:
+    if not isinstance(case.scope, Unpinned) or "model" not in case.target.settings:
+        return False
+    return model_of(case.subject.settings) != model_of(case.target.settings)
+
+
 def unpinned(case: Case) -> Case:
     return case if isinstance(case.scope, Unpinned) else case.aimed(Unpinned(case.scope))
 
@@ -52,13 +58,11 @@ def on_new_model(pair: Pair, base: PromptSource) -> Pair:
 
 
 def notes(suites: Iterable[Iterable[Pair]]) -> Iterator[Note]:
-    cases = (
-        pair.case for pairs in suites for pair in pairs if isinstance(pair.case.scope, Unpinned)
-    )
+    cases = (pair.case for pairs in suites for pair in pairs if is_off_its_pin(pair.case))
     for agent, model in sorted(
         {(c.subject.id.name, c.subject.settings["model"]) for c in cases if c.subject.id}
     ):
-        said = f"the model of {agent!r} changed, so it ran on {model!r}"
+        said = f"the model of {agent!r} changed, so it is tested on {model!r}"
         yield Note("notice", f"{said}, and not on the model that its target pins")
 
 
@@ -67,4 +71,10 @@ def _on_own_model(scope: PromptSource, target: TargetSpec) -> Subject | None:
         return None
     rest = Frozen((key, value) for key, value in target.settings.items() if key != "model")
     found = scope.subject(target._replace(settings=rest))
-    return found if found.id and not found.id.is_file and "model" in found.settings else None
+    if not (found.id and not found.id.is_file and "model" in found.settings):
+        return None
+    # A pin's provider stays only for a model of its family. Azure's deployments have any name.
+    (provider, pinned), (_, own) = model_of(target.settings), model_of(found.settings)
+    if provider == "azure" or not pinned or pinned.partition("-")[0] == own.partition("-")[0]:
+        return found
+    return found._replace(settings=Frozen(e for e in found.settings.items() if e[0] != "provider"))

@@ -1,13 +1,14 @@
 """Runs the cases that name no tenant for the tenants that a change reaches, too."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
+from typing import NamedTuple
 
 from dna_ci.comparison.baselines import Pair, ScopeChange
 from dna_ci.comparison.exit_code import blocks_alone, standing
 from dna_ci.comparison.outcome import Outcome
-from dna_ci.comparison.own_model import on_new_model
-from dna_ci.comparison.pairing import Comparison
+from dna_ci.comparison.own_model import Unpinned, on_new_model
+from dna_ci.comparison.pairing import Comparison, former_of
 from dna_ci.comparison.report import CaseReport, SuiteReport, Weakened
 from dna_ci.model.case import Case, PromptSource, TargetSpec
 from dna_ci.model.diagnostic import Note
@@ -15,8 +16,6 @@ from dna_ci.model.sample import BROKEN
 from dna_ci.run.runner import Runner
 from dna_ci.sources.project import Scope, ScopeId
 from dna_ci.wording import listed
-
-IsEdited = Callable[[str], bool]  # Whether a tenant's own overlay differs from the base's.
 
 
 def of_changes(
@@ -32,7 +31,7 @@ def of_changes(
 
 def notes(comparisons: Iterable[Comparison]) -> Iterator[Note]:
     if names := sorted({each.tenant for each in comparisons if each.tenant}):
-        yield Note("info", f"Cases that name no tenant also ran for {listed(names, 10)}.")
+        yield Note("info", f"Cases that name no tenant also apply to {listed(names, 10)}.")
 
 
 def _of_change(each: Comparison, change: ScopeChange, runner: Runner) -> Iterator[Comparison]:
@@ -44,52 +43,65 @@ def _of_change(each: Comparison, change: ScopeChange, runner: Runner) -> Iterato
         groups.setdefault(pair.case.target.ref.scope, []).append(pair)
     for name, pairs in groups.items():
         now, was = _owner(change.head, name), _owner(base, name)
-        new = {*now.tenants()} - {*was.tenants()}
-        is_edited = cache(
-            lambda tenant, now=now, was=was: now.overlay(tenant) != was.overlay(tenant)
-        )
-        there = common.target if each.merged else None
+        known, there = was.tenants(), common.target if each.merged else None
         for tenant in now.tenants():
-            if not is_exempt_at_once(each, tenant, tenant in new):
-                yield from for_tenant(each, pairs, tenant, base, there, is_edited, runner)
+            own = Tenant(tenant, tenant not in known, partial(_differ, now, was, tenant))
+            if not is_exempt_at_once(each, tenant, own.is_new):
+                yield from for_tenant(each, pairs, own, base, there, runner)
+
+
+def _differ(now: Scope, was: Scope, tenant: str) -> bool:
+    return now.overlay(tenant) != was.overlay(tenant)
+
+
+class Tenant(NamedTuple):
+    name: str
+    is_new: bool  # The base lacks it, so it is compared with the agent itself.
+    is_edited: Callable[[], bool]  # Whether its own overlay differs from the base's.
+
+    def aim(self, target: TargetSpec) -> TargetSpec:
+        return target._replace(ref=target.ref._replace(tenant=self.name))
 
 
 def for_tenant(
     each: Comparison,
     pairs: Iterable[Pair],
-    tenant: str,
+    tenant: Tenant,
     base: PromptSource,
     there: TargetSpec | None,
-    is_edited: IsEdited,
     runner: Runner,
 ) -> Iterator[Comparison]:
-    """`there` is the target as the base knows it. A tenant that it lacks gets the agent itself."""
+    """`there` is the target as the base knows it."""
 
     @cache
     def is_needed(scope: PromptSource, target: TargetSpec, old: TargetSpec, live: bool) -> bool:
-        if tenant in target.skip_tenants or (live and not is_edited(tenant)):
+        if tenant.name in target.skip_tenants or base.subject(tenant.aim(old)).error:
             return False
-        sides = [(scope, target), (base, old)]
-        own, usual = ([s.subject(aim(t))[1:] for s, t in sides] for aim in (aimed_at, lambda t: t))
+        now, was = _behaviour(scope, tenant.aim(target)), _behaviour(base, tenant.aim(old))
+        usual = _behaviour(scope, target), _behaviour(base, old)
         # What is just the agent's own on both sides is tested by the case itself.
-        return own[0] != own[1] and own != usual and not base.subject(aimed_at(old)).error
-
-    def aimed_at(target: TargetSpec) -> TargetSpec:
-        return target._replace(ref=target.ref._replace(tenant=tenant))
+        if now == was or (now, was) == usual:
+            return False
+        return not live or usual[0] == usual[1] or tenant.is_edited()
 
     found = []
     for case, before, *_ in pairs:
         old = before if isinstance(before, Case) else case._replace(target=there or case.target)
         if is_needed(case.scope, case.target, old.target, runner.is_live(case)):
-            now, was = (
-                case.aimed(case.scope, aimed_at(case.target)),
-                old.aimed(base, aimed_at(old.target)),
-            )
-            found.append(on_new_model(Pair(now, was, "base"), base))
+            was = old.aimed(base, old.target if tenant.is_new else tenant.aim(old.target))
+            pair = Pair(case.aimed(case.scope, tenant.aim(case.target)), was, "base")
+            found.append(on_new_model(pair, base))
     if found:
-        common = each.suite.common.aimed(found[0].case.scope, aimed_at(each.suite.target))
+        common = each.suite.common.aimed(found[0].case.scope, tenant.aim(each.suite.target))
         suite = each.suite._replace(common=common, cases=tuple(pair.case for pair in found))
-        yield each._replace(suite=suite, pairs=found, affected=True, former=None, tenant=tenant)
+        yield each._replace(
+            suite=suite, pairs=found, affected=True, former=None, tenant=tenant.name
+        )
+
+
+def _behaviour(scope: PromptSource, target: TargetSpec) -> object:
+    """What a target comes to, and the model that its agent would run on but for a pin."""
+    return scope.subject(target)[1:], Unpinned(scope).subject(target).settings
 
 
 def follows_tenants(case: Case) -> bool:
@@ -125,13 +137,23 @@ def regressions_only(outcomes: Sequence[Outcome]) -> list[Outcome]:
 def newly_skipped(change: ScopeChange) -> Iterator[Weakened]:
     """The tenants that a change exempts from a suite or an experiment."""
     head, base = change.head, change.base
-    sides = [(head.suites, base.suites), (head.experiments, base.experiments)] if base else []
-    for suite, old in ((now[n], was[n]) for now, was in sides for n in now if n in was):
+    for suite in (*head.suites.values(), *head.experiments.values()) if base else ():
         exempting = [case for case in suite.cases if case.target.skip_tenants]
-        before = {case.name: case.target.skip_tenants for case in old.cases if exempting}
+        former = former_of(base, head, suite) if exempting and suite.dataset_name else None
         found: dict[str, Case] = {}
-        for case in (case for case in reversed(exempting) if case.name in before):
-            found |= {t: case for t in case.target.skip_tenants if t not in before[case.name]}
+        for case in reversed(exempting):
+            olds = (
+                [former.common]
+                if former
+                else []
+                if suite.dataset_name
+                else change.before.get(case.name, ())
+            )
+            ran_for = (
+                t for t in case.target.skip_tenants for o in olds if t not in o.target.skip_tenants
+            )
+            kept = change.now.get(case.name, ()) if not former else ()
+            found |= {t: case for t in ran_for if all(t in k.target.skip_tenants for k in kept)}
         for tenant, case in found.items():
             place = (case if case.written.get("target") else suite.common).place
             where = place.path, place.line("target", "skip_tenants")

@@ -21,7 +21,7 @@ class Trait(NamedTuple):
     """One thing about an agent's model or tools, such as a tool's description."""
 
     name: str
-    value: Any
+    value: Any  # None for one that is written, and empty.
     place: Callable[[], tuple[str, int]]  # Gives the path and the line.
 
 
@@ -35,7 +35,9 @@ class Equipment(NamedTuple):
     @property
     def tooling(self) -> Frozen | None:
         """All about its tools, also what no model is sent, such as a flag or an MCP server."""
-        return Frozen({t.name: t.value for t in self.traits if t.name != "model"}) or None
+        return (
+            Frozen({t.name: t.value for t in self.traits if t.name != "model" and t.value}) or None
+        )
 
 
 class Grant(NamedTuple):

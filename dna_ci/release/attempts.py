@@ -79,6 +79,7 @@ def attempt_of(
         rollback,
         uncommitted,
         candidate.since,
+        version._replace(edition="").id if version.edition else None,
         tuple(own.tenant for own in version.tenants if runs and own.tenant not in tested),
     )
     verb = "refused" if attempt.exit_code else "rolled back to" if rollback else "published"

@@ -117,6 +117,7 @@ def _case_scores(ledger: Ledger, suite: SuiteReport) -> Iterator[CaseScore]:
     cases = [case for case in suite.cases if case.change != "removed"]
     # An outage or an offline run says nothing about a case, so its last result stands.
     silent = {c.case for c in cases if c.unanswered or c.status in ("skipped", "unaffected")}
+    silent |= {case.case for case in cases if case.for_record and not case.for_record.values}
     earlier = _last_scores(ledger, _key(suite)) if silent else {}
     yield from (_case_score(case) for case in cases if case.case not in silent)
     yield from (earlier[name] for name in sorted(silent & earlier.keys()))

@@ -1,7 +1,7 @@
 """An agent's version: everything that decides its behaviour, and the hash of that."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ class Behaviour(NamedTuple):
     # These have no say in the first part of a version's id. A version may be stored without them.
     offered: str | None = None  # The tools as a model is offered them, in JSON.
     with_context: str | None = None  # The prompt with its `{{context}}`, if it has one.
+    tooling: str | None = None  # A hash of all else about its tools, such as an MCP server's.
 
 
 class Tenancy(NamedTuple):
@@ -36,7 +37,7 @@ class Tenancy(NamedTuple):
 class Version(NamedTuple):
     default: Behaviour | None  # None for an agent that only tenants have.
     tenants: tuple[Tenancy, ...]  # Those that differ from the default.
-    edition: str = ""  # Tells it from the live version, where only `details` differ.
+    edition: str = ""  # Tells it from an earlier version, where only `details` differ.
 
     @property
     def id(self) -> str:
@@ -59,14 +60,18 @@ class Version(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        return all(offered is not None for offered, _ in self.details)
+        return all(offered is not None for offered, *_ in self.details)
 
-    def after(self, live: "Version | None") -> "Version":
-        """Gives it an id of its own if it differs from the live version in details alone."""
-        if live is None or live.outline != self.outline:
-            return self
-        is_same = live.details == self.details or not live.is_whole
-        return self._replace(edition=live.edition if is_same else digest(self.details))
+    @property
+    def has_details(self) -> bool:
+        return any(context or tooling for _, context, tooling in self.details)
+
+    def among(self, published: Sequence["Version"]) -> "Version":
+        """Gives it an id of its own if it differs from a published version in details alone."""
+        alike = [each for each in published if each.outline == self.outline]
+        same = (each for each in alike if each.details == self.details or not each.is_whole)
+        edition = next((each.edition for each in same), digest(self.details) if alike else "")
+        return self._replace(edition=edition)
 
     def overlay(self, tenant: str) -> str | None:
         return next((own.overlay for own in self.tenants if own.tenant == tenant), None)
@@ -115,10 +120,9 @@ def version_in(scope: Scope, agent: str) -> Version:
             return None
         ref = PromptRef(agent, None, tenant)
         roomy = scope.compose(ref, {"context": "{{context}}"}).text
-        details = (
-            json.dumps(scope.equipment(ref, agent).tools),
-            roomy if roomy != own.prompt else None,
-        )
+        has = scope.equipment(ref, agent)
+        with_room = roomy if roomy != own.prompt else None
+        details = json.dumps(has.tools), with_room, digest(has.tooling) if has.tooling else None
         return Behaviour(own.prompt, own.model, own.tools, digest(own.tool_settings), *details)
 
     default, found = behaviour(None), ((name, behaviour(name)) for name in sorted(scope.tenants()))

@@ -27,7 +27,9 @@ class Tally:
         fine = self.of("fine")
         self.passed = [found for found in fine if found.case.status == "passed"]
         self.improved = [found for found in self.passed if found.case.change == "improvement"]
-        self.unaffected = [found for found in fine if found.case.status == "unaffected"]
+        for_tenants = {(s.scope, c.case) for s in report.suites if s.tenant for c in s.cases}
+        idle = (found for found in fine if found.case.status == "unaffected")
+        self.unaffected = [f for f in idle if (f.suite.scope, f.case.case) not in for_tenants]
         self.skipped = [found for found in fine if is_skipped(found.case)]
         self.worse = [found for found in self.of("old-failure") if new_checks(found.case)]
         self.ran = len(self.passed) + sum(len(self.of(kind)) for kind in present - {"fine"})

@@ -84,19 +84,22 @@ class AgentChanges:
     def _compare(self, scope: Scope, base: Scope) -> None:
         for tenant in (None, *scope.tenants()):
             old = {*base.agents(tenant)}
-            for name in (name for name in scope.agents(tenant) if name in old):
+            for name in scope.agents(tenant):
                 ref = PromptRef(name, None, tenant)
-                was, now = base.equipment(ref, name), scope.equipment(ref, name)
+                now = scope.equipment(ref, name)
+                was = base.equipment(ref, name) if name in old else _with_old_tools(now, base, ref)
                 if changed := dict(self._changed(was, now)):
                     key = PromptId(name, tenant, scope.name, scope.folder)
                     self._found[key], self._models[key] = changed, (was.model, now.model)
 
     def _changed(self, was: Equipment, now: Equipment) -> Iterator[tuple[str, int]]:
+        if [trait[:2] for trait in was.traits] == [trait[:2] for trait in now.traits]:
+            return
         before, after = ({trait.name: trait for trait in side.traits} for side in (was, now))
         differing = {
             name: trait
             for name, trait in (before | after).items()
-            if name not in before or name not in after or before[name].value != after[name].value
+            if _lines(before.get(name)) != _lines(after.get(name))
         }
         # A tool that the agent no longer lists is told by that list.
         gone = {tool["name"] for tool in was.tools} - {tool["name"] for tool in now.tools}
@@ -108,12 +111,19 @@ class AgentChanges:
                 yield name, self._positions.setdefault(hunk, self._first + len(self._positions))
 
 
+def _with_old_tools(now: Equipment, base: Scope, ref: PromptRef) -> Equipment:
+    """A new agent with its tools as other agents had them, so that a rename hides no edit."""
+    others = (base.equipment(ref, name) for name in (base.agents(ref.tenant) if now.tools else ()))
+    known = {trait.name: trait for each in others for trait in each.traits if _tool_of(trait.name)}
+    return now._replace(traits=tuple(known.get(trait.name, trait) for trait in now.traits))
+
+
 def _tool_of(trait: str) -> str | None:
     return trait.removeprefix("tool ").rpartition(":")[0] if trait.startswith("tool ") else None
 
 
 def _lines(trait: Trait | None) -> list[str]:
-    if trait is None:
+    if trait is None or trait.value is None:
         return []
     value: Any = trait.value
     text = (

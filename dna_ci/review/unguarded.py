@@ -52,9 +52,10 @@ def _caught(report: Report) -> Iterator[int]:
     for suite in report.suites:
         for case in suite.cases:
             hunks = seen.get((suite.scope, suite.base_dir, suite.suite, case.case))
-            if hunks and (suite.drop or standing(case) in ("leak", "regression", "no-baseline")):
+            is_caught = suite.drop or standing(case) in ("leak", "regression", "no-baseline")
+            if is_caught and (hunks or (case.tenant and case.evidence)):
                 causes = (failure.cause for failure in case.failures if failure.cause)
-                yield from [cause.hunk for cause in causes if cause.hunk is not None] or hunks
+                yield from [cause.hunk for cause in causes if cause.hunk is not None] or hunks or ()
     # An updated case or item fails on the base, so it guards the edit that it came with.
     updated = {(weak.scope, weak.case) for weak in report.weakened if weak.how == "updated"}
     yield from (at for w in report.watchers if (w.scope, w.name) in updated for at in w.hunks)

@@ -26,7 +26,7 @@ def equipment_of(agent: Document | None, documents: Sequence[Document]) -> Equip
     owner, key = next(((d, k) for d, k in owners if d and d.spec.get(k)), (None, ""))
     model = owner.spec[key] if owner and isinstance(owner.spec[key], str) else None
     traits = [_trait("model", owner, "spec", key)] if owner and model else []
-    fields = [field for field in TOOL_FIELDS if agent.spec.get(field)] if agent else []
+    fields = [field for field in TOOL_FIELDS if field in agent.spec] if agent else []
     if not (agent and fields):
         return Equipment(model, (), tuple(traits))
     traits += (_trait(field, agent, "spec", field) for field in fields)
@@ -94,7 +94,7 @@ def _at(document: Document, keys: Keys) -> Any:
 
 
 def _trait(name: str, document: Document, *keys: str | int) -> Trait:
-    return Trait(name, ordered(_at(document, keys)), partial(_place, document, keys))
+    return Trait(name, ordered(_at(document, keys)) or None, partial(_place, document, keys))
 
 
 def _place(document: Document, keys: Keys) -> tuple[str, int]:

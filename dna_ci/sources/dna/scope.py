@@ -20,7 +20,7 @@ from dna_ci.model.prompt import Prompt
 from dna_ci.model.suite import Pin, Suite
 from dna_ci.sources.dna import cases, choosing, pins
 from dna_ci.sources.dna.compose.composer import Composer
-from dna_ci.sources.dna.compose.template_data import is_missing_agent
+from dna_ci.sources.dna.compose.template_data import is_missing_agent, is_ref
 from dna_ci.sources.dna.equipment import TOOL_FIELDS
 from dna_ci.sources.dna.folder import LIBRARY, DnaFolder
 from dna_ci.sources.dna.layout import LAYOUT
@@ -189,7 +189,16 @@ class DnaScope(Scope):
         )
 
     def overlay(self, tenant: str) -> object:
-        return [ordered(each.envelope) for each in self.dna.overlay(self.name, tenant).documents]
+        def named(text: object) -> object:
+            with suppress(DnaCiError):
+                return refs.read(text) if isinstance(text, str) and is_ref(text) else None
+            return None
+
+        refs, documents = (
+            self.composer.refs(self.name),
+            self.dna.overlay(self.name, tenant).documents,
+        )
+        return [(ordered(each.envelope), [*map(named, each.spec.values())]) for each in documents]
 
     def new_dataset(self, name: str) -> str:
         return join(self.path, "datasets", f"{name}.yaml")

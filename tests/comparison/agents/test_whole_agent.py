@@ -5,77 +5,24 @@ import re
 import pytest
 
 from tests.support.actions import pull_request
-from tests.support.live import LLM, cases
+from tests.support.live import cases
 from tests.support.manual import examples
-from tests.support.model import Raw, Says, verdict
-from tests.support.project import check, contains, notes
+from tests.support.model import Raw, verdict
+from tests.support.project import check, notes
 from tests.support.shop import merge
 from tests.support.snapshots import assert_snapshot
+from tests.support.whole_agent import (
+    PROMPT,
+    SCOPE,
+    agent,
+    as_bar,
+    as_suite,
+    either,
+    overlay,
+    script,
+    tool,
+)
 
-SCOPE = ".dna/shop"
-AGENT, TOOL = f"{SCOPE}/agents/clerk.yaml", f"{SCOPE}/tools/find_order.yaml"
-PROMPT = "Greet with Hello."
-
-
-def tool(project, description="Finds an order.", **spec):
-    text = "apiVersion: github.com/ruinosus/dna/v1\nkind: Tool\nmetadata:\n  name: find_order\n"
-    fields = {"input_schema": "{type: object, properties: {order: {type: integer}}}", **spec}
-    text += f"  description: {description}\nspec:\n"
-    return project.write(TOOL, text + "".join(f"  {k}: {v}\n" for k, v in fields.items()))
-
-
-def agent(project, **spec):
-    usual = {"instruction": PROMPT, "model": "big", "tools": ["find_order"]}
-    return project.add("Agent", "clerk", **{**usual, **spec})
-
-
-def overlay(project, instruction, tenant="acme"):
-    return project.add(
-        "Agent", "clerk", f".dna/tenants/{tenant}/scopes/shop", instruction=instruction
-    )
-
-
-def script(call):
-    """Calls a tool that it may, and otherwise repeats its prompt. A weak model does neither."""
-    if call.model == "weak":
-        return "No idea."
-    may = call.tools and "Never" not in str(call.body["tools"]) and "order" in call.input
-    return Says(tools={"find_order": {"order": 7}}) if may else call.system
-
-
-ASKED = {
-    "looks-up": {
-        "input": "Where is order 7?",
-        "checks": [{"type": "tool_called", "name": "find_order"}],
-    },
-    "greets": {"input": "Hi", "checks": [contains("Hello")]},
-}
-
-
-def as_suite(project, **target):
-    for name, spec in ASKED.items():
-        project.add("EvalCase", name, **spec)
-    return project.add("EvalSuite", "live", target={**LLM, "agent": "clerk", **target})
-
-
-def as_bar(project, **target):
-    project.add(
-        "Dataset", "goldens", agent="clerk", items=[{"name": n, **s} for n, s in ASKED.items()]
-    )
-    bar = {"gate": {"metric": "pass_rate", "threshold": 0.9}, "quality_bar": True}
-    return project.add("Experiment", "quality", dataset="goldens", target={**LLM, **target}, **bar)
-
-
-@pytest.fixture
-def shop(repo, model, monkeypatch):
-    for name, value in model.env.items():
-        monkeypatch.setenv(name, value)
-    model.script = script
-    tool(agent(overlay(repo, f"{PROMPT} Be formal."))).commit()
-    return repo.branch()
-
-
-either = pytest.mark.parametrize(("written", "red"), [(as_suite, 1), (as_bar, 23)])
 BREAKS = {
     "description": (lambda p: tool(p, "Never call this"), "tools", "Never call this"),
     "lost tool": (lambda p: agent(p, tools=[]), "tools", "find_order"),
@@ -137,7 +84,7 @@ def test_a_new_model_is_compared_with_the_old_and_judged_by_the_pinned_one(shop,
     model.script = lambda call: verdict(True) if call.model == "mini" else script(call)
     run = agent(shop, model="bigger").run("check", "--json")
     assert (run.code, {call.model for call in model.calls}) == (0, {"big", "bigger", "mini"})
-    assert "so it ran on 'bigger'" in notes(run)
+    assert "so it is tested on 'bigger'" in notes(run)
     model.script = lambda call: (
         Raw(404) if call.model == "big" else verdict(True) if call.model == "mini" else script(call)
     )
@@ -166,7 +113,7 @@ def test_a_rollback_brings_its_own_tools(shop, model):
 def test_a_tenant_that_always_answered_otherwise_blocks_nothing(shop, written, red):
     merge(overlay(written(shop), "Say Hallo."))
     report = check(overlay(shop, "Say Hallo, please."))
-    assert (report["exit_code"], "also ran for acme" in str(report["notes"])) == (0, True)
+    assert (report["exit_code"], "also apply to acme" in str(report["notes"])) == (0, True)
     assert not any(suite["tenant"] for suite in (*report["suites"], *report["experiments"]))
 
 
