@@ -53,6 +53,8 @@ class Transcript(NamedTuple):
     tags: str = ""  # The reasoning tags that it came with.
     earlier: tuple[str, ...] = ()  # The answers before the last, as they came and decoded.
     before: tuple[Turn, ...] = ()  # What led up to it, when it is one turn of a conversation.
+    why_refused: str = ""  # The provider's reason, which is not the agent's words.
+    bills: tuple[tuple[int, ...], ...] = ()  # The `tokens` of each request, where it sums several.
 
     @classmethod
     def of(cls, text: str, tool_calls: tuple[ToolCall, ...] = ()) -> "Transcript":
@@ -62,6 +64,16 @@ class Transcript(NamedTuple):
     def text(self) -> str:
         """The answer, which is the last turn's text."""
         return self.turns[-1].text
+
+    @property
+    def tokens(self) -> tuple[int, int, int, int]:
+        return self.input_tokens, self.output_tokens, self.cached_tokens, self.stored_tokens
+
+    @property
+    def was_blocked(self) -> bool:
+        """Whether a refusal left nothing of the agent's to read."""
+        own = [turn for turn in self.turns if turn.role not in ("user", "tool")]
+        return all(turn.refused and not (turn.text.strip() or turn.tool_calls) for turn in own)
 
     @property
     def spellings(self) -> tuple[str, ...]:

@@ -33,8 +33,9 @@ class Budget:
 
     def cost(self, model: str, reply: Transcript) -> float | None:
         """In dollars. The model is `provider:id`, or a bare id."""
-        # A request that a filter turned down is the only one to use no tokens.
-        counted = reply.input_tokens + reply.output_tokens or reply.ending == "refused"
+        # A request that the provider ended with an error is the only one to use no tokens.
+        is_error = reply.was_blocked or (reply.ending == "cut_off" and not reply.text)
+        counted = reply.input_tokens + reply.output_tokens or reply.ending == "refused" or is_error
         return self._prices.cost(model, reply) if counted else None
 
     def count_call(self) -> None:

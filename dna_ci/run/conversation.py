@@ -49,11 +49,13 @@ class Conversation:
         yield from scenario.script
         while (user := scenario.simulated_user) and self.turn < user.max_turns:
             self.is_users_turn = True
-            said = simulated_user.next_message(self._case, user, self._so_far(), self._ask_user)
+            so_far = self._so_far()
+            said, is_done = simulated_user.next_message(self._case, user, so_far, self._ask_user)
             self.is_users_turn = False
-            if said is None:
+            if said:
+                yield said
+            if is_done:
                 return
-            yield said
         self.was_cut_short = bool(user and user.max_turns > 1)
 
     def _exchange(self) -> Ending:
@@ -106,6 +108,8 @@ class Conversation:
             sum(reply.output_tokens for reply in replies),
             sum(reply.cached_tokens for reply in replies),
             sum(reply.stored_tokens for reply in replies),
+            why_refused=replies[-1].why_refused,
+            bills=tuple(reply.tokens for reply in replies) if replies[1:] else (),
         )
 
 

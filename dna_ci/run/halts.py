@@ -40,7 +40,7 @@ class Halts:
     def explained(self, request: Request, rejected: Rejected) -> Undecided:
         """Adds the remedy to an error, and stops the calls that would meet the same one."""
         provider, response = request.provider, rejected.response
-        reach, hint = _model(request), provider.remedy(response.text)
+        reach, hint = _model(request), provider.remedy(response.complaint)
         if response.spent:
             reach = provider
             hint = "the account's quota or credit is spent: add to it, then run again"
@@ -56,8 +56,8 @@ class Halts:
         return self._halted.setdefault(reach, Undecided(rejected.message, hint))
 
     def _will_recur(self, request: Request, rejected: Rejected) -> bool:
-        text, settings = rejected.response.text, _settings(request)
-        param = re.split(r"\W", str(error_in(text).get("param") or ""))[0]
+        text, settings = rejected.response.complaint, _settings(request)
+        param = re.split(r"\W", str(error_in(rejected.response.text).get("param") or ""))[0]
         if settings in self._answered or param in _OF_THE_CASE or re.search(_CASES_FAULT, text):
             return False
         named = {param, *re.findall(r"\w+", rejected.message)} - {"model", "text", *_OF_THE_CASE}

@@ -15,12 +15,12 @@ from dna_ci.run.halts import Halts
 from dna_ci.run.masking import masked
 from dna_ci.run.providers import PROVIDERS
 from dna_ci.run.providers.history import paired
-from dna_ci.run.providers.provider import Asked, Reply, Request, refused
-from dna_ci.run.responses import Rejected, excerpt
+from dna_ci.run.providers.provider import Asked, Reply, Request
+from dna_ci.run.responses import Rejected, excerpt, filtered
 from dna_ci.run.structuring import Structuring, rejects_schema
 from dna_ci.run.unwrapping import without_reasoning
 
-CACHE_FORMAT = 6
+CACHE_FORMAT = 7
 # What reading a body of another shape can raise.
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 _NEVER_READ = ("base_url", "api_base", "url", "endpoint", "api_key", "api_key_env", "headers")
@@ -114,7 +114,7 @@ class Models:
     def call(self, request: Request) -> Transcript:
         send = self._send
         reply = self._structuring.send(request, send) if request.plain else send(request)
-        return _stopped(answer_of(reply), request.stops)
+        return _stopped(answer_of(reply, may_be_empty=request.may_be_empty), request.stops)
 
     def call_masked(self, request: Request) -> Transcript:
         """Calls a model whose own words no check reads, such as a judge, which may quote a leak."""
@@ -148,12 +148,14 @@ class Models:
             response = self._calls.post(request.url, headers, request.body, model=True)
             reply = request.api.read(json.loads(response.text))
         except Rejected as rejected:
-            if not (response := rejected.response).refusal:
-                if rejects_schema(request, rejected):
-                    raise
+            if (response := rejected.response).refusal:
+                reply = Reply(filtered(response, self._calls.redact), False, None)
+            elif response.cut_off:
+                reply = Reply(Transcript.of("")._replace(ending="cut_off"), False, None)
+            elif rejects_schema(request, rejected):
+                raise
+            else:
                 raise self._halts.explained(request, rejected) from None
-            reason = f"content filter: {excerpt(response.text, self._calls.redact)}"
-            reply = Reply(refused(reason), True, None)
         except UNREADABLE:
             said = excerpt(response.text, self._calls.redact)
             hint = f"check {request.provider.address_variable}"
@@ -162,14 +164,14 @@ class Models:
         return reply._replace(transcript=reply.transcript._replace(latency=response.latency))
 
 
-def answer_of(reply: Reply) -> Transcript:
+def answer_of(reply: Reply, *, may_be_empty: bool = False) -> Transcript:
     """Takes the reasoning out of a reply. Raises Undecided for one that holds no answer."""
     transcript, turn = reply.transcript, reply.transcript.turns[-1]
     if reply.reason in (*_ABANDONED, *_UNFINISHED):
         raise Undecided(f"the model's reply ended with {reply.reason!r}")
     answer = without_reasoning(transcript)
     is_empty = not reply.has_text or (turn.text and not answer.text)
-    if is_empty and transcript.ending == "complete" and not turn.tool_calls:
+    if is_empty and transcript.ending == "complete" and not (turn.tool_calls or may_be_empty):
         raise Undecided("the model's reply has no content")
     return answer
 

@@ -70,7 +70,7 @@ def told_to_wait(response: Response) -> float | None:
         return precise / 1000
     if (seconds := net.retry_after(response.headers)) is not None:
         return seconds
-    if said := re.search(_IN_BODY, response.text):
+    if said := re.search(_IN_BODY, response.complaint):
         return _duration(said[1])
     return _until_reset(response) if response.status == 429 else None
 

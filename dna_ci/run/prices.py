@@ -42,9 +42,16 @@ class Prices:
         return bool(self._rates(model)) or _listed(model, Tokens()) is not None
 
     def cost(self, model: str, reply: Transcript) -> float | None:
-        cached = min(reply.cached_tokens, reply.input_tokens)
-        stored = min(reply.stored_tokens, reply.input_tokens - cached)
-        used = Tokens(reply.input_tokens - cached - stored, reply.output_tokens, cached, stored)
+        """Each request is priced alone, since a long one may have higher rates."""
+        costs = [self._of_request(model, *tokens) for tokens in reply.bills or [reply.tokens]]
+        return None if None in costs else sum(filter(None, costs), 0.0)
+
+    def _of_request(
+        self, model: str, sent: int, written: int, cached: int, stored: int
+    ) -> float | None:
+        cached = min(cached, sent)
+        stored = min(stored, sent - cached)
+        used = Tokens(sent - cached - stored, written, cached, stored)
         if not (rates := self._rates(model)):
             return _listed(model, used)
         return (

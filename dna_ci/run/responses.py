@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from dna_ci import limits
 from dna_ci.errors import Undecided
+from dna_ci.model.sample import Transcript
 from dna_ci.redaction import Redactor
 
 _SPENT = (
@@ -19,6 +20,8 @@ _FILTERS = (
     *("content_filter", "content_policy_violation", "bio_policy", "cyber_policy"),
     "misalignment_policy_violation",
 )
+# Anthropic's and OpenRouter's, which have no code of their own.
+_FILTERS_WORDS = r"(?is)blocked by content filtering|requires moderation.{0,200}input was flagged"
 # The status that an error's code or type stands for.
 _STATUSES = {"rate_limit|too_many_requests": 429, "server_error|overloaded|api_error|timeout": 500}
 
@@ -34,9 +37,20 @@ class Response(NamedTuple):
         return self.body.decode(errors="replace")
 
     @property
+    def complaint(self) -> str:
+        """The error alone, since the body round it may repeat the prompt and the tools."""
+        error = error_in(self.text)
+        return json.dumps(error, ensure_ascii=False) if error else self.text
+
+    @property
+    def cut_off(self) -> bool:
+        """The reply reached the token limit, which OpenAI may report as an error."""
+        return self.status == 400 and "model output limit was reached" in self.complaint
+
+    @property
     def spent(self) -> bool:
         """The account has no quota or credit left, so no retry can help."""
-        named = self.status in (400, 403, 429) and any(mark in self.text for mark in _SPENT)
+        named = self.status in (400, 403, 429) and any(map(self.complaint.__contains__, _SPENT))
         return named or self.status == 402
 
     @property
@@ -44,9 +58,9 @@ class Response(NamedTuple):
         """A content filter turned this one request down."""
         error = error_in(self.text) if self.status in (400, 403) else {}
         code, message = error.get("code"), str(error.get("message"))
-        # OpenAI gives this code to a malformed prompt too, and Anthropic gives none.
+        # OpenAI gives this code to a malformed prompt too.
         flagged = code == "invalid_prompt" and re.search("flagged|policy|safety", message)
-        return bool(code in _FILTERS or flagged or "blocked by content filtering" in message)
+        return bool(code in _FILTERS or flagged or re.search(_FILTERS_WORDS, message))
 
     def unveiled(self) -> "Response":
         """A 200 that holds nothing but an error, with the status of that error."""
@@ -65,6 +79,12 @@ class Rejected(Undecided):
     def __init__(self, message: str, response: Response) -> None:
         super().__init__(message)
         self.response = response
+
+
+def filtered(response: Response, redact: Redactor) -> Transcript:
+    """The reply that stands for a request which a content filter turned down."""
+    why = f"content filter: {excerpt(response.text, redact)}"
+    return Transcript.of("")._replace(ending="refused", latency=response.latency, why_refused=why)
 
 
 def too_large(who: str) -> Undecided:

@@ -1,5 +1,6 @@
 """A model that plays the user, until its goal is reached or out of reach."""
 
+import re
 from collections.abc import Sequence
 
 from dna_ci import leaks
@@ -22,21 +23,40 @@ next message to the assistant and nothing else: short, in the first person, with
 Never play the assistant's part.
 
 Once the assistant has met your goal, or clearly will not, write {_DONE} alone. Never write it with
-a message, since that message would not be sent."""
+a message."""
+_WHICH = f"""
+
+You wrote both a message and {_DONE}: {{reply}}
+If the assistant must still hear that message to meet your goal, write the message alone. If not,
+write {_DONE} alone."""
 
 
-def next_message(case: Case, user: SimulatedUser, turns: Sequence[Turn], ask: Ask) -> str | None:
-    """What the user says next, or None when it is done. It sees no tool call and no result."""
+def next_message(
+    case: Case, user: SimulatedUser, turns: Sequence[Turn], ask: Ask
+) -> tuple[str, bool]:
+    """What the user says next, if anything, and whether it is done. It sees no call or result."""
     seen = [
         {"from": "you" if turn.role == "user" else turn.role, "text": turn.text}
         for turn in turns
         if turn.role in ("user", "assistant") and turn.text
     ]
     said = as_json(seen) if seen else "The conversation has not begun. Write your first message."
+    text = _written(case, user, said, ask, may_end=bool(turns))
+    # The message may be the yes that the agent waits for, or thanks that would bury its answer.
+    if _DONE in text and _message(text):
+        text = _written(case, user, said + _WHICH.format(reply=as_json(text)), ask, may_end=True)
+    return (_message(text), True) if _DONE in text else (text, False)
 
+
+def _message(text: str) -> str:
+    rest = text.replace(_DONE, "").strip()
+    return rest if re.search(r"[^\W_]", rest) else ""
+
+
+def _written(case: Case, user: SimulatedUser, said: str, ask: Ask, *, may_end: bool) -> str:
     def usable(reply: Transcript) -> bool:
         speaks = reply.ending == "complete" and bool(reply.text.strip())
-        return speaks and (bool(turns) or _DONE not in reply.text)
+        return speaks and (may_end or _DONE not in reply.text)
 
     settings = {**case.own_model, **user.settings}
     if "model" not in settings:
@@ -49,7 +69,7 @@ def next_message(case: Case, user: SimulatedUser, turns: Sequence[Turn], ask: As
         why = {"refused": "it refused", "cut_off": "it was cut off"}.get(reply.ending)
         message = f"the simulated user wrote no message in two tries: {why or 'it had none'}"
         raise Undecided(message, "reword its goal, or give it another `model`")
-    return None if _DONE in reply.text else reply.text.strip()
+    return reply.text.strip()
 
 
 def with_inventions(case: Case, transcript: Transcript) -> Case:

@@ -14,6 +14,7 @@ from dna_ci.run.providers.provider import tool_calls
 _EVENTS = r"(?:(?:data|event|id|retry)?:.*\n|\n)*?data:"
 _VERCEL = {"0": "text", "3": "error", "9": "tool_calls", "g": "reasoning", "d": "data", "e": "data"}
 _CALL = r"(?:tool|function)_(?:call|use|input_available)"
+_CALL_LISTS = ("tool_calls", "toolCalls")
 _CALL_HOLDERS = ("choices", "delta", "message", "content", "content_block", "output", "item")
 _BLANK_RANK = (2, -1)  # An empty `text` still outranks a `message`.
 
@@ -111,8 +112,8 @@ def _call_pieces(node: Any, listed: bool = False) -> Iterator[dict[str, Any]]:
     elif isinstance(node, dict):
         if listed or "partial_json" in node or any(re.fullmatch(_CALL, t) for t in types_of(node)):
             yield node
-        for key in filter(node.__contains__, ("tool_calls", *_CALL_HOLDERS)):
-            yield from _call_pieces(node[key], key == "tool_calls")
+        for key in filter(node.__contains__, (*_CALL_LISTS, *_CALL_HOLDERS)):
+            yield from _call_pieces(node[key], key in _CALL_LISTS)
 
 
 def _whole(parts: list[Any]) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any, ClassVar
 
+from dna_ci.model.digests import sha256
 from dna_ci.model.sample import ToolCall, Turn
 from dna_ci.run.providers import history, parameters, provider
 from dna_ci.run.providers.openai import ENDINGS
@@ -20,6 +21,7 @@ _MAX_TOKENS_WHEN_THINKING = 20_000
 _THINKS_UNASKED = r"claude-[a-z]+-(?:[5-9]|\d\d)\b"
 _EFFORTS = {"none": "low", "minimal": "low"}  # OpenAI's words that Anthropic lacks.
 _NOT_TAKEN = ("seed", "presence_penalty", "frequency_penalty", "verbosity")
+_PERSONAL = r"@|^\+?[\d ()-]{7,}$"
 _CACHED: dict[str, Any] = {"cache_control": {"type": "ephemeral"}}
 _READ, _STORED = "cache_read_input_tokens", "cache_creation_input_tokens"
 # The keywords of a schema that structured output rejects.
@@ -55,8 +57,8 @@ class Messages(Api):
             stop_sequences=parameters.stop_sequences(settings),
             output_config=_output_config(settings),
             tools=tools,
-            tool_choice=_tool_choice(settings),
-            metadata=given(user_id=asked.user or None),
+            tool_choice=_tool_choice(asked.choice),
+            metadata=given(user_id=_user_id(asked.user)),
         )
 
     def read(self, body: Any) -> Reply:
@@ -65,7 +67,7 @@ class Messages(Api):
         if (ending := ENDINGS.get(reason, "complete")) == "refused":
             details = picked(body.get("stop_details") or {}, "category", "explanation")
             why = ": ".join(str(part) for part in details.values() if part)
-            reply = provider.refused(why, text) if why else provider.refused(text)
+            reply = provider.refused(text, why=why)
         else:
             calls = provider.identified([block for block in blocks if block["type"] == "tool_use"])
             is_plain = all(block["type"] in ("text", "tool_use") for block in blocks)
@@ -140,11 +142,16 @@ def _result(turn: Turn) -> dict[str, Any]:
     return {**block, "content": turn.text or "Error", "is_error": True} if turn.is_error else block
 
 
-def _tool_choice(settings: Parameters) -> Any:
-    mode, name, parallel = parameters.tool_choice(settings)
+def _user_id(user: str | None) -> str | None:
+    """The API rejects an id that looks like an e-mail address or a phone number."""
+    return sha256(user.encode()) if user and re.search(_PERSONAL, user) else user or None
+
+
+def _tool_choice(choice: parameters.ToolChoice) -> Any:
+    mode, name, parallel = choice
     if isinstance(mode, Mapping) and not name:
         return mode
-    one_at_a_time = parallel is False and mode != "none" and settings.get("tools")
+    one_at_a_time = parallel is False and mode != "none"
     kind = "tool" if name else "any" if mode == "required" else mode
     if one_at_a_time:
         return given(type=kind or "auto", name=name, disable_parallel_tool_use=True)
@@ -168,6 +175,8 @@ def _enforceable(schema: Any) -> Any:
     if not isinstance(schema, Mapping):
         return schema
     kept = {key: value for key, value in schema.items() if key not in _BOUNDS}
+    if "oneOf" in kept and "anyOf" not in kept:
+        kept["anyOf"] = kept.pop("oneOf")
     for key in filter(kept.__contains__, ("items", "anyOf", "allOf")):
         kept[key] = _enforceable(kept[key])
     for key in ("properties", "$defs", "definitions"):

@@ -1,5 +1,6 @@
 """Azure OpenAI, which speaks OpenAI's protocols and knows a model by its deployment."""
 
+import re
 from collections.abc import Mapping
 from typing import ClassVar
 from urllib.parse import quote
@@ -12,6 +13,8 @@ from dna_ci.run.providers.provider import Api
 
 DEPLOYMENT_VARIABLE = "DNA_MODEL_DEPLOYMENT"
 _VERSION = "2024-10-21"
+# The portal shows the whole address of one call, of which only the start is wanted.
+_OWN_PATH = r"(?<!/)/openai(?:(/v1)|/deployments/[^/]+)?(?:/responses|/chat/completions)?$"
 
 
 class Azure(OpenAi):
@@ -30,12 +33,11 @@ class Azure(OpenAi):
         return deployment or super().model(settings)
 
     def endpoint(self, root: str, query: str, model: str, api: Api) -> tuple[str, str]:
-        if root.endswith("/openai/v1"):
-            return super().endpoint(root, query, model, api)
-        root = f"{root.removesuffix('/openai')}/openai"
-        if not isinstance(api, Chat):
-            # The dated versions that serve Chat Completions mostly predate this protocol.
-            kept = (part for part in query.split("&") if not part.startswith("api-version="))
+        path = re.search(_OWN_PATH, root)
+        root = f"{root[: path.start()] if path else root}/openai"
+        if (path and path[1]) or not isinstance(api, Chat):
+            # This path takes no dated version.
+            kept = (part for part in query.split("&") if not re.match(r"api-version=\d", part))
             return f"{root}/v1/{api.path}", "&".join(kept)
         if not model.isascii() or quote(model, safe="") != model or not model.strip("."):
             hint = "use the deployment's name: letters, digits, `-`, `_` and `.`"

@@ -39,7 +39,7 @@ class Chat(Api):
         return parameters.lacking(settings, parameters.REMOVE, "output_config")
 
     def body(self, asked: Asked) -> dict[str, Any]:
-        settings, choice = asked.settings, parameters.tool_choice(asked.settings)
+        settings, choice = asked.settings, asked.choice
         sent = picked(settings, *_AS_WRITTEN)
         if "max_tokens" in sent and _is_own(asked.host) and re.match(r"gpt-[5-9]|o\d", asked.model):
             sent.setdefault("max_completion_tokens", sent.pop("max_tokens"))
@@ -65,7 +65,8 @@ class Chat(Api):
         content, calls = message.get("content"), message.get("tool_calls") or ()
         text = provider.text_of(content) if isinstance(content, list) else str(content or "")
         if message.get("refusal") or ending == "refused":
-            reply = provider.refused(str(message.get("refusal") or provider.FILTERED), text)
+            words = str(message.get("refusal") or "")
+            reply = provider.refused(words, text, "" if words else provider.FILTERED)
         else:
             turn = Turn("assistant", text, provider.identified(calls), native=_native(message))
             reply = provider.answered(turn, ending)

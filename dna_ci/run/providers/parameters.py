@@ -21,6 +21,18 @@ class ToolChoice(NamedTuple):
     name: str | None  # The one tool that must be called.
     parallel: bool | None
 
+    def unforced(self) -> "ToolChoice":
+        """The same choice, but that the model may also answer."""
+        mode = "auto" if self.name else _unforced(self.mode)
+        return ToolChoice(mode, None, self.parallel)
+
+
+def _unforced(mode: Any) -> Any:
+    """A choice among several tools has its `mode` further down."""
+    if not isinstance(mode, Mapping):
+        return "auto" if mode == "required" else mode
+    return {k: _unforced(v) if k in ("mode", "allowed_tools") else v for k, v in mode.items()}
+
 
 def picked(mapping: Parameters, *keys: str) -> dict[str, Any]:
     return {key: mapping[key] for key in keys if key in mapping}
@@ -55,6 +67,8 @@ def _tool(written: Parameters, schema_key: str) -> dict[str, Any]:
 
 
 def tool_choice(settings: Parameters) -> ToolChoice:
+    if not settings.get("tools"):  # The APIs reject a choice among no tools.
+        return ToolChoice(None, None, None)
     written, parallel = settings.get("tool_choice"), settings.get("parallel_tool_calls")
     if not isinstance(written, Mapping):
         mode = _MODES.get(str(written))

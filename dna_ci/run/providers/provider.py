@@ -9,7 +9,9 @@ from dna_ci import limits
 from dna_ci.errors import Undecided
 from dna_ci.model.sample import Ending, ToolCall, Transcript, Turn
 from dna_ci.model.settings import model_of
+from dna_ci.model.turns import as_text
 from dna_ci.run.providers.history import made_up_id
+from dna_ci.run.providers.parameters import ToolChoice, tool_choice
 
 COMMON_SETTINGS = ("temperature", "top_p", "top_k", "max_tokens", "thinking")
 FILTERED = "the provider's content filter stopped the reply"
@@ -32,6 +34,12 @@ class Asked(NamedTuple):
     turns: Sequence[Turn]  # Each call has an id and a result.
     user: str | None
     host: str  # Only a provider's own is known to take its newest parameters.
+
+    @property
+    def choice(self) -> ToolChoice:
+        """After a tool's result no call is forced, or the model could never answer."""
+        choice = tool_choice(self.settings)
+        return choice.unforced() if self.turns and self.turns[-1].role == "tool" else choice
 
 
 class Api:
@@ -125,6 +133,7 @@ class Request(NamedTuple):
     body: Mapping[str, Any]
     stops: tuple[str, ...]
     plain: Mapping[str, Any] | None = None  # The body without a schema that no document asked for.
+    may_be_empty: bool = False  # It follows a mock's result, to which a model may add nothing.
 
     @property
     def model(self) -> str:
@@ -157,9 +166,10 @@ def answered(turn: Turn, ending: Ending, aside: str = "") -> Transcript:
     return Transcript((Turn("aside", aside), turn) if aside else (turn,), ending)
 
 
-def refused(reason: str, begun: str = "") -> Transcript:
-    """A refusal. Its text is the reason, and calls that came with it do not count."""
-    return answered(Turn("assistant", reason), "refused", begun)
+def refused(words: str = "", begun: str = "", why: str = "") -> Transcript:
+    """A refusal in the model's `words`, or for the provider's reason. Its calls do not count."""
+    reply = answered(Turn("assistant", words or begun), "refused", words and begun)
+    return reply._replace(why_refused=why)
 
 
 def tokens(usage: Mapping[str, Any], *names: str) -> int:
@@ -189,19 +199,15 @@ def identified(calls: Sequence[Mapping[str, Any]], key: str = "id") -> tuple[Too
 
 
 def _arguments(call: Mapping[str, Any]) -> Any:
-    """Reads a call's arguments. Those that are not JSON stay text, which no check will match."""
+    """Reads a call's arguments. Those that are not JSON, or nest too deeply, stay text."""
     given = call.get("arguments", call.get("input")) or {}
     try:
         value = json.loads(given) if isinstance(given, str) else given
-    except ValueError:
+    except (ValueError, RecursionError):
         return given
-    _refuse_depth(value)
-    return value
+    return as_text(given) if _is_too_deep(value) else value
 
 
-def _refuse_depth(value: Any, depth: int = 0) -> None:
-    if depth > limits.YAML_DEPTH:
-        raise ValueError("the arguments nest too deeply")
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            _refuse_depth(item, depth + 1)
+def _is_too_deep(value: Any, depth: int = 0) -> bool:
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return depth > limits.YAML_DEPTH or any(_is_too_deep(item, depth + 1) for item in items)

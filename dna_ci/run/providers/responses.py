@@ -28,15 +28,17 @@ class Responses(Api):
         return tuple(parameters.stop_sequences(settings))
 
     def body(self, asked: Asked) -> dict[str, Any]:
-        settings, choice = asked.settings, parameters.tool_choice(asked.settings)
+        settings, choice = asked.settings, asked.choice
         items = [item for turn in asked.turns for item in _items(turn)]
-        # `instructions` cannot carry a mark.
-        if mark := parameters.cache_mark(asked.host, asked.model, asked.system, settings):
+        form = parameters.response_format(settings)
+        mark = parameters.cache_mark(asked.host, asked.model, asked.system, settings)
+        # `instructions` cannot carry a mark, and JSON mode looks for its word in `input` alone.
+        if is_item := asked.system and (mark or form.get("type") == "json_object"):
             part = {"type": "input_text", "text": asked.system, **mark}
-            items.insert(0, {"role": "system", "content": [part]})
-        text = given(format=parameters.response_format(settings), **picked(settings, "verbosity"))
+            items.insert(0, _message("system", [part]))
+        text = given(format=form, **picked(settings, "verbosity"))
         return given(
-            instructions=None if mark else asked.system or None,
+            instructions=None if is_item else asked.system or None,
             input=items,
             store=False,
             **picked(settings, "temperature", "top_p"),
@@ -55,15 +57,22 @@ class Responses(Api):
         messages = [item for item in items if item["type"] == "message"]
         refusal = provider.text_of(_parts(messages), "refusal", "refusal")
         if why == "content_filter" or any(part["type"] == "refusal" for part in _parts(messages)):
-            reply = provider.refused(refusal or provider.FILTERED, _text(messages))
+            reply = provider.refused(refusal, _text(messages), "" if refusal else provider.FILTERED)
         else:
             calls = [item for item in items if item["type"] == "function_call"]
             ending: Ending = "cut_off" if status == "incomplete" else "complete"
             answer, aside = _answer_and_aside(messages)
             turn = Turn("assistant", answer, provider.identified(calls, "call_id"))
-            reply = provider.answered(turn._replace(native=json.dumps(items)), ending, aside)
+            native = "" if any(map(_is_only_an_id, items)) else json.dumps(items)
+            reply = provider.answered(turn._replace(native=native), ending, aside)
         reply = provider.metered(reply, body.get("usage") or {}, "input_tokens", "output_tokens")
         return Reply(reply, bool(messages), status)
+
+
+def _is_only_an_id(item: Mapping[str, Any]) -> bool:
+    """Such reasoning would be looked up in vain, and the items after it cannot go back alone."""
+    holds = item.get("encrypted_content") or item.get("content")
+    return item["type"] == "reasoning" and not holds
 
 
 def _parts(messages: Iterable[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
@@ -96,7 +105,12 @@ def _items(turn: Turn) -> list[dict[str, Any]]:
         }
         for call in turn.tool_calls
     ]
-    return [{"role": turn.role, "content": turn.text}, *calls] if turn.text or not calls else calls
+    return [_message(turn.role, turn.text), *calls] if turn.text or not calls else calls
+
+
+def _message(role: str, content: Any) -> dict[str, Any]:
+    """The type is optional at OpenAI, and required at a Foundry project."""
+    return {"type": "message", "role": role, "content": content}
 
 
 def _named(tool: str | None) -> dict[str, Any]:

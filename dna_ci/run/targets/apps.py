@@ -13,6 +13,7 @@ from dna_ci.model.sample import Ask, Transcript
 from dna_ci.run import answers
 from dna_ci.run.calls import Calls
 from dna_ci.run.providers.provider import is_http, not_set
+from dna_ci.run.responses import Rejected, filtered
 from dna_ci.run.targets import python
 from dna_ci.run.targets.command import Command
 from dna_ci.run.unwrapping import without_reasoning, writable
@@ -115,7 +116,12 @@ class Apps:
             headers[header.name] = self._calls.env.get(header.variable, "").strip()
             if not headers[header.name]:
                 raise not_set(header.variable)
-        response = self._calls.post(url, headers, _payload(case))
+        try:
+            response = self._calls.post(url, headers, _payload(case))
+        except Rejected as rejected:
+            if not rejected.response.refusal:
+                raise
+            return filtered(rejected.response, self._calls.redact)
         if response.status == 202:
             raise Undecided("the target answered 202: it took the request, and gave no reply to it")
         reply = answers.read(response.body, response.headers.get("content-type", ""))
