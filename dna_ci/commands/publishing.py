@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from dna_ci.commands import bars
 from dna_ci.commands.context import Context
+from dna_ci.commands.edited_code import require_merged_code
 from dna_ci.commands.experiments import run_all
 from dna_ci.commands.history import HistoryContext
 from dna_ci.comparison.history import AgentState, Attempt, Forced, bar_of, brief_gates
-from dna_ci.comparison.outcome import Outcome
-from dna_ci.comparison.pairing import gates_of
+from dna_ci.comparison.outcome import Mode, Outcome
+from dna_ci.comparison.pairing import Comparison, gates_of
 from dna_ci.comparison.report import Gate
 from dna_ci.documents.typed_json import encode, redacted
 from dna_ci.errors import Exit, Invalid, Refused, Undecided
@@ -82,7 +83,9 @@ def publish(
     forced = None if reason is None else _forced(context, candidate, reason)
     if isinstance(forced, Release):
         return forced
-    runs = run_all(context, bars.bars_of(context, candidate), bars.mode_for(context, [candidate]))
+    runs = _run_merged(
+        context, bars.bars_of(context, candidate), bars.mode_for(context, [candidate])
+    )
     decision, drafts = _decide(context, candidate, runs, forced)
     return _written(context.ledger, Release((decision,), decision.attempt.gates), drafts)
 
@@ -95,7 +98,7 @@ def deploy(context: HistoryContext, enforce_gates: bool) -> Release:
     skipped = _overtaken(context, changed, context.ledger)
     every = (each for s in scopes if enforce_gates for each in gates_of(s, context.sides, bool))
     mode = bars.mode_for(context, [each for key, each in changed.items() if key not in skipped])
-    enforced = run_all(context, [bars.against_live(context, each) for each in every], mode)
+    enforced = _run_merged(context, [bars.against_live(context, each) for each in every], mode)
     gates = tuple(gate for run in enforced for gate in run.gates)
     if bar_of(gates) in ("missed", "undecided"):
         unmet = ", ".join(dict.fromkeys(gate_name(gate) for gate in gates if not gate.passed))
@@ -109,7 +112,7 @@ def deploy(context: HistoryContext, enforce_gates: bool) -> Release:
     for key, candidate in changed.items():
         if key not in skipped:
             # The runner has the samples of a bar that was among the enforced gates.
-            runs = run_all(
+            runs = _run_merged(
                 context, bars.bars_of(context, candidate), bars.mode_for(context, [candidate])
             )
             decided[key] = _decide(context, candidate, runs, None)
@@ -210,6 +213,11 @@ def _refuse_secrets(candidate: Candidate, redactor: Redactor) -> None:
         )
         hint = "take it out, or unset the KEY, TOKEN, SECRET or PASSWORD variable that has it"
         raise Invalid(f"{said}, {_INVALID}", hint)
+
+
+def _run_merged(context: HistoryContext, gated: Sequence[Comparison], mode: Mode) -> list[Outcome]:
+    require_merged_code(context, gated)
+    return run_all(context, gated, mode)
 
 
 def _forced(context: HistoryContext, candidate: Candidate, reason: str) -> Forced | Release:

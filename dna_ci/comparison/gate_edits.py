@@ -40,7 +40,7 @@ def with_updates(
         twins = _twins(former, each.suite) if updates else {}
         forms = ((twins.get(new.name), new) for new in each.suite.cases)
         updated[each.scope, former.name] = {
-            old.name: _Update(_own_part(former, old), new, _own_part(each.suite, new))
+            old.name: _Update(_own_part(old), new, _own_part(new))
             for old, new in forms
             if old and old.name in updates
         }
@@ -82,7 +82,7 @@ def _verdicts(
     for new in (case for case in suite.cases if case.name in olds):
         before = olds[new.name]
         old = before.aimed(each.scope, target)
-        checks = (*_evaluators(former, old), *_own_part(suite, new)[1])
+        checks = (*_evaluators(old), *_own_part(new)[1])
         item = new.aimed(each.scope, target)._replace(checks=checks, scores_count=old.scores_count)
         if not covers(item, old):
             own.append(_narrowed(Revision(old, item, before if new.name in replayed else None)))
@@ -105,17 +105,17 @@ def _narrowed(edit: Revision) -> Revision:
     return Revision(forms[0], forms[1], before) if all(form.checks for form in forms) else edit
 
 
-def _own_part(suite: Suite, item: Case) -> _Part:
-    return item.scenario, item.checks[len(_evaluators(suite, item)) :]
+def _own_part(item: Case) -> _Part:
+    return item.scenario, item.checks[len(_evaluators(item)) :]
 
 
 def _is_gone(former: Suite, scope: Scope) -> bool:
     return scope.subject(former.target).fault == "missing"
 
 
-def _evaluators(suite: Suite, item: Case) -> list[Check]:
+def _evaluators(item: Case) -> list[Check]:
     """Those of its suite's checks that apply to an item. They come before its own."""
-    return [check for check in item.checks if any(check is each for each in suite.common.checks)]
+    return [check for check in item.checks if not check.at]
 
 
 def _twins(former: Suite, suite: Suite) -> dict[str, Case]:
@@ -152,10 +152,10 @@ def _updated(merged: Comparison, updates: dict[str, _Update]) -> Comparison:
     def pair(old: Pair) -> Pair:
         update, case = updates.get(old.case.name), old.case
         # The default branch may have edited the item too, since the change began.
-        if not (update and update.was == _own_part(merged.suite, case)):
+        if not (update and update.was == _own_part(case)):
             return old
         (scenario, own), new = update.now, update.item
-        checks = (*_evaluators(merged.suite, case), *own)
+        checks = (*_evaluators(case), *own)
         case = case._replace(name=new.name, place=new.place, written=new.written)
         return old._replace(case=case._replace(scenario=scenario, checks=checks))
 

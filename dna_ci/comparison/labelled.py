@@ -82,7 +82,7 @@ def labelled_in(suite: Suite, dataset: Dataset) -> tuple[list[Labelled], list[No
             left_out.setdefault(why, []).append(item.name)
             continue
         case = cases[item.name]
-        checks = tuple(filter(_reads_a_reply, case.checks))
+        checks = tuple(filter(None, (check.keeping(_reads_a_reply) for check in case.checks)))
         case = case._replace(checks=checks, saved_reply=str(item.values["reply"]))
         found.append(Labelled(case, item.values["label"] == "pass"))
     notes = [

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 
+from dna_ci.checks import parse_check
 from dna_ci.comparison.baselines import Pair
 from dna_ci.comparison.hearing import key_of
 from dna_ci.comparison.outcome import Mode, Outcome
 from dna_ci.comparison.report import CaseReport
 from dna_ci.comparison.results import case_report
 from dna_ci.comparison.sampling import first_of_pair
-from dna_ci.model.case import Case
+from dna_ci.model.case import Case, Check
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.sample import Leak, Sample
 from dna_ci.run.runner import Runner
@@ -43,10 +44,8 @@ class _Suspicion:
         self.seen = list(runner.leaky(case))
         self.is_unsure = False  # Samples in which a leak might have recurred got no answer.
         # Other checks would only cost calls to a judge. The base's own case may lack this one.
-        leaking = {at for each in self.seen for at, score in enumerate(each.scores) if score.leaks}
-        self.head = case._replace(
-            checks=tuple(case.checks[at] for at in sorted(leaking)) or case.checks
-        )
+        turns = dict.fromkeys(check.turn for check in case.leaves if check.type == "safety")
+        self.head = case._replace(checks=tuple(map(_finder, turns)))
         self.base, self.old = None, set[str]()
         if isinstance(before, Case):
             self.base = self.head._replace(
@@ -71,6 +70,12 @@ class _Suspicion:
 
     def clear(self, bases: Iterable[Sample]) -> None:
         self.old.update(leak.kind for sample in bases for leak in sample.leaks)
+
+
+def _finder(turn: int | None) -> Check:
+    """The part of `safety` that finds leaks, for one turn or for all."""
+    found = parse_check({"type": "safety", "harm": False})
+    return found.in_turn(turn, 0) if turn else found
 
 
 def _investigate(suspicions: Sequence[_Suspicion], runner: Runner, fresh: bool) -> None:

@@ -85,6 +85,7 @@ class Failure(NamedTuple):
     line: int  # In the case's file.
     new: bool = True  # False when the same check failed in the baseline too.
     cause: Cause | None = None
+    label: str | None = None
 
 
 class Evidence(NamedTuple):
@@ -102,6 +103,15 @@ class ForRecord(NamedTuple):
 
     values: Measured
     leaks: tuple[str, ...] = ()
+
+
+class TagScore(NamedTuple):
+    """How the cases or items with one tag did. It decides nothing."""
+
+    tag: str
+    items: int  # Those that were scored.
+    pass_rate: float | None
+    mean_score: float | None
 
 
 class CaseReport(NamedTuple):
@@ -126,6 +136,10 @@ class CaseReport(NamedTuple):
     for_record: ForRecord | None = None
     parting: Parting | None = None  # Where its tool calls first differ from the base's.
     tenant: str | None = None  # The one for which a case that names none ran as well.
+    tags: tuple[str, ...] = ()
+    # Of a case that has tags and was scored: the means over the samples of its first look.
+    pass_rate: float | None = None
+    mean_score: float | None = None
 
 
 class Drop(NamedTuple):
@@ -146,6 +160,7 @@ class SuiteReport(NamedTuple):
     cases: tuple[CaseReport, ...]
     drop: Drop | None = None
     tenant: str | None = None  # As in its cases, of which it then holds only those that broke.
+    tags: tuple[TagScore, ...] = ()
 
 
 class Weakened(NamedTuple):
@@ -157,6 +172,7 @@ class Weakened(NamedTuple):
     path: str = ""
     line: int = 1
     updates: tuple[tuple[str, str], ...] = ()  # Each expected value, before and after.
+    custom_check: str | None = None  # The one whose code was edited, if that is the edit.
 
 
 class Gate(NamedTuple):
