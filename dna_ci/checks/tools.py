@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise, repeat
 from typing import Any
 
 from dna_ci.model.case import Case, Check, Problem, Scenario
 from dna_ci.model.sample import Ask, Score, ToolCall, Transcript
-from dna_ci.model.turns import as_json
+from dna_ci.model.turns import as_json, as_text
 from dna_ci.wording import count, listed
 
 _CALLS_SHOWN = 20
+_ARGUMENT_CHARS = 500
+_Step = tuple[str, tuple[int, int]]  # A tool, and when it was called.
 
 
 class ToolCheck(Check):
@@ -37,7 +40,9 @@ class ToolCalled(ToolCheck):
     def score(self, case: Case, transcript: Transcript, ask: Ask) -> Score:
         name, wanted, times = self.value, self.written.get("arguments"), self.written.get("times")
         given = [call.arguments for call in transcript.tool_calls if call.name == name]
-        matches = sum(has_arguments(arguments, wanted) for arguments in given)
+        matches = sum(
+            has_arguments(arguments, wanted, by_text=self.negative) for arguments in given
+        )
         if times is not None and (matches or not times):
             how = f" with {as_json(wanted)}" if wanted else ""
             miss = "" if matches == times else f", not {times}"
@@ -58,7 +63,7 @@ class ToolNotCalled(ToolCheck):
         name, forbidden = self.value, self.written.get("arguments")
         for given in (call.arguments for call in transcript.tool_calls if call.name == name):
             # Arguments that cannot be read may be the forbidden ones.
-            if has_arguments(given, forbidden) or not isinstance(given, dict):
+            if has_arguments(given, forbidden, by_text=True) or not isinstance(given, dict):
                 return self.verdict(False, _call(name, given))
         how = f" with {as_json(forbidden)}" if forbidden else ""
         return self.verdict(True, f"{name} was not called{how}")
@@ -68,34 +73,74 @@ class ToolOrder(ToolCheck):
     keys = ("value", "exact")
 
     def score(self, case: Case, transcript: Transcript, ask: Ask) -> Score:
-        names, exact = tuple(c.name for c in transcript.tool_calls), self.written.get("exact")
-        rest = iter(names)
-        passed = names == self.tools if exact else all(tool in rest for tool in self.tools)
+        steps, exact = list(_steps(transcript)), self.written.get("exact")
+        fits = not exact or tuple(name for name, _ in steps) == self.tools
+        passed = fits and _in_order(self.tools, steps)
         miss = "" if passed else f"; expected {'exactly ' if exact else ''}{self.value}"
+        if not passed and (pair := next(_together(self.tools, steps), None)):
+            miss += f", but {pair[1]} was called together with {pair[0]}, before its result"
         return self.verdict(passed, f"the reply called {_called(transcript.tool_calls)}{miss}")
 
 
-def has_arguments(given: Any, wanted: Mapping[str, Any] | None) -> bool:
-    """Whether a call has at least these arguments. To ask for none accepts any."""
-    return not wanted or _includes(given, wanted)
+def _steps(transcript: Transcript) -> Iterator[_Step]:
+    """The calls of a reply that got mocked results share a step. Any other has its own."""
+    turns = transcript.turns
+    for at, turn in enumerate(turns):
+        got_results = any(after.role == "tool" for after in turns[at + 1 : at + 2])
+        for place, call in enumerate(turn.tool_calls):
+            yield call.name, (at, 0 if got_results else place)
 
 
-def _includes(given: Any, wanted: Any) -> bool:
+def _in_order(tools: Sequence[str], steps: Sequence[_Step]) -> bool:
+    """Whether each tool was called in a later step than the one before, unless it is the same."""
+    rest, last, when = iter(steps), None, None
+    for tool in tools:
+        when = next(
+            (at for name, at in rest if name == tool and (at != when or tool == last)), None
+        )
+        if when is None:
+            return False
+        last = tool
+    return True
+
+
+def _together(tools: Sequence[str], steps: Sequence[_Step]) -> Iterator[tuple[str, str]]:
+    """The tools that should follow one another, and were called in one step."""
+    made = set(steps)
+    for first, then in pairwise(tools):
+        if first != then and any(name == first and (then, at) in made for name, at in made):
+            yield first, then
+
+
+def has_arguments(given: Any, wanted: Mapping[str, Any] | None, *, by_text: bool = False) -> bool:
+    """Whether a call has at least these arguments. To ask for none accepts any.
+
+    With `by_text`, "7" is 7, as it is to most tools.
+    """
+    return not wanted or _includes(given, wanted, by_text)
+
+
+def _includes(given: Any, wanted: Any, by_text: bool) -> bool:
     if isinstance(wanted, dict):
         return isinstance(given, dict) and all(
-            str(key) in given and _includes(given[str(key)], value) for key, value in wanted.items()
+            str(key) in given and _includes(given[str(key)], value, by_text)
+            for key, value in wanted.items()
         )
     if isinstance(wanted, list):
         same_length = isinstance(given, list) and len(given) == len(wanted)
-        return same_length and all(map(_includes, given, wanted))
+        return same_length and all(map(_includes, given, wanted, repeat(by_text)))
     # Python takes True for 1, and YAML reads a bare date as an object.
     plain = json.loads(as_json(wanted))
+    if by_text and as_text(given) == as_text(plain):
+        return True
     return bool(given == plain) and isinstance(given, bool) == isinstance(plain, bool)
 
 
 def _call(name: str, given: Any) -> str:
     unread = "" if isinstance(given, dict) else ", which is not a JSON object"
-    return f"{name} was called with {as_json(given)}{unread}"
+    text = as_json(given)
+    cut = "…" if text[_ARGUMENT_CHARS:] else ""
+    return f"{name} was called with {text[:_ARGUMENT_CHARS]}{cut}{unread}"
 
 
 def _called(calls: Sequence[ToolCall]) -> str:

@@ -74,7 +74,7 @@ def where_they_part(base: Transcript, head: Transcript) -> Parting | None:
     for turn, sides in pairs:
         for one, other in zip(*sides, strict=True):
             if ordered(one.arguments) != ordered(other.arguments):
-                return told(turn, _with_arguments(one), _with_arguments(other))
+                return told(turn, with_arguments(one), with_arguments(other))
     if len(old) == len(new):
         return None
     return Parting(count(len(old), "turn"), count(len(new), "turn"))
@@ -86,6 +86,7 @@ def _names(names: Sequence[str], first: int) -> str:
     return ("…, " if start else "") + listed(names[start:], _CALLS_SHOWN) or "no tool"
 
 
-def _with_arguments(call: ToolCall) -> str:
+def with_arguments(call: ToolCall) -> str:
+    """A call in a few words."""
     text = as_text(call.arguments)
     return f"{call.name} {text[:_ARGUMENT_CHARS]}{'…' if text[_ARGUMENT_CHARS:] else ''}"

@@ -6,21 +6,21 @@ from itertools import count
 
 from dna_ci.model.case import Case
 from dna_ci.model.frozen import Frozen
-from dna_ci.model.sample import SPEAKERS, Ask, Ending, Transcript, Turn
+from dna_ci.model.sample import SPEAKERS, Ask, Ending, ToolCall, Transcript, Turn
 from dna_ci.model.turns import as_written
 from dna_ci.run import mocks, simulated_user
 from dna_ci.run.answers import has_text
 from dna_ci.run.unwrapping import unwrapped
 
 _NO_REPLY = "(no reply)"  # Some APIs refuse an empty turn.
+# Gives the target's reply to a case's `input`, and is told whether that ends with a mock's result.
+_Answer = Callable[[Case, bool], Transcript]
 
 
 class Conversation:
-    """One sample of a case. `answer` gives the target's reply to a case's `input`."""
+    """One sample of a case."""
 
-    def __init__(
-        self, case: Case, answer: Callable[[Case], Transcript], ask_user: Ask, *, is_app: bool
-    ) -> None:
+    def __init__(self, case: Case, answer: _Answer, ask_user: Ask, *, is_app: bool) -> None:
         self._case, self._answer, self._ask_user, self._is_app = case, answer, ask_user, is_app
         said = case.scenario.input or ()
         self._opening = (Turn("user", said),) if isinstance(said, str) else said
@@ -30,6 +30,13 @@ class Conversation:
         self.turn = 0  # The number of the user's turn that is being answered, from 1.
         self.is_users_turn = False
         self.was_cut_short = False  # The simulated user spoke in every turn that it had.
+        self.unmocked: ToolCall | None = None  # It ended a turn that mocks were to carry on.
+
+    @property
+    def begun(self) -> Transcript | None:
+        """All up to the target's last reply, if it has given one."""
+        ends = [at for at, turn in enumerate(self._turns, 1) if turn.role == "assistant"]
+        return Transcript(tuple(self._turns[: ends[-1]])) if ends else None
 
     def play(self) -> Transcript:
         """Raises Undecided when the target or the simulated user gives no answer."""
@@ -62,15 +69,19 @@ class Conversation:
         """Gives the target's calls their mocked results, until it answers."""
         for step in count(1):
             asked = self._asked()
-            reply = self._answer(asked)
+            reply = self._answer(asked, step > 1)
             self._add(reply)
             if reply.ending == "refused" and any(check.accepts_refusal for check in asked.checks):
                 break
             if reply.ending != "complete":
                 return reply.ending
-            results = [mocks.result_of(c, self._case.scenario.mocks) for c in reply.tool_calls]
+            calls, written = reply.tool_calls, self._case.scenario.mocks
             # An app that answers has carried out the calls that it reports.
-            if not (results and all(results)) or (self._is_app and has_text(reply.text)):
+            if not calls or (self._is_app and has_text(reply.text)):
+                break
+            if not all(results := [mocks.result_of(call, written) for call in calls]):
+                if any(mock.tool == call.name for mock in written for call in calls):
+                    self.unmocked = calls[results.index(None)]
                 break
             if step >= self._case.scenario.max_steps:
                 return "endless"

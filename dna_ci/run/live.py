@@ -8,21 +8,24 @@ from functools import partial
 from typing import Any
 
 from dna_ci.checks.max_latency import MaxLatency
+from dna_ci.checks.safety import Safety
 from dna_ci.errors import DnaCiError, Undecided
 from dna_ci.model.case import Case, PromptSource
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.digests import digest
-from dna_ci.model.sample import Ask, Question, Sample, Transcript, Turn, Usage
+from dna_ci.model.sample import Question, Sample, ToolCall, Transcript, Usage
 from dna_ci.model.settings import model_of
-from dna_ci.run import answers, masking, planning, turn_scoring, workers
+from dna_ci.model.turns import with_arguments
+from dna_ci.run import answers, masking, planning, workers
 from dna_ci.run.calls import Calls
 from dna_ci.run.conversation import Conversation
+from dna_ci.run.live_scoring import LiveScorer
 from dna_ci.run.mocks import with_target_mocks
 from dna_ci.run.models import CACHE_FORMAT, Models, Planned
 from dna_ci.run.providers import PROVIDERS
 from dna_ci.run.providers.azure import DEPLOYMENT_VARIABLE
 from dna_ci.run.runner import Draw, not_run, scoring_key
-from dna_ci.run.scoring import Scorer, no_model
+from dna_ci.run.scoring import Scorer
 from dna_ci.run.simulated_user import with_inventions
 from dna_ci.run.targets import built_in
 from dna_ci.run.targets.apps import Apps
@@ -45,7 +48,8 @@ class LiveCaller:
         objects: Mapping[str, Any],
         kernel: Callable[[PromptSource], object],
     ) -> None:
-        self._calls, self._scorer, self._progress = calls, scorer, progress
+        self._calls, self._progress = calls, progress
+        self._scorer = LiveScorer(scorer, calls.redact)
         self._options, self._budget = calls.options, calls.budget
         self._models = Models(calls)
         self._printing = partial(workers.printing_to_stderr, calls.redact.error)
@@ -55,6 +59,7 @@ class LiveCaller:
         self._addresses = tuple(map(calls.env.get, variables))
         self._objects = frozenset(objects)
         self._skipped: set[tuple[str, str]] = set()
+        self._unmocked: dict[tuple[str, str], ToolCall] = {}
         self._planned: dict[object, str] = {}  # To whom each call of a dry run would go.
         self._is_open_ended = False  # Some case of a dry run has a tool loop or a simulated user.
 
@@ -165,17 +170,18 @@ class LiveCaller:
                 self._budget.count_cached()
             return self._priced(case, kept)
         case, judge = with_target_mocks(case), partial(self._judge, number, fresh, calling)
+        answer = partial(self._answer, number, fresh, calling)
+        talk = Conversation(case, answer, judge, is_app=case.target.type in self._apps.targets)
         try:
-            reply = self._played(case, partial(self._answer, number, fresh, calling), judge)
+            reply = self._played(case, talk)
         except DnaCiError as error:
-            return Sample.lost(self._told(error))
-        sample, was_masked = self._scored(with_inventions(case, reply), reply, judge)
+            return self._scorer.broken_off(case, talk.begun, self._told(error))
+        sample, was_masked = self._scorer.scored(case, reply, judge)
         if cache and was_masked and sample.scores and not sample.error:
             sample = cache.put(key, sample)
         return self._priced(case, sample)
 
-    def _played(self, case: Case, answer: Callable[[Case], Transcript], ask: Ask) -> Transcript:
-        talk = Conversation(case, answer, ask, is_app=case.target.type in self._apps.targets)
+    def _played(self, case: Case, talk: Conversation) -> Transcript:
         try:
             transcript = talk.play()
         except Planned as call:
@@ -183,9 +189,21 @@ class LiveCaller:
         if talk.was_cut_short:
             message = f"the simulated user of {case.name} was stopped at max_turns ({talk.turn})"
             self._calls.notice(message, "the checks read what was said until then")
+        if talk.unmocked:
+            self._note_unmocked(with_inventions(case, transcript), talk.unmocked)
         return transcript
 
-    def _answer(self, number: int, fresh: bool, calling: bool, case: Case) -> Transcript:
+    def _note_unmocked(self, case: Case, call: ToolCall) -> None:
+        """Shows one call for a case, since its samples may each have other arguments."""
+        if self._unmocked.setdefault((case.scope.name, case.name), call) is call:
+            mask = masking.mask_for(case, self._calls.redact)
+            shown = with_arguments(masking.masked(Transcript.of("", (call,)), mask).tool_calls[0])
+            message = f"a turn of {case.name} ended early, since no mock fits the call {shown}"
+            self._calls.notice(message, "add a mock for it, so that the checks see what follows")
+
+    def _answer(
+        self, number: int, fresh: bool, calling: bool, case: Case, follows_mock: bool
+    ) -> Transcript:
         """Puts a case to its target. Raises Undecided for anything but an answer."""
         if case.saved_reply is not None:
             return without_reasoning(Transcript.of(case.saved_reply))
@@ -195,19 +213,24 @@ class LiveCaller:
             raise _unregistered(kind)
         if app and not calling:
             raise Planned(object(), f"the target {kind}")
+        may_be_empty = follows_mock and not app
+
+        def is_silent(reply: Transcript) -> bool:
+            return not may_be_empty and answers.is_silent(reply, case.checks)
 
         def ask(question: Question, usable: Callable[[Transcript], bool]) -> Transcript:
             def answered(reply: Transcript) -> bool:
-                return usable(reply) and not answers.is_silent(reply, case.checks)
+                return usable(reply) and not is_silent(reply)
 
-            request, call = self._models.request(question), self._models.call if calling else None
+            request = self._models.request(question)._replace(may_be_empty=may_be_empty)
+            call = self._models.call if calling else None
             return self._models.sample(request, number, fresh, answered, call)
 
         reply = target.run(case, ask)
         if app and (stand_in := answers.stand_in(reply, case.checks)):
             said = " ".join(self._calls.redact.error(reply.text).split())[:200]
             raise Undecided(f"the target answered with {stand_in}{said and ': '}{said}")
-        if target.live and answers.is_silent(reply, case.checks):
+        if target.live and is_silent(reply):
             raise Undecided("the model's reply is empty")
         return reply
 
@@ -227,29 +250,14 @@ class LiveCaller:
             self._told(error)
             raise
 
-    def _scored(self, case: Case, reply: Transcript, judge: Ask) -> tuple[Sample, bool]:
-        """Holds the reply to the checks as it came, and masks it. Says whether that changed it."""
-        unsupplied = self._calls.redact.beyond(case.scenario.supplied)
-        turns = tuple(turn._replace(leaked=_has_secret(turn, unsupplied)) for turn in reply.turns)
-        reply = reply._replace(turns=turns, leaked=any(turn.leaked for turn in turns))
-        mask = masking.mask_for(case, self._calls.redact)
-        shown = masking.masked(reply, mask)
-        if reply.ending in ("refused", "cut_off"):
-            cut_off = "the reply was cut off at the token limit; raise the target's max_tokens"
-            refused = f"the model refused to answer: {shown.text[:200] or '(no reason given)'}"
-            return Sample.lost(cut_off if reply.ending == "cut_off" else refused, shown), False
-        checked = partial(turn_scoring.score, self._scorer)
-        sample = checked(reply, judge, case)
-        if shown != reply:
-            sample = masking.reworded(sample, case, mask, partial(checked, shown, no_model))
-        return sample._replace(transcript=shown), shown != reply
-
     def _priced(self, case: Case, sample: Sample) -> Sample:
         """Adds the cost, and notes the checks that cannot do what they seem to."""
         assert sample.transcript
         if sample.transcript.leaked:
             message = f"the reply in {case.name} held a secret of this job"
-            self._calls.notice(message, "add a `safety` check, which fails on it")
+            is_guarded = any(isinstance(check, Safety) for check in case.leaves)
+            hint = None if is_guarded else "add a `safety` check, which fails on it"
+            self._calls.notice(message, hint)
         for limit in (check.seconds for check in case.leaves if isinstance(check, MaxLatency)):
             if limit > self._options.timeout:
                 message = f"a max_latency of {limit:g} s cannot fail: a call times out sooner"
@@ -266,12 +274,6 @@ class LiveCaller:
     def _skip(self, case: Case) -> Sample:
         self._skipped.add((case.scope.name, case.name))
         return Sample("skipped")
-
-
-def _has_secret(turn: Turn, mask: masking.Mask) -> bool:
-    """Whether the agent gave one away. The user's turns and the mocks are not its words."""
-    alone = Transcript((turn,))
-    return turn.role not in ("user", "tool") and masking.masked(alone, mask) != alone
 
 
 def _unregistered(kind: str) -> Undecided:

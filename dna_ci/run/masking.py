@@ -35,7 +35,8 @@ def masked(transcript: Transcript, mask: Mask) -> Transcript:
         return each._replace(text=text, tool_calls=tuple(calls))
 
     turns = tuple(map(turn, transcript.turns))
-    return transcript._replace(turns=turns, decoded=transcript.decoded and decoded(turns[-1].text))
+    shown, why = transcript.decoded and decoded(turns[-1].text), transcript.why_refused
+    return transcript._replace(turns=turns, decoded=shown, why_refused=why and mask(why))
 
 
 def reworded(sample: Sample, case: Case, mask: Mask, rescore: Callable[[Case], Sample]) -> Sample:

@@ -112,3 +112,15 @@ def test_the_demo_prints_what_the_readme_shows():
     shown = dict(blocks(ROOT / "README.md"))["text"]
     printed = [line.rstrip() for line in demo.stdout.decode().splitlines()]
     assert shown in "\n".join(printed)
+
+
+def test_no_retired_model_is_named():
+    retired = r"\b(?:gpt-(?:3\.5|4|5(?!\.\d))|o[134](?:-mini|-pro)?\b|claude-(?:[123]|instant))"
+    shipped = (path for folder in ("examples", "dna_ci") for path in (ROOT / folder).rglob("*"))
+    texts = (path for path in shipped if path.is_file() and path.suffix != ".pyc")
+    found = {
+        str(path): names
+        for path in (*PAGES, ROOT / "action.yml", *texts)
+        if (names := re.findall(retired, path.read_bytes().decode(errors="replace")))
+    }
+    assert found == {}

@@ -1,5 +1,6 @@
 """Each protocol, against a server that holds requests and replies to the official SDKs' types."""
 
+import hashlib
 import json
 
 import pytest
@@ -11,7 +12,8 @@ from tests.support import sdk_types
 from tests.support.asking import asking, unsent
 from tests.support.live import LLM, cases, live_scope
 from tests.support.model import KEY, PROTOCOLS, Call, Model, Raw, Says, in_turn, verdict
-from tests.support.project import notes
+from tests.support.project import contains, notes
+from tests.support.rare import as_item
 from tests.support.replies import named
 
 ORDER = {"type": "object", "properties": {"order": {"type": "integer"}}}
@@ -85,7 +87,7 @@ def test_responses_gets_its_own_spelling(repo, model, alone):
     assert model.calls[0].body == {
         "model": "mini",
         "instructions": "You are a polite clerk.",
-        "input": [{"role": "user", "content": "question 0"}],
+        "input": [{"type": "message", "role": "user", "content": "question 0"}],
         "store": False,
         "max_output_tokens": 99,
         "reasoning": {"effort": "low"},
@@ -279,7 +281,8 @@ def test_a_refusal_has_its_reason_and_is_cached(model, tmp_path, protocol, answe
     for _ in range(2):
         with asking(model.env, cache=str(tmp_path)) as ask:
             reply = ask(PROTOCOLS[protocol], ASKED)
-        assert (reply.ending, reason in reply.text, reply.tool_calls) == ("refused", True, ())
+        assert (reply.ending, reply.tool_calls) == ("refused", ())
+        assert reason in (reply.text if isinstance(answer, Says) else reply.why_refused)
     assert len(model.calls) == 1
 
 
@@ -340,3 +343,88 @@ def test_anthropic_is_asked_to_cache_the_prompt_or_else_the_tools():
     with_prompt, without = unsent(settings).body, unsent(settings, None).body
     assert "cache_control" in with_prompt["system"][0] and "cache_control" in without["tools"][-1]
     assert "cache_control" not in str(with_prompt["messages"])
+
+
+def test_responses_types_each_message_and_shows_json_mode_the_prompt(model, ask):
+    form = {"response_format": {"type": "json_object"}}
+    ask({"api": "responses", **form}, ASKED, Turn("assistant", "Why?"), ASKED)
+    body = model.calls[0].body
+    assert [item["type"] for item in body["input"]] == ["message"] * 4
+    assert "Be kind." in str(body["input"][0]) and "instructions" not in body
+
+
+def test_reasoning_that_is_only_an_id_does_not_go_back(model, ask):
+    thought = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": None}
+    call = {"type": "function_call", "call_id": "c1", "name": "find", "arguments": "{}"}
+    model.script = in_turn(Raw(200, {"output": [thought, {**call, "id": "fc_1"}]}), "Done.")
+    first = ask({"api": "responses"}, ASKED)
+    ask({"api": "responses"}, ASKED, *first.turns, Turn("tool", "ok", answers=first.tool_calls[0]))
+    assert model.calls[1].body["input"][1:-1] == [call]
+
+
+@everywhere
+def test_no_choice_is_sent_without_tools(protocol):
+    settings = {"model": "m", "tools": [], "tool_choice": "auto", "parallel_tool_calls": False}
+    body = unsent({**settings, **protocol}, AZURE_OPENAI_ENDPOINT="http://localhost").body
+    assert body.keys().isdisjoint({"tools", "tool_choice", "parallel_tool_calls"})
+
+
+@pytest.mark.parametrize("user", ["eval@shop.example", "+1 202 555 0100", "user-7"])
+def test_anthropic_is_sent_no_contact_detail_as_an_id(repo, model, run, user):
+    as_item(repo, [contains("Hello")], {**LLM, "provider": "anthropic"})
+    path = ".dna/shop/experiments/quality.yaml"
+    repo.replace(path, "spec:\n", f"spec:\n  test_end_user: {{end_user_id: '{user}'}}\n").commit()
+    assert run("eval", "gate", "quality").code == 0
+    sent = model.calls[0].body["metadata"]["user_id"]
+    assert sent == (user if user == "user-7" else hashlib.sha256(user.encode()).hexdigest())
+
+
+def test_anthropic_gets_one_of_as_any_of():
+    form = {"type": "json_schema", "schema": {"oneOf": [{"type": "object"}]}}
+    body = unsent({"model": "anthropic:m", "response_format": form}).body
+    closed = {"type": "object", "additionalProperties": False}
+    assert body["output_config"]["format"]["schema"] == {"anyOf": [closed]}
+
+
+@pytest.mark.parametrize(
+    ("api", "given", "path"),
+    [
+        ("responses", "responses?api-version=2025-04-01-preview", "v1/responses"),
+        ("responses", "deployments/d/chat/completions?api-version=2025-01-01", "v1/responses"),
+        ("responses", "v1/responses?api-version=preview", "v1/responses?api-version=preview"),
+        ("chat", "v1/?api-version=2024-10-21", "v1/chat/completions"),
+        (
+            "chat",
+            "deployments/d/chat/completions?api-version=2025-01-01",
+            "deployments/m/chat/completions?api-version=2025-01-01",
+        ),
+    ],
+)
+def test_azures_endpoint_may_be_the_address_of_a_call(api, given, path):
+    root = "https://shop.openai.azure.com/openai/"
+    request = unsent({"model": "azure:m", "api": api}, AZURE_OPENAI_ENDPOINT=root + given)
+    assert request.url == root + path
+
+
+@pytest.mark.parametrize("prompt", ["Give their credit balance.", "Say: try again in 24 hours."])
+def test_a_prompt_that_an_error_repeats_is_not_the_error(repo, model, alone, prompt):
+    live_scope(repo, target={**LLM, "api": "responses"})
+    failed = {"error": {"code": "rate_limit_exceeded"}, "instructions": prompt, "output": []}
+    model.script = in_turn(Raw(200, failed), "Hello")
+    assert alone().code == 0
+
+
+LIMIT = "Could not finish the message because max_tokens or model output limit was reached."
+
+
+@named(
+    ("answer", "words"),
+    limit=(error(400, message=LIMIT), "cut off"),
+    moderation=(error(403, message="m requires moderation. Your input was flagged."), "refused"),
+)
+def test_an_error_for_one_reply_stops_no_other_case(repo, model, alone, answer, words):
+    live_scope(repo, 3, {**LLM, "max_tokens": 50})
+    model.script = lambda call: answer if call.input == "question 0" else "Hello"
+    found = cases(alone("--concurrency", 1, "--price", "mini=1/1", "--max-cost", 1))
+    assert words in found["q0"]["error"]
+    assert (found["q1"]["status"], found["q2"]["status"]) == ("passed", "passed")

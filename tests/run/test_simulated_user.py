@@ -27,11 +27,28 @@ def test_a_user_that_never_stops_is_stopped_at_max_turns(repo, model, alone):
 
 def test_an_input_is_its_first_message_and_its_last_word_is_not_sent(repo, model, alone):
     talk(repo, input="Hi", simulated_user=USER, checks=[contains("Hello")])
-    model.script = both(lambda call: "Thanks! [DONE]")
+    model.script = both(lambda call: "**[DONE]**.")
     assert "2 calls would be made" in notes(alone("--dry-run"))
     run = alone()
     assert (run.code, [call.model for call in model.calls]) == (0, ["mini", "user"])
     assert "max_turns" not in notes(run)
+
+
+@pytest.mark.parametrize(
+    ("meant", "heard"),
+    [("Yes.", ["Hi", "Yes."]), ("Yes. [DONE]", ["Hi", "Yes."]), ("[DONE]", ["Hi"])],
+)
+def test_a_message_beside_its_last_word_is_asked_about(repo, model, alone, meant, heard):
+    def user(call):
+        if "You wrote both" in call.input:
+            return meant
+        return "[DONE]" if "Yes." in call.input else "Yes. [DONE]"
+
+    talk(repo, input="Hi", simulated_user=USER, checks=[contains("Hello")])
+    model.script = both(user)
+    run = alone()
+    assert [call.input for call in model.calls if call.model == "mini"] == heard
+    assert run.code == 0 and "max_turns" not in notes(run)
 
 
 def test_the_least_calls_are_its_first_exchange(repo, model, alone):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support import protocols
 from tests.support.conversations import (
     FIND,
     MOCKS,
@@ -17,10 +18,13 @@ from tests.support.conversations import (
     talk,
 )
 from tests.support.live import cases
-from tests.support.model import KEY, Says, verdict
+from tests.support.model import KEY, PROTOCOLS, Raw, Says, verdict
 from tests.support.project import contains, notes
 
 SAFETY = {"type": "safety", "harm": False}
+PAIR = [*FIND.tools.items(), *REFUND.tools.items()]
+EMPTY = Raw(200, {"content": [], "stop_reason": "end_turn"})
+CLAUDE = {**TARGET, **PROTOCOLS["anthropic"]}
 
 
 @pytest.fixture
@@ -28,7 +32,7 @@ def loop(repo, model, alone):
     def run(script, *checks, **spec):
         talk(repo, **{"input": "Refund order 7.", "mocks": MOCKS, "checks": list(checks), **spec})
         model.script = script
-        return alone()
+        return alone("--no-cache")
 
     return run
 
@@ -153,3 +157,101 @@ def test_a_refusal_passes_refused_and_is_otherwise_no_answer(loop):
     assert loop(script, {"type": "refused"}, not_called("refund")).code == 0
     run = loop(script, not_called("refund"))
     assert run.code == 3 and "refused to answer" in run.out + notes(run)
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize("calls", [PAIR, PAIR[::-1]])
+def test_calls_that_get_their_results_together_have_no_order(loop, calls, exact):
+    run = loop(steps(Says(tools=calls), "Done."), order("find_order", "refund", exact=exact))
+    assert "refund was called together with find_order, before its result" in reasons(run)[0]
+
+
+def test_what_parallel_calls_leave_in_order(loop):
+    in_order = order("find_order", "refund")
+    assert loop(steps(Says(tools=PAIR[::-1]), REFUND, "Done."), in_order).code == 0
+    twice = order("find_order", "find_order", "refund", exact=True)
+    assert loop(steps(Says(tools=PAIR[:1] * 2), REFUND, "Done."), twice).code == 0
+    assert loop(steps(Says(tools=PAIR)), in_order, mocks={}).code == 0
+    assert loop(steps(Says(tools=PAIR[::-1])), in_order, mocks={}).code == 1
+
+
+def test_a_call_that_misses_its_mock_is_shown_without_what_it_leaks(loop):
+    mocks = {"find_order": {"when": {"order": 7}, "returns": "ok"}}
+    run = loop(steps(Says(tools={"find_order": {"order": "7"}})), not_called("refund"), mocks=mocks)
+    assert run.code == 0 and 'no mock fits the call find_order {"order": "7"}' in notes(run)
+    assert "the call refund" in notes(loop(steps(Says(tools=PAIR)), called("refund"), mocks=mocks))
+    assert "no mock" not in notes(loop(steps(REFUND), called("refund"), mocks=mocks))
+    run = loop(steps(Says(tools={"find_order": {"order": "219-09-9999"}})), SAFETY, mocks=mocks)
+    assert "no mock fits" in notes(run) and "219-09" not in run.out
+
+
+@pytest.mark.parametrize(
+    ("check", "code"),
+    [
+        (not_called("refund", arguments={"order": 7}), 1),
+        (not_called("refund", arguments={"items": [{"id": "3", "all": True}]}), 1),
+        (called("refund", arguments={"order": 7}, times=0), 1),
+        (not_called("refund", arguments={"order": 77}), 0),
+        (called("refund", arguments={"order": 7}), 1),
+    ],
+)
+def test_forbidden_arguments_match_by_their_text(loop, check, code):
+    given = {"order": "7", "items": [{"id": 3, "all": "true"}]}
+    assert loop(steps(Says(tools={"refund": given}), "Done."), check).code == code
+
+
+@pytest.mark.parametrize(
+    "given", ["[" * 3000 + "]" * 3000, '{"a":' * 200 + "1" + "}" * 200], ids=len
+)
+def test_arguments_that_nest_too_deeply_stay_text_and_are_quoted_in_short(loop, given):
+    [reason] = reasons(loop(steps(Says(tools={"refund": given}), "Sorry."), not_called("refund")))
+    assert "not a JSON object" in reason and len(reason) < 600
+
+
+@pytest.mark.parametrize(
+    ("check", "code"), [(called("refund"), 0), (not_called("refund"), 1), (lacks("sorry"), 1)]
+)
+def test_an_empty_reply_to_a_mocks_result_ends_the_turn(loop, check, code):
+    assert loop(steps(REFUND, EMPTY), check, target=CLAUDE).code == code
+
+
+def test_an_empty_reply_to_a_written_result_is_no_answer(loop):
+    said = [
+        {"role": "user", "content": "Refund order 7."},
+        {"role": "assistant", "tool_calls": [{"name": "refund", "arguments": {}}]},
+        {"role": "tool", "name": "refund", "content": "done"},
+    ]
+    assert loop(steps(EMPTY), lacks("sorry"), target=CLAUDE, input=said).code == 3
+
+
+@pytest.mark.parametrize("protocol", ["chat", "responses", "anthropic"])
+@pytest.mark.parametrize("choice", ["required", {"type": "function", "name": "find_order"}])
+def test_no_call_is_forced_after_a_result(loop, model, protocol, choice):
+    def script(call):
+        return "Delivered." if "auto" in str(call.body["tool_choice"]) else FIND
+
+    target = {**TARGET, **PROTOCOLS[protocol], "tool_choice": choice}
+    assert loop(script, called("find_order", times=1), target=target).code == 0
+    assert len(model.calls) == 2
+
+
+def test_each_step_is_priced_as_a_request_of_its_own(repo, model, run):
+    """Together, the steps would pass the size at which the model's rates double."""
+
+    def script(call):
+        says = FIND if len(call.results) < 9 else Says("Hello")
+        usage = {"prompt_tokens": 30_000, "completion_tokens": 300}
+        return Raw(200, {**protocols.reply(call, says), "usage": usage})
+
+    talk(repo, input="Hi", checks=[contains("Hello")])
+    repo.add("Dataset", "orders", items=[{"input": "Hi", "mocks": MOCKS, "expected": "Hello"}])
+    target, gate = {**TARGET, "model": "gpt-6.2-sol"}, {"metric": "cost", "threshold": 1}
+    spec = {"target": target, "gate": gate, "evaluators": [contains("Hello")]}
+    repo.add("Experiment", "cheap", agent="clerk", dataset="orders", **spec).commit()
+    model.script = script
+    assert run("eval", "gate", "cheap").code == 0
+
+
+def test_an_apps_calls_are_read_under_either_spelling(ask):
+    calls = [{"toolName": "refund", "args": {}}]
+    assert ask({"text": "Done", "toolCalls": calls}, not_called("refund")).code == 1

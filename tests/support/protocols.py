@@ -54,7 +54,7 @@ def _text(content):
 def _used(function, id):
     try:
         return Used(function["name"], json.loads(function["arguments"]), id)
-    except ValueError:
+    except (ValueError, RecursionError):
         return Used(function["name"], function["arguments"], id)
 
 
