@@ -12,8 +12,7 @@ from tests.support import sdk_types
 from tests.support.asking import asking, unsent
 from tests.support.live import LLM, cases, live_scope
 from tests.support.model import KEY, PROTOCOLS, Call, Model, Raw, Says, in_turn, verdict
-from tests.support.project import contains, notes
-from tests.support.rare import as_item
+from tests.support.project import notes
 from tests.support.replies import named
 
 ORDER = {"type": "object", "properties": {"order": {"type": "integer"}}}
@@ -370,12 +369,8 @@ def test_no_choice_is_sent_without_tools(protocol):
 
 
 @pytest.mark.parametrize("user", ["eval@shop.example", "+1 202 555 0100", "user-7"])
-def test_anthropic_is_sent_no_contact_detail_as_an_id(repo, model, run, user):
-    as_item(repo, [contains("Hello")], {**LLM, "provider": "anthropic"})
-    path = ".dna/shop/experiments/quality.yaml"
-    repo.replace(path, "spec:\n", f"spec:\n  test_end_user: {{end_user_id: '{user}'}}\n").commit()
-    assert run("eval", "gate", "quality").code == 0
-    sent = model.calls[0].body["metadata"]["user_id"]
+def test_anthropic_is_sent_no_contact_detail_as_an_id(user):
+    sent = unsent({"model": "anthropic:m"}, user={"end_user_id": user}).body["metadata"]["user_id"]
     assert sent == (user if user == "user-7" else hashlib.sha256(user.encode()).hexdigest())
 
 

@@ -22,7 +22,7 @@ def asking(env, **options):
         yield ask
 
 
-def unsent(settings, system="Be kind.", **env):
+def unsent(settings, system="Be kind.", user=None, **env):
     """The request that would be made. Nothing is sent."""
     calls = Calls(LiveOptions(offline=True), env, Redactor(), set())
-    return Models(calls).request(Question(settings, system, "Hi"))
+    return Models(calls).request(Question(settings, system, "Hi", user))
