@@ -172,7 +172,8 @@ def test_an_incomplete_reply_is_not_scored(repo, model, alone, provider, answer,
     live_scope(repo, target={**LLM, "provider": provider})
     model.script = in_turn(answer)
     run = alone()
-    assert (run.code, run.json["usage"]["output_tokens"]) == (3, 40)
+    samples = 1 if answer.text is None else 4  # One that was cut off or refused is drawn again.
+    assert (run.code, run.json["usage"]["output_tokens"]) == (3, 10 * samples)
     assert words in cases(run)["q0"]["error"]
 
 
