@@ -70,10 +70,11 @@ class ToolNotCalled(ToolCheck):
 
 
 class ToolOrder(ToolCheck):
-    keys = ("value", "exact")
+    keys = ("value", "exact", "parallel")
 
     def score(self, case: Case, transcript: Transcript, ask: Ask) -> Score:
-        steps, exact = list(_steps(transcript)), self.written.get("exact")
+        steps = list(_steps(transcript, self.written.get("parallel", True)))
+        exact = self.written.get("exact")
         fits = not exact or tuple(name for name, _ in steps) == self.tools
         passed = fits and _in_order(self.tools, steps)
         miss = "" if passed else f"; expected {'exactly ' if exact else ''}{self.value}"
@@ -82,13 +83,11 @@ class ToolOrder(ToolCheck):
         return self.verdict(passed, f"the reply called {_called(transcript.tool_calls)}{miss}")
 
 
-def _steps(transcript: Transcript) -> Iterator[_Step]:
-    """The calls of a reply that got mocked results share a step. Any other has its own."""
-    turns = transcript.turns
-    for at, turn in enumerate(turns):
-        got_results = any(after.role == "tool" for after in turns[at + 1 : at + 2])
+def _steps(transcript: Transcript, parallel: bool) -> Iterator[_Step]:
+    """With `parallel` each call has a step of its own. Otherwise those of one reply share one."""
+    for at, turn in enumerate(transcript.turns):
         for place, call in enumerate(turn.tool_calls):
-            yield call.name, (at, 0 if got_results else place)
+            yield call.name, (at, place if parallel else 0)
 
 
 def _in_order(tools: Sequence[str], steps: Sequence[_Step]) -> bool:

@@ -161,18 +161,17 @@ def test_a_refusal_passes_refused_and_is_otherwise_no_answer(loop):
 
 @pytest.mark.parametrize("exact", [False, True])
 @pytest.mark.parametrize("calls", [PAIR, PAIR[::-1]])
-def test_calls_that_get_their_results_together_have_no_order(loop, calls, exact):
-    run = loop(steps(Says(tools=calls), "Done."), order("find_order", "refund", exact=exact))
+def test_without_parallel_calls_in_one_reply_have_no_order(loop, calls, exact):
+    in_turn = order("find_order", "refund", exact=exact, parallel=False)
+    run = loop(steps(Says(tools=calls), "Done."), in_turn)
     assert "refund was called together with find_order, before its result" in reasons(run)[0]
+    assert loop(steps(FIND, REFUND, "Done."), in_turn).code == 0
 
 
-def test_what_parallel_calls_leave_in_order(loop):
+def test_calls_in_one_reply_count_in_the_order_that_it_lists_them(loop):
     in_order = order("find_order", "refund")
-    assert loop(steps(Says(tools=PAIR[::-1]), REFUND, "Done."), in_order).code == 0
-    twice = order("find_order", "find_order", "refund", exact=True)
-    assert loop(steps(Says(tools=PAIR[:1] * 2), REFUND, "Done."), twice).code == 0
-    assert loop(steps(Says(tools=PAIR)), in_order, mocks={}).code == 0
-    assert loop(steps(Says(tools=PAIR[::-1])), in_order, mocks={}).code == 1
+    assert loop(steps(Says(tools=PAIR), "Done."), in_order).code == 0
+    assert loop(steps(Says(tools=PAIR[::-1]), "Done."), in_order).code == 1
 
 
 def test_a_call_that_misses_its_mock_is_shown_without_what_it_leaks(loop):
