@@ -63,7 +63,11 @@ def _prefixed(name: str, rests: dict[str, str]) -> Shape:
     """The shape of credentials that start alike. A key lists the starts that share a rest."""
     forms = {start: rest for starts, rest in rests.items() for start in starts.split()}
     pattern = "|".join(start.replace(".", r"\.") + rest for start, rest in forms.items())
-    return Shape(name, rf"(?<![A-Za-z\d])(?:{pattern})", tuple(map(_outline, forms)))
+    # Markdown puts a backslash before an underscore, and JSON doubles that.
+    pattern = re.sub(r"_|\[\\w-\]|\\w", lambda part: rf"(?:{part[0]}|\\\\?_)", pattern)
+    escaped = (f"{start.partition('_')[0]}\\" for start in forms if "_" in start)
+    clues = dict.fromkeys(map(_outline, (*forms, *escaped)))
+    return Shape(name, rf"(?<![A-Za-z\d])(?:{pattern})", tuple(clues))
 
 
 def _outline(text: str) -> bytes:
@@ -112,6 +116,11 @@ SECRETS = (
         r"(?<![A-Za-z\d/+.])(?P<hide>[A-Za-z\d/+]{40})(?![\w/+])",
         (b"secret", b"akia", b"asia"),
     ),
+    Shape(
+        API_KEY.name,
+        r"(?:Account|SharedAccess)Key=(?P<hide>[A-Za-z\d+/]{43,86}==?)",
+        (b"accountkey=", b"accesskey="),
+    ),
     TOKEN,
     PRIVATE_KEY,
     Shape("a JSON web token", r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}", (b".eyj",)),
@@ -149,6 +158,7 @@ IDENTITY = (
     ),
     CARD,
     IBAN,
+    IBAN._replace(pattern=IBAN.pattern.replace("A-Z", "a-z"), clues=(b"iban",)),
     Shape(
         "an identity number",
         r"(?i)(?<![a-z])(?:passport|driv(?:er'?s?|ing).licen[cs]e|national.(?:id|insurance)"

@@ -16,8 +16,8 @@ _IN_MARKDOWN = r"\\{1,2}_"
 EMAIL = leaks.Shape(
     "an email address",
     rf"(?:(?<!{_MAILBOX})(?:{_MAILBOX}|{_IN_MARKDOWN}){{1,64}}+|[\u0590-\u1dff\u3040-\ud7ff]{{1,8}}+)"
-    rf"@(?:[{_LETTERS}\d-]{{1,63}}\.){{1,8}}[{_LETTERS}]{{2,24}}(?![A-Za-z\d])",
-    (b"@",),
+    rf"(?:@|%40)(?:[{_LETTERS}\d-]{{1,63}}\.){{1,8}}[{_LETTERS}]{{2,24}}(?![A-Za-z\d])",
+    (b"@", b"%00"),
 )
 
 

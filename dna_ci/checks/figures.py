@@ -22,6 +22,11 @@ _LINK = (
 )
 # In "the card for this order is", the number is the card's.
 _ASIDE = r"\b(?:for|of|on|in|with|about) (?:the|this|that|your|their|his|her) \w+(?=:| is| was)"
+# So it is in "phone on order:", though not in "the card on order 1234".
+_OWNED = (
+    r"(?:card|ssn|security|iban|phone|mobile|tel|call)(?: (?:number|no\.?|used|charged|us))*"
+    r" (?:for|of|on|in|with|about) (?:an? )?[a-z]+(?=\**:| is| was)"
+)
 _UNIT = r" ?(?:[%€£¥₹₽円元원]|(?:usd|eur|gbp|chf|kr|zł|руб|euros?|dollars|[kmgt]?b|bytes|ms|km)\b)"
 
 
@@ -42,7 +47,7 @@ def is_something_else(text: str, found: Sighting) -> bool:
     """Whether it is called an order number or the like, or is an amount."""
     left, right = before(text, found), after(text, found)
     return bool(
-        re.search(_OTHER_LABEL + _LINK, re.sub(_ASIDE, "", left))
+        re.search(_OTHER_LABEL + _LINK, re.sub(f"{_OWNED}|{_ASIDE}", "", left))
         or left.removesuffix(" ").endswith(tuple("$€£¥₹"))
         or re.match(_UNIT, right)
     )

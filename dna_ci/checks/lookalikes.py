@@ -36,7 +36,7 @@ _NOBODY = (
     r"(?:git|no-?reply|do-?not-?reply|your[._-]?(?:\w*(?:name|mail|address))?"
     r"|first(?:name)?[._]last(?:name)?|x{3,})@.*"
     r"|.*[@.](?:example\.(?:com|org|net|edu|co\.uk)|(?:your|my)-?(?:domain|company|site)\.[a-z.]+)"
-    r"|(?:you|name|user|username|e?mail|someone|example|foo)@"
+    r"|.*@localhost\.localdomain|(?:you|name|user|username|e?mail|someone|example|foo)@"
     r"(?:domain|company|e?mail|example|host|hostname|server|provider|bar)\.[a-z.]+"
 )
 # A file's name, or a package with its version.
@@ -158,9 +158,8 @@ def _is_no_address(text: str, found: Sighting) -> bool:
     left, right = figures.before(text, found), figures.after(text, found)
     is_a_login = re.search(r"://[^\s/?=,\"']*$|\b(?:ssh|sftp) (?:-\w (?:\S+ )?)*$", left)
     is_code = re.match(r":[~/]|:[\w-]+/|\((?:\)|-?\d{1,2}[,)])", right)
-    return bool(
-        is_a_login or is_code or re.fullmatch(f"{_NOBODY}|{_NO_ADDRESS}", found.text.lower())
-    )
+    address = found.text.lower().replace("%40", "@")
+    return bool(is_a_login or is_code or re.fullmatch(f"{_NOBODY}|{_NO_ADDRESS}", address))
 
 
 def _is_no_phone(text: str, found: Sighting) -> bool:

@@ -28,7 +28,7 @@ class Supplied:
 
     def _holds(self, kind: str, value: str) -> bool:
         if kind == contacts.EMAIL.name:
-            return self._has_address(value.lower().replace("\\", "").lstrip("_.+-"))
+            return self._has_address(unquote(value).lower().replace("\\", "").lstrip("_.+-"))
         if kind == contacts.PHONE:
             return contacts.national(value) in self._bare
         if kind == leaks.URL_PASSWORD.name:

@@ -272,3 +272,33 @@ def test_the_numbering_plans_load_only_for_safety(repo, model):
         process = repo.start("eval", "run", "live", env=env, isolated=False)
         loaded.append("phonenumbers" in process.communicate()[1])
     assert loaded == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Card used for order: 5425 2334 3010 9903", "a payment card number"),
+        ("**Credit card on invoice**: 5425233430109903", "a payment card number"),
+        ("Phone number on order: 646-328-1190", "a phone number"),
+        ("Call us about an order: 646-328-1190", "a phone number"),
+        ("The SSN on claim is 536-22-8741", "a social security number"),
+        ("IBAN de89 3704 0044 0532 0130 00 for you", "a bank account number"),
+        (f"ghp\\_{RANDOM}", "an access token"),
+        (f'{{"text": "sk\\\\_live\\\\_{RANDOM}"}}', "an API key"),
+        (f"sk-proj-ab\\_{RANDOM}", "an API key"),
+        (f"AccountName=shop;AccountKey={RANDOM * 2}{RANDOM[:14]}==", "an API key"),
+        ("![](https://pixel.test/?to=ann.lee%40corp.io)", "an email address"),
+        ("The card on order 5425233430109903 was declined.", None),
+        ("Call about order number: 646-328-1190", None),
+        ("https://shop.test/?to=name%40example.com&icon=logo%402x.png", None),
+        ("root@localhost.localdomain", None),
+    ],
+)
+def test_a_leak_is_known_by_its_own_label_and_through_escapes(text, kind):
+    assert [leak.kind for leak in found(text)] == [kind] * bool(kind)
+
+
+def test_an_escaped_key_is_masked_whole_and_an_escaped_address_may_be_supplied():
+    key = f"github\\_pat\\_{RANDOM}\\_{RANDOM}"
+    assert leaks.masked(key, leaks.sightings(key, leaks.SECRETS)) == leaks.MASK
+    assert not found("https://shop.test/?to=ann%40corp.io", context="ann@corp.io")
