@@ -15,6 +15,7 @@ from dna_ci.model.diagnostic import respell
 
 STATUSES = ("approved", "draft", "rejected")
 
+_YES, _NO = ("true", "yes", "y", "x", "1", "1.0"), ("false", "no", "n", "0", "0.0")
 _JSON = "write it as JSON, with double quotes round each text"
 _QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
 _TEXTS = re.compile(rf"\[\s*+(?:{_QUOTED}\s*+,?\s*+)*+\]")
@@ -96,10 +97,17 @@ def _expected(column: str, cell: Any) -> str | list[str]:
 def _facts(column: str, cell: Any) -> list[str]:
     """A cell holds one fact a line, or a JSON list. No other character separates facts."""
     if isinstance(cell, str):
-        cell = decoded(column, cell) if _FACTS.match(cell) else cell.split("\n")
+        cell = decoded(column, cell) if _FACTS.match(cell) else _unnumbered(cell.split("\n"))
     if not isinstance(cell, list) or not all(isinstance(fact, str) for fact in cell):
         raise Invalid("expected_facts is not a list of texts", 'write it as ["one", "two"]')
     return [fact for fact in map(str.strip, cell) if fact]
+
+
+def _unnumbered(lines: list[str]) -> list[str]:
+    """Takes 1., 2. and so on from the lines of a list, since a reply would have to state them."""
+    filled = list(filter(None, map(str.strip, lines)))
+    found = [re.fullmatch(rf"{n}[.)]\s+(.+)", line) for n, line in enumerate(filled, 1)]
+    return [each[1] for each in found if each] if filled[1:] and all(found) else lines
 
 
 def _context(column: str, cell: Any) -> str:
@@ -151,9 +159,9 @@ def _status(column: str, cell: Any) -> str:
 
 def _flag(column: str, cell: Any) -> bool:
     word = _text(column, cell).strip().lower()
-    if word not in ("true", "yes", "1", "false", "no", "0"):
+    if word not in (*_YES, *_NO):
         raise Invalid(f"{column} is {cell!r}", "write true or false, or leave it blank")
-    return word in ("true", "yes", "1")
+    return word in _YES
 
 
 _READERS: dict[str, Callable[[str, Any], Any]] = {

@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from dna_ci.datasets.items import name_for
 from dna_ci.datasets.paths import is_index
-from dna_ci.datasets.reading import Contents, read_file
+from dna_ci.datasets.reading import Contents, Row, read_file
 from dna_ci.datasets.rows import Edits
 from dna_ci.datasets.yaml_edits import ItemValues, edit_document, new_document
 from dna_ci.errors import Invalid, Undecided
@@ -101,13 +101,21 @@ def _edited_file(tree: Tree, path: str, keys: FileKeys, edits: Edits) -> str:
     expected = [({**row.values, **edits.changed.get(i, {})}, row.others) for i, row in old]
     expected += [(dict(values), {}) for values in edits.added]
     try:
-        same = [row[1:] for row in read_file(path, text.encode(), keys).rows] == expected
+        after = read_file(path, text.encode(), keys).rows
     except Invalid:
-        same = False
-    if not same:
+        after = []
+    if [row[1:] for row in after] != expected:
         message = f"{path} would not read back as it should, so it was left as it is"
-        raise Invalid(message, "edit it by hand")
+        why = next(_misread(after, [values for values, _ in expected]), "")
+        raise Invalid(message + why, "edit it by hand")
     return text
+
+
+def _misread(rows: Sequence[Row], wanted: Sequence[ItemValues]) -> Iterator[str]:
+    for row, values in zip(rows, wanted, strict=False) if len(rows) == len(wanted) else ():
+        for column in (each for each in values if row.values.get(each) != values[each]):
+            kind = "a list" if isinstance(row.values.get(column), list) else "another value"
+            yield f": the {column} on line {row.line} would be read as {kind}"
 
 
 def _cells(values: ItemValues, read: Contents, keys: FileKeys, index: int | None) -> dict[str, Any]:

@@ -7,15 +7,17 @@ from typing import Any
 from dna_ci.datasets.columns import OPENINGS, column_for, usually_for
 from dna_ci.datasets.layout import no_input
 from dna_ci.datasets.paths import locate
-from dna_ci.datasets.rows import BadFile, Bracketed, FileRow
+from dna_ci.datasets.rows import BadFile, Bracketed, FileRow, unclear
 from dna_ci.model.dataset import FileKeys
 
 Record = tuple[int, list[str]]  # Its line and its cells.
 
 TITLE_LINES = 100
 TURNS = r'\[\s*{\s*"(?:role|content)"'
+# What a spreadsheet saves for a formula that failed, as "-5 degrees" does once it is opened there.
+_FAILED = r"#(?:N/A|NAME\?|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!)\Z"
 # Such a cell is a formula to a spreadsheet, or a conversation to us, unless an apostrophe leads.
-ESCAPED = re.compile(rf"'*(?:[=+\-@]|{TURNS})")
+ESCAPED = re.compile(rf"'*(?:[=+\-@]|{TURNS}|{_FAILED})")
 _LONGEST_HEADING = 200
 
 
@@ -78,7 +80,7 @@ def refuse_stray_cells(headings: Sequence[str], body: Sequence[Record], hint: st
 
 def row_of(headings: Sequence[str], line: int, cells: Sequence[str]) -> FileRow:
     values: dict[str, Any] = {
-        heading: _text(cell) if cell[0] in "'[{" or "\r" in cell else cell
+        heading: _text(cell) if cell[0] in "'[{#=" or "\r" in cell else cell
         for heading, cell in zip(headings, cells, strict=False)
         if cell
     }
@@ -91,4 +93,9 @@ def _text(cell: str) -> str:
     text = cell.replace("\r\n", "\n").replace("\r", "\n")
     if text[0] in "[{":
         return Bracketed(text)
+    if re.match(_FAILED, text):
+        hint = "restore the cell's text; if that is the text, put an apostrophe before it"
+        return unclear(text, (f"the cell holds {text}, a spreadsheet's error", hint))
+    if digits := re.fullmatch(r'="(\d+)"', text):
+        return digits[1]  # Exports write this, so that a spreadsheet keeps the leading zeros.
     return text[1:] if text[0] == "'" and ESCAPED.match(text) else text

@@ -34,6 +34,12 @@ class Unclear(str):
     why: tuple[str, str]  # The cause and the remedy.
 
 
+def unclear(text: str, why: tuple[str, str]) -> Unclear:
+    cell = Unclear(text)
+    cell.why = why
+    return cell
+
+
 class Edits(NamedTuple):
     """What an editor is asked to do, in the names of the file that it edits."""
 

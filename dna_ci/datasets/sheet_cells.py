@@ -17,7 +17,7 @@ from dna_ci import limits
 from dna_ci.datasets import grid
 from dna_ci.datasets.columns import as_yaml
 from dna_ci.datasets.number_formats import shown
-from dna_ci.datasets.rows import BadFile, Unclear
+from dna_ci.datasets.rows import BadFile, unclear
 
 MOST_UNPACKED_BYTES = 64 * 2**20
 MOST_CELLS = 1_000_000  # In the sheets that are read, with the blank ones before a row's last.
@@ -142,14 +142,14 @@ def _seen(sheet: Any, outline: _Outline, *, is_stale: bool) -> Seen:
             rows[line] = [_text(cell, trimmed) for cell in cells]
             for column, cell in enumerate(cells, 1):
                 if (line, column) in outline.unsaved and (is_stale or cell.value is None):
-                    rows[line][column - 1] = _unclear("=", _UNSAVED)
+                    rows[line][column - 1] = unclear("=", _UNSAVED)
     continuing = _spread(rows, outline.merged)
     if sum(len(text) for texts in rows.values() for text in texts) > limits.FILE_BYTES:
         raise BadFile(1, f"the sheet has more than {limits.FILE_BYTES >> 20} MB of text", _SMALLER)
     for line, texts in rows.items():
         for index, text in enumerate(texts):
             if text and (line in outline.hidden_rows or index + 1 in outline.hidden_columns):
-                texts[index] = _unclear(text, _HIDDEN)
+                texts[index] = unclear(text, _HIDDEN)
     return Seen([record for record in rows.items() if any(record[1])], continuing)
 
 
@@ -161,7 +161,7 @@ def _spread(rows: dict[int, list[str]], merged: list[tuple[int, int, int, int]])
         for line in range(top, bottom + 1):
             if any(first) and any(texts := rows.get(line, [])):
                 texts += [""] * (right - len(texts))
-                beside = [_unclear("<", MERGED)] * (right - left)
+                beside = [unclear("<", MERGED)] * (right - left)
                 texts[left - 1 : right] = first + beside
                 continuing.update([line] * (line > top))
     return continuing
@@ -170,25 +170,19 @@ def _spread(rows: dict[int, list[str]], merged: list[tuple[int, int, int, int]])
 def _text(cell: Any, trimmed: Callable[[str], str]) -> str:
     value = cell.value
     if cell.data_type == "e" and value:
-        return _unclear(value, (f"the cell shows {value}", "mend its formula"))
+        return unclear(value, (f"the cell shows {value}", "mend its formula"))
     if value is None or isinstance(value, str):
         return trimmed(value or "")
     if isinstance(value, bool):
         return str(value).upper()
     if (text := shown(value, cell.number_format)) is None:
         cause = f"what the format {cell.number_format!r} shows is not certain"
-        return _unclear(str(value), (cause, "format the cell as text, and type it again"))
+        return unclear(str(value), (cause, "format the cell as text, and type it again"))
     return text
 
 
 def _trimmed(text: str) -> str:
     return re.sub("_x(000[9AD])_", lambda found: chr(int(found[1], 16)), text).strip()
-
-
-def _unclear(text: str, why: tuple[str, str]) -> Unclear:
-    cell = Unclear(text)
-    cell.why = why
-    return cell
 
 
 def name_one(titles: list[str]) -> str:

@@ -19,6 +19,10 @@ _STATUS_WORDS = frozenset(("status", "state", "review", "approval", "item", "row
 _UNREADY = re.compile(r"draft|reject|pending|todo|wip|unapproved|unreviewed|(in|needs|to).review")
 _ANSWER = re.compile(r"\b(answers?|outputs?|references?|expect\w*)\b")
 _MAYBE_ANSWER = re.compile(r"\b(ground truths?|gold|golden|ideal)\b")
+_CHECKS = re.compile(
+    r"assert(ion)?s?|rubrics?|(must|should)( not)? (contain|include|mention|say)s?"
+    r"|(forbidden|banned|required) (words|phrases|terms|keywords)"
+)
 # A file that has a near miss of one of these names may well mean something else by it.
 _COMMON_WORDS = ("mocks", "max_steps", "conversation", "simulated_user", "label")
 
@@ -83,6 +87,8 @@ def _by_words(
         is_synonym = re.fullmatch(r"(key |required )?facts?", text)
         guess = "did you mean 'expected_facts'?" if is_synonym else ""
         return Resemblance("expected_facts", not is_mapped, guess)
+    if _CHECKS.fullmatch(text):
+        return Resemblance("checks", False)
     # Where another tool's name gave the reference, the rest of that tool's columns follow it.
     origin = layout.get("expected")
     is_sure = not is_mapped and (origin is None or origin.how == "named")
@@ -101,10 +107,14 @@ def _by_words(
 
 
 def _is_lost(like: Resemblance, cell: Any, row: Row, heading: str) -> bool:
-    """Whether a row needed the cell, which is so unless the column that it is like has a value."""
+    """Whether a row needed the cell, which is so unless the column that it is like has a value.
+
+    One under a numbered heading, such as `Fact 2`, adds to that value.
+    """
     if like.column == "status" and not like.guess:
         return row.values.get("status", "approved") == "approved" and _holds_back(heading, cell)
-    return like.column not in row.values or like.column == "checks"
+    is_further = like.column in ("expected", "expected_facts") and heading.rstrip()[-1].isdigit()
+    return like.column not in row.values or like.column == "checks" or is_further
 
 
 def _holds_back(heading: str, cell: Any) -> bool:
@@ -129,6 +139,12 @@ def _problem(heading: str, like: Resemblance, keys: FileKeys) -> Problem:
         "conversation": 'write its turns as [{"user": "Hello"}]',
         "label": "write pass or fail",
     }
+    if name[-1].isdigit():
+        mend = {
+            **mend,
+            "expected": "give all the answers as one list",
+            "expected_facts": "put all the facts in `expected_facts`, one a line",
+        }
     hint = f"{like.guess} To have it read, {mend.get(column, f'write {reads} in the Dataset')}."
     hint += f" To leave it out, write {skips}, or start its name with _"
     if like.is_sure:
