@@ -5,11 +5,13 @@ from typing import Any
 
 from dna_ci.errors import NoVerdict
 from dna_ci.model.case import Case, Check, Problem, Scenario
+from dna_ci.model.diagnostic import respell
 from dna_ci.model.sample import Score, Transcript, Turn
 from dna_ci.model.turns import as_json, as_written
 
 # What the code is told of a case. Each is part of `Case.key`, so an edit to it affects the case.
 _TOLD = ("input", "expected", "expected_facts", "context")
+_ANSWER = ("passed", "score", "reason")
 _FORMS = "give true, false or {passed, score, reason}, with a score from 0 to 1"
 
 
@@ -44,10 +46,19 @@ class Custom(Check):
     def read(self, answer: object) -> Score:
         """Raises NoVerdict for all but the agreed forms: a truthy value is no pass."""
         given: Mapping[str, Any] = answer if isinstance(answer, Mapping) else {"passed": answer}
-        passed, score, reason = given.get("passed"), given.get("score"), given.get("reason")
+        passed, score, reason = (_plain(given.get(key)) for key in _ANSWER)
+        for key in given.keys() - _ANSWER:
+            # A score under a misspelt key would count as 1.
+            if score is None and (guess := respell(str(key).lower(), ["score"])):
+                raise NoVerdict(f"it gave the key {key!r}", guess)
         is_number = isinstance(score, int | float) and not isinstance(score, bool)
         is_score = score is None or (is_number and 0 <= score <= 1)
         if not (isinstance(passed, bool) and is_score and isinstance(reason, str | None)):
             raise NoVerdict(f"it gave {answer!r}", _FORMS)
         said = reason or f"{self.value} {'passed' if passed else 'failed'}"
         return Score(self.type, passed, float(passed if score is None else score), self.value, said)
+
+
+def _plain(value: Any) -> Any:
+    """A scalar of NumPy or the like, which any comparison of its numbers gives, as Python's own."""
+    return value.item() if getattr(value, "shape", None) == () else value

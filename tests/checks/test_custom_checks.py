@@ -206,3 +206,15 @@ def test_the_library_takes_functions(folder):
     for checks, wanted in (({"mine": named}, ["passed", "failed"]), (None, ["error"] * 2)):
         rows = run_suite(Kernel(folder.path), "shop", "all", checks=checks)["spec"]["results"]
         assert [row["status"] for row in rows[:2]] == wanted
+
+
+def test_a_scalar_of_an_array_library_is_read_and_a_misspelt_score_is_not_dropped(repo):
+    scalar = "of = lambda v: type('Scalar', (), {'shape': (), 'item': lambda _: v})()"
+    shop(repo, "return True")
+    for body, wanted in (
+        (f"{scalar}; return of(False)", 1),
+        (f"{scalar}; return {{'passed': of(True), 'score': of(0.5)}}", 0),
+        ("return {'passed': True, 'Score': 0.1}", 3),
+        ("return {'passed': True, 'details': 0.1}", 0),
+    ):
+        assert code(repo, body).run("eval", "run", "all", *PYTHON).code == wanted, body
