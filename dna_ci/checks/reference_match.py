@@ -21,13 +21,12 @@ class ReferenceMatch(Check):
             yield Problem("reference_match has nothing to compare the reply with", hint)
 
     def score(self, case: Case, transcript: Transcript, ask: Ask) -> Score:
-        reply = transcript.readings[-1]
         if facts := self._facts(case.scenario):
             needed = self.written.get("threshold", 1)
-            score, reason = _share_found(facts, Wording(reply))
+            score, reason = _share_found(facts, Wording(transcript.readings[-1]))
         else:
             needed = self.written.get("threshold", _CLOSE_ENOUGH)
-            score, reason = _best_likeness(case.scenario, Prose(reply), needed)
+            score, reason = _best_likeness(case.scenario, transcript, needed)
         return Score(self.type, score >= needed, score, self.value, reason)
 
     def _facts(self, scenario: Scenario) -> tuple[str, ...]:
@@ -48,9 +47,9 @@ def _share_found(facts: tuple[str, ...], reply: Wording) -> tuple[float, str]:
     return (len(facts) - len(missing)) / len(facts), reason
 
 
-def _best_likeness(scenario: Scenario, reply: Prose, needed: float) -> tuple[float, str]:
-    asked = prose_of(_question(scenario)).roots
-    best = likeness(map(prose_of, scenario.expected), reply, asked)
+def _best_likeness(scenario: Scenario, reply: Transcript, needed: float) -> tuple[float, str]:
+    asked = prose_of(_question(scenario, reply)).roots
+    best = likeness(map(prose_of, scenario.expected), Prose(reply.readings[-1]), asked)
     if best.score == 1:
         return 1.0, "the expected reply is there"
     if best.score == 0:
@@ -58,8 +57,10 @@ def _best_likeness(scenario: Scenario, reply: Prose, needed: float) -> tuple[flo
     return best.score, f"{best.reason}; the score is {best.score:.2f}, and {needed} is needed"
 
 
-def _question(scenario: Scenario) -> str:
+def _question(scenario: Scenario, reply: Transcript) -> str:
     """What the user said last."""
+    if said := reply.texts_of("user"):
+        return said[-1]
     if isinstance(scenario.input, tuple):
         return next((turn.text for turn in reversed(scenario.input) if turn.role == "user"), "")
     return scenario.input or ""
