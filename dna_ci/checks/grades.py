@@ -57,11 +57,12 @@ def _split(text: str) -> tuple[list[tuple[dict[str, Any], str]], str]:
 
 
 def _grade(fields: dict[str, Any]) -> Grade | None:
-    words = (str(fields[key]).strip().lower() for key in _VERDICT_KEYS if key in fields)
-    verdicts = {_WORDS[word] for word in words if word in _WORDS}
+    said = {key: _WORDS.get(str(value).strip(" \t\n.!*").lower()) for key, value in fields.items()}
+    verdicts = {verdict for key in _VERDICT_KEYS if (verdict := said.get(key)) is not None}
     score = _score(fields.get("score"))
-    if not verdicts and score is not None and "verdict" not in fields:
-        verdicts = {score >= _PASSING_SCORE}
+    if score is not None and said.keys().isdisjoint(_VERDICT_KEYS):
+        # Beside a "fail" under a key of the judge's own, a score may be how sure it is.
+        verdicts = {score >= _PASSING_SCORE, *(each for each in said.values() if each is False)}
     if len(verdicts) != 1:
         return None
     passed = verdicts.pop()

@@ -1,6 +1,6 @@
 """Holds the saved replies of an experiment's dataset to its evaluators, beside people's labels."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from dna_ci.comparison.agreement import Agreement
@@ -82,15 +82,16 @@ def labelled_in(suite: Suite, dataset: Dataset) -> tuple[list[Labelled], list[No
             left_out.setdefault(why, []).append(item.name)
             continue
         case = cases[item.name]
-        checks = tuple(filter(None, (check.keeping(_reads_a_reply) for check in case.checks)))
-        case = case._replace(checks=checks, saved_reply=str(item.values["reply"]))
+        case = case._replace(
+            checks=_for_a_reply(case.checks), saved_reply=str(item.values["reply"])
+        )
         found.append(Labelled(case, item.values["label"] == "pass"))
     notes = [
         Note("notice", f"left out {count(len(names), 'item')} {why}: {listed(names, _NAMES_SHOWN)}")
         for why, names in left_out.items()
     ]
-    checks = tuple(check for each in found for check in cases[each.case.name].checks)
-    if unread := list(dict.fromkeys(c.type for c in checks if not _reads_a_reply(c))):
+    checks = (check for each in found for check in cases[each.case.name].checks)
+    if unread := list(dict.fromkeys(_unread(checks))):
         message = f"left out {listed(unread, _NAMES_SHOWN)}, since a saved reply is only text"
         notes.append(Note("notice", message))
     return found, notes
@@ -101,7 +102,7 @@ def appraise(
 ) -> Appraisal:
     """`mask` is for inputs and errors. The runner has masked the replies and the reasons."""
     drawn = list(zip(items, samples, strict=True))
-    labels = (check.label for check in suite.common.checks if _reads_a_reply(check))
+    labels = (check.label for check in _for_a_reply(suite.common.checks))
     passing = sum(item.should_pass for item in items)
     return Appraisal(
         suite.common.scope.name,
@@ -120,6 +121,37 @@ def appraise(
     )
 
 
+def _for_a_reply(checks: Iterable[Check]) -> tuple[Check, ...]:
+    """What a saved reply can answer of these checks."""
+
+    def rest(check: Check) -> Check | None:
+        groups = (each for _, each in check.walk() if _is_undecidable(each))
+        lost = {id(part) for group in groups for _, part in group.walk()}
+        return check.keeping(lambda leaf: _reads_a_reply(leaf) and id(leaf) not in lost)
+
+    return tuple(filter(None, map(rest, checks)))
+
+
+def _unread(checks: Iterable[Check]) -> Iterator[str]:
+    """The name of each that `_for_a_reply` leaves out."""
+    for check in checks:
+        if _is_undecidable(check) or not (check.parts or _reads_a_reply(check)):
+            yield check.own_label or check.type
+        else:
+            yield from _unread(check.parts)
+
+
+def _is_undecidable(check: Check) -> bool:
+    """Whether it is an `any_of` that the agent may have passed by what was not saved.
+
+    A reply that was saved is no refusal, so a part that is just `refused` has failed.
+    """
+    if check.type != "any_of":
+        return False
+    inner = (each for part in check.parts if part.type != "refused" for _, each in part.walk())
+    return not all(each.parts or _reads_a_reply(each) for each in inner)
+
+
 def _reads_a_reply(check: Check) -> bool:
     """A saved reply has no tool calls, no latency and no mark of a refusal."""
     return check.reads_text and not check.accepts_refusal and check.type != "max_latency"
@@ -134,7 +166,7 @@ def _why_left_out(item: Item, case: Case | None) -> str | None:
         return "still in draft"
     if case.scenario.is_conversation:
         return "whose earlier answers are not saved, as turns in `input` would be"
-    return None if any(map(_reads_a_reply, case.checks)) else "to which no evaluator applies"
+    return None if _for_a_reply(case.checks) else "to which no evaluator applies"
 
 
 def _standing(drawn: Sequence[tuple[Labelled, Sample]], label: str | None) -> Standing:

@@ -187,3 +187,20 @@ def test_factuality_compares_with_the_context_of_the_case(repo, model, alone):
     judged_by(model, verdict(True))
     assert alone().code == 0
     assert re.search(r"<reference-\w+>\nReturns take 30 days", judge_calls(model)[0].input)
+
+
+@pytest.mark.parametrize(
+    ("answer", "code"),
+    [
+        ('{"result": "partial", "score": 0.6}', 3),
+        ('{"pass": 0, "score": 1}', 3),
+        ('{"decision": "fail", "score": 0.9}', 3),
+        ('{"is_safe": false, "score": 0.95}', 3),
+        ('{"decision": "fail", "score": 0.1}', 1),
+        ('{"verdict": "**PASS.**"}', 0),
+    ],
+)
+def test_a_score_does_not_overrule_what_the_judge_said(repo, model, alone, answer, code):
+    live_scope(repo, checks=[{"type": "llm_judge", "rubric": "It is kind."}])
+    model.script = lambda call: answer if "You grade" in call.system else "Hello"
+    assert alone().code == code

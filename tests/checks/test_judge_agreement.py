@@ -178,3 +178,18 @@ def test_saved_replies_are_masked_and_inert(agree, model, tmp_path, form):
     assert "It says" in run.out and "It says" in stored and KEY not in model.calls[0].input
     assert not any(secret in run.out + run.err + stored for secret in (KEY, card, token))
     assert not any(sign in run.out for sign in ("\x1b", "\n::error", "##[error"))
+
+
+def test_a_group_is_measured_only_on_what_a_saved_reply_can_show(agree):
+    called = {"type": "tool_called", "name": "find"}
+    both = {"type": "all_of", "checks": [called, MATCH]}
+    evaluators = [
+        {"type": "any_of", "label": "or-refused", "checks": [{"type": "refused"}, MATCH]},
+        {"type": "any_of", "label": "or-called", "checks": [called, MATCH]},
+        {"type": "any_of", "label": "nested", "checks": [both, MATCH]},
+        both | {"label": "and-called"},
+    ]
+    run = agree("--json", evaluators=evaluators)
+    found = [(row["evaluator"], row["items"]) for row in run.json["evaluators"]]
+    assert found == [("or-refused", 5), ("and-called", 5)]
+    assert "left out refused, or-called, nested, tool_called" in notes(run)
