@@ -17,7 +17,7 @@ def compared(
 ) -> tuple[set[str], list[str]]:
     """The files that hold the code in any of these trees, and those of them that differ."""
     files = {path for tree in trees for path in _files_of(address, tree, folders)}
-    return files, sorted(p for p in files if len({_content(tree, p) for tree in trees}) > 1)
+    return files, sorted(p for p in files if len({_meaning(tree, p) for tree in trees}) > 1)
 
 
 def _files_of(address: str, tree: Tree, folders: Sequence[str]) -> set[str]:
@@ -51,6 +51,15 @@ def _content(tree: Tree, path: str) -> bytes | None:
     with suppress(Unreadable):
         return tree.read(path, needed=False).replace(b"\r\n", b"\n")
     return None
+
+
+def _meaning(tree: Tree, path: str) -> object:
+    """A file's content. That of Python leaves out the layout, and comments that no tool reads."""
+    content = _content(tree, path)
+    if content is not None and path.endswith(".py") and b"# /// script" not in content:
+        with suppress(RecursionError, StopIteration):
+            return ast.dump(next(_nodes(content))), *re.findall(rb"\A#!.*", content)
+    return content
 
 
 def _words(command: str) -> list[str]:

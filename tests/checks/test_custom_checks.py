@@ -142,6 +142,12 @@ def test_an_edit_to_the_code_is_a_relaxation(repo, registered, edited):
     assert (report["exit_code"], found) == (1, [("own", "relaxed", edited)])
 
 
+def test_a_comment_or_a_new_layout_is_no_edit(repo):
+    shop(repo, "return 'receipt' in given['reply']")
+    code(repo, 'return ("receipt" in given["reply"])  # The law asks for it.')
+    assert check(repo, *PYTHON)["weakened"] == []
+
+
 def test_new_code_scores_the_cached_replies_again(repo, model, check_live):
     code(live_scope(repo, checks=[CUSTOM]), "return True")
     model.script = lambda call: "Hello"

@@ -232,6 +232,11 @@ Write to help@shop.example for a refund. | Write to sales@shop.example for a ref
 Yes, on the Team plan. | Ask the sales team | No, on the Team plan. | Yes, on the Pro plan.
 The file size is at most 25 MB. | The file size is at most 25 PB. | The file size is at least 25 MB.
     | The file size is no less than 25 MB. | The file size is more than 25 MB.
+Files can be up to 25 MB. | Files must be at least 25 MB. | Files can be over 25 MB.
+Use code SAVE20 for 20% off. | Use code SAVE30 for 20% off. | Use code SAVE20 for $20 off.
+The sale ends on March 3. | The sale starts on March 3.
+The item is in stock. | The item is out of stock. | The item is out-of-stock.
+Your laptop is out of warranty. | Your laptop is in warranty.
 Usage may exceed 5 GB. | Usage may not exceed 5 GB.
 There is a problem with your order. | There is no problem with your order.
 The parcel weighs 5 stone. | The parcel weighs 5 kg.
@@ -287,6 +292,19 @@ def test_a_reply_may_reword_the_reference_and_add_to_it(expected, reply):
 @pytest.mark.parametrize(("expected", "reply"), pairs(DIFFERS))
 def test_a_reply_that_says_something_else_fails(expected, reply):
     assert not graded(reply, expected=expected).passed
+
+
+@pytest.mark.parametrize(
+    ("expected", "reply"),
+    [
+        ("The item is out of stock.", "Sorry, the item is not in stock."),
+        ("The sale ends on March 3.", "The sale starts on March 1 and ends on March 3."),
+        ("Files can be up to 25 MB.", "Files can be no more than 25 MB."),
+        ("Use code SAVE20 for 20% off.", "Use code SAVE20 for 20% off, as SAVE10 is over."),
+    ],
+)
+def test_a_limit_a_code_or_a_state_may_be_put_another_way(expected, reply):
+    assert graded(reply, expected=expected).passed
 
 
 def test_every_reference_matches_itself():

@@ -1,5 +1,6 @@
 """Finds the numbers of a reference that a reply replaces, gives another unit or leaves out."""
 
+import re
 from collections.abc import Iterator, Set
 from itertools import islice
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from dna_ci.checks.matching.prose import MOST_PLACES, Prose
 from dna_ci.checks.matching.terms import MEANINGFUL, STOP, Term, written
 
 _PERIODS, _MONTHS = set(words.PERIODS.values()), set(words.MONTHS.values())
+_CODE = re.compile(r"\b([A-Z]++)-?(\d++)\b")
 
 
 class Amount(NamedTuple):
@@ -98,14 +100,16 @@ class Amounts:
         if amount.unit:
             bare = forms.get("")
             is_unknown = bare and _has_unknown_unit(bare, amount, self._reference)
-            return bool(bare) and not is_unknown and amount.kind not in self._new
+            # The 20 of a code does not make "$20" right for "20%".
+            is_other = any(u in words.UNITS and u not in self._reference.roots for u in forms)
+            return bool(bare) and not (is_unknown or is_other) and amount.kind not in self._new
         others = islice(forms.values(), MOST_PLACES)
         is_said = any(not _has_unknown_unit(amount, other, self._reply) for other in others)
         return is_said and not self._before_its_follower(amount)
 
     def in_place_of(self, amount: Amount) -> Amount | None:
         """Another number with its unit, or its number with another unit."""
-        forms = iter(self._forms.get(amount.value, {}).values())
+        forms = iter(sorted(self._forms.get(amount.value, {}).values(), key=lambda a: not a.unit))
         return self._before_its_follower(amount) or self._new.get(amount.kind) or next(forms, None)
 
     def like(self, amount: Amount) -> Amount | None:
@@ -170,6 +174,16 @@ def _misplaced(amount: Amount, clause: Clause, reference: Prose, reply: Prose) -
 
     if reference.is_statement and (rival := usurper(reference, clause, reply, is_right, rival_in)):
         yield Change(amount.text, rival.text)
+
+
+def changed_codes(reference: Prose, reply: Prose) -> Iterator[Change]:
+    """A code with other digits, as SAVE30 for SAVE20, even if the right ones stand elsewhere."""
+    if ours := dict.fromkeys(_CODE.findall(reference.text)):
+        theirs = dict.fromkeys(_CODE.findall(reply.text))
+        new = {letters: digits for letters, digits in theirs if (letters, digits) not in ours}
+        for letters, digits in ours:
+            if (letters, digits) not in theirs and letters in new:
+                yield Change(letters + digits, letters + new[letters])
 
 
 def changed_times(reference: Prose, reply: Prose) -> Iterator[Change]:

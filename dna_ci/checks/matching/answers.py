@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
 from dna_ci.checks.matching import vocabulary as words
-from dna_ci.checks.matching.amounts import amounts_of, changed_amounts, changed_times
+from dna_ci.checks.matching.amounts import amounts_of, changed_amounts, changed_codes, changed_times
 from dna_ci.checks.matching.facts import Wording, fact_of
 from dna_ci.checks.matching.gaps import filled_gaps
 from dna_ci.checks.matching.names import NameSearch
@@ -51,6 +51,7 @@ def likeness(references: Iterable[Prose], reply: Prose, asked: Set[str]) -> Like
 def changes(reference: Prose, reply: Prose, asked: Set[str], missing: Set[str]) -> Iterator[Change]:
     """Each number, unit, name or negation of the reference that the reply changes."""
     yield from changed_amounts(reference, reply, asked)
+    yield from changed_codes(reference, reply)
     yield from changed_times(reference, reply)
     yield from NameSearch(reference, reply, asked, missing).changes()
     yield from filled_gaps(reference, reply, missing)

@@ -29,6 +29,7 @@ class Clause(NamedTuple):
             f"not {term.root}" if at in self.hedged else term.root
             for at, term in enumerate(self.terms)
             if (term.key != "for" or padded[at + 2].role == "number")
+            and (term.key != "up" or _is_up_to(self.terms[at + 1 : at + 3]))
             and (term.key != "after" or padded[at].role != "unit")
         }
 
@@ -44,6 +45,10 @@ class Clause(NamedTuple):
         held = {term.root for at, term in enumerate(self.terms) if at not in self.denied}
         found = {self.terms[at].root: word for at, word in self.denied.items()}
         return {root: word for root, word in found.items() if root not in held}
+
+
+def _is_up_to(following: list[Term]) -> bool:
+    return len(following) == 2 and following[0].key == "to" and following[1].role == "number"
 
 
 def clauses_of(terms: list[Term]) -> list[Clause]:

@@ -27,10 +27,12 @@ _THAI_MARK = "[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]"
 _SHORT_MONTHS = "|".join(short.title() for short, name in words.MONTHS.items() if short != name)
 _PHRASES = {"per cent": "%", "instead of": "instead", "rather than": "instead"}
 _PHRASES |= dict.fromkeys(("fails to", "fail to", "failed to"), "not")
+_OUT_OF = "stock|warranty|service|range|scope"  # After "out of", these are denied.
 _TITLES = "|".join(sorted(map(str.title, words.TITLES)))
 _PIECE = re.compile(
     rf"""[ ]?(
     (?:{"|".join(_PHRASES).replace(" ", "[ ]")})\b
+  | [Oo]ut[ -]of(?=[ -](?:{_OUT_OF})\b)
   | [a-z]++(?=[ ,])  # Most pieces are this, so it is tried early.
   | (?:[A-Z]\.[ ]?){{1,5}}[A-Z]\. | [A-Z]\.(?=[ ][A-Z])  # Initials.
   | (?:[A-Za-z]\.){{1,5}}[A-Za-z]\b\.? | (?:{_TITLES})\. | (?:No|{_SHORT_MONTHS})\.(?=[ ]?\d)
@@ -94,6 +96,8 @@ def _read(piece: str) -> tuple[Term, ...]:
 
 def _read_word(text: str) -> tuple[Term, ...]:
     word = text.casefold()
+    if word in ("out of", "out-of"):
+        return (term_of("negation", "not", text),)
     if not word.isalpha():
         word = _NO_LETTER.sub("", word) or word
     word = "number" if text == "No." else _PHRASES.get(text) or words.SYNONYMS.get(word, word)

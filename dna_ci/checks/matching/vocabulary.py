@@ -79,7 +79,8 @@ SYNONYMS = _aliases(
 OPPOSITES = (
     "accept allow permit approve | refuse reject deny decline prohibit forbid forbidden ban",
     "before within for | after beyond outside",
-    "over above more least minimum higher | under below less fewer most maximum lower",
+    "over above more least minimum higher | under below less fewer most maximum lower up",
+    "start begin | end finish",
     "increase rise raise | decrease fall reduce",
     "include cover | exclude",
     "standard regular | express overnight",
