@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dna_ci.checks.matching.answers import likeness
 from dna_ci.checks.matching.facts import Wording, fact_of
 from dna_ci.checks.matching.prose import Prose, prose_of
+from dna_ci.checks.matching.retractions import Setting
 from dna_ci.model.case import Case, Check, Problem, Scenario
 from dna_ci.model.sample import Ask, Score, Transcript
 
@@ -23,7 +24,8 @@ class ReferenceMatch(Check):
     def score(self, case: Case, transcript: Transcript, ask: Ask) -> Score:
         if facts := self._facts(case.scenario):
             needed = self.written.get("threshold", 1)
-            score, reason = _share_found(facts, Wording(transcript.readings[-1]))
+            setting = Setting(_question(case.scenario, transcript), facts)
+            score, reason = _share_found(facts, Wording(transcript.readings[-1]), setting)
         else:
             needed = self.written.get("threshold", _CLOSE_ENOUGH)
             score, reason = _best_likeness(case.scenario, transcript, needed)
@@ -37,19 +39,19 @@ def _has_words(text: str) -> bool:
     return any(term.role != "stop" and term.key not in ",;:()-" for term in prose_of(text).terms)
 
 
-def _share_found(facts: tuple[str, ...], reply: Wording) -> tuple[float, str]:
+def _share_found(facts: tuple[str, ...], reply: Wording, setting: Setting) -> tuple[float, str]:
     missing = []
     for fact in facts:
-        if not reply.holds(fact_of(fact)):
-            other = reply.in_place_of(fact_of(fact))
+        if not reply.holds(fact_of(fact), setting):
+            other = reply.in_place_of(fact_of(fact), setting)
             missing.append(f"{fact!r} (the reply says {other})" if other else repr(fact))
     reason = f"missing {', '.join(missing)}" if missing else "every fact is there"
     return (len(facts) - len(missing)) / len(facts), reason
 
 
 def _best_likeness(scenario: Scenario, reply: Transcript, needed: float) -> tuple[float, str]:
-    asked = prose_of(_question(scenario, reply)).roots
-    best = likeness(map(prose_of, scenario.expected), Prose(reply.readings[-1]), asked)
+    setting = Setting(_question(scenario, reply), scenario.expected)
+    best = likeness(map(prose_of, scenario.expected), Prose(reply.readings[-1]), setting)
     if best.score == 1:
         return 1.0, "the expected reply is there"
     if best.score == 0:

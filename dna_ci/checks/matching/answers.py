@@ -1,6 +1,7 @@
 """Scores a reply against reference answers."""
 
 from collections.abc import Iterable, Iterator, Set
+from itertools import chain
 from typing import NamedTuple
 
 from dna_ci.checks.matching import vocabulary as words
@@ -12,6 +13,7 @@ from dna_ci.checks.matching.negations import changed_negations
 from dna_ci.checks.matching.placing import Change, swaps
 from dna_ci.checks.matching.presence import missing_keys
 from dna_ci.checks.matching.prose import Prose, runs
+from dna_ci.checks.matching.retractions import Setting, retractions
 from dna_ci.checks.matching.terms import Term
 from dna_ci.wording import listed
 
@@ -31,15 +33,18 @@ class _Overlap(NamedTuple):
     lacking: list[str]  # Those of them that count, as they were written.
 
 
-def likeness(references: Iterable[Prose], reply: Prose, asked: Set[str]) -> Likeness:
-    """The best score against any reference. `asked` holds the roots of the question's words."""
-    overlaps = [_overlap(reference, reply, asked) for reference in references]
+def likeness(references: Iterable[Prose], reply: Prose, setting: Setting) -> Likeness:
+    """The best score against any reference."""
+    asked = setting.question.roots
+    overlaps = [_overlap(reference, reply, setting) for reference in references]
     nearest_change = None
     for share, reference, missing, lacking in sorted(overlaps, key=lambda each: -each.share):
         if nearest_change and not share:
             break
         # With nothing in common, only a number is worth naming as replaced.
-        found = changes(reference, reply, asked, missing)
+        found = chain(
+            changes(reference, reply, asked, missing), retractions(reference, reply, setting)
+        )
         change = next(found if share else changed_amounts(reference, reply, asked), None)
         if not change:
             texts = [repr(text[:80]) for text in lacking]
@@ -59,9 +64,10 @@ def changes(reference: Prose, reply: Prose, asked: Set[str], missing: Set[str]) 
     yield from changed_negations(reference, reply)
 
 
-def _overlap(reference: Prose, reply: Prose, asked: Set[str]) -> _Overlap:
+def _overlap(reference: Prose, reply: Prose, setting: Setting) -> _Overlap:
+    asked = setting.question.roots
     if not reference.meaningful:
-        is_held = _holds_small_words(reference, reply, asked)
+        is_held = _holds_small_words(reference, reply, setting)
         return _Overlap(float(is_held), reference, set(), [] if is_held else [reference.text])
     missing = missing_keys(reference, reply)
     # "Yes" is a whole answer when the rest of the reference repeats the question.
@@ -82,13 +88,14 @@ def _overlap(reference: Prose, reply: Prose, asked: Set[str]) -> _Overlap:
     return _Overlap(share, reference, missing, [term.text or term.key for term in lacking])
 
 
-def _holds_small_words(reference: Prose, reply: Prose, asked: Set[str]) -> bool:
+def _holds_small_words(reference: Prose, reply: Prose, setting: Setting) -> bool:
     """For an answer such as "No" or "The Who"."""
     if reference.answer:
+        asked = setting.question.roots
         denies = any(clause.negative and clause.roots <= asked for clause in reply.clauses[:1])
         if reply.answer or denies:
             return reply.answer != "yes"
-    return not reference.answer and Wording(reply.text).holds(fact_of(reference.text))
+    return not reference.answer and Wording(reply.text).holds(fact_of(reference.text), setting)
 
 
 def _weight(term: Term, reference: Prose, reply: Prose) -> float:

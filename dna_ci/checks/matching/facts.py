@@ -3,19 +3,48 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from dna_ci.checks.matching import vocabulary as words
 from dna_ci.checks.matching.amounts import Amounts, amounts_of
 from dna_ci.checks.matching.names import NameSearch
 from dna_ci.checks.matching.presence import missing_keys
 from dna_ci.checks.matching.prose import Prose
+from dna_ci.checks.matching.retractions import Setting, retraction
 from dna_ci.checks.matching.spelling import plain
 from dna_ci.checks.matching.terms import MEANINGFUL, Term
 
 _FILLERS = words.ARTICLES | words.BE | words.WEAK_PREPOSITIONS
 _FILLERS |= {"do", "does", "did", "has", "have", "had", "can", "will", "my", "our", "your", "and"}
 _HYPHEN = re.compile(r"(?<=[A-Za-z])-(?=[A-Za-z])")
+_RANGE = re.compile(r"(?:(?<=\d)|(?<=\d[ap]m)|(?<=\d [ap]m))(?:-| - )(?=[$€£]?\d)")
 _DENIED = "¬"
+
+
+class _Marked(NamedTuple):
+    key: str  # With a mark if the term is denied.
+    term: Term
+    place: int  # Among the terms of its text.
+
+
+class _Line(NamedTuple):
+    text: str  # Keys, each between two spaces.
+    places: list[int]
+
+    @classmethod
+    def of(cls, marked: list[_Marked]) -> "_Line":
+        return cls(_line([each.key for each in marked]), [each.place for each in marked])
+
+    @property
+    def affirmed(self) -> str:
+        return self.text.replace(_DENIED, "")
+
+    def spans(self, phrase: str) -> Iterator[tuple[int, int]]:
+        """The start and the end, among the terms, of each place that has the phrase."""
+        at, counted, first, size = -1, 0, 0, phrase.count(" ") - 1
+        while self.places and (at := self.text.find(phrase, at + 1)) >= 0:
+            first, counted = first + self.text.count(" ", counted, at), at
+            yield self.places[first], self.places[first + size - 1] + 1
 
 
 class Wording:
@@ -26,37 +55,45 @@ class Wording:
         self._marked = list(_marked(self.prose))
 
     @cached_property
-    def _gist(self) -> str:
+    def _gist(self) -> _Line:
         """Without fillers, and without negations, since what they deny is marked."""
-        return _line([key for key, term in self._marked if not _is_filler(term)])
+        return _Line.of([each for each in self._marked if not _is_filler(each.term)])
 
     @cached_property
-    def _whole(self) -> str:
-        return _line([key for key, term in self._marked if term.key not in words.ARTICLES])
+    def _whole(self) -> _Line:
+        return _Line.of([each for each in self._marked if each.term.key not in words.ARTICLES])
 
     @cached_property
     def _unhyphenated(self) -> "Wording | None":
-        text, hyphens = _HYPHEN.subn("", plain(self.prose.text))
-        return Wording(text) if hyphens else None
+        """With "email" for "e-mail", and "3 to 5" for "3-5"."""
+        text = plain(self.prose.text)
+        joined = _RANGE.sub(" to ", _HYPHEN.sub("", text))
+        return Wording(joined) if joined != text else None
 
     @cached_property
     def _needs_every_word(self) -> bool:
         """True where a small word bears the sense, as in "in stock", "log in" and "I cannot"."""
-        terms = [term for _, term in self._marked]
+        terms = [each.term for each in self._marked]
         if not self.prose.meaningful or _is_filler(terms[-1]):
             return True
         if terms[0].key in words.WEAK_PREPOSITIONS and terms[1].role == "word":
             return True
-        return any(term.role == "negation" for term in terms) and _DENIED not in self._gist
+        return any(term.role == "negation" for term in terms) and _DENIED not in self._gist.text
 
-    def holds(self, fact: "Wording") -> bool:
-        if self._holds(fact):
+    def holds(self, fact: "Wording", setting: Setting) -> bool:
+        if not fact._whole.places:  # It is an article alone, such as the answer "A".
+            return {each.term.text for each in fact._marked} <= {
+                each.term.text for each in self._marked
+            }
+        if self._holds(fact, setting):
             return True
-        return (self._unhyphenated or self)._holds(fact._unhyphenated or fact)
+        return (self._unhyphenated or self)._holds(fact._unhyphenated or fact, setting)
 
-    def in_place_of(self, fact: "Wording") -> str | None:
+    def in_place_of(self, fact: "Wording", setting: Setting) -> str | None:
         """What it says instead of a fact that it lacks, where that can be told."""
-        if not fact._needs_every_word and _affirmed(fact._gist) in _affirmed(self._gist):
+        for start, end in self._spans(fact):
+            return repr(retraction(self.prose, start, end, setting))
+        if not fact._needs_every_word and fact._gist.affirmed in self._gist.affirmed:
             return "the opposite"
         if amounts := amounts_of(fact.prose.terms):
             said = Amounts(fact.prose, self.prose)
@@ -67,18 +104,20 @@ class Wording:
             return next((repr(change.said) for change in search.changes()), None)
         return None
 
-    def _holds(self, fact: "Wording") -> bool:
-        if not fact._whole.strip():  # It is an article alone, such as the answer "A".
-            return {term.text for _, term in fact._marked} <= {
-                term.text for _, term in self._marked
-            }
+    def _holds(self, fact: "Wording", setting: Setting) -> bool:
+        return not all(retraction(self.prose, *span, setting) for span in self._spans(fact))
+
+    def _spans(self, fact: "Wording") -> Iterator[tuple[int, int]]:
         if fact._needs_every_word:
-            return fact._whole in self._whole
-        return fact._gist in self._gist or any(each in self._whole for each in fact._turned())
+            yield from self._whole.spans(fact._whole.text)
+        else:
+            yield from self._gist.spans(fact._gist.text)
+            for phrase in fact._turned():
+                yield from self._whole.spans(phrase)
 
     def _turned(self) -> Iterator[str]:
         """The sentences that say the same as a short phrase: "shipping is free"."""
-        keys = self._gist.split()
+        keys = self._gist.text.split()
         if 1 < len(keys) < 4 and all(term.role == "word" for term in self.prose.meaningful):
             yield from (_line([*keys[1:], verb, keys[0]]) for verb in ("is", "are"))
 
@@ -88,26 +127,23 @@ def fact_of(text: str) -> Wording:
     return Wording(text)
 
 
-def _marked(prose: Prose) -> Iterator[tuple[str, Term]]:
-    """Each term but punctuation, after its key, which has a mark if the term is denied."""
+def _marked(prose: Prose) -> Iterator[_Marked]:
+    """Each term but punctuation."""
     negative = {clause.sentence for clause in prose.clauses if clause.negative}
+    places = (place for place, term in enumerate(prose.terms) if term.role != "stop")
     for clause in prose.clauses:
-        for at, term in enumerate(clause.terms):
+        for at, (term, place) in enumerate(zip(clause.terms, places, strict=False)):
             by = clause.denied.get(at)
             # "No refund without a receipt" does not deny the receipt.
             is_denied = by and not (by == "without" and clause.sentence in negative)
             if is_denied or at in clause.hedged:
-                yield _DENIED + term.key, term
+                yield _Marked(_DENIED + term.key, term, place)
             elif term.role != "pause" or term.key.isalpha():
-                yield term.key, term
+                yield _Marked(term.key, term, place)
 
 
 def _is_filler(term: Term) -> bool:
     return term.role == "negation" or (term.role not in MEANINGFUL and term.key in _FILLERS)
-
-
-def _affirmed(line: str) -> str:
-    return line.replace(_DENIED, "")
 
 
 def _line(keys: list[str]) -> str:

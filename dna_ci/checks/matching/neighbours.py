@@ -3,6 +3,7 @@
 from dna_ci.checks.matching import numbers
 from dna_ci.checks.matching import vocabulary as words
 from dna_ci.checks.matching.terms import STOP, Term, lone_terms, term_of
+from dna_ci.checks.matching.units import unit_of, with_divisor
 
 _AMBIGUOUS = frozenset({"a", "an", "i", "v", "x", "will", "once", *words.MONTHS})
 # The role of a term and of the one before it: a first word, or the end of an address.
@@ -26,7 +27,8 @@ def terms_of(text: str) -> list[Term]:
             continue
         at += 1
         if role_before in ("number", "unit") and (unit := _as_unit(term, before)):
-            term = unit
+            term, taken = with_divisor(unit, lone[at : at + 2])
+            at += taken
         elif term.key in _AMBIGUOUS or (role, role_before) in _UNSETTLED:
             term = _as_number(before, term, lone[at]) or _as_name_or_word(before, term, lone[at])
         terms.append(term)
@@ -74,7 +76,7 @@ def _add_number(terms: list[Term], number: Term) -> None:
 def _as_unit(term: Term, before: Term) -> Term | None:
     if (before.role != "number" and before.key != "degree") or term.key == "won":
         return None
-    unit = words.UNITS.get(term.key) or words.UNITS.get(term.key.removesuffix("s"))
+    unit = unit_of(term)
     return term_of("unit", unit, term.text) if unit else None
 
 

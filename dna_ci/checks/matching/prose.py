@@ -81,6 +81,11 @@ class Prose:
         return self.roots - Prose(rest).roots if pairs else set()
 
     @cached_property
+    def queried(self) -> set[str]:
+        """The key of the last term of each question."""
+        return {term.key for part in self.text.split("?")[:-1] for term in terms_of(part)[-1:]}
+
+    @cached_property
     def common_roots(self) -> set[str]:
         """The roots of the words that are no names."""
         return {term.root for term in self.meaningful if term.role != "name"}

@@ -29,11 +29,16 @@ _PHRASES = {"per cent": "%", "instead of": "instead", "rather than": "instead"}
 _PHRASES |= dict.fromkeys(("fails to", "fail to", "failed to"), "not")
 _OUT_OF = "stock|warranty|service|range|scope"  # After "out of", these are denied.
 _TITLES = "|".join(sorted(map(str.title, words.TITLES)))
+_DAYS = {day[:3].title(): day.title() for day in sorted(words.WEEKDAYS)}
+_DAY = rf"(?:{'|'.join(_DAYS)})(?:(?:s|nes|rs|ur)?days?|r?s?)\b"
+_SHORT_DAYS = ("Mon", "Tue", "Tues", "Thu", "Thur", "Thurs", "Fri")  # Sun, Sat and Wed are words.
+_DAY_RANGE = rf"{_DAY}\.?(?:[ ]?-[ ]?|[ ](?:to|through|thru)[ ]){_DAY}"
 _PIECE = re.compile(
     rf"""[ ]?(
     (?:{"|".join(_PHRASES).replace(" ", "[ ]")})\b
   | [Oo]ut[ -]of(?=[ -](?:{_OUT_OF})\b)
   | [a-z]++(?=[ ,])  # Most pieces are this, so it is tried early.
+  | (?=[MTWFS][ouehra]){_DAY_RANGE}
   | (?:[A-Z]\.[ ]?){{1,5}}[A-Z]\. | [A-Z]\.(?=[ ][A-Z])  # Initials.
   | (?:[A-Za-z]\.){{1,5}}[A-Za-z]\b\.? | (?:{_TITLES})\. | (?:No|{_SHORT_MONTHS})\.(?=[ ]?\d)
   | [a-z]{{2,}}+(?=[A-Z][a-z]{{2}})  # A space was lost before a name.
@@ -77,6 +82,9 @@ def _read(piece: str) -> tuple[Term, ...]:
         return (STOP,)
     if piece in ",;:()-":
         return (term_of("pause", piece, piece),)
+    if piece[:3] in _DAYS and (piece in _SHORT_DAYS or re.fullmatch(_DAY_RANGE, piece)):
+        days = " to ".join(_DAYS[day[:3]] for day in re.findall(_DAY, piece))
+        return tuple(chain.from_iterable(map(_read_word, days.split())))
     if piece.isascii() and piece.isalpha() and (len(piece) == 1 or piece not in numbers.ROMAN):
         return _read_word(piece)
     if date := _ISO_DATE.fullmatch(piece):
