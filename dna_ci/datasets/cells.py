@@ -84,8 +84,16 @@ def _input(column: str, cell: Any) -> Any:
 def _turn(turn: Any) -> Any:
     if not isinstance(turn, dict):
         return plain(turn)
+    if isinstance(parts := turn.get("content"), list) and parts and all(map(_is_text_part, parts)):
+        turn = {**turn, "content": "\n".join(part["text"] for part in parts)}
     is_result = turn.get("role") == "tool"
     return {k: plain(value, numbers=is_result or k == "tool_calls") for k, value in turn.items()}
+
+
+def _is_text_part(part: Any) -> bool:
+    kinds = ("text", "input_text", "output_text")
+    has_text = isinstance(part, dict) and isinstance(part.get("text"), str)
+    return has_text and part.get("type", "text") in kinds
 
 
 def _expected(column: str, cell: Any) -> str | list[str]:

@@ -23,12 +23,18 @@ def read(data: bytes, keys: FileKeys) -> DatasetFile:
 
 class JsonList:
     is_table = False
+    found_at: str | None
 
     def __init__(self, data: bytes, keys: FileKeys) -> None:
         text = decode(data)
         self._mark, self._text = "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff")
         self._text = self._text if self._text.strip() else "[]\n"
         whole = parse(self._text, 1, _A_LIST, is_file=True)
+        self._is_by_columns = not keys.items_at and _is_by_columns(whole)
+        if self._is_by_columns:
+            self.found_at, self.rows = None, _rows_of_columns(whole)
+            self.headings = headings_of(self.rows)
+            return
         steps = _list_at(whole, keys.items_at)
         self.found_at = None if keys.items_at else ".".join(steps) or None
         self._opening = after_gap(self._text, 0)
@@ -41,6 +47,8 @@ class JsonList:
         self.headings = headings_of(self.rows)
 
     def edited(self, edits: Edits) -> str:
+        if self._is_by_columns:
+            raise BadFile(1, "it is laid out by columns", _A_LIST)
         text, parts, done = self._text, [self._mark], 0
         spans = list(members(text, self._opening))
         for index, values in sorted(edits.changed.items()):
@@ -64,6 +72,26 @@ class JsonList:
             if not isinstance(record, dict):
                 raise BadFile(line, "this item is not a JSON object", _A_LIST)
             yield FileRow(line, record)
+
+
+def _is_by_columns(whole: Any) -> bool:
+    """Whether each key holds a cell for every item, in a list or by the number of its row."""
+    if not isinstance(whole, dict) or next(_lists(whole, ()), None):
+        return False
+    places = [[*_by_row(column)] for column in whole.values()]
+    is_numbered = bool(places and places[0]) and all(map(str.isdigit, places[0]))
+    return is_numbered and all(each == places[0] for each in places)
+
+
+def _by_row(column: Any) -> dict[str, Any]:
+    if isinstance(column, list):
+        return {str(row): cell for row, cell in enumerate(column)}
+    return column if isinstance(column, dict) else {}
+
+
+def _rows_of_columns(whole: dict[str, Any]) -> list[FileRow]:
+    records = zip(*(_by_row(column).values() for column in whole.values()), strict=True)
+    return [FileRow(1, dict(zip(whole, cells, strict=True))) for cells in records]
 
 
 def _list_at(whole: Any, written: str | None) -> Steps:

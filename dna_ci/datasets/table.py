@@ -47,6 +47,7 @@ class Table:
             del body[-1]  # The end of a block that was copied from Markdown.
         hint = f"put a cell that holds {self._separator!r} in double quotes, or name its column"
         grid.refuse_stray_cells(written, body, hint)
+        body = [self._without_na(*record) for record in body] if self._is_from_r else body
         self.rows = [grid.row_of(self._names, *record) for record in body]
 
     def edited(self, edits: Edits) -> str:
@@ -90,6 +91,24 @@ class Table:
             message = "a quote in this row is not closed, or has text after it"
             raise BadFile(line, message, _QUOTING) from None
 
+    @property
+    def _is_from_r(self) -> bool:
+        """R puts quotes round every heading and text, so its NA for a blank is the one without."""
+        quoted = self._separator.join(f'"{heading}"' for heading in self._header[1])
+        return self._lines[self._top].strip() == quoted
+
+    def _without_na(self, line: int, cells: list[str]) -> grid.Record:
+        if "NA" not in cells:
+            return line, cells
+        raw = self._raw_cells("".join(self._lines[line - 1 : self._ends.get(line, line)]))
+        pairs = zip(cells, raw, strict=False)
+        return line, ["" if written == "NA" else cell for cell, written in pairs]
+
+    def _raw_cells(self, record: str) -> list[str]:
+        separator = re.escape(self._separator)
+        cell = rf'{separator}( *"(?:[^"]|"")*+"|[^{separator}]*)'
+        return re.findall(cell, self._separator + record.rstrip("\r\n"))
+
     def _is_item(self, line: int, cells: list[str]) -> bool:
         if not any(cells) or cells == self._header[1]:
             return False
@@ -101,9 +120,7 @@ class Table:
         return False
 
     def _with_cells(self, record: str, cells: Mapping[int, str]) -> str:
-        body, separator = record.rstrip("\r\n"), re.escape(self._separator)
-        cell = rf'{separator}( *"(?:[^"]|"")*+"|[^{separator}]*)'
-        raw = re.findall(cell, self._separator + body)
+        body, raw = record.rstrip("\r\n"), self._raw_cells(record)
         raw += [""] * (max(cells, default=0) + 1 - len(raw))
         written = (cells.get(position, old) for position, old in enumerate(raw))
         return self._separator.join(written) + record[len(body) :]
@@ -125,7 +142,7 @@ def _cell(value: str | Sequence[Any]) -> str:
     if grid.ESCAPED.match(text):
         text = "'" + text
     # Any separator is quoted, because a spreadsheet may split on another than the file's.
-    if text.startswith("#") or re.search(r'[,;\t|"\r\n]', text):
+    if text.startswith("#") or text == "NA" or re.search(r'[,;\t|"\r\n]', text):
         return '"' + text.replace('"', '""') + '"'
     return text
 

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from dna_ci.datasets.columns import RUN_COLUMNS, column_for, columns_line, usually_for
+from dna_ci.datasets.doubts import doubtful_cells
 from dna_ci.datasets.layout import Layout, label_of
 from dna_ci.datasets.reading import Contents, Row
 from dna_ci.model.case import Problem
@@ -23,6 +24,12 @@ _CHECKS = re.compile(
     r"assert(ion)?s?|rubrics?|(must|should)( not)? (contain|include|mention|say)s?"
     r"|(forbidden|banned|required) (words|phrases|terms|keywords)"
 )
+_SKIPS = re.compile(r"(is |should )?(skip|skipped)( (it|this|item|row|test|case))?")
+# These may as well describe a customer's account.
+_OFF, _ON = ("disabled", "ignore", "ignored", "exclude", "excluded"), ("enabled", "active")
+_HISTORY = re.compile(
+    r"((chat|conversation|message|dialog|dialogue) )?history|(previous|prior) (messages|turns)"
+)
 # A file that has a near miss of one of these names may well mean something else by it.
 _COMMON_WORDS = ("mocks", "max_steps", "conversation", "simulated_user", "label")
 
@@ -33,6 +40,7 @@ class Resemblance(NamedTuple):
     column: str
     is_sure: bool  # Whether the file is refused for it, and not only warned about.
     guess: str = ""
+    mend: str = ""  # What to do, where naming it in `columns` would not help.
 
 
 def unread_columns(contents: Contents, keys: FileKeys) -> Iterator[tuple[int, str, Problem]]:
@@ -54,6 +62,7 @@ def unread_columns(contents: Contents, keys: FileKeys) -> Iterator[tuple[int, st
         is_settled = "checks" in keys.columns or heading in keys.columns.values()
         if re.fullmatch(r"__expected\d*", heading) and not is_settled:
             yield line, heading, _problem(heading, Resemblance("checks", False), keys)
+    yield from doubtful_cells(contents)
 
 
 def _likeness(heading: str, layout: Layout, keys: FileKeys) -> Resemblance | None:
@@ -73,8 +82,21 @@ def _likeness(heading: str, layout: Layout, keys: FileKeys) -> Resemblance | Non
     if guess := respell(heading, names):
         meant = next(column for name, column in names.items() if repr(name) in guess)
         return Resemblance(meant, meant not in _COMMON_WORDS, guess)
-    like = _by_words(words, heading, layout, is_mapped=bool(keys.columns))
+    like = _of_other_tools(" ".join(words))
+    like = like or _by_words(words, heading, layout, is_mapped=bool(keys.columns))
     return like if like and like.column not in keys.columns else None
+
+
+def _of_other_tools(text: str) -> Resemblance | None:
+    """For a column that we have no like of."""
+    if (is_skip := bool(_SKIPS.fullmatch(text))) or text in (*_OFF, *_ON):
+        return Resemblance("status", is_skip, mend="give those items the `status` rejected")
+    if _HISTORY.fullmatch(text):
+        return Resemblance("conversation", False, mend="write `input` as a list of all the turns")
+    if text in ("choices", "options"):
+        mend = "list them in `input`, and make `expected` what a right reply says"
+        return Resemblance("context", False, mend=mend)
+    return None
 
 
 def _by_words(
@@ -113,6 +135,8 @@ def _is_lost(like: Resemblance, cell: Any, row: Row, heading: str) -> bool:
     """
     if like.column == "status" and not like.guess:
         return row.values.get("status", "approved") == "approved" and _holds_back(heading, cell)
+    if like.column == "context" and like.mend:  # Only a place among the choices needs them.
+        return bool(re.fullmatch(r"\d\d?|\(?[A-J]\)?", str(row.values.get("expected"))))
     is_further = like.column in ("expected", "expected_facts") and heading.rstrip()[-1].isdigit()
     return like.column not in row.values or like.column == "checks" or is_further
 
@@ -120,7 +144,12 @@ def _is_lost(like: Resemblance, cell: Any, row: Row, heading: str) -> bool:
 def _holds_back(heading: str, cell: Any) -> bool:
     """Whether a cell says that its item is not ready. An order's status, or Texas, does not."""
     name, said = heading.lower(), str(cell).strip().lower()
-    if flag := label_of(cell) or ("pass" if said == "x" else None):
+    flag = label_of(cell) or ("pass" if said == "x" else None)
+    if "skip" in name:
+        return flag != "fail"  # The cell may give a reason.
+    if name.strip() in (*_OFF, *_ON):
+        return flag == ("pass" if name.strip() in _OFF else "fail")
+    if flag:
         return ("draft" if flag == "pass" else "approved") in name or (
             flag == "fail" and _is_bare(name)
         )
@@ -145,7 +174,8 @@ def _problem(heading: str, like: Resemblance, keys: FileKeys) -> Problem:
             "expected": "give all the answers as one list",
             "expected_facts": "put all the facts in `expected_facts`, one a line",
         }
-    hint = f"{like.guess} To have it read, {mend.get(column, f'write {reads} in the Dataset')}."
+    remedy = like.mend or mend.get(column, f"write {reads} in the Dataset")
+    hint = f"{like.guess} To have it read, {remedy}."
     hint += f" To leave it out, write {skips}, or start its name with _"
     if like.is_sure:
         return Problem(f"unknown column {name!r}", hint.strip(), "bad-dataset")
