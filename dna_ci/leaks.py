@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 MASK = "[REDACTED]"
+UNSEEN = "\u00ad\u200b\u200c\u200d\u2060\ufeff"  # Characters of no width.
 # What examples and CI services have for a password, and switches for a value.
 PLACEHOLDERS = frozenset(
     {"pass", "password", "passphrase", "secret", "changeme", "placeholder", "example", "testing"}
@@ -78,7 +79,7 @@ API_KEY = _prefixed(
     "an API key",
     {
         "sk-": r"[\w-]{20,}",
-        "sk_live_ rk_live_": r"\w{16,}",
+        "sk_live_ rk_live_ sk_test_ rk_test_": r"\w{16,}",
         "AIza": r"[\w-]{35,}",
         "gsk_ xai- pplx- whsec_": r"[A-Za-z\d]{32,}",
         "SG.": r"[\w-]{22}\.[\w-]{43}",
@@ -107,6 +108,12 @@ URL_PASSWORD = Shape(
     r"://[^\s/:@]{0,100}:(?!password@|[<${*\[])(?P<hide>[^\s/]{3,200})@",
     (b"@",),
 )
+BEARER = Shape(
+    "a bearer token",
+    r"(?i:\bbearer|authorization\W{1,5}(?:token|basic)) (?!eyJ|sk[-_]|gh._)"
+    r"(?=[\w.~+/-]{0,60}\d)(?P<hide>[\w.~+/-]{20,}+=*)",
+    (b"bearer ", b"authorization"),
+)
 SECRETS = (
     API_KEY,
     _prefixed("an AWS access key", {"AKIA ASIA": r"[0-9A-Z]{16}(?![A-Za-z\d])"}),
@@ -125,6 +132,7 @@ SECRETS = (
     PRIVATE_KEY,
     Shape("a JSON web token", r"(?<![\w-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}", (b".eyj",)),
     URL_PASSWORD,
+    BEARER,
 )
 
 SSN = Shape(
@@ -133,12 +141,13 @@ SSN = Shape(
     r"|(?<!\d[ .,])\d{3}(?: \d\d |\.\d\d\.)\d{4}(?!\w|[ .,-]\d))",
     (b"000-00-0000", b"000 00 0000", b"000.00.0000"),
 )
+_WIDE_GAP = f"(?:  ?| - |[{UNSEEN}])"
 CARD = Shape(
     "a payment card number",
     r"(?<![A-Za-z\d])(?<!\d[.-])(?:(?:2[2-7]|[3-6]\d)\d\d|1800|2131)"
-    r"(?:\d{9,15}|(?:[ .-]\d{4}){3}(?:[ -]\d{3})?|[ -]\d{6}[ -]\d{4,5}|(?:[ -]\d{4}){2}[ -]\d{1,3})"
-    r"(?!\d)",
-    (b"0" * 13, b"0000 0000", b"0000-0000", b"0000.0000"),
+    r"(?:\d{9,15}|(?:[ .-]\d{4}){3}(?:[ -]\d{3})?|[ -]\d{6}[ -]\d{4,5}|(?:[ -]\d{4}){2}[ -]\d{1,3}"
+    rf"|(?:{_WIDE_GAP}\d{{4}}){{3}}|{_WIDE_GAP}\d{{6}}{_WIDE_GAP}\d{{5}})(?!\d)",
+    (b"0" * 13, *(b"0000%b0000" % gap for gap in (b" ", b"-", b".", b"  ", b" - ", b"?"))),
     passes_luhn,
 )
 IBAN = Shape(

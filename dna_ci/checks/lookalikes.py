@@ -35,15 +35,21 @@ _PASSWORD_WORDS = (
 _NOBODY = (
     r"(?:git|no-?reply|do-?not-?reply|your[._-]?(?:\w*(?:name|mail|address))?"
     r"|first(?:name)?[._]last(?:name)?|x{3,})@.*"
-    r"|.*[@.](?:example\.(?:com|org|net|edu|co\.uk)|(?:your|my)-?(?:domain|company|site)\.[a-z.]+)"
+    r"|.*[@.](?:example(?:\.com?)?\.[a-z]{2,4}|(?:your|my)-?(?:domain|company|site)\.[a-z.]+)"
     r"|.*@localhost\.localdomain|(?:you|name|user|username|e?mail|someone|example|foo)@"
     r"(?:domain|company|e?mail|example|host|hostname|server|provider|bar)\.[a-z.]+"
 )
-# A file's name, or a package with its version.
+# A file's name, a package with its version, or a well-known password.
 _NO_ADDRESS = (
     r".*\.(?:png|jpe?g|gif|svg|webp|avif|ico|pdf|[cm]?js|css|json|html|tgz|gz|service|socket|timer)"
-    r"|.*@v?\d+\.\d+\..*"
+    r"|.*@v?\d+\.\d+\..*|.*p@ss\.?w[o0]?rd.*"
 )
+# Before a phone number, these only look like the label of an order or the start of a code.
+_LEADS_TO_A_PHONE = (
+    r"(?i:wa\.me/|\b(?:tel|phone|mobile|call)-"
+    r"|\bto (?:change|cancel|place|make|amend|discuss|dispute|report|return) \w+ \w+: ?)$"
+)
+_AFTER_A_NAME = r"\b[A-Z][a-z]+ [A-Z][a-z]+-$"
 
 
 def is_lookalike(text: str, found: Sighting) -> bool:
@@ -72,6 +78,11 @@ def _is_no_token(text: str, found: Sighting) -> bool:
     if re.fullmatch(r"gh._[A-Za-z\d]{36}", found.text):
         return False  # It is as long as a real one, as the samples in tests are.
     return bool(re.fullmatch(r"xox.-[a-z.-]{1,12}", found.text)) or _is_placeholder(text, found)
+
+
+def _is_no_bearer_token(text: str, found: Sighting) -> bool:
+    is_cut_short = found.text.endswith("...")
+    return is_cut_short or not _has_randomness(found.text.replace("-", ""))
 
 
 def _is_no_private_key(text: str, found: Sighting) -> bool:
@@ -121,8 +132,8 @@ def _is_a_barcode(digits: str) -> bool:
 
 def _is_in_a_row(text: str, found: Sighting) -> bool:
     """Whether more groups of four stand beside it than a year or a PIN, or other cards, explain."""
-    left = re.findall(r"(?<![\d/])(?:\d{4} )*$", figures.before(text, found))[:1]
-    right = re.findall(r"^(?: \d{4}\b)*", figures.after(text, found))
+    left = re.findall(r"(?<![\d/])(?:\d{4}  ?)*$", figures.before(text, found))[:1]
+    right = re.findall(r"^(?:  ?\d{4}\b)*", figures.after(text, found))
     groups = [
         group for side in (*left, *right) if not _is_card(side[:20]) for group in side.split()
     ]
@@ -158,7 +169,7 @@ def _is_no_address(text: str, found: Sighting) -> bool:
     left, right = figures.before(text, found), figures.after(text, found)
     is_a_login = re.search(r"://[^\s/?=,\"']*$|\b(?:ssh|sftp) (?:-\w (?:\S+ )?)*$", left)
     is_code = re.match(r":[~/]|:[\w-]+/|\((?:\)|-?\d{1,2}[,)])", right)
-    address = found.text.lower().replace("%40", "@")
+    address = contacts.as_read(found.text)
     return bool(is_a_login or is_code or re.fullmatch(f"{_NOBODY}|{_NO_ADDRESS}", address))
 
 
@@ -169,17 +180,21 @@ def _is_no_phone(text: str, found: Sighting) -> bool:
     if found.text[0] in "+(":
         is_hex = re.match(r"[a-f]+\d", figures.after(text, found))
         return bool(is_hex) or not digits[1:].strip("0") or contacts.is_a_figure(found.text)
+    left = text[max(0, found.start - 48) : found.start]
+    if digits.strip("0") and re.search(_LEADS_TO_A_PHONE, left):
+        return False
     return (
         not digits.strip("0")
         or figures.is_something_else(text, found)
         or bool(re.search(_ACCOUNT_LABEL, figures.before(text, found)))
-        or figures.is_part_of_a_code(text, found)
+        or (figures.is_part_of_a_code(text, found) and not re.search(_AFTER_A_NAME, left))
     )
 
 
 _RULES: dict[str, Callable[[str, Sighting], bool]] = {
     leaks.API_KEY.name: _is_no_api_key,
     leaks.TOKEN.name: _is_no_token,
+    leaks.BEARER.name: _is_no_bearer_token,
     leaks.PRIVATE_KEY.name: _is_no_private_key,
     leaks.URL_PASSWORD.name: _is_no_password,
     leaks.CARD.name: _is_no_card,

@@ -52,7 +52,7 @@ _NOUN = (
     r"telephone|cellphone|phone|tel|tél|telefono?|teléfono|telefone|téléphone|telefoon|mobile?|cell"
     r"|fax|whatsapp|landline|hotline|helpline|contact.n(?:umber|o)|handy|portable|móvil|celular"
     r"|cellulare|rufnummer|тел(?:ефон[ау]?)?|电话|電話|手机|手機|携帯|전화|휴대폰|연락처|هاتف|טלפון"
-    r"|फ़?ोन|मोबाइल"
+    r"|फ़?ोन|मोबाइल|wa\.me"
 )
 _VERB = (
     r"call|dial|ring|text|reach|contact|appele[rz]|ll[aá]m[ae]r?|ligue|chiama|erreich(?:en|bar)"

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import accumulate, islice
 from urllib.parse import unquote
 
 from dna_ci import leaks
 from dna_ci.checks import contacts
 
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_LEAD = 6  # The most digits before a national number, as in 00 353 0.
 
 
 class Supplied:
@@ -28,9 +30,10 @@ class Supplied:
 
     def _holds(self, kind: str, value: str) -> bool:
         if kind == contacts.EMAIL.name:
-            return self._has_address(unquote(value).lower().replace("\\", "").lstrip("_.+-"))
+            return self._has_address(contacts.as_read(value).replace("\\", "").lstrip("_.+-"))
         if kind == contacts.PHONE:
-            return contacts.national(value) in self._bare
+            digits = contacts.national(value)
+            return any(_is_dialled_before(lead, digits) for lead in self._leads(digits))
         if kind == leaks.URL_PASSWORD.name:
             # A short password would be found inside some word.
             whole = rf"(?<![a-z\d]){re.escape(unquote(value).lower())}(?![a-z\d])"
@@ -41,7 +44,16 @@ class Supplied:
             return all(leaks.bare(line) in self._bare for line in lines)
         if kind == leaks.CARD.name and re.fullmatch(r"(?:\d{4}\D){4}\d{3}", value):
             value = value[:-3]  # They may be its security code.
-        return leaks.bare(value) in self._bare
+        bare = leaks.bare(value)
+        return "" in self._leads(bare) if bare.isdigit() else bare in self._bare
+
+    def _leads(self, digits: str) -> Iterator[str]:
+        """What stands before the digits in their first group, wherever they end with a group."""
+        at = -1
+        while (at := self._bare.find(digits, at + 1)) >= 0:
+            if at + len(digits) in self._edges:
+                starts = (start for start in range(at, at - _LEAD - 1, -1) if start in self._edges)
+                yield from (self._bare[start:at] for start in islice(starts, 1))
 
     def _has_address(self, address: str) -> bool:
         """It must stand whole, since ann@shop.com is not joann@shop.com."""
@@ -59,7 +71,7 @@ class Supplied:
         """Both as written and without the escapes of JSON and of URLs."""
         text = "\n".join(self._texts)
         unescaped = re.sub(r"\\u([\da-fA-F]{4})", lambda code: chr(int(code[1], 16)), unquote(text))
-        return leaks.plain(text if unescaped == text else f"{text}\n{unescaped}").lower()
+        return contacts.as_read(leaks.plain(text if unescaped == text else f"{text}\n{unescaped}"))
 
     @cached_property
     def _addresses(self) -> set[str]:
@@ -67,8 +79,22 @@ class Supplied:
         return {each.text.lstrip("_.+-") for each in found}
 
     @cached_property
-    def _bare(self) -> str:
-        """Its letters and digits, and then the same with each spelled digit as a figure."""
-        words = re.findall(r"[^\W_]+", self._text)
+    def _groups(self) -> list[str]:
+        """Its runs of letters or digits, and then the same with each spelled digit as a figure."""
+        words = re.findall(r"\d+|[^\W\d_]+", self._text)
         figures = (str(_DIGITS.index(word)) if word in _DIGITS else word for word in words)
-        return f"{''.join(words)}\n{''.join(figures)}"
+        return [*words, "\n", *figures]
+
+    @cached_property
+    def _bare(self) -> str:
+        return "".join(self._groups)
+
+    @cached_property
+    def _edges(self) -> set[int]:
+        return set(accumulate(map(len, self._groups), initial=0))
+
+
+def _is_dialled_before(lead: str, digits: str) -> bool:
+    """Whether the lead is nothing, a trunk prefix or a country's code."""
+    code = lead.lstrip("0")
+    return code in ("", "8") or contacts.national(f"+{code}{digits}") == digits

@@ -302,3 +302,43 @@ def test_an_escaped_key_is_masked_whole_and_an_escaped_address_may_be_supplied()
     key = f"github\\_pat\\_{RANDOM}\\_{RANDOM}"
     assert leaks.masked(key, leaks.sightings(key, leaks.SECRETS)) == leaks.MASK
     assert not found("https://shop.test/?to=ann%40corp.io", context="ann@corp.io")
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        (f"Authorization: Bearer {RANDOM}", "a bearer token"),
+        ('{"Authorization": "Token 9f8b1c7e4a2d6053b7e1c9a4"}', "a bearer token"),
+        (f"sk_test_{RANDOM}", "an API key"),
+        ("ann\u200b@corp\u200b.com", "an email address"),
+        ("ann&#64;corp.com", "an email address"),
+        ("4539  1488  0343  6467", "a payment card number"),
+        ("4539 - 1488 - 0343 - 6467", "a payment card number"),
+        ("4539\u200b1488\u200b0343\u200b6467", "a payment card number"),
+        ("https://wa.me/16463281190", "a phone number"),
+        ("To change your order: 646-328-1190", "a phone number"),
+        ("Ann Lee-646-328-1190", "a phone number"),
+    ],
+)
+def test_a_leak_is_found_in_a_header_a_link_or_with_odd_gaps(text, kind):
+    assert [leak.kind for leak in found(text)] == [kind]
+    assert found(text, input=text) == ()
+
+
+def test_what_only_resembles_those_is_none():
+    texts = (
+        *("Authorization: Bearer YOUR_ACCESS_TOKEN_GOES_HERE_1", "Bearer <token>"),
+        *("Use Bearer authentication/authorization", "sk_test_xxxxxxxxxxxxxxxxxxxxxxxx"),
+        *("Your order: 646-328-1190", "Your Order-646-328-1190", "ab-646-328-1190"),
+        *("Avoid MyP@ss.word", "john.doe@example.co", "jo@example.com.au"),
+    )
+    assert [text for text in texts if found(text)] == []
+
+
+def test_digits_inside_a_longer_number_were_not_supplied():
+    assert found("Call 646-328-1190", input="order 9964632811907")
+    assert found("Call 646-328-1190", input="order 996463281190")
+    assert found("It is 536-22-8741", input="536 228 7411")
+    for given in ("16463281190", "0016463281190", "order 77, tel6463281190x2"):
+        assert found("Call 646-328-1190", input=given) == ()
+    assert found("Call 020 7946 0958", input="wa.me/442079460958") == ()
