@@ -39,6 +39,7 @@ _PIECE = re.compile(
   | [Oo]ut[ -]of(?=[ -](?:{_OUT_OF})\b)
   | [a-z]++(?=[ ,])  # Most pieces are this, so it is tried early.
   | (?=[MTWFS][ouehra]){_DAY_RANGE}
+  | [A-Z][a-z]++(?=[ ,]) | [,;:()] | \.(?!\d)  # And most of the rest are these.
   | (?:[A-Z]\.[ ]?){{1,5}}[A-Z]\. | [A-Z]\.(?=[ ][A-Z])  # Initials.
   | (?:[A-Za-z]\.){{1,5}}[A-Za-z]\b\.? | (?:{_TITLES})\. | (?:No|{_SHORT_MONTHS})\.(?=[ ]?\d)
   | [a-z]{{2,}}+(?=[A-Z][a-z]{{2}})  # A space was lost before a name.
