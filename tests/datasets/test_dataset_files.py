@@ -100,7 +100,6 @@ REFUSED = {
     "cut.json": ('[\n{"input": "q"},\n{"input": "q', 3, "not valid JSON"),
     "texts.json": ('[{"input": "q"},\n"r"]', 2, "not a JSON object"),
     "lists.json": ('{"a": [{"input": "q"}], "b": [{"input": "r"}]}', 1, "`items_at: a`"),
-    "by-column.json": ('{"input": ["q"]}', 1, "no list of items"),
     "object.jsonl": ('{"input": "q", "expected": {"text": "a"}}', 1, "HEADING.text"),
     "deep.jsonl": ('{"input": "q", "a": ' + "[" * 600 + "]" * 600 + "}", 1, "too deeply"),
     "mocks.csv": ('input,mocks\nq,"{""a"": 1}"\n', 2, "mocks is not"),

@@ -27,12 +27,12 @@ class _Marked(NamedTuple):
     place: int  # Among the terms of its text.
 
 
-class _Line(NamedTuple):
+class _Keys(NamedTuple):
     text: str  # Keys, each between two spaces.
     places: list[int]
 
     @classmethod
-    def of(cls, marked: list[_Marked]) -> "_Line":
+    def of(cls, marked: list[_Marked]) -> "_Keys":
         return cls(_line([each.key for each in marked]), [each.place for each in marked])
 
     @property
@@ -55,13 +55,13 @@ class Wording:
         self._marked = list(_marked(self.prose))
 
     @cached_property
-    def _gist(self) -> _Line:
+    def _gist(self) -> _Keys:
         """Without fillers, and without negations, since what they deny is marked."""
-        return _Line.of([each for each in self._marked if not _is_filler(each.term)])
+        return _Keys.of([each for each in self._marked if not _is_filler(each.term)])
 
     @cached_property
-    def _whole(self) -> _Line:
-        return _Line.of([each for each in self._marked if each.term.key not in words.ARTICLES])
+    def _whole(self) -> _Keys:
+        return _Keys.of([each for each in self._marked if each.term.key not in words.ARTICLES])
 
     @cached_property
     def _unhyphenated(self) -> "Wording | None":

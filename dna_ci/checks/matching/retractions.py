@@ -43,7 +43,7 @@ class Setting:
     def __init__(self, question: str, references: tuple[str, ...]) -> None:
         self._question, self._references = question, references
 
-    @cached_property
+    @property
     def question(self) -> Prose:
         return prose_of(self._question)
 
