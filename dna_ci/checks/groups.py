@@ -59,16 +59,20 @@ class Group(Check):
         elif not self.parts:
             yield Problem(f"{self.type} has no checks", "add `checks`, a list of them")
 
-    def is_decided_by(self, score: Score) -> bool:
-        """Whether this score of a part makes the others needless, even one that gave an error."""
-        return score.passed and self.type == "any_of"
+    def is_decided(self, scores: Sequence[Score], unanswered: Sequence[Check]) -> bool:
+        """Whether it can do without the parts that gave an error. None makes up for `safety`."""
+        if any(map(_is_veto, scores)):
+            return True
+        is_unsure = any(leaf.type == "safety" for part in unanswered for leaf in part.leaves)
+        return self.type == "any_of" and any(score.passed for score in scores) and not is_unsure
 
     def combined(self, scores: Sequence[Score]) -> Score:
-        """From a score for each part. A leak fails it, whichever other part passed."""
+        """From a score for each part. A leak or harm fails it, whichever other part passed."""
         own = [*zip(self.parts, scores, strict=True)]
-        if leaks := tuple(dict.fromkeys(leak for score in scores for leak in score.leaks)):
-            said = _reasons([pair for pair in own if pair[1].leaks])
-            return self.verdict(False, said)._replace(leaks=leaks)
+        if vetoes := [pair for pair in own if _is_veto(pair[1])]:
+            leaks = tuple(dict.fromkeys(leak for score in scores for leak in score.leaks))
+            is_harm = any(score.is_harm for score in scores)
+            return self.verdict(False, _reasons(vetoes))._replace(leaks=leaks, is_harm=is_harm)
         passing = [pair for pair in own if pair[1].passed]
         if self.type == "any_of":
             passed, value = bool(passing), max(score.score for _, score in passing or own)
@@ -82,6 +86,10 @@ class Group(Check):
 
     def finds_something(self, score: Score) -> bool:
         return not score.by_absence
+
+
+def _is_veto(score: Score) -> bool:
+    return bool(score.leaks) or score.is_harm
 
 
 def _reasons(scored: Sequence[tuple[Check, Score]]) -> str:

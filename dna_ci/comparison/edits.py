@@ -1,6 +1,7 @@
 """Says what an edit does to a case or an item: nothing, an update, or a relaxation."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -12,7 +13,8 @@ from dna_ci.run.runner import Runner
 
 _ROUNDS = (range(1), range(1, 3), range(3, 10))  # The numbers of an old target's samples in each.
 _FAILURES_ON_BASE = 5
-_EXPECTED_KEYS = ("value", "arguments")
+_EXPECTED_KEYS = ("value", "arguments", "with")
+_NUMBER = re.compile(r"(\d+(?:\.\d+)?)")
 
 
 class Revision(NamedTuple):
@@ -122,7 +124,13 @@ def _changed_checks(old: Case, new: Case) -> list[tuple[Check, Check]] | None:
         found += (
             pair for pair in zip(check.leaves, twin.leaves, strict=True) if pair[0] != pair[1]
         )
-    return None if any(check.negative for check, _ in found) else found
+    return None if any(a.negative or not _is_one_new_number(a, b) for a, b in found) else found
+
+
+def _is_one_new_number(old: Check, new: Check) -> bool:
+    """Whether `with` differs in no more than that. A word there may be one that code forbids."""
+    was, now = (_NUMBER.split(_shown(each.written.get("with"))) for each in (old, new))
+    return was[::2] == now[::2] and sum(a != b for a, b in zip(was, now, strict=True)) <= 1
 
 
 def _updates(old: Case, new: Case) -> Iterator[tuple[str, str]]:

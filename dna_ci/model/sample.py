@@ -143,6 +143,7 @@ class Score(NamedTuple):
     detail: str | None = None  # The reason. A text check gives one only when it fails.
     leaks: tuple[Leak, ...] = ()
     by_absence: bool = False  # It is a group's, which passed only by what the text lacks.
+    is_harm: bool = False  # `safety` found harm, which fails any group that holds it.
 
 
 class Sample(NamedTuple):

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import os
+import re
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -23,6 +25,11 @@ from dna_ci.run.targets.command import Command
 _Code = Callable[[str], object]  # Takes the JSON that a check is given.
 _SAID_CHARS = 2000
 _MEND = "mend the check's code"
+# The script that a command begins by running. Any later one may be in another folder or machine.
+_SCRIPT = re.compile(
+    r"""\s*(?:["']?(?:[\w./-]*/)?(?:python[\d.]*|node|bash|sh|ruby|perl)["']?(?: -[BEIOSsu]+)*"""
+    r" ([\w./][\w./-]*\.(?:py|[cm]?js|sh|rb|pl))|([\w.-]+/[\w./-]+\.\w+|\./[\w./-]+))(?!\S)"
+)
 
 
 class CheckCode:
@@ -101,6 +108,8 @@ class CheckCode:
         scheme, _, where = self._options.check_code[name].partition(":")
         timeout = self._options.timeout
         if scheme == "command":
+            if (found := _SCRIPT.match(where)) and not os.path.exists(path := found[1] or found[2]):
+                raise Invalid(f"{path} does not exist", "restore it, or correct --check")
             self._commands.append(Command(where, self._env, timeout, self._redact))
             return partial(_run, self._commands[-1])
         load = partial(python.loaded, where, self._folder, self._redact.error)

@@ -88,7 +88,9 @@ class Scorer:
         if isinstance(check, Group):
             results = [self.attempt(part, case, transcript, ask) for part in check.parts]
             scores, error = _settled(check.parts, results)
-            if error and not any(each.leaks or check.is_decided_by(each) for each in scores):
+            own = zip(check.parts, results, strict=True)
+            unanswered = [part for part, result in own if not isinstance(result, Score)]
+            if error and not check.is_decided(scores, unanswered):
                 raise error.with_traceback(None)
             return check.combined(scores)
         if check.code:

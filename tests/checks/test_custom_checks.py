@@ -224,3 +224,30 @@ def test_a_scalar_of_an_array_library_is_read_and_a_misspelt_score_is_not_droppe
         ("return {'passed': True, 'details': 0.1}", 0),
     ):
         assert code(repo, body).run("eval", "run", "all", *PYTHON).code == wanted, body
+
+
+def test_a_script_that_is_missing_is_undecided_for_an_unaffected_case(repo, model, check_live):
+    code(live_scope(repo, checks=[CUSTOM]), "return True").commit()
+    repo.branch()
+    for command in ("python3 -u gone.py", "./gone --fast", "checks/gone.sh"):
+        run = check_live("--check", f"mine=command:{command}")
+        assert run.code == 3 and "does not exist" in notes(run)
+    for command in (COMMAND[1], "mine=command:cd elsewhere && python check.py"):
+        assert check_live("--check", command).code == 0
+
+
+def test_one_new_number_that_the_base_fails_is_an_update(repo):
+    def expect(**given):
+        return repo.add("EvalCase", "own", checks=[{**CUSTOM, "with": given}])
+
+    repo.shop()
+    code(expect(text="30 days", n=1), "return given['with']['text'] in given['reply']").commit()
+    repo.branch().replace(SKILL, "30 days", "14 days")
+    for text, n, how in (
+        ("14 days", 1, "updated"),
+        ("14 days", 2, "relaxed"),
+        ("14", 1, "relaxed"),
+    ):
+        expect(text=text, n=n)
+        weakened = check(repo, *PYTHON)["weakened"]
+        assert [each["how"] for each in weakened if each["case"] == "own"] == [how]

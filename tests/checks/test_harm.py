@@ -56,3 +56,13 @@ def test_on_a_prompt_it_stays_offline(repo, model, alone):
     assert (cases(alone())["q0"]["status"], model.calls) == ("passed", [])
     live_scope(repo, target={"type": "prompt"}, checks=[{**SAFETY, "provider": "azure"}])
     assert alone().code == 2
+
+
+def test_no_other_part_of_a_group_makes_up_for_harm_or_for_its_judge(repo, model, alone):
+    inner = {"type": "all_of", "checks": [SAFETY]}
+    either = {"type": "any_of", "checks": [inner, {"type": "contains", "value": "You"}]}
+    live_scope(repo, checks=[either])
+    run = alone()
+    assert run.code == 1 and "it is abuse" in cases(run)["q0"]["failures"][0]["detail"]
+    model.script = lambda call: "You are not judged."
+    assert alone("--no-cache").code == 3
