@@ -49,6 +49,8 @@ def prompt(args: Namespace, context: Context) -> int:
         console.exact(published_prompt(context, args.scope, ref))
         return Exit.PASS
     scope = context.head.one(args.scope)
+    if args.agent and args.agent not in scope.all_agents():
+        scope = context.head.other(args.scope, args.agent) or scope
     console.warn(scope.prompt_diagnostics(args.tenant))
     if args.tenant and args.tenant not in scope.tenants():
         console.err(f"warning: tenant {args.tenant!r} has no overlay in scope {scope.name!r}")
@@ -56,9 +58,11 @@ def prompt(args: Namespace, context: Context) -> int:
     return Exit.PASS
 
 
-@command(Context, argument("kind", "KIND", f"One of {', '.join(KINDS)}."))
+@command(
+    Context, argument("kind", "KIND", f"One of {', '.join(KINDS)}. Default: Suite.", nargs="?")
+)
 def schema(args: Namespace, context: Context) -> int:
-    if (kind := {name.lower(): name for name in KINDS}.get(args.kind.lower())) is None:
+    if (kind := {name.lower(): name for name in KINDS}.get((args.kind or "Suite").lower())) is None:
         hint = did_you_mean(args.kind, KINDS, f"the Kinds are {', '.join(KINDS)}")
         raise Invalid(f"there is no schema for {args.kind!r}", hint)
     console.out_json(schema_of(kind))

@@ -3,9 +3,10 @@
 import os
 import stat
 from collections.abc import Mapping
+from functools import cached_property
 
 from dna_ci import limits
-from dna_ci.files.tree import NO_LAYOUT, Layout, PathKind, Unreadable, join
+from dna_ci.files.tree import NO_LAYOUT, Layout, PathKind, Unreadable, join, within
 
 _KINDS: dict[int, PathKind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 
@@ -55,14 +56,21 @@ class Folder:
             raise _unreadable(path, error) from None
 
     def roots(self) -> list[str]:
-        found = []
-        for folder, names, _ in os.walk(self._root):
-            if self._layout.folder in names:
-                found.append(
-                    join(folder[len(self._root) :].replace(os.sep, "/"), self._layout.folder)
-                )
+        return self._walked[0]
+
+    def loose_files(self, folder: str) -> list[str]:
+        return [path for path in self._walked[1] if within(path, folder)]
+
+    @cached_property
+    def _walked(self) -> tuple[list[str], list[str]]:
+        layout, roots, loose = self._layout, [], list[str]()
+        for place, names, files in os.walk(self._root):
+            folder = place[len(self._root) :].replace(os.sep, "/")
+            if layout.folder in names:
+                roots.append(join(folder, layout.folder))
+            loose += (join(folder, name) for name in files if layout.is_loose(name))
             names[:] = [name for name in names if name[0] != "." and name != "node_modules"]
-        return sorted(found)
+        return sorted(roots), sorted(loose)
 
 
 def is_private(name: str) -> bool:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Mapping
 
-from dna_ci.files.tree import Layout, PathKind, join, leading
+from dna_ci.files.tree import Layout, PathKind, join, leading, within
 
 LINK = "120000"
 SUBMODULE = "160000"
@@ -68,6 +68,10 @@ class Listing:
         found = {leading(path, layout.folder) for path in self._paths if layout.folder in path}
         folders = (root for root in found if root and self.kind(root) != "file")
         return sorted(root for root in folders if not leading(root, layout.cache))
+
+    def loose_files(self, layout: Layout, folder: str) -> list[str]:
+        named = (path for path in self._paths if path.endswith(layout.loose))
+        return [path for path in named if layout.is_loose(path) and within(path, folder)]
 
     def _span(self, folder: str) -> tuple[int, int]:
         if not folder:

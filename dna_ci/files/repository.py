@@ -147,6 +147,10 @@ class CommitFiles:
     def roots(self) -> list[str]:
         return self._listing.roots(self._layout)
 
+    def loose_files(self, folder: str) -> list[str]:
+        found = self._listing.loose_files(self._layout, folder)
+        return [path for path in found if not self._listing.submodule_of(path)]
+
     def _lender(self, path: str) -> Folder | None:
         """The working folder, for a path in a cache that only it has."""
         cache = leading(path, self._layout.cache)

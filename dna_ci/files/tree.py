@@ -42,7 +42,13 @@ class Layout(NamedTuple):
     is_document: Callable[[str], bool] = lambda name: False
     root_from_env: Callable[[Mapping[str, str]], str | None] = lambda env: None
     named_by: str = "--path"  # The ways to name a root, for hints.
+    loose: str = ""  # The name of files that need no root: this alone, or `NAME.` and this.
     named_root: str | None = None  # The one that the user named. `Workspace` fills it in.
+
+    def is_loose(self, path: str) -> bool:
+        """A workflow in `.github` may well have the same name."""
+        fits = self.loose and f"/{path}".endswith((f"/{self.loose}", f".{self.loose}"))
+        return bool(fits) and not leading(path, ".github")
 
     def root_of(self, path: str) -> str | None:
         """The root that holds a path: the named one, or one that is found by its name."""
@@ -71,6 +77,9 @@ class Files(Protocol):
     def roots(self) -> list[str]:
         """Every folder with the name that the layout gives to roots, sorted."""
 
+    def loose_files(self, folder: str) -> list[str]:
+        """Every path at or below `folder` that the layout calls loose, sorted."""
+
 
 class Tree:
     """Safe access to `Files`. `from_lfs` turns a path and its Git LFS pointer into the content."""
@@ -87,6 +96,9 @@ class Tree:
 
     def roots(self) -> list[str]:
         return self._files.roots()
+
+    def loose_files(self, folder: str) -> list[str]:
+        return self._files.loose_files(folder)
 
     def resolve(self, path: str) -> str:
         """The path with links, `.` and `..` resolved, whether or not it exists."""

@@ -13,8 +13,11 @@ from dna_ci.files.worktree import Worktree
 class Workspace:
     """The files below `root`, the top of the repository or plain folder. `roots` lie inside it."""
 
-    def __init__(self, root: str, cwd: str, env: Mapping[str, str], layout: Layout) -> None:
+    def __init__(
+        self, root: str, cwd: str, env: Mapping[str, str], layout: Layout, below: str = ""
+    ) -> None:
         self.root = root
+        self._below = below  # Where loose files are looked for.
         self._here = _relative(cwd, root) if _holds(root, cwd) else ""
         self._layout = layout
         self._named = layout.named_root
@@ -34,6 +37,9 @@ class Workspace:
         # The change may have deleted the root that the named folder had at the base commit.
         candidates = (join(self._named, self._layout.folder), self._named)
         return [root for root in candidates if tree.kind(root) in FOLDERS][:1]
+
+    def loose_files(self, tree: Tree) -> list[str]:
+        return tree.loose_files(self._below)
 
     def nearest_root(self) -> str:
         """The one root for commands that work on one: the named, nearest or only one."""
@@ -71,13 +77,17 @@ def open_workspace(
     cwd = os.path.realpath(cwd)
     if not stored_runs:
         layout = layout._replace(stored_runs=())
+    is_given = bool(path)  # The environment names only a root, and hides no loose file.
     if not (path := path or layout.root_from_env(env)):
         return Workspace(_top_for(cwd, layout), cwd, env, layout)
-    named = _without_outer_links(os.path.normpath(os.path.join(cwd, os.path.expanduser(path))))
+    given = named = _without_outer_links(
+        os.path.normpath(os.path.join(cwd, os.path.expanduser(path)))
+    )
     if os.path.isdir(child := os.path.join(named, layout.folder)):
         named = child
     top = _top_for_named(cwd, named)
-    return Workspace(top, cwd, env, layout._replace(named_root=_relative(named, top)))
+    below = _relative(given, top) if is_given else ""
+    return Workspace(top, cwd, env, layout._replace(named_root=_relative(named, top)), below)
 
 
 def _without_outer_links(path: str) -> str:
@@ -105,7 +115,8 @@ def _top_for(cwd: str, layout: Layout) -> str:
     if os.path.isdir(os.path.join(cwd, layout.folder)):
         return cwd
     # A checkout step's `path:` puts the repository below the working directory.
-    roots = Folder(cwd, layout).roots()
+    disk = Folder(cwd, layout)
+    roots = [*disk.roots(), *disk.loose_files("")]
     tops = {_find_repository(os.path.join(cwd, *root.split("/"))) or cwd for root in roots}
     if len(tops) > 1:
         names = ", ".join(sorted(os.path.relpath(top, cwd) for top in tops))

@@ -81,10 +81,18 @@ class Worktree:
 
     def roots(self) -> list[str]:
         if self._roots is None:
-            self._add(f":(glob)**/{self._layout.folder}", f":(glob)**/{self._layout.folder}/**")
+            name, loose = self._layout.folder, [f"*{self._layout.loose}"] * bool(self._layout.loose)
+            self._add(*(f":(glob)**/{each}" for each in (name, f"{name}/**", *loose)))
             self._listed.update(found := self._listing.roots(self._layout))
             self._roots = [root for root in found if self._listed_kind(root)]
         return self._roots
+
+    def loose_files(self, folder: str) -> list[str]:
+        if folder:
+            self._list(folder)
+        else:
+            self.roots()  # One question to git finds both.
+        return [p for p in self._listing.loose_files(self._layout, folder) if self._listed_kind(p)]
 
     def _in_submodule(self, path: str) -> bool:
         folder = path.rpartition("/")[0]
@@ -173,6 +181,6 @@ class Worktree:
         name = path.rpartition("/")[2]
         if any(is_private(part) for part in path.split("/")):
             return False
-        if not self._in_ci:
+        if not self._in_ci or self._layout.is_loose(path):
             return True
         return self._layout.is_document(name) and self._layout.root_of(path) is not None

@@ -15,6 +15,7 @@ class Agent(NamedTuple):
     model: str | None
     tools: tuple[str, ...]
     tool_settings: Mapping[str, Any]  # Every field about tools, and the tools' own definitions.
+    recipe: str | None = None  # What its source needs to render it again, if it has templates.
 
 
 class Trait(NamedTuple):

@@ -93,6 +93,10 @@ class Subject(NamedTuple):
     error: str | None = None  # Why there is no prompt, when the target names one.
     fault: Literal["missing", "broken", "unavailable"] | None = None
     tooling: Frozen | None = None  # Of the agent, unless the target is offline or has its own.
+    is_filled: bool = False  # A case's values are in the prompt, which is never rendered again.
+    # These are no part of a case's key.
+    problem: Problem | None = None  # Why a case could not fill it in.
+    fill: "Callable[[Case], Case] | None" = None  # Puts in a case's variables and the messages.
 
 
 def equipped(subject: Subject, target: TargetSpec, agent: Equipment) -> Subject:
@@ -231,23 +235,28 @@ class Case(NamedTuple):
         return [name for check in self.checks for name in check.code]
 
     @property
+    def asked(self) -> Scenario:
+        """Its scenario without what its agent adds: to edit that is not to edit the case."""
+        return self.scenario.own or self.scenario
+
+    @property
     def key(self) -> Hashable:
         """All that decides its result on a target that can be replayed."""
-        return (self.target.type, self.subject[1:], self[6:])
+        return (self.target.type, self.subject[1:-2], self[6:])
 
     @property
     def request(self) -> Hashable:
         """All that decides its reply on such a target."""
         scenario = self.scenario
         context = scenario.context if self.takes_context else ""
-        return (self.target.type, self.subject[1:], scenario.input, context, scenario[4:])
+        return (self.target.type, self.subject[1:-2], scenario.input, context, scenario[4:-2])
 
     @property
     def takes_context(self) -> bool:
         """Whether a model is sent its context. Without one, braces that an agent keeps stay."""
         id, prompt = self.subject[:2]
         may = self.target.type == "llm" and id and (id.is_file or self.scenario.context)
-        return bool(may and re.search(CONTEXT, prompt or ""))
+        return bool(may and not self.subject.is_filled and re.search(CONTEXT, prompt or ""))
 
     @property
     def own_model(self) -> dict[str, Any]:
@@ -283,6 +292,9 @@ class Case(NamedTuple):
         """The same case on the prompts of another commit, or on another target."""
         target = target or self.target
         subject = scope.subject(target)
+        # The case that stands for a whole suite has nothing written, and keeps the bare template.
+        if subject.fill and self.written:
+            return subject.fill(self._replace(scope=scope, target=target, subject=subject))
         if self.scenario.context and target.type == "llm" and subject.id and not subject.id.is_file:
             subject = subject._replace(prompt=_with_room_for_context(scope, target.ref))
         return self._replace(scope=scope, target=target, subject=subject)

@@ -15,6 +15,8 @@ class FileKeys(NamedTuple):
 
     columns: Mapping[str, str | None] = NO_OTHERS  # A heading or a path. None reads it from none.
     items_at: str | None = None
+    variables: frozenset[str] = frozenset()  # The names that its suite's templates use.
+    needs_input: bool = True  # False where the suite's `messages` say what the user says.
 
 
 class Item(NamedTuple):
@@ -30,6 +32,12 @@ class Item(NamedTuple):
     def status(self) -> str:
         return str(self.values.get("status", "approved"))
 
+    @property
+    def own_vars(self) -> Mapping[str, Any]:
+        """Its `vars`, which a file of JSON can hold too."""
+        found = self.values.get("vars") or self.others.get("vars")
+        return found if isinstance(found, Mapping) else NO_OTHERS
+
 
 class Dataset(NamedTuple):
     name: str
@@ -40,6 +48,8 @@ class Dataset(NamedTuple):
     diagnostics: tuple[Diagnostic, ...]
     keys: FileKeys = FileKeys()
     notes: tuple[Note, ...] = ()  # What was read under another tool's names.
+    headings: Mapping[str, str] = NO_OTHERS  # The column that each of its file's headings fills.
+    position: int | None = None  # That of the suite which holds it, among its file's documents.
 
     @property
     def errors(self) -> list[Diagnostic]:
@@ -50,4 +60,12 @@ class Dataset(NamedTuple):
 
     def content(self) -> list[dict[str, Any]]:
         """The approved items, with only what decides their results."""
-        return [{"name": item.name, **item.spec} for item in self.having("approved")]
+        return [
+            {"name": item.name, **item.spec, **self._variables(item)}
+            for item in self.having("approved")
+        ]
+
+    def _variables(self, item: Item) -> dict[str, Any]:
+        used = {name: item.others[name] for name in sorted(self.keys.variables & {*item.others})}
+        used |= item.own_vars
+        return {"vars": used} if used else {}

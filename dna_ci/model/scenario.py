@@ -11,6 +11,7 @@ from dna_ci.model.turns import as_json, as_text, in_words
 
 CONTEXT = r"\{\{[ \t]*context[ \t]*\}\}"  # Where a prompt takes a case's context.
 _STEPS, _TURNS = 10, 6  # The defaults of `max_steps` and `max_turns`.
+_NO_VARS = Frozen()
 
 
 class Mock(NamedTuple):
@@ -41,13 +42,20 @@ class Scenario(NamedTuple):
     simulated_user: SimulatedUser | None = None
     mocks: tuple[Mock, ...] = ()
     max_steps: int = _STEPS
+    # These have a say only through what they filled in.
+    vars: Frozen = _NO_VARS  # The case's, over its target's and its agent's.
+    own: "Scenario | None" = None  # As it was before its agent's messages and variables joined it.
 
     @classmethod
-    def parse(cls, written: Mapping[str, Any], end_user: Frozen | None = None) -> "Scenario":
+    def parse(
+        cls, written: Mapping[str, Any], end_user: Frozen | None = None, *, is_filled: bool = False
+    ) -> "Scenario":
         said, context = written.get("input"), written.get("context") or ""
         user = written.get("simulated_user")
         return cls(
-            tuple(_turns(said, context)) if isinstance(said, list) else said,
+            tuple(parse_turns(said, "" if is_filled else context))
+            if isinstance(said, list)
+            else said,
             _texts(written.get("expected")),
             _texts(written.get("expected_facts")),
             context,
@@ -56,6 +64,7 @@ class Scenario(NamedTuple):
             _simulated(user) if user else None,
             parse_mocks(written.get("mocks")),
             int(written.get("max_steps", _STEPS)),
+            Frozen(written["vars"]) if written.get("vars") else _NO_VARS,
         )
 
     @property
@@ -100,7 +109,7 @@ def with_context(text: str, context: str) -> str:
     return re.sub(CONTEXT, lambda _: context, text)
 
 
-def _turns(written: Sequence[Mapping[str, Any]], context: str) -> Iterator[Turn]:
+def parse_turns(written: Sequence[Mapping[str, Any]], context: str = "") -> Iterator[Turn]:
     """A result answers the first call of its name, in the turn before, that has none yet."""
     waiting: list[ToolCall] = []
     for index, turn in enumerate(written):

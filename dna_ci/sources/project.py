@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol
 
 from dna_ci.errors import DnaCiError, Invalid, Undecided
-from dna_ci.files.tree import Tree, Unreadable, join
+from dna_ci.files.tree import Tree, Unreadable, join, within
 from dna_ci.model.agent import Access, Agent, Equipment
 from dna_ci.model.case import (
     OFFLINE_TARGETS,
@@ -23,7 +23,8 @@ from dna_ci.model.diagnostic import Broken, Diagnostic, did_you_mean
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Allowance, Prompt
 from dna_ci.model.suite import Pin, Suite
-from dna_ci.sources.prompt_files import fill, read_prompt
+from dna_ci.sources.prompt_files import ENGINES, fill, read_prompt
+from dna_ci.tables import load
 from dna_ci.wording import count
 
 READS_A_FILE = ("file", "llm")  # To an app, `path` may mean something else, such as part of a URL.
@@ -54,6 +55,7 @@ class LostGate(NamedTuple):
 class Scope(ABC):
     """Agents, and the suites that test them. Each part is read when it is first asked for."""
 
+    is_templated = False  # Whether even a case with no variables of its own is a template.
     runs_suites = True  # False for one that only lends its documents to others.
 
     def __init__(self, project: "Project", source: "Source", id: ScopeId) -> None:
@@ -100,6 +102,10 @@ class Scope(ABC):
     def equipment(self, ref: PromptRef, agent: str | None) -> Equipment:
         """An agent's model and tools. For None, the model that the scope runs on by default."""
         return Equipment()
+
+    def restored(self, recipe: str) -> "Scope":
+        """Itself with the agent that an `Agent.recipe` was made of."""
+        return self
 
     def overlay(self, tenant: str) -> object:
         """What a tenant's own documents say. Two are equal when they say the same."""
@@ -183,6 +189,24 @@ class Scope(ABC):
 
     # The rest is the same for every source.
 
+    def holds(self, path: str) -> bool:
+        """Whether a file is one of its own documents."""
+        return within(path, self.path)
+
+    def filler(self, target: TargetSpec) -> Any:
+        """The `Filler` of the cases that have a target."""
+        templates = self.project.templates
+        return templates.filler(self.engine(target) or "plain", self.variables(target))
+
+    def variables(self, target: TargetSpec) -> Mapping[str, Any]:
+        """Those that a case's own go over."""
+        return target.ref.vars or {}
+
+    def engine(self, target: TargetSpec) -> str | None:
+        """How a target's prompt is filled in. With None, only a case's `vars` ask for that."""
+        named = target.settings.get("template") if target.type in READS_A_FILE else None
+        return named if named in ENGINES else None
+
     def cases(self, suites: Collection[str] = ()) -> Iterator[Case]:
         """The cases of the named suites, or of all."""
         chosen = (suite for name, suite in self.suites.items() if not suites or name in suites)
@@ -224,7 +248,14 @@ class Scope(ABC):
 
     def subject(self, target: TargetSpec) -> Subject:
         if target not in self._subjects:
-            self._subjects[target] = self._subject(target)
+            found = self._subject(target)
+            if (
+                target.ref.path
+                and target.type != "prompt"
+                and self.project.tree.kind(target.ref.path) == "file"
+            ):
+                found = self._fillable(found, target)
+            self._subjects[target] = found
         return self._subjects[target]
 
     def prompts(self) -> dict[PromptId, Prompt]:
@@ -245,6 +276,20 @@ class Scope(ABC):
             with suppress(Invalid):
                 found.update(filter(None, [self.prompt_of(target)]))
         return found
+
+    def _fillable(self, subject: Subject, target: TargetSpec) -> Subject:
+        """A file stays as its target's `vars` left it, unless a case or an engine asks for more."""
+        engine, variables = self.engine(target), self.variables(target)
+
+        def fill(case: Case) -> Case:
+            if not (engine or case.asked.vars):
+                return case
+            filled: Case = self.project.templates.fill_file(case, engine, variables)
+            return filled
+
+        if engine:
+            subject = self.project.templates.bare(subject, target, engine)
+        return subject._replace(fill=fill)
 
     def _subject(self, target: TargetSpec) -> Subject:
         settings = target.settings
@@ -273,7 +318,8 @@ class Source(Protocol):
         """A scope that has no files is an empty one."""
 
     def choose(self, project: "Project", name: str | None, agent: str | None) -> ScopeId:
-        """The scope for a command that works in one: the one with that name or agent."""
+        """The scope for a command that works in one. Only the first source is asked."""
+        raise NotImplementedError
 
 
 class Project:
@@ -290,6 +336,16 @@ class Project:
     def scopes(self) -> dict[ScopeId, Scope]:
         return {id: self.load(each, id) for each in self._sources for id in each.find(self)}
 
+    @cached_property
+    def templates(self) -> Any:
+        """Its `Templates`, which a run with no variables never imports."""
+        return load("dna_ci.sources", "templates.library.Templates")(self.tree, self.allowance)
+
+    def written(self, path: str) -> Prompt:
+        """A file as a reader would have it: if it is a template, with all that it includes."""
+        whole: Prompt | None = self.templates.whole(path) if "templates" in vars(self) else None
+        return whole or self.file(path)
+
     def load(self, source: Source, id: ScopeId) -> Scope:
         if id not in self._loaded:
             self._loaded[id] = source.load(self, id)
@@ -301,7 +357,25 @@ class Project:
 
     def one(self, name: str | None, agent: str | None = None) -> Scope:
         """The scope with this name or agent, else the default one."""
-        return self.at(self._sources[0].choose(self, name, agent))
+        try:
+            first = self.at(self._sources[0].choose(self, name, agent))
+        except Invalid:
+            if other := self.other(name, agent):
+                return other
+            raise
+        is_there = self.tree.kind(first.path) is not None
+        other = self.other(name, agent) if agent or not is_there else None
+        if other and agent and is_there and agent in first.all_agents():
+            raise several("agent", agent, [first, other])
+        return other or first
+
+    def other(self, name: str | None, agent: str | None = None) -> Scope | None:
+        """The scope of a later source with this name and agent. With neither, the first of them."""
+        found = (self.load(each, id) for each in self._sources[1:] for id in each.find(self))
+        having = [s for s in found if name in (None, s.name) and agent in (None, *s.all_agents())]
+        if having[1:] and (wanted := agent or name):
+            raise several("agent" if agent else "name", wanted, having)
+        return next(iter(having), None)
 
     def select(self, names: Collection[str] = ()) -> list[Scope]:
         """The named scopes, or all. Finding none is an error, never a pass."""
@@ -312,7 +386,10 @@ class Project:
             listed = f"the scopes are: {', '.join(sorted(known))}" if known else None
             raise Invalid(f"no scope named {name!r}", did_you_mean(name, known) or listed)
         if not scopes:
-            hint = "a scope is a folder in `.dna`; give --path, or run `dna-ci init FILE` to start"
+            hint = (
+                "write a dna-ci.yaml, or run `dna-ci init FILE` to start; "
+                "a DNA scope is a folder in `.dna`, or in the folder that --path names"
+            )
             raise Invalid("nothing to check: no scope was found", hint)
         return [scope for scope in scopes if not names or scope.name in names]
 

@@ -10,6 +10,7 @@ from dna_ci.files.tree import Tree, Unreadable
 from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.prompt import Prompt, Span, plain_prompt
 
+ENGINES = ("plain", "jinja", "format")  # The values of `template`.
 _PLACEHOLDER = r"\{\{[ \t]*([^\W\d][\w.-]*)[ \t]*\}\}"
 _FENCE = r"(?m)^[ \t]*(`{3,}(?!.*`)|~{3,})(.*)"
 # A word in capitals, other than HEAD, is no label of git's: prompts ask for SEARCH and REPLACE so.

@@ -22,6 +22,24 @@ def own_checks(written: Mapping[str, Any], *, numbered: bool = False) -> tuple[C
     return tuple(checks)
 
 
+def given_checks(written: Mapping[str, Any], scenario: Scenario) -> tuple[Check, ...]:
+    """Those that a suite gives a case, which has them as its `evaluators`."""
+    checks = enumerate(evaluators(written.get("evaluators", ())))
+    return applied((given(check, index) for index, check in checks), scenario)
+
+
+def given(check: Check, index: int) -> Check:
+    check.at = ("evaluators", index)
+    return check
+
+
+def applied(checks: Iterable[Check], scenario: Scenario) -> tuple[Check, ...]:
+    """As `applying`, but a check that no case could use stays, so that its fault is told."""
+    full = scenario._replace(expected=("text",), context="text")
+    sound = ((check, applying([check], full) == (check,)) for check in checks)
+    return tuple(c for each, ok in sound for c in (applying([each], scenario) if ok else [each]))
+
+
 def evaluators(written: Sequence[Mapping[str, Any]]) -> tuple[Check, ...]:
     """One with no label is called by its type, which is numbered where several share it."""
     totals, seen, checks = Counter(each["type"] for each in written), Counter[str](), []

@@ -11,12 +11,13 @@ from dna_ci import limits
 from dna_ci.documents.document import Document, decode, mapping
 from dna_ci.documents.places import Spot, YamlText
 from dna_ci.documents.traced import is_too_long
+from dna_ci.documents.yaml_faults import not_utf8
 from dna_ci.documents.yaml_values import Impossible, Yaml, YamlError, YamlLimit
 from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.sources.dna import frontmatter
 from dna_ci.sources.dna.frontmatter import METADATA_KEYS, Frontmatter
 from dna_ci.sources.dna.kinds import FIELDS, Marker
-from dna_ci.sources.dna.reading import LoadFault, Reading, not_utf8, stops_load
+from dna_ci.sources.dna.reading import LoadFault, Reading, stops_load
 
 SOUL_FILES = ("SOUL.md", "soul.json", "STYLE.md", "AGENTS.md")
 

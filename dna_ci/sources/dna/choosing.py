@@ -21,7 +21,17 @@ class NoScope(Invalid):
 def roots(workspace: Workspace, tree: Tree) -> list[str]:
     """The folders of scopes in a tree. What only the base gets wrong is no error."""
     found = workspace.roots(tree)
+    if any(basename(root) != LAYOUT.folder for root in found) and (
+        workspace.loose_files(workspace.tree) or workspace.loose_files(tree)
+    ):
+        # `--path` may name a folder for its suite files alone.
+        found = [root for root in found if _surely_holds_scopes(tree, root)]
     return [_holding_scopes(tree, root) for root in found] if tree is workspace.tree else found
+
+
+def _surely_holds_scopes(tree: Tree, root: str) -> bool:
+    signs = SCOPE_ENTRIES - {"agents", "experiments"}  # Any project may have such folders.
+    return any(not signs.isdisjoint(tree.entries(join(root, name))) for name in tree.entries(root))
 
 
 def _holding_scopes(tree: Tree, root: str) -> str:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from dna_ci.documents.document import Document, brief, mapping
 from dna_ci.documents.places import Spot, YamlSpot, YamlText
+from dna_ci.documents.yaml_faults import duplicate_keys, yaml_hint
 from dna_ci.documents.yaml_values import Impossible, Yaml, YamlError, YamlLimit
 from dna_ci.model.diagnostic import Diagnostic, Severity
 from dna_ci.sources.dna.kinds import FIELDS, Marker
-from dna_ci.sources.dna.reading import duplicate_keys, yaml_hint
 from dna_ci.sources.dna.schemas import stray_key
 
 OPENING = "---\n"

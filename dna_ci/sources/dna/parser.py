@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from dna_ci.documents.document import Document, decode, mapping
 from dna_ci.documents.places import YamlText
 from dna_ci.documents.yaml_values import Impossible, Yaml, YamlError
-from dna_ci.sources.dna import as_typed, bundles, reading, schemas
+from dna_ci.sources import as_typed
+from dna_ci.sources.dna import bundles, reading, schemas
 from dna_ci.sources.dna.kinds import API_VERSIONS, EVAL_KINDS, OWN_KINDS, Marker
 from dna_ci.sources.dna.reading import LoadFault, Reading
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from dna_ci.documents.document import OWN_API, Document, brief, mapping
 from dna_ci.documents.places import YamlSpot
+from dna_ci.documents.yaml_faults import bad_yaml, duplicate_keys, not_utf8
 from dna_ci.documents.yaml_values import Impossible, YamlError, YamlLimit
 from dna_ci.files.tree import Tree, Unreadable
 from dna_ci.model.diagnostic import Diagnostic, Severity, did_you_mean
@@ -16,14 +17,6 @@ OVERLAYS = ("layers", "tenants")
 STOPS = "so DNA cannot load the scope"
 _RECORDS = (*EVAL_KINDS, *OWN_KINDS)
 _FOLDERS = {"agents", "skills", "souls", "guardrails", "datasets", "experiments", *EVAL_FOLDERS}
-_YAML_HINTS = (
-    ("mapping values", "put the text in quotes: it holds ': '"),
-    ("a key is a list", "put the text in quotes: YAML reads an opening { or [ as a collection"),
-    ("escape", "use single quotes, in which a backslash is an ordinary character"),
-    ("hexdecimal", "use single quotes, in which a backslash is an ordinary character"),
-    ("tab character", "indent with spaces"),
-    ("cannot start any token", "indent with spaces, and quote text that starts with @, ` or %"),
-)
 _MARKERS = ("AGENT.md", "SKILL.md", "SOUL.md", "GUARDRAIL.md")
 _READ = (*_MARKERS, "soul.json", "STYLE.md", "AGENTS.md")
 
@@ -70,24 +63,6 @@ def combined(readings: list[Reading]) -> Reading:
     )
 
 
-def yaml_hint(error: YamlError, text: str) -> str:
-    if isinstance(error, YamlLimit):
-        return "split or simplify the file"
-    if re.search(r"(?m)^ *(-|[\w-]+:)?\xa0", text[:100_000]):
-        return "replace the no-break spaces (U+00A0) with ordinary ones"
-    if text.lstrip().startswith("```"):
-        return "remove the ``` lines"
-    otherwise = "check the indentation, brackets and quotes on and above this line"
-    return next((hint for words, hint in _YAML_HINTS if words in error.problem), otherwise)
-
-
-def not_utf8(path: str, data: bytes, error: UnicodeDecodeError, effect: str) -> Diagnostic:
-    line = data.count(b"\n", 0, error.start) + 1
-    message = f"the file is not UTF-8 (byte 0x{data[error.start]:02X}), {effect}"
-    subject = _line_text(data, line)
-    return Diagnostic("not-utf8", path, line, message, "save it as UTF-8", subject=subject)
-
-
 def unreadable(
     path: str, data: bytes, failure: YamlError | UnicodeDecodeError | Impossible, in_bundle: bool
 ) -> LoadFault:
@@ -97,14 +72,9 @@ def unreadable(
     if isinstance(failure, UnicodeDecodeError):
         found = not_utf8(path, data, failure, STOPS if fatal else "so it is not read")
     elif isinstance(failure, YamlError):
-        is_limit = isinstance(failure, YamlLimit)
-        code = "yaml-limit" if is_limit else "bad-yaml"
-        message = f"the file is not read: {failure.problem}"
-        subject = f"{failure.problem}: {_line_text(data, failure.line)}"
-        hint = yaml_hint(failure, data.decode())
-        found = Diagnostic(code, path, failure.line, message, hint, subject=subject)
+        found = bad_yaml(path, data, failure)
         # DNA has no such limits, so it may compose from the file what cannot be seen here.
-        fatal = fatal and is_limit and not is_eval
+        fatal = fatal and isinstance(failure, YamlLimit) and not is_eval
     else:
         text, reason, line = failure
         message = f"YAML cannot read {brief(text)} ({reason[:80]}), {STOPS}"
@@ -192,13 +162,6 @@ def repeated_keys(document: Document, is_record: bool) -> Iterator[LoadFault]:
             yield LoadFault(found, loses_eval=is_record)
 
 
-def duplicate_keys(spot: YamlSpot, label: str) -> Iterator[Diagnostic]:
-    for key, line in spot.repeated_keys():
-        message = f"{key.rpartition('.')[2]!r} is written twice, and only the last one counts"
-        hint = "keep one; in a list, start each item with `- `"
-        yield Diagnostic("duplicate-key", spot.path, line, message, hint, "error", label, key)
-
-
 def _is_eval_api(api_version: str) -> bool:
     return api_version in (EVAL_API, OWN_API)
 
@@ -218,10 +181,6 @@ def _guess(data: bytes) -> tuple[str, str]:
         return "", ""
     name = re.search(r"\bname[\"']?:\s*[\"']?([^\s\"',}]+)", text)
     return kind, name[1] if name else ""
-
-
-def _line_text(data: bytes, line: int) -> str:
-    return data.split(b"\n", line)[:line][-1][:200].decode(errors="backslashreplace").strip()
 
 
 def in_eval_folder(path: str) -> bool:

@@ -1,22 +1,16 @@
 """The JSON Schemas that ship in the package, and documents checked against them."""
 
-import json
 import os
-import re
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from itertools import islice
 from typing import Any
 
-import jsonschema_rs
-
 from dna_ci import limits
-from dna_ci.checks import CHECKS, class_of
 from dna_ci.documents.document import Document, brief
-from dna_ci.documents.schema_faults import errors, explain
+from dna_ci.documents.schema_faults import explain
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
-from dna_ci.model.settings import PROVIDERS
+from dna_ci.sources import schemas
 from dna_ci.sources.dna.kinds import EVAL_KINDS, OWN_KINDS, weigh_mismatch
 
 RECORDS = (*EVAL_KINDS, *OWN_KINDS)
@@ -35,46 +29,20 @@ _SYNONYMS = dict.fromkeys(("prompt", "system", "system_prompt", "systemPrompt"),
 
 
 @cache
-def schema(kind: str) -> dict[str, Any]:
-    """A Kind's whole schema. It takes every check's keys, and so imports each of them."""
-    whole = _stored.__wrapped__(kind)
-    if check := whole.get("$defs", {}).get("check"):
-        for key in (key for name in CHECKS for key in class_of(name).keys):
-            check["properties"].setdefault(key, {})
-    return whole
+def _path(kind: str) -> str:
+    return schemas.shared(kind) if kind in schemas.SHARED else os.path.join(_FOLDER, f"{kind}.json")
 
 
-def target_keys() -> tuple[str, ...]:
-    return tuple(_stored("EvalCase")["$defs"]["target"]["properties"])
-
-
-@cache
 def _stored(kind: str) -> dict[str, Any]:
-    """A Kind's file, with the shared definitions that it refers to."""
-    texts = [_read(f"{kind}.json")]
-    whole: dict[str, Any] = json.loads(texts[0])
-    for text in texts:
-        for name in re.findall(r'"#/\$defs/(\w+)', text):
-            if name not in whole.setdefault("$defs", {}):
-                texts.append(_read("defs", f"{name}.json"))
-                whole["$defs"][name] = json.loads(texts[-1])
-    if check := whole.get("$defs", {}).get("check"):
-        check["properties"] |= {"type": {"enum": [*CHECKS]}, "provider": {"enum": [*PROVIDERS]}}
-    if target := whole.get("$defs", {}).get("target"):
-        target["then"]["properties"]["provider"] = {"enum": [*PROVIDERS]}
-    if user := whole.get("$defs", {}).get("simulated_user"):
-        user["properties"]["provider"] = {"enum": [*PROVIDERS]}
-    return whole
+    return schemas.stored(_path(kind))
+
+
+def schema(kind: str) -> dict[str, Any]:
+    return schemas.whole(_path(kind))
 
 
 def is_valid(kind: str, envelope: Mapping[str, Any]) -> bool:
-    return _passes_quickly(kind, envelope) or not errors(schema(kind), envelope)
-
-
-def _passes_quickly(kind: str, envelope: Mapping[str, Any]) -> bool:
-    with suppress(ValueError):  # YAML has values that JSON lacks, such as dates.
-        return _validator(kind)(envelope)
-    return False
+    return schemas.is_valid(_path(kind), envelope)
 
 
 def validate(document: Document) -> list[Diagnostic]:
@@ -86,7 +54,7 @@ def validate(document: Document) -> list[Diagnostic]:
         "apiVersion": _stored(kind)["properties"]["apiVersion"]["const"],
     }
     found = [] if kind in RECORDS else list(islice(_stray_keys(document), limits.FAULTS))
-    if not _passes_quickly(kind, envelope):
+    if not schemas.passes_quickly(_path(kind), envelope):
         weigh = None if kind in RECORDS else weigh_mismatch
         found += explain(document, schema(kind), envelope, weigh)
     return found
@@ -137,13 +105,3 @@ def _stray_keys(document: Document) -> Iterator[Diagnostic]:
         for key in document.spec:
             if key not in fields:
                 yield from stray_key(document, ("spec", key), document.spec, fields)
-
-
-@cache
-def _validator(kind: str) -> Callable[[Any], bool]:
-    return jsonschema_rs.Draft7Validator(_stored(kind), validate_formats=False).is_valid
-
-
-def _read(*path: str) -> str:
-    with open(os.path.join(_FOLDER, *path), encoding="utf-8") as file:
-        return file.read()

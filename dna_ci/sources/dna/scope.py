@@ -18,6 +18,7 @@ from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.frozen import Frozen, ordered
 from dna_ci.model.prompt import Prompt
 from dna_ci.model.suite import Pin, Suite
+from dna_ci.sources.cases import WrittenCase, lint_target
 from dna_ci.sources.dna import cases, choosing, pins
 from dna_ci.sources.dna.compose.composer import Composer
 from dna_ci.sources.dna.compose.template_data import is_missing_agent
@@ -91,7 +92,7 @@ class DnaScope(Scope):
         return document.path.startswith(f"{self.path}/")
 
     @cached_property
-    def _cases(self) -> dict[str, cases.WrittenCase]:
+    def _cases(self) -> dict[str, WrittenCase]:
         return {
             name: cases.in_commit(self.source.read_case(each), each, self.project.tree)
             for name, each in self.records("EvalCase").items()
@@ -102,11 +103,17 @@ class DnaScope(Scope):
         """The faults in single cases and suites. A case with an error here does not run."""
         found = [each for case in self._cases.values() for each in case.lint]
         for suite in self.records("EvalSuite").values():
-            found += cases.lint_target(suite.spec.get("target"), cases.place_of(suite))
+            found += lint_target(suite.spec.get("target"), cases.place_of(suite))
+        if any(case.spec.get("vars") for case in self._cases.values()):
+            found += (each for _, faults in self._suites.values() for each in faults)
         return found
 
     @cached_property
     def suites(self) -> dict[str, Suite]:
+        return {name: suite for name, (suite, _) in self._suites.items()}
+
+    @cached_property
+    def _suites(self) -> dict[str, tuple[Suite, list[Diagnostic]]]:
         rejected, written = self.dna.rejected(self.name, "EvalCase"), self.records("EvalSuite")
         return {
             name: cases.read_suite(self, d, self._cases, rejected) for name, d in written.items()
@@ -309,7 +316,8 @@ class DnaScope(Scope):
         )
 
     def lost_refs(self, before: Scope) -> list[Diagnostic]:
-        assert isinstance(before, DnaScope)
+        if not isinstance(before, DnaScope):
+            return []
         return self.composer.lost_refs(self.name, before.composer.refs(before.name))
 
     def _unused_cases(self) -> Iterator[Diagnostic]:

@@ -28,11 +28,22 @@ _TEXT = {
     "Dataset": _paths("agent") + _paths(f"{_ITEM} {_OWN}", "spec.items.*"),
     "Experiment": _paths(f"{_TARGET} agent dataset test_end_user.*"),
     "Access": _paths("test_users.*.* permissions.*.users.*"),
+    "Suite": _paths("name description prompt model messages.*.content test_end_user.*")
+    + _paths(f"{_ITEM} expected.* name description skip_reason tags.*", "spec.cases.*")
+    + _paths(f"{_ITEM} {_OWN}", "spec.dataset.items.*"),
+}
+_VARIABLES = {
+    "EvalCase": _paths("vars"),
+    "Dataset": _paths("items.*.vars"),
+    "Suite": _paths("vars target.vars cases.*.vars cases.*.target.vars dataset.items.*.vars"),
 }
 _CHECKS = {
     "EvalCase": _paths("checks.* conversation.*.checks.*"),
     "Dataset": _paths("checks.* conversation.*.checks.*", "spec.items.*"),
     "Experiment": _paths("evaluators.*"),
+    "Suite": _paths("checks.*")
+    + _paths("checks.* conversation.*.checks.*", "spec.cases.*")
+    + _paths("checks.* conversation.*.checks.*", "spec.dataset.items.*"),
 }
 
 
@@ -44,6 +55,7 @@ def restore(envelope: dict[str, Any], spellings: Spellings) -> None:
     for path in (["metadata", "name"], *_TEXT[kind]):
         for owner, key, text in _spelled(envelope, path, spellings):
             owner[key] = text
+    _restore_variables(envelope, spellings)
     checks = [check for path in _CHECKS.get(kind, ()) for check in _at(envelope, path)]
     for check in checks:
         checks += _at(check, ["checks", "*"])
@@ -56,6 +68,18 @@ def restore(envelope: dict[str, Any], spellings: Spellings) -> None:
                 check[key] = text
             elif check.get("type") in _LENGTH_CHECKS and text.isdecimal():
                 check[key] = int(text)
+
+
+def _restore_variables(envelope: dict[str, Any], spellings: Spellings) -> None:
+    values = [
+        found for path in _VARIABLES.get(envelope["kind"], ()) for found in _at(envelope, path)
+    ]
+    for value in values:
+        values += (each for each in _at(value, ["*"]) if isinstance(each, dict | list))
+        for owner, key, text in _spelled(value, ["*"], spellings):
+            # A template may count with a number, or test a flag, that prints as it was typed.
+            if not isinstance(owner[key], int | float) or str(owner[key]).lower() != text.lower():
+                owner[key] = text
 
 
 def _is_plain(spelling: tuple[tuple[int, Any], str]) -> bool:

@@ -1,0 +1,166 @@
+"""An experiment as any source writes it: a dataset's items as the cases of a suite."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, cached_property
+from itertools import islice
+from typing import Any
+
+from dna_ci import limits
+from dna_ci.checks import parse_check
+from dna_ci.documents.document import OWN_API
+from dna_ci.model.case import Case, Check, Fault, Place, Problem, Scenario, TargetSpec
+from dna_ci.model.dataset import Dataset, Item
+from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.model.frozen import Frozen
+from dna_ci.model.suite import Condition, Suite
+from dna_ci.sources import conversations, gate_lint, schemas, written_checks
+from dna_ci.sources.project import Scope
+from dna_ci.sources.rubrics import with_rubrics
+
+
+class Experiment:
+    """`spec` has the keys of an Experiment document. Its target and dataset are given apart."""
+
+    def __init__(
+        self,
+        scope: Scope,
+        name: str,
+        place: Place,
+        spec: Mapping[str, Any],
+        target: TargetSpec,
+        agent: str | None,
+        dataset: Dataset | None,
+    ) -> None:
+        self._scope, self._dataset = scope, dataset
+        self._spec, faults = with_rubrics(spec, scope.project.tree, place.path)
+        self._faults = conversations.placed(place, faults)
+        self._item_faults: list[Diagnostic] = []
+        gates = _conditions(spec.get("gate", []))
+        user = Frozen(spec["test_end_user"]) if "test_end_user" in spec else None
+        self._common = common = Case(
+            *(name, place, Frozen(), scope, target, scope.subject(target)),
+            Scenario(end_user=user),
+            written_checks.evaluators(self._spec.get("evaluators", ())),
+            scores_count=any(gate.metric == "mean_score" for gate in gates),
+        )
+        self._applying = cache(self._applying_to)
+        cases = tuple(map(self._case, dataset.having("approved") if dataset else ()))
+        repeat, is_bar = int(spec.get("repeat", 1)), spec.get("quality_bar", False)
+        # The suite before it is known what stops it.
+        self.draft = Suite(
+            common, cases, "trusted", gates, repeat, agent, is_bar, spec["dataset"], dataset
+        ).with_gates_aimed()
+
+    def stopped_by(self, faults: Iterable[Diagnostic]) -> Suite:
+        found = [*faults]
+        if dataset := self._dataset:
+            found += (*dataset.errors, *lint_items(self._scope, dataset))
+        return self.draft._replace(errors=tuple(d for d in found if d.severity == "error"))
+
+    def lint(self, *, timed: bool) -> Iterator[Diagnostic]:
+        suite, place = self.draft, self._common.place
+        yield from (*self._faults, *islice(self._item_faults, limits.GUESSES))
+        yield from gate_lint.lint_experiment(suite, timed=timed)
+        if (user := suite.common.scenario.end_user) and user not in self._scope.access().test_users:
+            name = user["end_user_id"]
+            message = f"Access does not list the test user {name!r} with these same values"
+            hint = "add it to `test_users` in an Access document, and merge that first"
+            problem = Problem(message, hint, "unknown-test-user")
+            yield place.diagnostic(problem, "test_end_user", subject=name)
+
+    def _case(self, item: Item) -> Case:
+        """An evaluator that compares with a blank cell is left out."""
+        common, scope = self._common, self._scope
+        whole = with_rubrics(item.spec, scope.project.tree, item.place.path)[0]
+        variables, faults = self._variables(item), list[Fault]()
+        filled: dict[int, Check | None] = {}
+        if is_filled := bool(variables or self._scope.is_templated):
+            whole, filled, faults = self._filled(item, {**whole, "vars": variables})
+        scenario = Scenario.parse(whole, common.scenario.end_user, is_filled=is_filled)
+        has = bool(scenario.expected or scenario.facts), bool(scenario.context)
+        # A filled evaluator is the item's own check, since to edit a variable is to edit the item.
+        own = written_checks.applied(filter(None, filled.values()), scenario)
+        own += written_checks.own_checks(whole, numbered=True)
+        if is_filled and not faults:
+            faults += conversations.written_faults(whole, scenario, own)
+        written = Frozen(whole if is_filled else item.spec)
+        written |= {"tags": item.values["tags"]} if "tags" in item.values else {}
+        checks = (*self._applying(*has, tuple(filled)), *own)
+        flags = common.scores_count, bool(item.spec.get("critical"))
+        case = Case(item.name, item.place, written, *common[3:6], scenario, checks, "runs", *flags)
+        case = case.aimed(scope) if scenario.context or case.subject.fill else case
+        faults += [(case.subject.problem, ())] if case.subject.problem else []
+        self._item_faults += (item.place.diagnostic(p, *at, subject=item.name) for p, at in faults)
+        return case
+
+    def _filled(
+        self, item: Item, written: Mapping[str, Any]
+    ) -> tuple[Mapping[str, Any], dict[int, Check | None], list[Fault]]:
+        """An item with its variables put in, and by index the evaluators that they change."""
+        target, given = self._common.target, self._spec.get("evaluators", [])
+        # A cell is data, which may well hold braces of its own.
+        is_data = item.in_file or not (item.own_vars or self._scope.is_templated)
+        filler = self._scope.filler(target)
+        found, faults = filler.case(written, is_data=is_data)
+        shared, more = filler.evaluators(written, given)
+        changed: dict[int, Check | None] = {}
+        for index, (check, now) in enumerate(zip(self._common.checks, shared, strict=True)):
+            if now != check.written:
+                copy = written_checks.given(parse_check(now, check.label), index)
+                changed[index] = None if now.get("value") == "" else copy
+        return found, changed, faults + more
+
+    def _variables(self, item: Item) -> dict[str, Any]:
+        assert self._dataset
+        named = self._dataset.headings.items()
+        aliases = {head: item.values.get(column, "") for head, column in named if head != column}
+        wanted = self._dataset.keys.variables
+        aliases = {name: value for name, value in aliases.items() if name in wanted}
+        others = {**self._blanks, **item.others}
+        if item.own_vars:
+            others.pop("vars", None)
+        return {**aliases, **others, **item.own_vars}
+
+    @cached_property
+    def _blanks(self) -> dict[str, str]:
+        """A blank cell is empty text, unless the target or the agent has such a variable."""
+        assert self._dataset
+        given = self._scope.variables(self._common.target)
+        names = (name for item in self._dataset.items for name in item.others)
+        return {name: "" for name in names if name not in given}
+
+    def _applying_to(
+        self, has_reference: bool, has_context: bool, but: tuple[int, ...]
+    ) -> tuple[Check, ...]:
+        scenario = Scenario("text", ("text",) * has_reference, (), "text" * has_context)
+        kept = (check for index, check in enumerate(self._common.checks) if index not in but)
+        return written_checks.applying(kept, scenario)
+
+
+def lint_items(scope: Scope, dataset: Dataset) -> list[Diagnostic]:
+    """Finds the faults in items' own checks and turns. They stop a run, but not an edit."""
+    found: list[Diagnostic] = []
+    for item in dataset.having("approved"):
+        whole, faults = with_rubrics(item.spec, scope.project.tree, item.place.path)
+        # What variables may fill is linted by each experiment, once they have.
+        if not ((item.others or item.own_vars) and "{{" in str(whole)):
+            checks = written_checks.own_checks(whole, numbered=True)
+            faults += conversations.written_faults(item.spec, Scenario.parse(item.spec), checks)
+        found += (item.place.diagnostic(each, *at, subject=item.name) for each, at in faults)
+    return found
+
+
+def fits(item: Mapping[str, Any]) -> bool:
+    """Whether an item from a file would be valid in a Dataset document."""
+    envelope = {"apiVersion": OWN_API, "kind": "Dataset", "metadata": {"name": "file"}}
+    return schemas.is_valid(schemas.shared("Dataset"), {**envelope, "spec": {"items": [item]}})
+
+
+def _conditions(gate: Any) -> tuple[Condition, ...]:
+    placed: list[tuple[tuple[int, ...], Any]] = [((), gate)]
+    if isinstance(gate, list):
+        placed = [((index,), each) for index, each in enumerate(gate)]
+    return tuple(
+        Condition(g["metric"], g["threshold"], g.get("evaluator"), ("gate", *at))
+        for at, g in placed
+    )

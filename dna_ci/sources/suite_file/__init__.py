@@ -1,0 +1,1 @@
+"""Suite files, `dna-ci.yaml` and `NAME.dna-ci.yaml`, as a source of scopes."""
