@@ -16,7 +16,7 @@ class FileKeys(NamedTuple):
     columns: Mapping[str, str | None] = NO_OTHERS  # A heading or a path. None reads it from none.
     items_at: str | None = None
     variables: frozenset[str] = frozenset()  # The names that its suite's templates use.
-    needs_input: bool = True  # False where the suite's `messages` say what the user says.
+    may_lack_input: bool = False  # Its suite's `messages` may say what the user says.
 
 
 class Item(NamedTuple):

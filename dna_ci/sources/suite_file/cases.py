@@ -36,7 +36,7 @@ def read_own_dataset(
 ) -> Dataset:
     written, document = suite.spec["dataset"], suite.document
     spec = {"file": written} if isinstance(written, str) else written
-    spec = {**spec, "agent": suite.name, "variables": variables, "needs_input": needs_input}
+    spec = {**spec, "agent": suite.name, "variables": variables, "may_lack_input": not needs_input}
     envelope = {"kind": "Dataset", "metadata": {"name": suite.name}, "spec": spec}
 
     def locate() -> Spot:
