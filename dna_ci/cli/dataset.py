@@ -25,7 +25,8 @@ _FACT = "What a good answer must state. Repeatable."
 @command(
     Context,
     _NAME,
-    argument("--input", "TEXT", "What the user says.", required=True),
+    argument("--input", "TEXT", "What the user says."),
+    argument("--var", "NAME=VALUE", "A variable of the item. Repeatable.", action="append"),
     argument("--expected", "TEXT", "A good answer."),
     argument("--fact --expected-fact --expected-facts", "TEXT", _FACT, action="append"),
     argument("--name", "ITEM", "Default: the first words of the input."),
@@ -40,8 +41,12 @@ def dataset_add(args: Namespace, context: Context) -> int:
     }
     given["expected_facts"] = list(filter(None, map(clean, args.fact or ())))
     given["status"] = "draft" if args.draft else ""
-    if not given["input"]:
-        raise Invalid("--input is blank", "give what the user says")
+    pairs = [text.partition("=") for text in args.var or ()]
+    given["vars"] = {name.strip(): clean(value) for name, _, value in pairs}
+    if not all(name.strip() and clean(value) for name, _, value in pairs):
+        raise Invalid("--var needs a name and a value", "write --var NAME=VALUE")
+    if not (given["input"] or pairs):
+        raise Invalid("--input is blank", "give what the user says, or the item's --var")
     values = {column: value for column, value in given.items() if value}
     path, added = datasets.add(context, args.dataset, args.agent, values)
     data = {"dataset": args.dataset, "path": path, "added": added}

@@ -1,7 +1,7 @@
 """`dna-ci eval run`, `list`, `show` and `pin`, which print what DNA's own commands do."""
 
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from dna_ci.cli import console
@@ -12,6 +12,7 @@ from dna_ci.compat.runs import EvalContext
 from dna_ci.errors import Exit, Invalid, Undecided
 from dna_ci.sources.dna import pins
 from dna_ci.sources.dna.scope import DnaScope
+from dna_ci.sources.project import Scope
 
 _DESCRIPTION_CHARS = 60
 _RUN = argument("run_name", "RUN")
@@ -29,15 +30,16 @@ _RUN = argument("run_name", "RUN")
     *LIVE,
 )
 def eval_run(args: Namespace, context: EvalContext) -> int:
-    scope, runner = runs.open_scope(context.head, args.scope), context.runner
+    scope, runner = runs.open_scope(context.head, args.scope, args.suite), context.runner
     suite = runs.find_suite(scope, args.suite)
     # Before the run, so that a mistyped pin costs no model call.
-    pinned = runs.pinned_run(scope, args.pin, suite.name) if args.pin else None
+    keeper = runs.with_records(scope) if args.pin or args.save else None
+    pinned = runs.pinned_run(keeper, args.pin, suite.name) if keeper and args.pin else None
     run, lost, fault = runs.run_suite(
         scope, suite, runner, context.redactor, every_case=bool(pinned)
     )
-    if save := args.save and not args.dry_run:
-        run = saving.save_run(context.workspace.root, scope, run, context.redactor)
+    if (save := args.save and not args.dry_run) and keeper:
+        run = saving.save_run(context.workspace.root, keeper, run, context.redactor)
     result: dict[str, Any] = {"run": run, "saved": save}
     if pinned:
         result["baseline"] = {"name": args.pin, "run_name": pinned.name}
@@ -85,9 +87,10 @@ def _exit_code(result: Mapping[str, Any], unanswered: Sequence[str], dry_run: bo
 def eval_list(args: Namespace, context: EvalContext) -> int:
     scope = runs.open_scope(context.head, args.scope)
     scope.refuse_if_broken()
-    console.warn(scope.eval_errors)
+    console.warn(scope.eval_errors if isinstance(scope, DnaScope) else [])
     suites = _rows(scope, "EvalSuite", "description", "cases")
     suites = [{**suite, "cases": len(suite["cases"] or ())} for suite in suites]
+    suites += _of_suite_files(context, args.scope)
     saved = _rows(scope, "EvalRun", "suite", "passed", "failed", "total", "finished_at")
     pinned = _rows(scope, "EvalBaseline", "suite", "run_name")
     if args.json:
@@ -106,8 +109,16 @@ def eval_list(args: Namespace, context: EvalContext) -> int:
     return Exit.PASS
 
 
-def _rows(scope: DnaScope, kind: str, *keys: str) -> list[dict[str, Any]]:
-    documents = scope.records(kind).values()
+def _of_suite_files(context: EvalContext, name: str | None) -> Iterator[dict[str, Any]]:
+    """`eval run` finds these whichever scope is the default."""
+    for scope in (each for each in context.head.others() if name in (None, each.name)):
+        console.warn([*filter(None, [scope.fatal()])])
+        for suite in scope.suites.values():
+            yield {"name": suite.name, "description": scope.path, "cases": len(suite.cases)}
+
+
+def _rows(scope: Scope, kind: str, *keys: str) -> list[dict[str, Any]]:
+    documents = scope.records(kind).values() if isinstance(scope, DnaScope) else ()
     return [{"name": each.name, **{key: each.spec.get(key) for key in keys}} for each in documents]
 
 
@@ -121,7 +132,7 @@ def _table(title: str, columns: Sequence[str], rows: Sequence[Mapping[str, Any]]
 
 @command(EvalContext, _RUN, *ONE_SCOPE, "json")
 def eval_show(args: Namespace, context: EvalContext) -> int:
-    scope = runs.open_scope(context.head, args.scope)
+    scope = runs.with_records(runs.open_scope(context.head, args.scope))
     saved = runs.find(scope, "EvalRun", args.run_name)
     spec = saved.spec
     title = f"EvalRun/{saved.name}  (suite {spec['suite']}, scope {scope.name})"
@@ -139,7 +150,7 @@ def eval_show(args: Namespace, context: EvalContext) -> int:
     argument("--label", "TEXT", "A note to keep with the pin."),
 )
 def eval_pin(args: Namespace, context: EvalContext) -> int:
-    scope = runs.open_scope(context.head, args.scope)
+    scope = runs.with_records(runs.open_scope(context.head, args.scope))
     saved = runs.find(
         scope, "EvalRun", args.run_name, "save one with `dna-ci eval run SUITE --save`"
     )

@@ -29,6 +29,8 @@ def add(
     """Gives the path that was written, and the item with its name."""
     with _turn(context) as now:
         _, dataset, is_new = find(now.scopes, name, agent)
+        if not ("input" in values or dataset.keys.may_lack_input):
+            raise Invalid(f"an item of {name!r} needs an input", "give it with --input")
         return editing.add(now.workspace.root, now.head.tree, dataset, [values], is_new=is_new)
 
 
@@ -38,6 +40,7 @@ def draft(
     """Has a model write items. `chosen` may name it, and its provider."""
     scope, dataset, _ = find(context.scopes, name, agent)
     ref, settings = PromptRef(dataset.agent), _drafter(scope, dataset, chosen)
+    variable = _drafted_variable(dataset)
     # No call is paid for when its items could not be saved.
     editing.rehearse_add(context.head.tree, dataset, _A_DRAFT)
     reply = context.runner.caller.ask(
@@ -46,6 +49,8 @@ def draft(
     with _turn(context) as now:
         _, dataset, is_new = find(now.scopes, name, agent)
         items = drafts.new_items(settings["model"], reply, dataset, count)
+        for item in items if variable else ():
+            item["vars"] = {variable: item.pop("input")}
         return editing.add(now.workspace.root, now.head.tree, dataset, items, is_new=is_new)
 
 
@@ -111,6 +116,17 @@ def _new(scopes: Sequence[Scope], name: str, agent: str | None) -> Found:
     if not name[:1].isalnum() or not all(sign.isalnum() or sign in "-_." for sign in name):
         raise Invalid(f"{name!r} cannot name a file", "use letters, digits, - and _")
     return Found(holders[0], Dataset(name, agent, holders[0].new_dataset(name), None, (), ()), True)
+
+
+def _drafted_variable(dataset: Dataset) -> str | None:
+    """The variable that takes the place of `input` in a dataset's items."""
+    written = {name for item in dataset.items for name in (*item.others, *item.own_vars)}
+    used = sorted(written & dataset.keys.variables)
+    has_input = any("input" in item.values for item in dataset.items)
+    if used[1:] or (used and has_input):
+        message = f"a draft has one text, and the items of {dataset.name!r} need {', '.join(used)}"
+        raise Invalid(message, "add them with `dna-ci dataset add --var NAME=VALUE`")
+    return next(iter(used), None)
 
 
 def _drafter(scope: Scope, dataset: Dataset, chosen: Frozen) -> Frozen:

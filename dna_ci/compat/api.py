@@ -13,7 +13,6 @@ from dna_ci.errors import Invalid
 from dna_ci.model.sample import Score
 from dna_ci.model.settings import LiveOptions, Settings
 from dna_ci.report.plain import format_diagnostic
-from dna_ci.sources.dna.scope import dna_scope
 
 __all__ = ["CHECK_TYPES", "EvalTargetPort", "Kernel", "apply_checks", "compare", "run_suite"]
 
@@ -59,7 +58,7 @@ def run_suite(
     live = LiveOptions(no_cache=True, concurrency=threads)
     host = this_process()._replace(objects=targets or {}, checks=checks or {})
     with Context(Settings(base_dir, live=live), host) as context:
-        own = dna_scope(context.head.one(scope))
+        own = runs.open_scope(context.head, scope, suite_name)
         suite = runs.find_suite(own, suite_name)
         run = runs.run_suite(own, suite, context.runner, host.redactor).document
         run["metadata"]["name"] = run_name or run["metadata"]["name"]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from dna_ci.commands.context import Context
 from dna_ci.documents.document import Document
+from dna_ci.documents.places import Spot
 from dna_ci.errors import DnaCiError, Exit, Invalid
 from dna_ci.model.case import Case
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
@@ -17,10 +18,11 @@ from dna_ci.sources.conversations import lint_checks
 from dna_ci.sources.dna import pins
 from dna_ci.sources.dna.choosing import NoScope
 from dna_ci.sources.dna.kinds import EVAL_API
-from dna_ci.sources.dna.scope import DnaScope, dna_scope
-from dna_ci.sources.project import Project
+from dna_ci.sources.dna.scope import DnaScope
+from dna_ci.sources.project import Project, Scope, require_valid
 
 _EXCERPT_CHARS = 200
+_LIST = "see `dna-ci eval list`"
 _LISTS = ("regressions", "improvements", "unchanged", "added", "removed")
 
 
@@ -40,14 +42,25 @@ class SuiteRun(NamedTuple):
     code_fault: str | None  # Why a custom check gave no verdict.
 
 
-def open_scope(project: Project, name: str | None) -> DnaScope:
+def open_scope(project: Project, name: str | None, suite: str | None = None) -> Scope:
+    """A suite that the default scope lacks may be that of a suite file."""
     try:
-        return dna_scope(project.one(name))
+        scope = project.one(name)
     except NoScope as error:
         raise NotFound(error.message, error.hint) from None
+    if not suite or (isinstance(scope, DnaScope) and suite in scope.records("EvalSuite")):
+        return scope
+    return project.other(name, suite) or scope
 
 
-def find(scope: DnaScope, kind: str, name: str, remedy: str = "see `dna-ci eval list`") -> Document:
+def with_records(scope: Scope) -> DnaScope:
+    if not isinstance(scope, DnaScope):
+        hint = "`dna-ci check` compares it with the base, and `check --record` keeps its results"
+        raise Invalid(f"{scope.path} is a suite file, which has no saved runs or pins", hint)
+    return scope
+
+
+def find(scope: DnaScope, kind: str, name: str, remedy: str = _LIST) -> Document:
     """An eval document by name. One that is there but broken is invalid, not missing."""
     if document := scope.records(kind).get(name):
         return document
@@ -60,9 +73,22 @@ def find(scope: DnaScope, kind: str, name: str, remedy: str = "see `dna-ci eval 
     raise NotFound(missing, did_you_mean(name, scope.records(kind), remedy))
 
 
-def find_suite(scope: DnaScope, name: str) -> Document:
+def find_suite(scope: Scope, name: str) -> Document:
+    """A suite's document or, for that of a suite file, one that stands for it."""
     scope.refuse_if_unread()
-    return find(scope, "EvalSuite", name)
+    if isinstance(scope, DnaScope):
+        return find(scope, "EvalSuite", name)
+    scope.refuse_if_broken()
+    if name in scope.experiments.keys() - scope.suites.keys():
+        require_valid([scope], "the suite has {errors}")
+        raise Invalid(f"{name!r} has no cases", f"run `dna-ci experiment run {name}`")
+    if name not in scope.suites:
+        known = [each for other in scope.project.scopes.values() for each in other.suites]
+        raise NotFound(f"no suite named {name!r}", did_you_mean(name, known, _LIST))
+    spec = {"target": {"type": scope.suites[name].target.type}}
+    return Document(
+        {"metadata": {"name": name}, "spec": spec}, scope.path, lambda: Spot(scope.path)
+    )
 
 
 def pinned_run(scope: DnaScope, name: str, suite: str) -> Document:
@@ -77,7 +103,7 @@ def pinned_run(scope: DnaScope, name: str, suite: str) -> Document:
 
 
 def run_suite(
-    scope: DnaScope,
+    scope: Scope,
     suite: Document,
     runner: Runner,
     redact: Callable[[str], str],
@@ -108,9 +134,12 @@ def run_suite(
     return SuiteRun(run, lost, next((s.code_fault for _, s in done if s.code_fault), None))
 
 
-def blocking(scope: DnaScope, runner: Runner) -> list[Diagnostic]:
+def blocking(scope: Scope, runner: Runner) -> list[Diagnostic]:
     """The faults in eval documents that would give a false pass in DNA."""
-    found = [*filter(None, [scope.fatal()]), *scope.eval_errors, *scope.lint]
+    if isinstance(scope, DnaScope):
+        found = [*filter(None, [scope.fatal()]), *scope.eval_errors, *scope.lint]
+    else:
+        found = scope.diagnostics()
     found += runner.scorer.unusable(scope.suites.values())
     found += (each for case in scope.cases() if case.runs for each in lint_checks(case))
     return [each for each in found if each.severity == "error"]

@@ -19,7 +19,10 @@ class Agent(NamedTuple):
 
 
 class Trait(NamedTuple):
-    """One thing about an agent's model or tools, such as a tool's description."""
+    """One thing about an agent's model or tools, such as a tool's description.
+
+    The name of one that belongs to the prompt or the model starts with `prompt: ` or `model: `.
+    """
 
     name: str
     value: Any
@@ -32,6 +35,10 @@ class Equipment(NamedTuple):
     model: str | None = None
     tools: tuple[Frozen, ...] = ()  # As a model is offered them.
     traits: tuple[Trait, ...] = ()
+
+    @property
+    def tool_names(self) -> tuple[str, ...]:
+        return tuple(str(tool.get("function", tool)["name"]) for tool in self.tools)
 
     @property
     def tooling(self) -> Frozen | None:

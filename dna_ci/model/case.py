@@ -292,12 +292,15 @@ class Case(NamedTuple):
         """The same case on the prompts of another commit, or on another target."""
         target = target or self.target
         subject = scope.subject(target)
-        # The case that stands for a whole suite has nothing written, and keeps the bare template.
-        if subject.fill and self.written:
-            return subject.fill(self._replace(scope=scope, target=target, subject=subject))
-        if self.scenario.context and target.type == "llm" and subject.id and not subject.id.is_file:
+        is_composed = subject.id and not (subject.id.is_file or subject.fill)
+        if self.scenario.context and target.type == "llm" and is_composed:
             subject = subject._replace(prompt=_with_room_for_context(scope, target.ref))
-        return self._replace(scope=scope, target=target, subject=subject)
+        case, asked = self._replace(scope=scope, target=target, subject=subject), self.asked
+        if target.ref.vars and target.type not in (*OFFLINE_TARGETS, "llm"):
+            merged = Frozen({**target.ref.vars, **asked.vars})  # An app may read any of them.
+            case = case._replace(scenario=asked._replace(vars=merged, own=asked))
+        # The case that stands for a whole suite has nothing written, and keeps the bare template.
+        return subject.fill(case) if subject.fill and self.written else case
 
     def on(self, prompt: str | None) -> "Case":
         """The same case on another text in its prompt's place."""

@@ -51,9 +51,10 @@ class AgentChanges:
         by_key = {key: prompt for key, prompt in prompts.items() if not key.is_file}
         for key in dict.fromkeys([*by_key, *self._found]):
             prompt, traits = by_key.get(key), self._found.get(key, {})
-            parts: list[_Part] = ["prompt"] if prompt else []
-            parts += ["model"] if "model" in traits else []
-            parts += ["tools"] if traits.keys() - {"model"} else []
+            sorts = {name.partition(":")[0] for name in traits}
+            parts: list[_Part] = ["prompt"] if prompt or "prompt" in sorts else []
+            parts += ["model"] if "model" in sorts else []
+            parts += ["tools"] if sorts - {"model", "prompt"} else []
             change = AgentChange(
                 key.scope,
                 key.folder,
@@ -77,7 +78,7 @@ class AgentChanges:
         return change._replace(
             model=own.model,
             prompt=scope.compose(ref).text[:_LONGEST_PROMPT],
-            tools=tuple(tool["name"] for tool in own.tools),
+            tools=own.tool_names,
             cases=cases + sum(len(suite.cases) for suite in gated),
         )
 
@@ -99,7 +100,7 @@ class AgentChanges:
             if name not in before or name not in after or before[name].value != after[name].value
         }
         # A tool that the agent no longer lists is told by that list.
-        gone = {tool["name"] for tool in was.tools} - {tool["name"] for tool in now.tools}
+        gone = {*was.tool_names} - {*now.tool_names}
         for name, trait in differing.items():
             if "tools" not in differing or _tool_of(name) not in gone:
                 lines = _diff(_lines(before.get(name)), _lines(after.get(name)))

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import takewhile
 
@@ -16,7 +16,6 @@ from dna_ci.model.prompt import Prompt
 from dna_ci.review.blame import NEW, OLD
 from dna_ci.review.diff import Edit, PromptDiff
 from dna_ci.review.rows import Rows
-from dna_ci.sources.prompt_files import fill
 
 _WORD = re.compile(r"\w+")
 _PATTERN_SYNTAX = re.compile(r"\\.|\(\?\w*|\{[\d,]*\}")
@@ -32,9 +31,10 @@ class Causes:
         prompt: Prompt,
         diff: PromptDiff | None,
         hunks: Sequence[Hunk],
-        variables: Mapping[str, object] | None = None,
+        filled: Callable[[Prompt], Prompt] = lambda prompt: prompt,
     ) -> None:
-        self._variables = variables
+        """`filled` gives either side's prompt as the case read it."""
+        self._filled = filled
         self._now = diff.sides[NEW] if diff else Rows(prompt)
         self._diff = diff
         self._edits = diff.edits if diff else []
@@ -153,10 +153,9 @@ class Causes:
     def _as_tested(self, rows: Rows, *, lowered: bool) -> tuple[Rows, Sequence[int]]:
         """The text that a check sees, and for each of its rows the prompt's own."""
         if (rows, lowered) not in self._tested:
-            prompt = rows.prompt
+            prompt = self._filled(rows.prompt)
             own: Sequence[int] = range(len(rows.texts))
-            if self._variables is not None:
-                prompt = fill(prompt, self._variables)
+            if prompt is not rows.prompt:
                 own = [*(span.line - 1 for span in prompt.spans), own[-1]]
             text = prompt.text.lower() if lowered else prompt.text
             self._tested[rows, lowered] = Rows(Prompt(prompt.name, text, prompt.trace)), own

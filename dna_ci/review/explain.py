@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import Literal
 
 from dna_ci.comparison.baselines import Pair
@@ -18,10 +18,11 @@ from dna_ci.comparison.report import (
 )
 from dna_ci.documents.traced import is_too_long
 from dna_ci.errors import Invalid
-from dna_ci.model.case import Case, Check, PromptId
-from dna_ci.model.frozen import Frozen
+from dna_ci.model.case import Case, Check, PromptId, Subject
+from dna_ci.model.prompt import Prompt
 from dna_ci.model.sample import BROKEN
 from dna_ci.review.agents import AgentChanges
+from dna_ci.review.alignment import as_tested
 from dna_ci.review.cause import Causes
 from dna_ci.review.diff import Differ, PromptDiff
 from dna_ci.review.moves import Sources
@@ -68,7 +69,7 @@ class _Review:
         self._sources = Sources(partial(_read, sides.base), partial(_read, sides.head))
         self._differ = Differ(self._sources.file)
         self._diffs: dict[PromptId, PromptDiff] = {}
-        self._causes = cache(self._causes_in)
+        self._causes: dict[object, Causes] = {}
         self._blamed: dict[int, set[str | None]] = {}
         self.prompts = tuple(map(self._describe, versions))
         self._keys = [each.key for each in versions]
@@ -85,7 +86,10 @@ class _Review:
             return report._replace(failures=tuple(f._replace(cause=hunk) for f in report.failures))
         if key is None or (live and not _only_the_prompt_changed(report, pair)):
             return report
-        causes = partial(self._causes, scope, key, case.target.ref.vars if key.is_file else None)
+        # Cases that read the same text on both sides share one search.
+        forms = () if live else self._forms(scope, case)
+        texts = tuple(form.subject.prompt for form in forms)
+        causes = partial(self._causes_in, scope, key, texts, forms)
         switch = self._switch(scope, case, key) if report.change == "regression" else None
 
         def cause(check: Check) -> Cause | None:
@@ -163,11 +167,26 @@ class _Review:
 
         return self._differ.compare(self._sources.relocated(before, after), after, parts)
 
+    def _forms(self, scope: Scope, case: Case) -> tuple[Case, ...]:
+        """A case with variables, on today's prompt and on the base's."""
+        if not (
+            case.subject.is_filled or (case.target.ref.path and case.target.ref.vars is not None)
+        ):
+            return ()
+        base = self._sides.base.stand_in(scope) if self._sides.base else None
+        return case, case.aimed(base) if base else case
+
     def _causes_in(
-        self, scope: Scope, key: PromptId, variables: Frozen | None, with_edits: bool
+        self, scope: Scope, key: PromptId, texts: object, forms: Sequence[Case], with_edits: bool
     ) -> Causes:
-        diff = self._diffs.get(key) if with_edits else None
-        return Causes(prompt_at(scope, key), diff, self._differ.hunks, variables)
+        if (known := (scope, key, texts, with_edits)) not in self._causes:
+            now, diff = prompt_at(scope, key), self._diffs.get(key) if with_edits else None
+
+            def filled(prompt: Prompt) -> Prompt:
+                return as_tested(prompt, forms[prompt.text != now.text]) if forms else prompt
+
+            self._causes[known] = Causes(now, diff, self._differ.hunks, filled)
+        return self._causes[known]
 
     def _broken_parts(self, scope: Scope, case: Case, group: Check) -> list[Check]:
         """The parts of a group that fail, with those that the edit broke first."""
@@ -202,15 +221,25 @@ def _only_the_prompt_changed(report: CaseReport, pair: Pair) -> bool:
     case, before = pair.case, pair.before
     if report.change != "regression" or not isinstance(before, Case):
         return False
-    return before.target == case.target and before.on(case.subject.prompt).key == case.key
+    return _is_same(before, case) and _bare(before)[2:6] == _bare(case)[2:6]
 
 
 def _only_equipment_changed(report: CaseReport, pair: Pair) -> bool:
     case, before = pair.case, pair.before
     if report.change != "regression" or not isinstance(before, Case):
         return False
-    same = (before.target, before.subject.prompt) == (case.target, case.subject.prompt)
-    return same and before._replace(subject=case.subject).key == case.key
+    return _is_same(before, case) and _bare(before).prompt == _bare(case).prompt
+
+
+def _is_same(before: Case, case: Case) -> bool:
+    """Whether two cases differ in nothing but their agent."""
+    own = (each._replace(subject=case.subject, scenario=each.asked).key for each in (before, case))
+    return before.target == case.target and len({*own}) == 1
+
+
+def _bare(case: Case) -> Subject:
+    """Its subject before it was filled in."""
+    return case.scope.subject(case.target) if case.subject.is_filled else case.subject
 
 
 def _read(project: Project | None, path: str) -> bytes | None:

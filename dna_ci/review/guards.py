@@ -16,13 +16,12 @@ from dna_ci.checks.patterns import search
 from dna_ci.checks.text import Contains, Length, Matches, TextCheck
 from dna_ci.errors import Invalid
 from dna_ci.model.case import Case, Check
-from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Prompt
 from dna_ci.model.sample import Transcript
+from dna_ci.review.alignment import as_tested
 from dna_ci.review.rows import Cut, Rows, apply
 from dna_ci.run.runner import Runner
 from dna_ci.run.scoring import Scorer
-from dna_ci.sources.prompt_files import fill
 
 _BUCKET = 1024  # Characters of the prompt that share a list of the checks resting on them.
 # Signs that a pattern may depend on text outside its match, and that it may match a line break.
@@ -36,15 +35,16 @@ class Guards:
 
     def __init__(self, prompt: Prompt, cases: Iterable[Case], runner: Runner) -> None:
         self.prompt = prompt
-        by_variables: dict[Frozen | None, list[Case]] = {}
+        by_variables: dict[object, list[Case]] = {}
         for case in cases:
             variables = case.target.ref.vars if case.target.type == "file" else None
-            by_variables.setdefault(variables, []).append(case)
+            alike = case.subject.prompt if case.subject.is_filled else variables
+            by_variables.setdefault(alike, []).append(case)
         self._watches: list[tuple[Prompt, _Watch]] = []
         self.passing = 0
-        for variables, group in by_variables.items():
+        for group in by_variables.values():
             with suppress(Invalid):
-                tested = prompt if variables is None else fill(prompt, variables)
+                tested = as_tested(prompt, group[0])
                 held = (_runnable(case, runner.scorer).on(tested.text) for case in group)
                 passing = [case for case in held if runner.once(case).status == "passed"]
                 self.passing += len(passing)
@@ -53,6 +53,10 @@ class Guards:
     def notice(self, cuts: Sequence[Cut]) -> bool:
         """`cuts` are in order."""
         return any(watch.notices(self._carried(cuts, tested)) for tested, watch in self._watches)
+
+    @cached_property
+    def _rows(self) -> Rows:
+        return Rows(self.prompt)
 
     def _carried(self, cuts: Sequence[Cut], filled: Prompt) -> Sequence[Cut]:
         """Cuts of whole lines of a file, in that file with its variables filled in."""
@@ -66,8 +70,9 @@ class Guards:
         def carried(offset: int) -> int:
             if offset == len(self.prompt.text):
                 return len(filled.text)
-            span = self.prompt.span_at(offset)
-            return line_start(span.line) if offset == span.start else line_start(span.line + 1) - 1
+            line = self._rows.at(offset) + 1
+            is_start = offset == 0 or self.prompt.text[offset - 1] == "\n"
+            return line_start(line) if is_start else max(line_start(line + 1) - 1, line_start(line))
 
         return [Cut(carried(cut.start), carried(cut.end)) for cut in cuts]
 

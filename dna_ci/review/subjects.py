@@ -33,7 +33,7 @@ def cases_by_prompt(project: Project) -> dict[PromptId, list[Case]]:
 def prompt_at(scope: Scope, key: PromptId) -> Prompt:
     """A prompt as it is written: a file's variables are not filled in."""
     if key.is_file:
-        return scope.project.file(key.name)
+        return scope.project.written(key.name)
     return scope.compose(PromptRef(key.name, key.scope, key.tenant))
 
 

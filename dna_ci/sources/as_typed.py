@@ -28,7 +28,7 @@ _TEXT = {
     "Dataset": _paths("agent") + _paths(f"{_ITEM} {_OWN}", "spec.items.*"),
     "Experiment": _paths(f"{_TARGET} agent dataset test_end_user.*"),
     "Access": _paths("test_users.*.* permissions.*.users.*"),
-    "Suite": _paths("name description prompt model messages.*.content test_end_user.*")
+    "Suite": _paths("name description prompt model messages.*.content")
     + _paths(f"{_ITEM} expected.* name description skip_reason tags.*", "spec.cases.*")
     + _paths(f"{_ITEM} {_OWN}", "spec.dataset.items.*"),
 }

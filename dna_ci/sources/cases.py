@@ -45,7 +45,7 @@ def written_case(
     """Its `evaluators` are the checks that its suite gives it."""
     whole, faults = rubrics.with_rubrics(spec, tree, place.path) if tree else (spec, [])
     whole, unfilled = fill(whole) if fill else (whole, [])
-    scenario = Scenario.parse(whole, is_filled=bool(fill and whole.get("vars")))
+    scenario = Scenario.parse(whole, is_filled=fill is not None)
     checks = written_checks.own_checks(whole)
     if "evaluators" in whole:
         checks = written_checks.given_checks(whole, scenario) + checks
@@ -71,7 +71,7 @@ def in_suite(common: Case, name: str, written: WrittenCase) -> Case:
     scope = common.scope
     target, subject = (own, scope.subject(own)) if own else (common.target, common.subject)
     found = Case(name, place, spec, scope, target, subject, scenario, checks)
-    found = found.aimed(scope) if scenario.context or subject.fill else found
+    found = found.aimed(scope) if scenario.context or subject.fill or target.ref.vars else found
     found = found._replace(critical=True) if spec.get("critical") else found
     return found._replace(state="skipped") if spec.get("skip") else found
 

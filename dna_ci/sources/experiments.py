@@ -1,6 +1,8 @@
 """An experiment as any source writes it: a dataset's items as the cases of a suite."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache, cached_property
 from itertools import islice
 from typing import Any
@@ -8,6 +10,7 @@ from typing import Any
 from dna_ci import limits
 from dna_ci.checks import parse_check
 from dna_ci.documents.document import OWN_API
+from dna_ci.errors import Invalid
 from dna_ci.model.case import Case, Check, Fault, Place, Problem, Scenario, TargetSpec
 from dna_ci.model.dataset import Dataset, Item
 from dna_ci.model.diagnostic import Diagnostic
@@ -35,6 +38,7 @@ class Experiment:
         self._spec, faults = with_rubrics(spec, scope.project.tree, place.path)
         self._faults = conversations.placed(place, faults)
         self._item_faults: list[Diagnostic] = []
+        self._blank = Counter[int]()  # For each evaluator, the items that give it no value.
         gates = _conditions(spec.get("gate", []))
         user = Frozen(spec["test_end_user"]) if "test_end_user" in spec else None
         self._common = common = Case(
@@ -61,6 +65,11 @@ class Experiment:
         suite, place = self.draft, self._common.place
         yield from (*self._faults, *islice(self._item_faults, limits.GUESSES))
         yield from gate_lint.lint_experiment(suite, timed=timed)
+        for index in (at for at, items in self._blank.items() if items == len(suite.cases)):
+            label = self._common.checks[index].label
+            message, hint = f"{label} has a blank value for every item", "fill in its column"
+            problem = Problem(message, hint, "unused-evaluator")
+            yield place.diagnostic(problem, "evaluators", index, subject=label)
         if (user := suite.common.scenario.end_user) and user not in self._scope.access().test_users:
             name = user["end_user_id"]
             message = f"Access does not list the test user {name!r} with these same values"
@@ -75,7 +84,10 @@ class Experiment:
         variables, faults = self._variables(item), list[Fault]()
         filled: dict[int, Check | None] = {}
         if is_filled := bool(variables or self._scope.is_templated):
-            whole, filled, faults = self._filled(item, {**whole, "vars": variables})
+            whole, filled, faults = self._filled(
+                item, {**whole, "vars": variables} if variables else whole
+            )
+            self._blank.update(index for index, check in filled.items() if check is None)
         scenario = Scenario.parse(whole, common.scenario.end_user, is_filled=is_filled)
         has = bool(scenario.expected or scenario.facts), bool(scenario.context)
         # A filled evaluator is the item's own check, since to edit a variable is to edit the item.
@@ -88,7 +100,11 @@ class Experiment:
         checks = (*self._applying(*has, tuple(filled)), *own)
         flags = common.scores_count, bool(item.spec.get("critical"))
         case = Case(item.name, item.place, written, *common[3:6], scenario, checks, "runs", *flags)
-        case = case.aimed(scope) if scenario.context or case.subject.fill else case
+        case = (
+            case.aimed(scope)
+            if scenario.context or case.subject.fill or case.target.ref.vars
+            else case
+        )
         faults += [(case.subject.problem, ())] if case.subject.problem else []
         self._item_faults += (item.place.diagnostic(p, *at, subject=item.name) for p, at in faults)
         return case
@@ -125,9 +141,13 @@ class Experiment:
     def _blanks(self) -> dict[str, str]:
         """A blank cell is empty text, unless the target or the agent has such a variable."""
         assert self._dataset
-        given = self._scope.variables(self._common.target)
-        names = (name for item in self._dataset.items for name in item.others)
-        return {name: "" for name in names if name not in given}
+        target, used = self._common.target, self._dataset.keys.variables
+        given, text = self._scope.variables(target), str((self._spec, target.settings))
+        with suppress(Invalid):
+            text += self._scope.project.file(target.ref.path).text if target.ref.path else ""
+        names = {name: "" for item in self._dataset.items for name in item.others}
+        known = (name for name in islice(names, limits.FAULTS) if name in used or name in text)
+        return {name: "" for name in known if name not in given}
 
     def _applying_to(
         self, has_reference: bool, has_context: bool, but: tuple[int, ...]

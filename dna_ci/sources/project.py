@@ -360,19 +360,23 @@ class Project:
         try:
             first = self.at(self._sources[0].choose(self, name, agent))
         except Invalid:
-            if other := self.other(name, agent):
-                return other
-            raise
+            other, firsts = self.other(name, agent), map(self.at, self._sources[0].find(self))
+            if other is None or any(_is_meant(scope, name, agent) for scope in firsts):
+                raise
+            return other
         is_there = self.tree.kind(first.path) is not None
         other = self.other(name, agent) if agent or not is_there else None
         if other and agent and is_there and agent in first.all_agents():
             raise several("agent", agent, [first, other])
         return other or first
 
+    def others(self) -> list[Scope]:
+        """The scopes of every source but the first."""
+        return [self.load(each, id) for each in self._sources[1:] for id in each.find(self)]
+
     def other(self, name: str | None, agent: str | None = None) -> Scope | None:
         """The scope of a later source with this name and agent. With neither, the first of them."""
-        found = (self.load(each, id) for each in self._sources[1:] for id in each.find(self))
-        having = [s for s in found if name in (None, s.name) and agent in (None, *s.all_agents())]
+        having = [scope for scope in self.others() if _is_meant(scope, name, agent)]
         if having[1:] and (wanted := agent or name):
             raise several("agent" if agent else "name", wanted, having)
         return next(iter(having), None)
@@ -460,6 +464,10 @@ class Sides(NamedTuple):
             return side.counterpart(scope)
         old = self.before(scope)
         return old and side.counterpart(old)
+
+
+def _is_meant(scope: Scope, name: str | None, agent: str | None) -> bool:
+    return name in (None, scope.name) and (agent is None or agent in scope.all_agents())
 
 
 def diagnose(scopes: Collection[Scope]) -> list[Diagnostic]:

@@ -20,18 +20,18 @@ class NoScope(Invalid):
 
 def roots(workspace: Workspace, tree: Tree) -> list[str]:
     """The folders of scopes in a tree. What only the base gets wrong is no error."""
-    found = workspace.roots(tree)
-    if any(basename(root) != LAYOUT.folder for root in found) and (
-        workspace.loose_files(workspace.tree) or workspace.loose_files(tree)
-    ):
-        # `--path` may name a folder for its suite files alone.
-        found = [root for root in found if _surely_holds_scopes(tree, root)]
+    found = [root for root in workspace.roots(tree) if _is_ours(workspace, tree, root)]
     return [_holding_scopes(tree, root) for root in found] if tree is workspace.tree else found
 
 
-def _surely_holds_scopes(tree: Tree, root: str) -> bool:
+def _is_ours(workspace: Workspace, tree: Tree, root: str) -> bool:
+    """`--path` may name a folder for its suite files alone."""
+    trees = (workspace.tree, tree)
+    if basename(root) == LAYOUT.folder or not any(map(workspace.loose_files, trees)):
+        return True
     signs = SCOPE_ENTRIES - {"agents", "experiments"}  # Any project may have such folders.
-    return any(not signs.isdisjoint(tree.entries(join(root, name))) for name in tree.entries(root))
+    folders = (root, *(join(root, name) for name in tree.entries(root)))
+    return any(not signs.isdisjoint(tree.entries(folder)) for folder in folders)
 
 
 def _holding_scopes(tree: Tree, root: str) -> str:
@@ -104,5 +104,7 @@ def _search_order(workspace: Workspace) -> Iterator[Sequence[str]]:
         if len(found) == 1:
             raise
     else:
+        if not _is_ours(workspace, workspace.tree, nearest):
+            raise NoScope(f"no DNA scope was found in {nearest or '.'}")
         yield [_holding_scopes(workspace.tree, nearest)]
     yield roots(workspace, workspace.tree)

@@ -109,7 +109,6 @@ class SuiteAgent:
 
     def version(self) -> Agent:
         template, own = self.template, self.equipment
-        names = tuple(str(tool.get("function", tool)["name"]) for tool in own.tools)
         rest = {trait.name: trait.value for trait in own.traits if trait.name != "model"}
         rest["messages"] = [(message.role, dict(message.more)) for message in template.messages]
         rest["engine"] = template.engine
@@ -118,7 +117,7 @@ class SuiteAgent:
         files |= {tree.resolve(path): text for path, text in files.items()}
         spec = {key: self._spec[key] for key in _KEYS if key in self._spec}
         recipe = as_json([self._document.path, spec, files])
-        return Agent(template.prompt.text, own.model, names, rest, recipe)
+        return Agent(template.prompt.text, own.model, own.tool_names, rest, recipe)
 
     def files(self) -> list[str]:
         """Those that it is read from, beside the suite file."""

@@ -46,10 +46,13 @@ class Contents:
     @cached_property
     def variables(self) -> dict[str, Mapping[str, Any]]:
         """Those of each case and item, by its name."""
-        items = (item for dataset in self.datasets.values() for item in dataset.items)
-        found: dict[str, Mapping[str, Any]] = {i.name: {**i.others, **i.own_vars} for i in items}
-        named = enumerate(written.named_cases(self._suite))
-        sound = (each for index, each in named if index not in self._suite.bad_cases)
+        found: dict[str, Mapping[str, Any]] = {}
+        for dataset in self.datasets.values():
+            for item in dataset.items:
+                named = {head: item.values.get(key) for head, key in dataset.headings.items()}
+                found[item.name] = {**named, **item.others, **item.own_vars}
+        own = enumerate(written.named_cases(self._suite))
+        sound = (each for index, each in own if index not in self._suite.bad_cases)
         return found | {name: case.get("vars", {}) for name, case, _ in sound}
 
     @cached_property

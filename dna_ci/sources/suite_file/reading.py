@@ -64,7 +64,7 @@ def read_suites(path: str, data: bytes) -> list[SuiteDocument]:
             document.kind, document.name = "Suite", name
             found.append(_checked(SuiteDocument(name, document, index), value, parsed.repeats_key))
     message, hint = "the file holds no suite", "restore its content, or remove it"
-    return found or unread(path, Diagnostic("empty-file", path, 1, message, hint))
+    return found or unread(path, Diagnostic("missing-key", path, 1, message, hint))
 
 
 def unread(path: str, fault: Diagnostic, data: bytes = b"") -> list[SuiteDocument]:

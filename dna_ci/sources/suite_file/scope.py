@@ -59,6 +59,10 @@ class SuiteScope(Scope):
         return self._contents.datasets if self._contents else {}
 
     def diagnostics(self) -> list[Diagnostic]:
+        return [*self._diagnostics]
+
+    @cached_property
+    def _diagnostics(self) -> list[Diagnostic]:
         found = [*self.written.faults, *(self._contents.lint() if self._contents else ())]
         self.project.allowance.check()
         # The suite's own checks are every case's, and their faults are told once.
@@ -146,7 +150,7 @@ class SuiteScope(Scope):
 
     def unread(self) -> dict[str, Unreadable]:
         said = {found.message for found in self.diagnostics()}  # Reading is what finds them.
-        own = self.draws_on()
+        own = self.draws_on() if self.project.tree.unread else ()
         return {
             path: why
             for path, why in self.project.tree.unread.items()
@@ -220,7 +224,7 @@ class SuiteScope(Scope):
         if not (lacking and self._contents):
             return {}
         now = self._contents.variables.get(case.name, Frozen())
-        gone = (value for name, value in case.asked.vars.items() if name not in now)
+        gone = (value for name, value in case.asked.vars.items() if value and name not in now)
         kept = all(value in now.values() for value in gone)
         return {name: now[name] for name in lacking if name in now} if kept else {}
 

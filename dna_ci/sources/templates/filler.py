@@ -1,18 +1,20 @@
 """Puts a case's variables into its own input and checks."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from dna_ci.files.tree import Unreadable
 from dna_ci.model.case import Fault, Keys, Problem
 from dna_ci.sources.templates import syntax
-from dna_ci.sources.templates.syntax import BadTemplate, Variables
+from dna_ci.sources.templates.syntax import Variables
 from dna_ci.sources.templates.text import Text, placed
 
 # The keys that hold a template, in a case and at any depth inside these.
 _SAID = ("input", "content", "conversation", "user", "simulated_user", "goal")
 _EXPECTED = ("expected", "expected_facts", "checks", "evaluators", "value", "rubric")
 _OF_ANY_SHAPE = ("arguments", "with")
+_OPENING = r"""\{\{[-\s(]*[\w"']|\{%[-\s]*\w"""
 _NUMERIC = ("min_length", "max_length")
 
 
@@ -23,9 +25,11 @@ class Filler:
     def case(
         self, written: Mapping[str, Any], *, is_data: bool = False
     ) -> tuple[Mapping[str, Any], list[Fault]]:
-        """In a case that `is_data`, only known names are filled, and nothing is a fault."""
-        if not (self._given or written.get("vars")):
-            return written, []
+        """In a case that `is_data`, only known names are filled, and nothing is a fault.
+
+        So it is with one that has no variables but `input`, `context` and `expected`.
+        """
+        is_data = is_data or not (self._given or written.get("vars"))
         walk = _Walk(self._engine, self._parse, self._variables(written), is_data)
         found = {**written}
         if "input" in written:  # First, so that a check which quotes it gets it filled in.
@@ -37,9 +41,9 @@ class Filler:
     def evaluators(
         self, item: Mapping[str, Any], written: Sequence[Mapping[str, Any]]
     ) -> tuple[Sequence[Mapping[str, Any]], list[Fault]]:
-        if not (self._given or item.get("vars")):
-            return written, []
-        walk = _Walk(self._engine, self._parse, self._variables(item, with_input=True), False)
+        """A column that an item leaves blank is empty text."""
+        variables = self._variables({"expected": "", "context": "", **item}, with_input=True)
+        walk = _Walk(self._engine, self._parse, variables, not (self._given or item.get("vars")))
         return walk.filled(written, ("evaluators",)), walk.faults
 
     def _variables(self, written: Mapping[str, Any], *, with_input: bool = False) -> Variables:
@@ -81,21 +85,14 @@ class _Walk:
             # Patterns and JSON have single braces of their own.
             if self._is_data or (engine == "format" and not is_said and "{{" not in text):
                 return syntax.fill(text, engine, self.variables, is_strict=False)
-            return self._render(text, is_said)
+            # A check may well ask that a reply hold no `{{`, or nothing like `{{.*}}`.
+            is_template = is_said or re.search(_OPENING, text)
+            return self._parse(text).render(self.variables) if is_template else text
         except Unreadable as error:
             name = next(str(key) for key in reversed(at) if not isinstance(key, int))
             told = placed(error, f"`{name}`", None)
             self.faults.append((Problem(told.message, told.hint or "", told.code), at))
             return text
-
-    def _render(self, text: str, is_said: bool) -> str:
-        try:
-            template = self._parse(text)
-        except BadTemplate as error:
-            if is_said or error.code != "bad-template" or "}}" in text:
-                raise
-            return text  # Such as a check that a reply has no `{{`.
-        return template.render(self.variables)
 
     def _whole(self, text: str) -> Any:
         """An argument that is one placeholder keeps the variable's type."""

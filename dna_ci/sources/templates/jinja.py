@@ -6,7 +6,7 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib.util import find_spec
 from threading import Lock
@@ -37,9 +37,12 @@ class Jinja:
         answer = self._ask(text, {"scan": text}, {})
         return answer["names"], answer["named"]
 
-    def render(self, source: str, variables: Mapping[str, Any], *, is_strict: bool) -> str:
+    def render(
+        self, source: str, variables: Mapping[str, Any], names: Iterable[str], *, is_strict: bool
+    ) -> str:
         """`source` is the JSON of the files, among which the text has the name "", and links."""
-        request = {"source": source, "variables": variables, "is_strict": is_strict}
+        used = {name: variables[name] for name in names if name in variables}
+        request = {"source": source, "variables": used, "is_strict": is_strict}
         return str(self._ask(source, request, variables)["text"])
 
     def _ask(self, key: str, request: object, variables: Mapping[str, Any]) -> Any:

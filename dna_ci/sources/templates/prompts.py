@@ -93,7 +93,7 @@ class PromptTemplate:
         subject = subject._replace(prompt=prompt, error=None, fault=None)
         said = self._input(asked, turns, merged)
         written = Frozen(case.written, **({"vars": merged} if merged else {}))
-        if turns or (case.scenario.own and said):
+        if turns or case.scenario.input != asked.input:
             written["input"] = as_written(said) if isinstance(said, tuple) else said
         scenario = asked._replace(input=said, vars=merged)
         scenario = scenario if scenario == asked else scenario._replace(own=asked)

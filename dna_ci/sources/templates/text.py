@@ -35,8 +35,7 @@ class Text:
         """With `tests_too`, even to test a variable that is missing is an error."""
         self._refuse(variables)
         if self.is_jinja:
-            used = {name: variables[name] for name in self.names if name in variables}
-            return self._jinja.render(self._source, used, is_strict=tests_too)
+            return self._jinja.render(self._source, variables, self.names, is_strict=tests_too)
         return syntax.fill(self.text, self._engine, variables)
 
     def whole(self, text: str) -> str:

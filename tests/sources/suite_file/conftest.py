@@ -1,0 +1,1 @@
+from tests.support.suite_files import echo  # noqa: F401
