@@ -49,7 +49,7 @@ def prompt(args: Namespace, context: Context) -> int:
         console.exact(published_prompt(context, args.scope, ref))
         return Exit.PASS
     scope = context.head.one(args.scope)
-    if args.agent and args.agent not in scope.all_agents():
+    if args.agent and args.agent not in scope.agents(args.tenant):
         scope = context.head.other(args.scope, args.agent) or scope
     console.warn(scope.prompt_diagnostics(args.tenant))
     if args.tenant and args.tenant not in scope.tenants():

@@ -22,7 +22,7 @@ from dna_ci.sources.suite_file.reading import SuiteDocument
 from dna_ci.sources.templates.syntax import BadTemplate
 
 
-class Contents:
+class SuiteContents:
     def __init__(self, scope: Scope, suite: SuiteDocument, agent: SuiteAgent) -> None:
         self._scope, self._suite, self._agent = scope, suite, agent
         self._spec, self._place = suite.spec, written.suite_place(suite)

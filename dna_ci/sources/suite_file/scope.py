@@ -18,7 +18,7 @@ from dna_ci.model.prompt import Prompt
 from dna_ci.model.suite import Suite
 from dna_ci.sources.project import READS_A_FILE, LostGate, Part, Project, Scope, ScopeId, Source
 from dna_ci.sources.suite_file.agent import SuiteAgent
-from dna_ci.sources.suite_file.contents import Contents
+from dna_ci.sources.suite_file.contents import SuiteContents
 from dna_ci.sources.suite_file.reading import SuiteDocument
 from dna_ci.sources.templates.library import BY_SUFFIX
 from dna_ci.sources.templates.syntax import engine_for
@@ -43,8 +43,8 @@ class SuiteScope(Scope):
         return SuiteAgent(self.name, self.written.document, self.project.templates)
 
     @cached_property
-    def _contents(self) -> Contents | None:
-        return None if self.fatal() else Contents(self, self.written, self.own)
+    def _contents(self) -> SuiteContents | None:
+        return None if self.fatal() else SuiteContents(self, self.written, self.own)
 
     @property
     def suites(self) -> Mapping[str, Suite]:

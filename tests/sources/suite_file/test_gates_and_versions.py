@@ -108,7 +108,7 @@ def test_judge_agreement_scores_saved_replies(folder):
     folder.write("d.csv", "text,reply,label\na,{},pass\nb,no,fail\n")
     suite(folder, messages=SUMMARISE, model=MODEL, checks=[{"type": "is_json"}], dataset="d.csv")
     found = folder.run("judge", "agreement", "support", "--json").json
-    assert (found["together"]["agreement"], found["disagreements"]) == (1, [])
+    assert (found["all"]["agreement"], found["disagreements"]) == (1, [])
 
 
 def test_the_whole_agent_is_its_version(gated, echo):
