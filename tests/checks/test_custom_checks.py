@@ -142,6 +142,12 @@ def test_an_edit_to_the_code_is_a_relaxation(repo, registered, edited):
     assert (report["exit_code"], found) == (1, [("own", "relaxed", edited)])
 
 
+def test_a_comment_or_a_new_layout_is_no_edit(repo):
+    shop(repo, "return 'receipt' in given['reply']")
+    code(repo, 'return ("receipt" in given["reply"])  # The law asks for it.')
+    assert check(repo, *PYTHON)["weakened"] == []
+
+
 def test_new_code_scores_the_cached_replies_again(repo, model, check_live):
     code(live_scope(repo, checks=[CUSTOM]), "return True")
     model.script = lambda call: "Hello"
@@ -206,3 +212,15 @@ def test_the_library_takes_functions(folder):
     for checks, wanted in (({"mine": named}, ["passed", "failed"]), (None, ["error"] * 2)):
         rows = run_suite(Kernel(folder.path), "shop", "all", checks=checks)["spec"]["results"]
         assert [row["status"] for row in rows[:2]] == wanted
+
+
+def test_a_scalar_of_an_array_library_is_read_and_a_misspelt_score_is_not_dropped(repo):
+    scalar = "of = lambda v: type('Scalar', (), {'shape': (), 'item': lambda _: v})()"
+    shop(repo, "return True")
+    for body, wanted in (
+        (f"{scalar}; return of(False)", 1),
+        (f"{scalar}; return {{'passed': of(True), 'score': of(0.5)}}", 0),
+        ("return {'passed': True, 'Score': 0.1}", 3),
+        ("return {'passed': True, 'details': 0.1}", 0),
+    ):
+        assert code(repo, body).run("eval", "run", "all", *PYTHON).code == wanted, body
