@@ -10,7 +10,7 @@ from dna_ci.model.sample import Score, Transcript, Turn
 from dna_ci.model.turns import as_json, as_written
 
 # What the code is told of a case. Each is part of `Case.key`, so an edit to it affects the case.
-_TOLD = ("input", "expected", "expected_facts", "context")
+_TOLD = ("input", "expected", "expected_facts", "context", "vars")
 _ANSWER = ("passed", "score", "reason")
 _FORMS = "give true, false or {passed, score, reason}, with a score from 0 to 1"
 

@@ -1,12 +1,13 @@
 """Says what an edit does to a case or an item: nothing, an update, or a relaxation."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from dna_ci.comparison.sampling import usual_samples
-from dna_ci.model.case import Case, Check, Scenario
+from dna_ci.model.case import OFFLINE_TARGETS, Case, Check
 from dna_ci.model.diagnostic import Note
+from dna_ci.model.frozen import Frozen
 from dna_ci.model.sample import BROKEN, Sample
 from dna_ci.run.runner import Runner
 
@@ -86,23 +87,28 @@ def _probes(edit: Revision, runner: Runner) -> list[Case]:
     old, new, before = edit
     if not (before and runner.can_replay(new.target) and old.target == new.target):
         return []
-    was, now = old.scenario, new.scenario
+    was, now = old.asked, new.asked
     as_many = len(now.facts) >= len(was.facts) and bool(now.expected) >= bool(was.expected)
     changed = _changed_checks(old, new)
-    if old.critical or changed is None or not as_many or question_of(was) != question_of(now):
+    if old.critical or changed is None or not as_many or question_of(old) != question_of(new):
         return []
-    probe = new._replace(scope=before.scope, target=before.target, subject=before.subject)
     readers = tuple(check for check in old.checks if check in new.checks and check.reads_reference)
     references = [now._replace(expected=(), facts=(f,)) for f in now.facts if f not in was.facts]
     references += [now._replace(facts=())] * (was.expected != now.expected and not references)
-    probes = [probe._replace(checks=(check,)) for _, check in changed]
-    return probes + [
-        probe._replace(scenario=each, checks=readers) for each in references if readers
-    ]
+    probes = [new._replace(checks=(check,)) for _, check in changed]
+    probes += [new._replace(scenario=each, checks=readers) for each in references if readers]
+    return [probe.aimed(before.scope, before.target) for probe in probes]
 
 
-def question_of(scenario: Scenario) -> Scenario:
-    return scenario._replace(expected=(), facts=())
+def question_of(case: Case) -> Hashable:
+    """A variable is a part of it by what it fills in, unless the team's code may read it."""
+    scenario, is_read = (
+        case.scenario,
+        case.code or case.target.type not in (*OFFLINE_TARGETS, "llm"),
+    )
+    variables = scenario.vars if is_read else Frozen()
+    prompt = case.subject.prompt if case.subject.is_filled else None
+    return scenario._replace(expected=(), facts=(), vars=variables, own=None), prompt
 
 
 def _changed_checks(old: Case, new: Case) -> list[tuple[Check, Check]] | None:

@@ -96,7 +96,7 @@ def _verdicts(
 def _narrowed(edit: Revision) -> Revision:
     """Leaves out the checks that the edit has no say in, which the item may fail as before."""
     old, new, before = edit
-    if question_of(old.scenario) != question_of(new.scenario) or old.critical != new.critical:
+    if question_of(old) != question_of(new) or old.critical != new.critical:
         return edit
     idle = {c for c in old.checks if c in new.checks and not c.reads_reference}
     forms = [
@@ -106,7 +106,7 @@ def _narrowed(edit: Revision) -> Revision:
 
 
 def _own_part(item: Case) -> _Part:
-    return item.scenario, item.checks[len(_evaluators(item)) :]
+    return item.asked, item.checks[len(_evaluators(item)) :]
 
 
 def _is_gone(former: Suite, scope: Scope) -> bool:
@@ -129,7 +129,8 @@ def _twins(former: Suite, suite: Suite) -> dict[str, Case]:
 
 
 def _asked(item: Case) -> Hashable:
-    return item.scenario.input, item.scenario.script, item.scenario.simulated_user
+    asked = item.asked
+    return asked.input or asked.vars, asked.script, asked.simulated_user
 
 
 def _weakened(
@@ -157,7 +158,7 @@ def _updated(merged: Comparison, updates: dict[str, _Update]) -> Comparison:
         (scenario, own), new = update.now, update.item
         checks = (*_evaluators(case), *own)
         case = case._replace(name=new.name, place=new.place, written=new.written)
-        return old._replace(case=case._replace(scenario=scenario, checks=checks))
+        return old._replace(case=case._replace(scenario=scenario, checks=checks).aimed(case.scope))
 
     pairs = list(map(pair, merged.pairs)) if updates else merged.pairs
     return merged._replace(
@@ -238,7 +239,7 @@ def _differences(old: Suite, new: Suite) -> Iterator[str]:
     if _gates(old.gates) != _gates(new.gates):
         yield f"gate from {_gates(old.gates)} to {_gates(new.gates)}"
     yield from (name for name, value in fields(old).items() if value != fields(new)[name])
-    was, now = ({case.name: case.written for case in side.cases} for side in (old, new))
+    was, now = ({case.name: _as_written(case) for case in side.cases} for side in (old, new))
     groups = {
         "no longer runs": [name for name in was if name not in now],
         "edits": [name for name in was if name in now and was[name] != now[name]],
@@ -246,6 +247,11 @@ def _differences(old: Suite, new: Suite) -> Iterator[str]:
     }
     for verb, names in (group for group in groups.items() if group[1]):
         yield f"dataset {new.dataset_name!r} {verb} {listed(names, 5)}"
+
+
+def _as_written(item: Case) -> object:
+    """Without the messages and the variables that its agent put in."""
+    return item.asked, {k: v for k, v in item.written.items() if k not in ("input", "vars")}
 
 
 def _gates(gates: Sequence[Condition]) -> str:

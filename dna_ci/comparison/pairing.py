@@ -243,7 +243,7 @@ def former_of(base: Scope | None, head: Scope, suite: Suite) -> Suite | None:
     olds = [*base.experiments.values()] if base else []
 
     def is_like(old: Suite) -> bool:
-        shared = {case.scenario for case in old.cases} & {case.scenario for case in suite.cases}
+        shared = {case.asked for case in old.cases} & {case.asked for case in suite.cases}
         same = old.dataset_name == suite.dataset_name or old.target == suite.target
         return same or 2 * len(shared) > len(old.cases)
 
@@ -279,8 +279,8 @@ def _against_record(gated: Comparison, last_run: LastRun) -> Comparison:
     )
     results = next(filter(None, found), None)
     if results and gated.is_own and former is not suite and not former.errors:
-        olds = {case.name: (case.scenario, case.checks) for case in former.cases}
-        edited = {c.name for c in suite.cases if olds.get(c.name) != (c.scenario, c.checks)}
+        olds = {case.name: (case.asked, case.checks) for case in former.cases}
+        edited = {c.name for c in suite.cases if olds.get(c.name) != (c.asked, c.checks)}
         pairs = gated.against_record(results).pairs
         return gated._replace(
             pairs=[p._replace(before=None) if p.case.name in edited else p for p in pairs]

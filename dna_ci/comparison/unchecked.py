@@ -180,8 +180,6 @@ def _content(tree: Tree, path: str) -> bytes:
 
 def _first_step(scope: Scope, diagnostics: Sequence[Diagnostic]) -> str:
     steps = [f"{error.message}: {error.hint}" for error in scope.unread().values()]
-    errors = (
-        d for d in diagnostics if d.severity == "error" and d.path.startswith(f"{scope.path}/")
-    )
+    errors = (d for d in diagnostics if d.severity == "error" and scope.holds(d.path))
     steps += (f"mend {found.path}:{found.line}: {found.message}" for found in errors)
     return next(iter(steps), "mend the errors that `dna-ci validate` shows")

@@ -60,7 +60,7 @@ def edit(
         texts[dataset.file] = _edited_file(tree, dataset.file, dataset.keys, Edits(rows, added))
     if (own := () if dataset.file else added) or inline:
         text, path = tree.read(dataset.path).decode(), dataset.path
-        texts[tree.resolve(path)] = edit_document(text, dataset.name, path, Edits(inline, own))
+        texts[tree.resolve(path)] = edit_document(text, dataset, Edits(inline, own))
     for path in texts:
         if Path(root, path).read_bytes() != tree.read(path):
             raise Undecided(f"{path} changed while this ran", "run the command again")
@@ -93,13 +93,16 @@ def _edited_file(tree: Tree, path: str, keys: FileKeys, edits: Edits) -> str:
     before = read_file(path, tree.read(path), keys)
     try:
         changed = {i: _cells(values, before, keys, i) for i, values in edits.changed.items()}
-        added = [_cells(values, before, keys, None) for values in edits.added]
+        parts = [({**values}, {**values.get("vars", {})}) for values in edits.added]
+        for values, _ in parts:
+            values.pop("vars", None)  # In a file, each variable is a column.
+        added = [{**_cells(values, before, keys, None), **others} for values, others in parts]
         text = before.file.edited(Edits(changed, added))
     except Invalid as error:
         raise Invalid(f"{path} was left as it is: {error.message}", error.hint) from None
     old = enumerate(before.rows)
     expected = [({**row.values, **edits.changed.get(i, {})}, row.others) for i, row in old]
-    expected += [(dict(values), {}) for values in edits.added]
+    expected += parts
     try:
         after = read_file(path, text.encode(), keys).rows
     except Invalid:

@@ -25,12 +25,15 @@ def find_header(candidates: Sequence[Record], keys: FileKeys) -> int:
     """The index of the candidate that names the input, and most of the other columns."""
     paths = {column: path for column, path in keys.columns.items() if path}
     is_mapped = not paths.keys().isdisjoint(OPENINGS)
-    ranks = []
-    for index, (_, cells) in enumerate(candidates):
+    ranks: list[tuple[int, ...]] = []
+    for index, (line, cells) in enumerate(candidates):
         short = [cell for cell in cells if 0 < len(cell.strip()) < _LONGEST_HEADING]
         mapped = {column for column, path in paths.items() if locate(path, short)[0]}
         named = {column_for(cell) or usually_for(cell) for cell in short} - {None}
-        if not (mapped if is_mapped else named).isdisjoint(OPENINGS):
+        if keys.may_lack_input:
+            known = len(mapped | named | keys.variables.intersection(map(str.strip, short)))
+            ranks += [(known, -line, len(short), -index)] if short else []
+        elif not (mapped if is_mapped else named).isdisjoint(OPENINGS):
             is_ours = not is_mapped and "input" in map(column_for, short)
             ranks.append((len(mapped | named), is_ours, len(short), -index))
             if is_ours:

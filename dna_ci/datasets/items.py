@@ -9,7 +9,7 @@ from typing import Any
 
 from dna_ci.datasets.cells import value_of
 from dna_ci.datasets.columns import COLUMNS, OPENINGS, RUN_COLUMNS, as_yaml, columns_line
-from dna_ci.datasets.reading import NO_INPUT, Contents, Fits, Row, read_file
+from dna_ci.datasets.reading import NO_INPUT, Contents, Fits, Row, is_opened, read_file
 from dna_ci.datasets.rows import BadFile, is_blank
 from dna_ci.datasets.unread import unread_columns
 from dna_ci.documents.document import Document
@@ -28,9 +28,12 @@ def read_dataset(document: Document, tree: Tree, fits: Fits) -> Dataset:
     """Reads a dataset, its own items first. What cannot be read is left out, with an error."""
     spec = document.spec
     keys = FileKeys(spec.get("columns") or {}, spec.get("items_at"))
+    # A suite file adds what its templates ask of the items.
+    keys = keys._replace(**{key: spec[key] for key in FileKeys._fields[2:] if key in spec})
     own, diagnostics = _read_own(document)
     file, rows, notes = None, list[Row](), list[Note]()
-    if any(keys) and "file" not in spec:
+    headings: dict[str, str] = {}
+    if any(keys[:2]) and "file" not in spec:
         at: tuple[str, ...] = ("spec", "columns" if keys.columns else "items_at")
         message = f"`{at[1]}` says how to read a file, and the dataset has none"
         diagnostics.append(document.diagnostic("bad-dataset", message, "add `file`", at))
@@ -42,6 +45,8 @@ def read_dataset(document: Document, tree: Tree, fits: Fits) -> Dataset:
             contents = read_file(file, tree.read(file), keys, fits)
             rows, notes = contents.rows, list(_guesses(file, contents, keys))
             diagnostics += _file_problems(place, contents, keys)
+            whole = ((c, origin) for c, origin in contents.layout.items() if not origin.steps)
+            headings = {heading: column for column, origin in whole for heading in origin.headings}
             del contents  # Its cells take as much memory as the items will.
         except BadFile as error:
             diagnostics.append(_refusal(place, error))
@@ -49,8 +54,8 @@ def read_dataset(document: Document, tree: Tree, fits: Fits) -> Dataset:
             at = ("spec", "file")
             diagnostics.append(document.diagnostic(error.code, error.message, error.hint or "", at))
     items = tuple(_items(document, own, file or "", rows))
-    diagnostics += islice(_item_problems(items), _MOST_DIAGNOSTICS)
-    found = items, tuple(diagnostics), keys, tuple(notes)
+    diagnostics += islice(_item_problems(items, keys), _MOST_DIAGNOSTICS)
+    found = items, tuple(diagnostics), keys, tuple(notes), headings
     return Dataset(document.name, spec.get("agent"), document.path, file, *found)
 
 
@@ -60,7 +65,9 @@ def content_hash(dataset: Dataset) -> str:
 
 def as_json(item: Item) -> dict[str, Any]:
     values = {**item.values, "name": item.name, "status": item.status}
-    return {column: values[column] for column in COLUMNS if column in values}
+    found = {column: values[column] for column in COLUMNS if column in values}
+    variables = item.own_vars or (item.others if values.keys().isdisjoint(OPENINGS) else {})
+    return found | ({"vars": dict(variables)} if variables else {})
 
 
 def name_for(values: Mapping[str, Any], taken: dict[str, int]) -> str:
@@ -82,7 +89,9 @@ def _opening(values: Mapping[str, Any]) -> str:
         return next((str(turn["content"]) for turn in said if turn.get("content") is not None), "")
     if turns := values.get("conversation"):
         return str(turns[0].get("user", ""))
-    return str(values.get("simulated_user", {}).get("goal", ""))
+    if user := values.get("simulated_user"):
+        return str(user.get("goal", ""))
+    return " ".join(map(str, values.get("vars", {}).values()))
 
 
 def _read_own(document: Document) -> tuple[list[Row], list[Diagnostic]]:
@@ -109,7 +118,7 @@ def _items(document: Document, own: list[Row], file: str, rows: list[Row]) -> It
         for position, (line, values, others) in enumerate(found):
             place = Place(path, _Line(line) if in_file else partial(_line, document, line), label)
             spec = {column: values[column] for column in RUN_COLUMNS if column in values}
-            name = values.get("name") or name_for(values, taken)
+            name = values.get("name") or name_for({"vars": others, **values}, taken)
             yield Item(name, values, spec, place, in_file, position, others)
 
 
@@ -155,12 +164,12 @@ def _refusal(place: Place, error: BadFile, *alike: BadFile) -> Diagnostic:
     return place.diagnostic(problem, error.line, subject=error.message)
 
 
-def _item_problems(items: Sequence[Item]) -> Iterator[Diagnostic]:
+def _item_problems(items: Sequence[Item], keys: FileKeys) -> Iterator[Diagnostic]:
     seen = set()
     for item in items:
         if item.name in seen:
             problem = Problem(f"two items are named {item.name!r}", "rename one of them")
             yield item.place.diagnostic(problem._replace(code="duplicate-item"), subject=item.name)
-        elif not item.in_file and item.values.keys().isdisjoint(OPENINGS):
+        elif not (item.in_file or is_opened(item.values, item.own_vars, keys)):
             yield item.place.diagnostic(Problem(*NO_INPUT, "bad-dataset"), subject=item.name)
         seen.add(item.name)

@@ -50,7 +50,7 @@ def choose(file: DatasetFile, keys: FileKeys) -> Layout:
     named, usual = dict[str, list[str]](), dict[str, list[str]]()
     for heading in (each for each in file.headings if each not in taken):
         for found, column in ((named, column_for(heading)), (usual, usually_for(heading))):
-            if column and column not in keys.columns:
+            if column and column not in keys.columns and not _is_variable(heading, column, keys):
                 found.setdefault(column, []).append(heading)
     layout |= {column: Origin(tuple(found), "named") for column, found in named.items()}
     for column in list(_of_another_meaning(file, layout, has_input="input" in usual)):
@@ -61,7 +61,7 @@ def choose(file: DatasetFile, keys: FileKeys) -> Layout:
     for column, (headings, *_) in layout.items():
         if file.is_table and headings[1:]:
             raise twice(column, file.headings[headings[1]])
-    if file.rows and layout.keys().isdisjoint(OPENINGS):
+    if file.rows and layout.keys().isdisjoint(OPENINGS) and not keys.may_lack_input:
         raise no_input(file.rows[0].line, _paths(file.rows[0].cells), keys, "no item has the key")
     return layout
 
@@ -85,6 +85,13 @@ def not_found(column: str, path: str, file: DatasetFile) -> BadFile:
     known = file.headings if file.is_table else _paths(file.rows[0].cells)
     message = f"`columns` reads {column} from {path!r}, which no item has"
     return BadFile(min(file.headings.values(), default=1), message, f"correct it{_listed(known)}")
+
+
+def _is_variable(heading: str, column: str, keys: FileKeys) -> bool:
+    """A heading that a template names, such as `name`, is no column unless it has to be."""
+    if heading not in keys.variables or heading in ("input", "expected", "context"):
+        return False
+    return column != "input" or keys.may_lack_input
 
 
 def _written(column: str, path: str, file: DatasetFile) -> Origin:

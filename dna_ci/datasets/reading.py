@@ -59,7 +59,7 @@ def read_file(path: str, data: bytes, keys: FileKeys, fits: Fits = bool) -> Cont
         raise BadFile(1, "only a .json or .xlsx file has a use for `items_at`", "remove it")
     file: DatasetFile = tables.load("dna_ci.datasets", FORMATS[suffix])(data, keys)
     layout = choose(file, keys)
-    reader, rows, faults = _RowReader(layout, fits), [], []
+    reader, rows, faults = _RowReader(layout, keys, fits), [], []
     for row in file.rows:
         try:
             rows.append(reader.read(row))
@@ -76,7 +76,8 @@ def read_file(path: str, data: bytes, keys: FileKeys, fits: Fits = bool) -> Cont
 
 
 class _RowReader:
-    def __init__(self, layout: Layout, fits: Fits) -> None:
+    def __init__(self, layout: Layout, keys: FileKeys, fits: Fits) -> None:
+        self._keys = keys
         self._fits, self._is_ignored = fits, cache(is_ignored)
         self._has_json = not layout.keys().isdisjoint(_SHAPES)
         self._uses: dict[str, list[tuple[str, Origin]]] = {}
@@ -107,7 +108,7 @@ class _RowReader:
             if is_other and not self._is_ignored(heading) and not isinstance(cell, Unclear):
                 others[heading] = cell if type(cell) is str else plain(cell)
         if self._has_json or not isinstance(values.get("input"), str):
-            _refuse_bad_shape(values, self._fits)
+            _refuse_bad_shape(values, self._fits, is_opened(values, others, self._keys))
         return Row(row.line, values, others or NO_OTHERS)
 
     def _value(self, column: str, origin: Origin, cell: Any) -> Iterator[tuple[str, Any]]:
@@ -122,8 +123,13 @@ class _RowReader:
             yield column, value
 
 
-def _refuse_bad_shape(values: Mapping[str, Any], fits: Fits) -> None:
-    if values.keys().isdisjoint(OPENINGS):
+def is_opened(values: Mapping[str, Any], variables: Mapping[str, Any], keys: FileKeys) -> bool:
+    """Whether an item says what the user says, or has the variables that do."""
+    return not values.keys().isdisjoint(OPENINGS) or bool(keys.may_lack_input and variables)
+
+
+def _refuse_bad_shape(values: Mapping[str, Any], fits: Fits, has_opening: bool) -> None:
+    if not has_opening:
         raise Invalid(*NO_INPUT)
     if not isinstance(values.get("input", ""), str) and not fits({"input": values["input"]}):
         hint = 'write it as [{"role": "user", "content": "Hello"}]'

@@ -57,6 +57,8 @@ def unread_columns(contents: Contents, keys: FileKeys) -> Iterator[tuple[int, st
 
 
 def _likeness(heading: str, layout: Layout, keys: FileKeys) -> Resemblance | None:
+    if heading in keys.variables or heading == "vars":
+        return None
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:200]).lower())
     if column := column_for(heading):
         is_odd = column == "conversation" or (column == "label" and column in layout)

@@ -10,17 +10,23 @@ from yaml import CollectionNode, MappingNode, Mark, Node, ScalarNode, SequenceNo
 from dna_ci.datasets.rows import Edits, line_ending
 from dna_ci.documents.document import OWN_API
 from dna_ci.errors import Invalid
+from dna_ci.model.dataset import Dataset
 
 ItemValues = Mapping[str, Any]
 Splice = tuple[int, int, str]  # Where it starts and ends, and what goes there.
 
 
-def edit_document(text: str, name: str, path: str, edits: Edits) -> str:
-    """A file's text with the Dataset `name` edited."""
-    body = text.removeprefix("\ufeff")
+def edit_document(text: str, dataset: Dataset, edits: Edits) -> str:
+    """A file's text with the items of a Dataset, or of a suite's `dataset`, edited."""
+    body, path = text.removeprefix("\ufeff"), dataset.path
     try:
-        edited = _Editor(body).edited(name, edits)
-        expected = [_changed(each, name, edits) for each in _load(body)]
+        roots = [*yaml.compose_all(body, yaml.CSafeLoader)]
+        index, key = dataset.position, "dataset"
+        if index is None:
+            index, key = [_is_dataset(root, dataset.name) for root in roots].index(True), "spec"
+        edited = _Editor(body).edited(_child(roots[index], key), edits)
+        expected = _load(body)
+        expected[index] = {**expected[index], key: _changed(expected[index][key], edits)}
         same = _load(edited) == expected
     except (yaml.YAMLError, LookupError, ValueError):
         same = False
@@ -48,16 +54,11 @@ def _load(text: str) -> list[Any]:
     return list(yaml.load_all(text, yaml.CSafeLoader))
 
 
-def _changed(data: Any, name: str, edits: Edits) -> Any:
-    """What a document of the file must read as after the edit."""
-    is_dataset = isinstance(data, dict) and data.get("kind") == "Dataset"
-    if not is_dataset or not isinstance(data.get("metadata"), dict):
-        return data
-    if str(data["metadata"].get("name")) != name:
-        return data
-    old = enumerate(data["spec"].get("items") or ())
+def _changed(spec: Any, edits: Edits) -> Any:
+    """What the mapping that holds the items must read as after the edit."""
+    old = enumerate(spec.get("items") or ())
     items = [{**item, **edits.changed.get(position, {})} for position, item in old]
-    return {**data, "spec": {**data["spec"], "items": [*items, *edits.added]}}
+    return {**spec, "items": [*items, *edits.added]}
 
 
 class _Editor:
@@ -69,9 +70,7 @@ class _Editor:
         self._starts = [0, *(found.end() for found in breaks), len(text)]
         self._ends = [*(found.start() for found in breaks), len(text)]
 
-    def edited(self, name: str, edits: Edits) -> str:
-        roots = yaml.compose_all(self._text, yaml.CSafeLoader)
-        spec = _child(next((root for root in roots if _is_dataset(root, name)), None), "spec")
+    def edited(self, spec: MappingNode, edits: Edits) -> str:
         splices: list[Splice] = []
         for position, values in edits.changed.items():
             splices += self._set(_child(spec, "items").value[position], values)

@@ -146,10 +146,9 @@ class OverrideSearch:
 
 
 def _part(report: Report, scope: Scope) -> Report:
-    folder = f"{scope.path}/"
     return Report(
         fail_on=report.fail_on,
-        diagnostics=tuple(found for found in report.diagnostics if found.path.startswith(folder)),
+        diagnostics=tuple(found for found in report.diagnostics if scope.holds(found.path)),
         suites=tuple(suite for suite in report.suites if (suite.base_dir, suite.scope) == scope.id),
         weakened=tuple(weak for weak in report.weakened if weak.scope == scope.name),
         gates=tuple(gate for gate in report.gates if gate.scope == scope.name),

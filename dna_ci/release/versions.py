@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 
 from dna_ci.errors import Invalid
@@ -26,6 +27,7 @@ class Behaviour(NamedTuple):
     offered: str | None = None  # The tools as a model is offered them, in JSON.
     with_context: str | None = None  # The prompt with its `{{context}}`, if it has one.
     tooling: str | None = None  # A hash of all else about its tools, such as an MCP server's.
+    recipe: str | None = None  # What a suite file's agent is rendered from.
 
 
 class Tenancy(NamedTuple):
@@ -56,7 +58,7 @@ class Version(NamedTuple):
     @property
     def details(self) -> list[tuple[str | None, ...]]:
         """What else decides its behaviour, such as a tool's description."""
-        return [own[4:] for own in (self.default, *(t.behaviour for t in self.tenants)) if own]
+        return [own[4:-1] for own in (self.default, *(t.behaviour for t in self.tenants)) if own]
 
     @property
     def is_whole(self) -> bool:
@@ -89,6 +91,7 @@ class RolledBack:
 
     def __init__(self, scope: Scope, agent: str, version: Version) -> None:
         self.name, self._scope, self._agent, self._version = scope.name, scope, agent, version
+        self._restored = cache(scope.restored)
 
     def compose(self, ref: PromptRef, context: Mapping[str, Any] | None = None) -> Prompt:
         name = ref.agent or self._scope.compose(ref).name
@@ -106,6 +109,8 @@ class RolledBack:
         if not today.id or (today.id.scope, today.id.name) != (self.name, self._agent):
             return today
         stored = self._version.behaviour(today.id.tenant)
+        if stored.recipe:
+            return self._restored(stored.recipe).subject(target)
         now = self._scope.equipment(target.ref, self._agent)
         tools = now.tools if stored.offered is None else map(Frozen, json.loads(stored.offered))
         own = Equipment(stored.model, tuple(tools), now.traits if today.tooling else ())
@@ -123,7 +128,9 @@ def version_in(scope: Scope, agent: str) -> Version:
         has = scope.equipment(ref, agent)
         with_room = roomy if roomy != own.prompt else None
         details = json.dumps(has.tools), with_room, digest(has.tooling) if has.tooling else None
-        return Behaviour(own.prompt, own.model, own.tools, digest(own.tool_settings), *details)
+        return Behaviour(
+            own.prompt, own.model, own.tools, digest(own.tool_settings), *details, own.recipe
+        )
 
     default, found = behaviour(None), ((name, behaviour(name)) for name in sorted(scope.tenants()))
     tenants = tuple(

@@ -145,7 +145,7 @@ def _draft(draft: Json) -> Iterator[Line]:
     by = f", model-drafted by {author[6:]}" if author.startswith("model:") else ""
     place = Styled("place", draft["path"], draft["line"])
     yield Line((Styled("subject", draft["name"]), " (", place, prose(by), ")"))
-    for column in ("input", "expected", "expected_facts", "context", "checks", "notes"):
+    for column in ("input", "vars", "expected", "expected_facts", "context", "checks", "notes"):
         value = draft.get(column, [])
         for each in value if isinstance(value, list) else [value]:
             text = str(each).replace("\n", "\\n")
