@@ -130,6 +130,8 @@ class LlmJudge(Judged):
         reference = "" if template == "relevance" else _reference(case.scenario)
         if template == "factuality" and not reference:
             source, reference = "", source
+        retrieved = (t.text for t in (*transcript.before, *transcript.turns) if t.role == "context")
+        source = "\n\n".join(filter(None, (source, *retrieved)))
         material = {"source": source, "reference": reference}
         return self._grade(case, transcript, ask, criteria, material)
 

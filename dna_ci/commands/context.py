@@ -67,6 +67,9 @@ class Context:
     def _sources(self) -> list[Source]:
         return open_sources(self.workspace, self.host.env)
 
+    def _open_past(self) -> Any:
+        return load("dna_ci.commands", "app_history.AppHistory")(self, self._closing)
+
     def _open_code(self) -> Code:
         host, opening = self.host, load("dna_ci.run", "check_code.CheckCode")
         code: Code = opening(self.settings.live, host.checks, host.cwd, host.env, host.redactor)
@@ -78,6 +81,8 @@ class Context:
 
         host = self.host
         calls = Calls(self.settings.live, host.env, host.redactor, notes)
-        caller = LiveCaller(calls, scorer, host.progress, host.cwd, host.objects, host.kernel)
+        caller = LiveCaller(
+            calls, scorer, host.progress, host.cwd, host.objects, host.kernel, self._open_past
+        )
         self._closing.callback(caller.close)
         return caller

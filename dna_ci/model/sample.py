@@ -10,6 +10,7 @@ Ending = Literal["complete", "refused", "cut_off", "endless"]  # The last passed
 BROKEN = ("failed", "error")
 # The roles of a conversation. Before an app's streamed answer stands what came with it, under
 # others: "aside", "activity" for the work of its own tools, and "lines" for the stream as it came.
+# What an app says that it retrieved is "context", which only judges read.
 SPEAKERS = ("system", "user", "assistant", "tool")
 
 

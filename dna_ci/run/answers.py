@@ -29,10 +29,14 @@ _LOGIN = r"(?is)\s*<.*<input[^<>]*\btype=[\"']?password"
 
 def read(body: bytes | str, content_type: str = "") -> Transcript:
     """Reads an app's answer, and its `tool_calls` if it is a JSON object that has them."""
+    text = text_of(body, content_type)
+    return streams.read(text, content_type) or Transcript.of(text, streams.calls_in(parsed(text)))
+
+
+def text_of(body: bytes | str, content_type: str) -> str:
     if len(body) > limits.REPLY_BYTES:
         raise too_large("the target")
-    text = body if isinstance(body, str) else _decoded(body, content_type)
-    return streams.read(text, content_type) or Transcript.of(text, streams.calls_in(parsed(text)))
+    return body if isinstance(body, str) else _decoded(body, content_type)
 
 
 def is_silent(reply: Transcript, checks: Sequence[Check]) -> bool:

@@ -21,7 +21,7 @@ class Calls:
         self._lock = Lock()
 
     def post(
-        self, url: str, headers: Mapping[str, str], body: Mapping[str, Any], *, model: bool = False
+        self, url: str, headers: Mapping[str, str], body: Any, *, model: bool = False
     ) -> Response:
         """Calls an app, or a `model`, whose server may report a failure inside a 200."""
         from dna_ci.run.transport import Transport

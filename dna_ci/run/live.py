@@ -25,7 +25,7 @@ from dna_ci.run.runner import Draw, not_run, scoring_key
 from dna_ci.run.scoring import Scorer, no_model
 from dna_ci.run.simulated_user import with_inventions
 from dna_ci.run.targets import built_in
-from dna_ci.run.targets.apps import Apps
+from dna_ci.run.targets.apps import Apps, Past
 from dna_ci.run.unwrapping import without_reasoning
 from dna_ci.wording import count, listed
 
@@ -44,13 +44,14 @@ class LiveCaller:
         folder: str,
         objects: Mapping[str, Any],
         kernel: Callable[[PromptSource], object],
+        past: Callable[[], Past],
     ) -> None:
         self._calls, self._scorer, self._progress = calls, scorer, progress
         self._options, self._budget = calls.options, calls.budget
         self._models = Models(calls)
         self._printing = partial(workers.printing_to_stderr, calls.redact.error)
         with self._printing() if calls.options.targets else nullcontext():
-            self._apps = Apps(calls, folder, objects, kernel)
+            self._apps = Apps(calls, folder, objects, kernel, past)
         variables = (*(p.address_variable for p in PROVIDERS.values()), DEPLOYMENT_VARIABLE)
         self._addresses = tuple(map(calls.env.get, variables))
         self._objects = frozenset(objects)

@@ -21,25 +21,59 @@ _BLANK_RANK = (2, -1)  # An empty `text` still outranks a `message`.
 def read(text: str, content_type: str) -> Transcript | None:
     """The reply that a text streams, or None if it is no stream."""
     text = re.sub(r"\r\n?", "\n", text)
-    lines = [line for line in text.split("\n") if line]
-    has_only_events = all(re.match("(data|event|id|retry)?:", line) for line in lines)
+    if (events := _as_server_sent(text, content_type)) is not None:
+        return _with_lines(joined(events), text)
+    if events := _as_vercel(text):
+        return joined(events)
+    fields = list(fields_of(events)) if (events := _as_json_lines(text)) else []
+    # Lines in which nothing is named like a part of a stream are records, and stay whole.
+    if any(f.rank or f.part in ("reasoning", "tool") for f in fields) or reports_error(fields):
+        reply = joined(events)
+        if is_blank(reply.text) or reply.tool_calls or not _are_records(fields):
+            return _with_lines(reply, text)
+        return Transcript((Turn("aside", reply.text), Turn("assistant", text)), reply.ending)
+    return None
+
+
+def events_in(text: str, content_type: str) -> list[Any] | None:
+    """Each event of a stream, or None if the text is no stream."""
+    text = re.sub(r"\r\n?", "\n", text)
+    events = _as_server_sent(text, content_type)
+    return (_as_vercel(text) or _as_json_lines(text) or None) if events is None else events
+
+
+def is_failure(event: Any) -> bool:
+    return _fails(list(fields_of(event)))
+
+
+def _fails(fields: list[Field]) -> bool:
+    return reports_error(fields) or declines(fields)
+
+
+def _lines(text: str) -> list[str]:
+    return [line for line in text.split("\n") if line]
+
+
+def _as_server_sent(text: str, content_type: str) -> list[Any] | None:
+    has_only_events = all(re.match("(data|event|id|retry)?:", line) for line in _lines(text))
     is_whole_events = has_only_events and re.search(r"\n\n|\n$", text) and re.match(_EVENTS, text)
-    if "event-stream" in content_type or is_whole_events:
-        return _with_lines(joined(list(_server_sent(text))), text)
+    return list(_server_sent(text)) if "event-stream" in content_type or is_whole_events else None
+
+
+def _as_vercel(text: str) -> list[Any]:
+    lines = _lines(text)
     if re.match(r'[039fg]:["{]', text) and all(re.match(r'\w:["{[]', line) for line in lines):
         values = [(_VERCEL.get(line[0], "context"), parsed(line[2:])) for line in lines]
         if all(isinstance(value, str | dict | list) for _, value in values):
-            return joined([{key: value} for key, value in values])
+            return [{key: value} for key, value in values]
+    return []
+
+
+def _as_json_lines(text: str) -> list[Any]:
+    lines = _lines(text)
     if lines[1:] and all(line[0] == "{" and isinstance(parsed(line), dict) for line in lines):
-        events = list(map(parsed, lines))
-        fields = list(fields_of(events))
-        # Lines in which nothing is named like a part of a stream are records, and stay whole.
-        if any(f.rank or f.part in ("reasoning", "tool") for f in fields) or reports_error(fields):
-            reply = joined(events)
-            if is_blank(reply.text) or reply.tool_calls or not _are_records(fields):
-                return _with_lines(reply, text)
-            return Transcript((Turn("aside", reply.text), Turn("assistant", text)), reply.ending)
-    return None
+        return list(map(parsed, lines))
+    return []
 
 
 def _with_lines(reply: Transcript, text: str) -> Transcript:
@@ -60,7 +94,7 @@ def joined(events: list[Any]) -> Transcript:
     ending: Ending = "complete"
     for event in events:
         fields = list(fields_of({"text": event} if isinstance(event, str) else event))
-        if reports_error(fields) or declines(fields):
+        if _fails(fields):
             return Transcript.of(json.dumps({"error": event}, ensure_ascii=False))
         # Beside a text, a number under `token` or `chunk` is that text's id.
         has_text = any(isinstance(field.value, str) and field.is_sure for field in fields)

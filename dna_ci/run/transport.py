@@ -63,7 +63,7 @@ class Transport:
         self._failures = 0
         self._given_up: Undecided | None = None
 
-    def post(self, body: Mapping[str, Any], model: bool) -> Response:
+    def post(self, body: Any, model: bool) -> Response:
         if self._given_up:
             raise Undecided(self._given_up.message, self._given_up.hint)
         request = self._template.copy()

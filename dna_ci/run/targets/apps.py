@@ -5,16 +5,17 @@ import json
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.model.case import OFFLINE_TARGETS, Case, PromptSource
 from dna_ci.model.sample import Ask, Transcript
-from dna_ci.run import answers
 from dna_ci.run.calls import Calls
 from dna_ci.run.providers.provider import is_http, not_set
-from dna_ci.run.targets import python
+from dna_ci.run.targets import parts, python
+from dna_ci.run.targets.bodies import request_body
 from dna_ci.run.targets.command import Command
+from dna_ci.run.targets.wiring import MergedWirings, wiring_of
 from dna_ci.run.unwrapping import without_reasoning, writable
 from dna_ci.run.workers import within
 
@@ -38,6 +39,13 @@ class App:
         return reply._replace(turns=tuple(t._replace(text=writable(t.text)) for t in reply.turns))
 
 
+class Past(Protocol):
+    """What apps need of other commits."""
+
+    def merged_cases(self) -> list[Case] | None:
+        """Those of the trusted commit. None on a user's own files that have no history."""
+
+
 class _Header(NamedTuple):
     target: str
     name: str
@@ -53,6 +61,7 @@ class Apps:
         folder: str,
         objects: Mapping[str, Any],
         kernel: Callable[[PromptSource], object],
+        past: Callable[[], Past],
     ) -> None:
         self._calls, self._folder, self._kernel = calls, folder, kernel
         self._loop = python.EventLoop()
@@ -72,6 +81,8 @@ class Apps:
         for kind in sorted({header.target for header in self._headers} - self._urls):
             message = f"--target-header names {kind!r}, which is not a URL target"
             raise Invalid(message, f"add --target {kind}=URL")
+        merged = past().merged_cases() if self._headers and calls.options.makes_calls else None
+        self._merged = None if merged is None else MergedWirings(merged)
 
     def close(self) -> None:
         self._loop.close()
@@ -115,10 +126,16 @@ class Apps:
             headers[header.name] = self._calls.env.get(header.variable, "").strip()
             if not headers[header.name]:
                 raise not_set(header.variable)
-        response = self._calls.post(url, headers, _payload(case))
+        wiring = self._merged.of(case) if headers and self._merged else wiring_of(case)
+        if wiring != wiring_of(case):
+            message = f"{kind!r} is sent a credential, so its `body` and paths are the default"
+            self._calls.notice(f"{message} branch's", "an edit to them counts once it is merged")
+        template = wiring.get("body")
+        body = _payload(case) if template is None else request_body(template, case)
+        response = self._calls.post(url, headers, body)
         if response.status == 202:
             raise Undecided("the target answered 202: it took the request, and gave no reply to it")
-        reply = answers.read(response.body, response.headers.get("content-type", ""))
+        reply = parts.read(response.body, response.headers.get("content-type", ""), wiring)
         return reply._replace(latency=response.latency)
 
 
@@ -154,4 +171,4 @@ def _payload(case: Case) -> dict[str, Any]:
 
 def _run_command(command: Command, case: Case) -> Transcript:
     payload = json.dumps(_payload(case), default=str, skipkeys=True)
-    return answers.read(command.run(f"{payload}\n".encode()))
+    return parts.read(command.run(f"{payload}\n".encode()), "", wiring_of(case))

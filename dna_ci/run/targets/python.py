@@ -17,8 +17,9 @@ from dna_ci.model.sample import Transcript
 from dna_ci.run import answers, streams
 from dna_ci.run.fields import answer_among, fields_of, reports_error
 from dna_ci.run.responses import too_large
+from dna_ci.run.targets.parts import with_context
 
-_RETURN = "return text, a generator of text, or a mapping with `text` and `tool_calls`"
+_RETURN = "return text, a generator of text, or a mapping with `text`, `tool_calls` and `context`"
 
 
 class EventLoop:
@@ -133,7 +134,7 @@ def _own_text(value: object) -> str | None:
 
 
 def _as_json(value: Any) -> Any:
-    """A value in JSON's types. An object with no text of its own is blank, but in a tool call."""
+    """A value in JSON's types. An object with no text of its own is blank, but in a named part."""
 
     def plain(each: object) -> Any:
         if isinstance(each, BaseException):
@@ -141,9 +142,8 @@ def _as_json(value: Any) -> Any:
         return dict(each) if isinstance(each, Mapping) else _own_text(each) or ""
 
     found = json.loads(json.dumps(value, default=plain, skipkeys=True))
-    if isinstance(value, Mapping) and value.get("tool_calls"):
-        calls = json.dumps(value["tool_calls"], default=str, skipkeys=True)
-        found["tool_calls"] = json.loads(calls)
+    for part in filter(value.get, ("tool_calls", "context")) if isinstance(value, Mapping) else ():
+        found[part] = json.loads(json.dumps(value[part], default=str, skipkeys=True))
     return found
 
 
@@ -164,6 +164,6 @@ def _from_mapping(answer: Mapping[str, Any]) -> Transcript | None:
     said = answer_among(fields)
     if answer.keys() & {"text", "tool_calls"} and (answer.get("text") or not reports_error(fields)):
         text = _reply(answer.get("text") if answer.get("text") is not None else said).text
-        return Transcript.of(text, streams.calls_in(body))
+        return with_context(Transcript.of(text, streams.calls_in(body)), body.get("context"))
     is_wrapper = any(field.keys[:1] != (field.outer_key,) for field in fields)
     return answers.read(json.dumps(body)) if said or is_wrapper or reports_error(fields) else None

@@ -1,0 +1,72 @@
+"""Makes the request of a URL target from its `body`, a JSON template."""
+
+import re
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+from dna_ci import limits
+from dna_ci.datasets.paths import follow, steps_of
+from dna_ci.errors import Undecided
+from dna_ci.model.case import Case
+from dna_ci.model.sample import Turn
+from dna_ci.model.turns import as_json, as_text, as_written
+from dna_ci.run.fields import parsed
+
+_TAG = r"\{\{([^{}]*)\}\}"
+_NAMES = "use input, prompt, messages, session, context, end_user or a name from `vars`"
+
+
+def request_body(template: Any, case: Case) -> Any:
+    """Values go in after parsing and in one pass, so none can add a key or name another value."""
+    if isinstance(template, str) and not re.fullmatch(_TAG, template.strip()):
+        template = parsed(template)
+        if not isinstance(template, dict | list):
+            hint = "write it as a mapping, or put each {{name}} inside a JSON string"
+            raise Undecided("the target's `body` is not a JSON object or list", hint)
+    return _Filling(_values(case)).filled(template)
+
+
+def _values(case: Case) -> dict[str, Any]:
+    scenario, variables = case.scenario, case.target.ref.vars or {}
+    said = scenario.input or ()
+    turns = (Turn("user", said),) if isinstance(said, str) else said
+    own = {
+        "input": next((turn.text for turn in reversed(turns) if turn.role == "user"), None),
+        "prompt": case.subject.prompt,
+        "messages": as_written(turns) or None,
+        "session": case.written.get("session") or str(uuid.uuid4()),
+        "context": scenario.context or None,
+        "end_user": scenario.end_user,
+    }
+    known = {name: value for name, value in own.items() if value is not None}
+    return {"context": "", "vars": variables, **variables, **known}
+
+
+class _Filling:
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self._values, self._size = values, 0
+
+    def filled(self, node: Any) -> Any:
+        """A string that is one tag becomes the value itself, such as a list or a number."""
+        if isinstance(node, dict):
+            return {key: self.filled(value) for key, value in node.items()}
+        if isinstance(node, list):
+            return [self.filled(each) for each in node]
+        if not isinstance(node, str):
+            return node
+        if whole := re.fullmatch(_TAG, node):
+            return self._value(whole)
+        return re.sub(_TAG, lambda tag: as_text(self._value(tag)), node)
+
+    def _value(self, tag: re.Match[str]) -> Any:
+        name = tag[1].strip()
+        value = self._values.get(name, follow(self._values, steps_of(name)))
+        if value is None and name not in self._values:
+            message = f"the target's `body` uses {tag[0][:80]}, which has no value in this case"
+            raise Undecided(message, _NAMES)
+        self._size += len(as_json(value))
+        if self._size > limits.PROMPT_CHARS:
+            message = f"the target's `body` grows past {limits.PROMPT_CHARS:,} characters"
+            raise Undecided(message, "shorten the values that fill it")
+        return value
