@@ -46,6 +46,12 @@ inputs:
     description: "Register a live target: TYPE=python:MODULE:NAME, TYPE=command:CMD or TYPE=URL. One a line, as TYPE=WHERE."
   target_header:
     description: "Send a URL target a header whose value is in an environment variable. One a line, as TYPE=HEADER:VARIABLE."
+  base_target:
+    description: "How to reach the base's app: TYPE=URL, or TYPE=command:CMD to run in a checkout of it. One a line, as TYPE=WHERE."
+  base_target_header:
+    description: "Send the base's URL this header, and not those of the change's. One a line, as TYPE=HEADER:VARIABLE."
+  target_paths:
+    description: "The files of a target's app. While none of them changes, its cases can be unaffected. One a line, as TYPE=GLOB."
   check:
     description: "Register the code of a custom check: NAME=python:MODULE:NAME or NAME=command:CMD. One a line, as NAME=WHERE."
   offline:
@@ -111,6 +117,9 @@ runs:
         INPUT_RECORD: ${{ inputs.record }}
         INPUT_TARGET: ${{ inputs.target }}
         INPUT_TARGET_HEADER: ${{ inputs.target_header }}
+        INPUT_BASE_TARGET: ${{ inputs.base_target }}
+        INPUT_BASE_TARGET_HEADER: ${{ inputs.base_target_header }}
+        INPUT_TARGET_PATHS: ${{ inputs.target_paths }}
         INPUT_CHECK: ${{ inputs.check }}
         INPUT_OFFLINE: ${{ inputs.offline }}
         INPUT_DRY_RUN: ${{ inputs.dry_run }}

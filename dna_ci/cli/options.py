@@ -107,6 +107,26 @@ _ALL = (
         dest="target_headers",
     ),
     Option(
+        "base_target",
+        "How to reach the base's app: TYPE=URL, or TYPE=command:CMD to run in a checkout of it.",
+        "TYPE=WHERE",
+        "repeat",
+        dest="base_targets",
+    ),
+    Option(
+        "base_target_header",
+        "Send the base's URL this header, and not those of the change's.",
+        "TYPE=HEADER:VARIABLE",
+        "repeat",
+        dest="base_target_headers",
+    ),
+    Option(
+        "target_paths",
+        "The files of a target's app. While none of them changes, its cases can be unaffected.",
+        "TYPE=GLOB",
+        "repeat",
+    ),
+    Option(
         "check",
         "Register the code of a custom check: NAME=python:MODULE:NAME or NAME=command:CMD.",
         "NAME=WHERE",
@@ -149,7 +169,8 @@ OPTIONS = {option.name: option for option in _ALL}
 
 WHERE = ("path", "scope")
 LIVE = (
-    *("target", "target_header", "check", "offline", "dry_run", "concurrency", "timeout"),
+    *("target", "target_header", "base_target", "base_target_header", "target_paths"),
+    *("check", "offline", "dry_run", "concurrency", "timeout"),
     *("max_calls", "max_cost", "price", "cache", "no_cache", "ca_bundle"),
 )
 OUTPUT = (
@@ -168,8 +189,39 @@ def settings(args: Namespace) -> Settings:
     def part(names: tuple[str, ...]) -> dict[str, Any]:
         return {name: given[name] for name in names if name in given}
 
-    _require_readable(given.get("checks", ()))
-    return Settings(**{**part(Settings._fields), "live": LiveOptions(**part(LiveOptions._fields))})
+    live = LiveOptions(**part(LiveOptions._fields))
+    _require_readable(live.checks)
+    _require_apps(live)
+    return Settings(**{**part(Settings._fields), "live": live})
+
+
+def _require_apps(live: LiveOptions) -> None:
+    """A slip in one of these would otherwise go unseen until a change needs it."""
+    apps = {text.partition("=")[0] for text in live.targets}
+    forms = (
+        (
+            "--base-target",
+            live.base_targets,
+            r"(?i:https?)://.+|command:\s*\S.*",
+            "URL or TYPE=command:CMD",
+        ),
+        (
+            "--target-paths",
+            live.target_paths,
+            r"[^!].*",
+            "GLOB, once for each glob, and none with !",
+        ),
+    )
+    for flag, texts, pattern, form in forms:
+        for kind, _, value in (text.partition("=") for text in texts):
+            name = kind.partition(":")[0]
+            if not re.fullmatch(pattern, value, re.DOTALL):
+                raise Invalid(f"{flag} for {name!r} cannot be read", f"write TYPE={form}")
+            if kind not in apps:
+                message = f"{flag} names {name!r}, which is not a registered target"
+                raise Invalid(message, f"add --target {name}=...")
+    if len(live.base_apps) < len(live.base_targets):
+        raise Invalid("--base-target names a type twice", "keep one of them")
 
 
 def _require_readable(checks: Iterable[str]) -> None:

@@ -1,13 +1,18 @@
 """What the team's own app needs of other commits."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 
 from dna_ci.commands.context import Context
 from dna_ci.commands.history import HistoryContext
-from dna_ci.errors import DnaCiError
+from dna_ci.errors import DnaCiError, Invalid, Undecided
+from dna_ci.files.changes import FileChanges
+from dna_ci.files.checkout import checked_out
 from dna_ci.model.case import Case
 from dna_ci.sources.project import Project
+
+_GLOBS = "write it from the repository's root, with / between folders, such as src/**"
 
 
 class AppHistory:
@@ -29,6 +34,38 @@ class AppHistory:
             if not context.event:
                 return None
         return []
+
+    def check_out_base(self, closing: ExitStack) -> tuple[str, list[str]]:
+        context = self._context
+        repository, sha = context.workspace.repository, context.commits.base.sha
+        assert repository and sha, "only a case of the base asks for it"
+        top = closing.enter_context(checked_out(repository, sha))
+
+        def there(path: str) -> str | None:
+            real = os.path.join(os.path.realpath(os.path.join(context.host.cwd, path)), "")
+            rest = real.removeprefix(os.path.join(repository.root, ""))
+            return None if rest == real else os.path.normpath(os.path.join(top, rest))
+
+        here = there("") or top
+        if not os.path.isdir(here):
+            message = f"the base has no folder {os.path.relpath(here, top)} to run its command in"
+            raise Undecided(message, "run dna-ci from the repository's root")
+        listed = filter(None, context.host.env.get("PYTHONPATH", "").split(os.pathsep))
+        return here, [*dict.fromkeys(filter(None, (here, *map(there, listed), top)))]
+
+
+def untouched_apps(context: HistoryContext) -> frozenset[str]:
+    """The targets of `--target-paths` of which no file differs from the base's."""
+    repository, base, head = context.workspace.repository, context.commits.base.sha, context.commit
+    if not (repository and head):
+        return frozenset()
+    changes = FileChanges(repository, base or head, head)
+    globs = [text.partition("=")[::2] for text in context.settings.live.target_paths]
+    for kind, glob in (each for each in globs if not changes.has(each[1])):
+        raise Invalid(f"--target-paths {kind}={glob} matches no file", _GLOBS)
+    if not base or context.settings.record or context.commits.scheduled:
+        return frozenset()
+    return frozenset(dict(globs)) - {kind for kind, glob in globs if changes.touch(glob)}
 
 
 def _cases(project: Project) -> Iterator[Case]:

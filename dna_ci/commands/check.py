@@ -29,6 +29,7 @@ from dna_ci.review.explain import explain
 from dna_ci.review.shifts import with_shifts
 from dna_ci.run.runner import Runner
 from dna_ci.sources.project import Sides
+from dna_ci.tables import load
 
 
 def check(context: HistoryContext, *, coverage: bool = False) -> Report:
@@ -61,6 +62,8 @@ def _compared(report: Report, changes: Sequence[ScopeChange], context: HistoryCo
         require_chosen(running, settings)
     followed = [each for each in follow(sides) if each.origin.runs_suites]
     is_mine = settings.shard and partial(shards.is_mine, settings.shard)
+    if settings.live.target_paths:
+        runner.untouched = load(__package__, "app_history.untouched_apps")(context)
 
     suites, gated = pair(running, followed, settings, runner, context.last_run, scheduled)
     due = [] if settings.suites else gated

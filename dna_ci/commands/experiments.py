@@ -62,7 +62,7 @@ def _with_base(gated: Comparison, context: HistoryContext) -> Comparison:
         gated = gated.on_new_model(trusted, (gated.merged or suite).target)
     if all(gate.metric != "regressions" for gate in suite.gates):
         return gated
-    if not runner.can_replay(suite.target):
+    if not runner.reaches_base(suite.target):
         gated = gated.against_record(context.last_run(gated.scope, record_name(suite.name)))
     elif base := context.sides.before(gated.scope):
         gated = gated.against(base, (gated.merged or suite).target)

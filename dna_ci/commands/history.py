@@ -60,8 +60,14 @@ class HistoryContext(Context):
 
     @property
     def sides(self) -> Sides:
-        base, trusted = self.commits.base, self.commits.trusted
-        return Sides(self.head, self.at(base.sha), self.at(trusted.sha), trusted.ref or trusted.sha)
+        trusted = self.commits.trusted
+        return Sides(self.head, self._base, self.at(trusted.sha), trusted.ref or trusted.sha)
+
+    @cached_property
+    def _base(self) -> Project | None:
+        """With apps of its own it is apart from the trusted commit, even where the two are one."""
+        base, apps = self.at(self.commits.base.sha), self.settings.live.base_apps
+        return Project(base.tree, self._sources, apps) if base and apps else base
 
     @cached_property
     def ledger(self) -> Ledger:

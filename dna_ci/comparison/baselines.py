@@ -154,7 +154,7 @@ class Baseline:
     def _new(self, pair: Pair) -> Pair:
         """Tries a case that the baseline lacks on the base, where it may have passed."""
         case, base = pair.case, self._change.replayable
-        if not (base and case.runs and self._runner.can_replay(case.target)):
+        if not (base and case.runs and self._runner.reaches_base(case.target)):
             return pair
         there = case.aimed(base)
         return pair if there.subject.error else pair._replace(before=there, is_new=True)
@@ -163,15 +163,13 @@ class Baseline:
         if self._mode == "none":
             return Pair(case, None, "none")
         runner = self._runner
-        if self._mode == "pinned":
+        if self._mode == "pinned" or (case.runs and not runner.reaches_base(case.target)):
             # Whatever the baseline, a live case that the change cannot affect is not worth a call.
-            saves_calls = not record and runner.is_live(case) and runner.can_replay(case.target)
+            saves_calls = not record and runner.is_live(case)
             if saves_calls and is_unaffected(replayed := self._replayed(case), runner):
                 return replayed
             return self._stored(case)
-        if case.runs and (
-            not runner.can_replay(case.target) or (scheduled and runner.is_live(case))
-        ):
+        if scheduled and runner.is_live(case):
             return self._stored(case)
         return self._replayed(case)
 
@@ -188,7 +186,8 @@ class Baseline:
             return Pair(case, old, "base")
         if not case.runs:  # What it did at the base is not worth a call, now that it does not run.
             return Pair(case, Recorded("unaffected"), "base")
-        can_compare = runner.can_replay(old.target) and runner.is_live(case)
+        is_known = runner.reaches_base(old.target) or runner.is_same(old, case)
+        can_compare = is_known and runner.is_live(case)
         return Pair(case, old, "base") if can_compare else Pair(case, None, "none")
 
     def _at_base(self, case: Case) -> Case | None:
@@ -260,8 +259,8 @@ class Baseline:
 
 def is_unaffected(pair: Pair, runner: Runner) -> bool:
     """Whether a case is at the head all that it was at the base."""
-    same = isinstance(pair.before, Case) and pair.before.key == pair.case.key
-    return same and not pair.is_new and runner.can_replay(pair.case.target)
+    before = pair.before
+    return isinstance(before, Case) and not pair.is_new and runner.is_same(before, pair.case)
 
 
 def by_name(cases: Iterable[Case]) -> dict[str, list[Case]]:

@@ -84,7 +84,7 @@ def _probes(edit: Revision, runner: Runner) -> list[Case]:
     Were they tried together, a check that the base fails could carry a looser one along.
     """
     old, new, before = edit
-    if not (before and runner.can_replay(new.target) and old.target == new.target):
+    if not (before and runner.reaches_base(new.target) and old.target == new.target):
         return []
     was, now = old.scenario, new.scenario
     as_many = len(now.facts) >= len(was.facts) and bool(now.expected) >= bool(was.expected)

@@ -155,8 +155,9 @@ class Hearing:
     def _without_base(
         self, pair: Pair, trial: Trial, heads: Sequence[Sample], why: str | None, base: Case
     ) -> CaseReport:
-        runner, case = self._runner, pair.case
-        if why and models_of(base) != models_of(case) and not runner.caller.out_of_budget:
+        runner, case, is_app = self._runner, pair.case, base.subject.on_base_app
+        is_replaced = not is_app and models_of(base) != models_of(case)
+        if why and is_replaced and not runner.caller.out_of_budget:
             said = f"the base cannot run with a model or setting that this change replaces: {why}"
             runner.note(Note("notice", said))
             pair = Pair(case, None, "none")
@@ -165,7 +166,7 @@ class Hearing:
             heads = self._sampling.drawn(alone, *HEAD)
             return results.concluded(pair, alone, heads, (), None)
         shown = next((each for each in heads if not passed(case, each)), heads[0])
-        if shown.status != "passed":
+        if is_app or shown.status != "passed":
             why = f"the base got no answer: {why}"
             shown = shown._replace(status="error", error=why, unanswered=True)
         elif why:

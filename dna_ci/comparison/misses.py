@@ -136,7 +136,11 @@ class _Sides:
     def _could_compare(self) -> bool:
         """Whether the base lacks only answers. One whose model the change replaces may be gone."""
         return any(
-            item.base or (isinstance(before, Case) and models_of(before) == models_of(case))
+            item.base
+            or (
+                isinstance(before, Case)
+                and (before.subject.on_base_app or models_of(before) == models_of(case))
+            )
             for item in self._items
             for case, before in [item.pair[:2]]
         )

@@ -106,10 +106,13 @@ def pair(
             )
             each = each._replace(former=former)
             is_live = runner.is_live(each.suite.common)
-            if is_live and (scheduled or not runner.can_replay(each.suite.target)):
+            is_drift = is_live and scheduled
+            if base and not (is_drift or settings.record) and _is_unaffected(base, each, runner):
+                each = each._replace(affected=False)
+            elif is_drift or (is_live and not runner.reaches_base(each.suite.target)):
                 each = _against_record(each, last_run)
-            elif base:
-                each = _against_base(base, each, runner, settings.record)
+            elif base and runner.reaches_base(target := _target_at_base(each)):
+                each = each.against(base, target).on_new_model(base, target)
             alone = Comparison.alone(each.scope, each.suite).pairs
             gated.append(each._replace(pairs=alone) if settings.baseline == "none" else each)
     return suites, gated
@@ -256,18 +259,18 @@ def record_name(experiment: str) -> str:
     return f"experiment:{experiment}"
 
 
-def _against_base(base: Scope, gated: Comparison, runner: Runner, always: bool) -> Comparison:
-    """Gives a gate's items their base, which knows a renamed agent by its old name."""
-    suite, former, is_own = gated.suite, gated.former, gated.is_own
-    target = (former if is_own and former and not former.errors else gated.merged or suite).target
-    if not runner.can_replay(target):
-        return gated
-    is_edited = is_own and not (former and former.criteria == suite.criteria)
-    whole = on_new_model(Pair(suite.common, suite.common.aimed(base, target), "base"), base)
-    same = is_unaffected(whole, runner)
-    if same and not (always or is_edited):
-        return gated._replace(affected=False)
-    return gated.against(base, target).on_new_model(base, target)
+def _target_at_base(gated: Comparison) -> TargetSpec:
+    """The base knows a renamed agent by its old name."""
+    former = gated.former if gated.is_own else None
+    return (former if former and not former.errors else gated.merged or gated.suite).target
+
+
+def _is_unaffected(base: Scope, gated: Comparison, runner: Runner) -> bool:
+    suite, former = gated.suite, gated.former
+    if gated.is_own and not (former and former.criteria == suite.criteria):
+        return False
+    before = suite.common.aimed(base, _target_at_base(gated))
+    return is_unaffected(on_new_model(Pair(suite.common, before, "base"), base), runner)
 
 
 def _against_record(gated: Comparison, last_run: LastRun) -> Comparison:

@@ -31,7 +31,8 @@ def marked(
     chosen = (sorted(settings.suites), settings.baseline, sorted(report.fail_on), settings.record)
     mode = (settings.live.offline, settings.live.dry_run, sorted(apps), settings.shard[1])
     code = sorted(settings.live.checks)
-    plan = digest([commits, chosen, mode, code, cases])
+    paired = (sorted(settings.live.base_apps), sorted(settings.live.target_paths))
+    plan = digest([commits, chosen, mode, code, paired, cases])
     return report._replace(shard=Shard(*settings.shard, plan))
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dna_ci import limits
 from dna_ci.errors import Undecided
 from dna_ci.files.git import Git, GitFailed, decode, is_sha
-from dna_ci.files.listing import Listing
+from dna_ci.files.listing import SUBMODULE, Listing
 
 _LISTING_BYTES = 8 * limits.FILE_BYTES
 _NEIGHBOUR_BYTES = 256 * 2**10
@@ -105,14 +105,27 @@ class Objects:
         """A blob. If git has to be asked, the small ones among `neighbours` come along."""
         if wanted not in self._blobs:
             batch = [oid for oid in dict.fromkeys((wanted, *neighbours)) if oid not in self._blobs]
-            if missing := self._missing(batch):
-                self._fetch(missing, "the content of files that this clone lacks")
-                if self._missing(missing):
-                    raise Undecided("the remote did not send all the files that were asked for")
+            self._require_blobs(batch)
             if self._sizes[wanted] > limits.FILE_BYTES:
                 return bytes(limits.FILE_BYTES + 1)
             self._load(wanted, batch[1:])
         return self._blobs[wanted]
+
+    def check_out(self, sha: str, folder: str) -> Listing:
+        """Writes a commit into an empty folder. Git refuses each path that would lead outside."""
+        listing = self.listing(sha)
+        files = (path for path in listing.records if listing.mode(path) != SUBMODULE)
+        self._require_blobs({*map(listing.object_id, files)})
+        index = os.path.join(self._git.folder, f"index-{os.urandom(8).hex()}")
+        env = {"GIT_DIR": self._git.folder, "GIT_WORK_TREE": folder, "GIT_INDEX_FILE": index}
+        self._git.run("read-tree", "--reset", "-u", sha, env=env)
+        return listing
+
+    def _require_blobs(self, oids: Iterable[str]) -> None:
+        if missing := self._missing(oids):
+            self._fetch(missing, "the content of files that this clone lacks")
+            if self._missing(missing):
+                raise Undecided("the remote did not send all the files that were asked for")
 
     def _load(self, wanted: str, neighbours: Iterable[str]) -> None:
         batch, room = [wanted], limits.FILE_BYTES

@@ -74,11 +74,11 @@ class Repository:
     def tree(self, sha: str) -> Tree:
         if sha not in self._trees:
             self._trees[sha] = Tree(
-                CommitFiles(self.objects, sha, self.layout, self), self._from_lfs
+                CommitFiles(self.objects, sha, self.layout, self), self.from_lfs
             )
         return self._trees[sha]
 
-    def _from_lfs(self, path: str, pointer: bytes) -> bytes | None:
+    def from_lfs(self, path: str, pointer: bytes) -> bytes | None:
         """The content that a pointer stands for, from the working folder or Git LFS's store."""
         oid = decode(pointer).partition("\noid sha256:")[2][:64]
         store = Folder(self._common_folder), f"lfs/objects/{oid[:2]}/{oid[2:4]}/{oid}"

@@ -16,7 +16,7 @@ PathKind = Literal["file", "folder", "link", "absent"]
 FOLDERS = ("folder", "absent")
 _Found = tuple[str, PathKind | None]  # A resolved path, and what lies there.
 
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
+LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
 _GET_LFS = "give actions/checkout `lfs: true`, or run `git lfs pull`"
 _GET_SUBMODULE = (
     "give actions/checkout `submodules: true` (`submodules: recursive` for nested ones), "
@@ -116,7 +116,7 @@ class Tree:
             raise Unreadable("missing-file", f"{path} is not a file in the repository", hint)
         if real not in self._contents:
             data: bytes | None = self._files.read(real)
-            if data and data.startswith(_LFS_POINTER):
+            if data and data.startswith(LFS_POINTER):
                 data = self._from_lfs(real, data)
             if data is None:
                 message = f"{path} is a Git LFS pointer, not the file's content"

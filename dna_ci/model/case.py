@@ -93,6 +93,7 @@ class Subject(NamedTuple):
     error: str | None = None  # Why there is no prompt, when the target names one.
     fault: Literal["missing", "broken", "unavailable"] | None = None
     tooling: Frozen | None = None  # Of the agent, unless the target is offline or has its own.
+    on_base_app: bool = False  # It goes to the app that `--base-target` names.
 
 
 def equipped(subject: Subject, target: TargetSpec, agent: Equipment) -> Subject:
@@ -262,11 +263,9 @@ class Case(NamedTuple):
     @property
     def agent_model(self) -> Frozen:
         """The model of the agent that it tests, which need not be its target's. It may be empty."""
-        own = (
-            self.scope.subject(TargetSpec("llm", self.target.ref)).settings
-            if self.subject.id
-            else {}
-        )
+        id, ref = self.subject.id, self.target.ref
+        ref = ref if id and id.is_file else ref._replace(path=None)  # An app's may be no file.
+        own = self.scope.subject(TargetSpec("llm", ref)).settings if id else {}
         return Frozen((key, own[key]) for key in ("model", DEPLOYED) if key in own)
 
     @property

@@ -28,6 +28,14 @@ class LiveOptions(NamedTuple):
     cache: str | None = None  # None is the user's cache folder.
     no_cache: bool = False
     checks: tuple[str, ...] = ()  # NAME=python:MODULE:NAME or NAME=command:CMD
+    base_targets: tuple[str, ...] = ()  # TYPE=command:CMD or TYPE=URL
+    base_target_headers: tuple[str, ...] = ()  # TYPE=HEADER:VARIABLE
+    target_paths: tuple[str, ...] = ()  # TYPE=GLOB
+
+    @property
+    def base_apps(self) -> frozenset[str]:
+        """The types of target whose base can be reached."""
+        return frozenset(text.partition("=")[0] for text in self.base_targets)
 
     @property
     def check_code(self) -> dict[str, str]:

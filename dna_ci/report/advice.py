@@ -28,7 +28,10 @@ _STRICTER = (
     " that it meets today."
 )
 _NO_BASELINE = "Mend the agent or the expected values. A case can also be set aside with `skip`."
-_RECORD = "Run `dna-ci check --record` on the default branch, so that your app has a baseline."
+_RECORD = (
+    "Give your app a baseline: name the base's app with `--base-target`, or run"
+    " `dna-ci check --record` on the default branch."
+)
 _WEAKENED = (
     "This job blocks every edit that an old version would fail. Have it reviewed and overridden,"
     " or undo the edit."

@@ -207,7 +207,7 @@ def _only_the_prompt_changed(report: CaseReport, pair: Pair) -> bool:
 
 def _only_equipment_changed(report: CaseReport, pair: Pair) -> bool:
     case, before = pair.case, pair.before
-    if report.change != "regression" or not isinstance(before, Case):
+    if report.change != "regression" or not isinstance(before, Case) or before.subject.on_base_app:
         return False
     same = (before.target, before.subject.prompt) == (case.target, case.subject.prompt)
     return same and before._replace(subject=case.subject).key == case.key

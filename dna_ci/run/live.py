@@ -77,6 +77,7 @@ class LiveCaller:
             self._require_budget(draws, fresh)
         except Undecided as error:
             return [Sample.lost(error.message)] * len(draws)
+        self._apps.prepare(case for case, _ in draws)
         work = partial(self._sample, fresh=fresh, calling=True)
         # The caller's own objects may be bound to its thread or its event loop.
         if any(case.target.type in self._objects for case, _ in draws):
@@ -143,7 +144,7 @@ class LiveCaller:
             plan[call.key] = call.to
             if isinstance(call, planning.Unasked):
                 is_app = case.target.type in self._apps.targets
-                to = f"the target {case.target.type}" if is_app else model_of(case.own_model)[1]
+                to = _app_name(case) if is_app else model_of(case.own_model)[1]
                 plan.update(planning.turns_after(call, case, to, is_app=is_app))
                 self._is_open_ended |= call.is_open_ended
                 # Replies that are alike share a verdict, and an app's may have one in the cache.
@@ -154,7 +155,8 @@ class LiveCaller:
 
     def _sample(self, draw: Draw, fresh: bool, calling: bool) -> Sample:
         case, number = draw
-        if case.target.type not in self._apps.in_process and (stopped := not_run(case)):
+        composes = case.target.type in self._apps.in_process and not case.subject.on_base_app
+        if not composes and (stopped := not_run(case)):
             return stopped
         # The team's own code may have changed since a sample was kept.
         runs_code = case.code or case.target.type in self._apps.targets
@@ -191,11 +193,11 @@ class LiveCaller:
         if case.saved_reply is not None:
             return without_reasoning(Transcript.of(case.saved_reply))
         kind = case.target.type
-        app = self._apps.targets.get(kind)
+        app = self._apps.of(case)
         if (target := app or built_in(kind)) is None:
             raise _unregistered(kind)
         if app and not calling:
-            raise Planned(object(), f"the target {kind}")
+            raise Planned(object(), _app_name(case))
 
         def ask(question: Question, usable: Callable[[Transcript], bool]) -> Transcript:
             def answered(reply: Transcript) -> bool:
@@ -267,6 +269,10 @@ class LiveCaller:
     def _skip(self, case: Case) -> Sample:
         self._skipped.add((case.scope.name, case.name))
         return Sample("skipped")
+
+
+def _app_name(case: Case) -> str:
+    return f"the {'base target' if case.subject.on_base_app else 'target'} {case.target.type}"
 
 
 def _has_secret(turn: Turn, mask: masking.Mask) -> bool:

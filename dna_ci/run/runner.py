@@ -40,6 +40,7 @@ class Runner:
     ) -> None:
         self.options = options
         self.apps = frozenset([*objects, *(text.partition("=")[0] for text in options.targets)])
+        self.untouched: frozenset[str] = frozenset()  # The apps whose files are the base's.
         self.scorer = scorer
         self.growth = 1.0  # How many calls a run is likely to make for each that it must.
         self._open_caller = open_caller
@@ -47,6 +48,8 @@ class Runner:
         self._notes: set[Note] = set()
         self._samples: dict[Hashable, Sample] = {}
         self._leaky: dict[Hashable, list[Sample]] = {}
+        self._base_apps = options.base_apps
+        self._silent: dict[Hashable, Note | None] = {}  # None once the base's app has answered.
 
     def sample(self, draws: Sequence[Draw], fresh: bool = False) -> list[Sample]:
         """Gives each sample, and draws it only once. `fresh` bypasses the cache of replies."""
@@ -115,7 +118,19 @@ class Runner:
         known = built_in(target.type)
         return known is None or known.live or target.type in self.apps
 
+    def is_same(self, before: Case, case: Case) -> bool:
+        """Whether a case is at the head all that it was at the base. An app's files count too."""
+        if case.target.type not in self.untouched or case.subject.error:
+            return before.key == case.key and self.can_replay(case.target)
+        here = before._replace(subject=before.subject._replace(on_base_app=False))
+        return self.key(here) == self.key(case) and before.agent_model == case.agent_model
+
+    def reaches_base(self, target: TargetSpec) -> bool:
+        """Whether it can be run as the base has it."""
+        return self.can_replay(target) or target.type in self._base_apps
+
     def can_replay(self, target: TargetSpec) -> bool:
+        """Whether it reads nothing but its case, so that it can be run on any commit's prompt."""
         known = built_in(target.type)
         return known is not None and known.replayable and target.type not in self.apps
 
@@ -136,15 +151,28 @@ class Runner:
     def notes(self) -> list[Note]:
         """What a reader should be told about the calls. Threads add these in no fixed order."""
         held_back = self._caller.held_back(self.growth) if self._caller else []
-        return [*held_back, *sorted(self._notes, key=str)]
+        silent = [*filter(None, self._silent.values())][:1]
+        return [*held_back, *silent, *sorted(self._notes, key=str)]
 
     def note(self, note: Note) -> None:
         self._notes.add(note)
 
     def _keep(self, key: Hashable, case: Case, sample: Sample) -> None:
         self._samples[key] = sample
+        if case.subject.on_base_app:
+            self._hear_base(case, sample)
         if sample.status != "passed" and sample.leaks:
             self._leaky.setdefault(self.key(case), []).append(sample)
+
+    def _hear_base(self, case: Case, sample: Sample) -> None:
+        """A base that never answers a case leaves a run undecided, whatever the change did."""
+        asked = case.scope.name, case.name, case.target
+        if sample.transcript or not sample.unanswered:
+            self._silent[asked] = None
+        else:
+            message = f"the base's app gave no answer to {case.name}: {sample.error}"
+            hint = f"check --base-target for {case.target.type!r}"
+            self._silent.setdefault(asked, Note("undecided", message, hint))
 
     def _draw(self, coded: dict[Hashable, Case], live: dict[Hashable, Draw], fresh: bool) -> None:
         """Draws the samples that are worth threads."""

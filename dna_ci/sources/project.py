@@ -224,7 +224,8 @@ class Scope(ABC):
 
     def subject(self, target: TargetSpec) -> Subject:
         if target not in self._subjects:
-            self._subjects[target] = self._subject(target)
+            on_base_app = target.type in self.project.base_apps
+            self._subjects[target] = self._subject(target)._replace(on_base_app=on_base_app)
         return self._subjects[target]
 
     def prompts(self) -> dict[PromptId, Prompt]:
@@ -279,8 +280,11 @@ class Source(Protocol):
 class Project:
     """The scopes of one commit, or of the working folder."""
 
-    def __init__(self, tree: Tree, sources: Sequence[Source]) -> None:
+    def __init__(
+        self, tree: Tree, sources: Sequence[Source], base_apps: Collection[str] = ()
+    ) -> None:
         self.tree = tree
+        self.base_apps = base_apps  # The types of target for which this is a base with its own app.
         self.allowance = Allowance()
         self._sources = sources
         self._loaded: dict[ScopeId, Scope] = {}

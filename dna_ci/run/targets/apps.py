@@ -3,7 +3,8 @@
 import copy
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
@@ -13,6 +14,7 @@ from dna_ci.model.sample import Ask, Transcript
 from dna_ci.run.calls import Calls
 from dna_ci.run.providers.provider import is_http, not_set
 from dna_ci.run.targets import parts, python
+from dna_ci.run.targets.base_command import BaseCommands
 from dna_ci.run.targets.bodies import request_body
 from dna_ci.run.targets.command import Command
 from dna_ci.run.targets.wiring import MergedWirings, wiring_of
@@ -23,7 +25,7 @@ _FORMS = "write TYPE=python:MODULE:NAME, TYPE=command:CMD or TYPE=URL"
 
 
 class App:
-    """Runs today's code, so it cannot say how the base did."""
+    """Runs one version of the team's code, so it cannot say how another did."""
 
     live = True
     replayable = False
@@ -44,6 +46,9 @@ class Past(Protocol):
 
     def merged_cases(self) -> list[Case] | None:
         """Those of the trusted commit. None on a user's own files that have no history."""
+
+    def check_out_base(self, closing: ExitStack) -> tuple[str, list[str]]:
+        """Gives the working folder's place in a checkout, and where its modules are."""
 
 
 class _Header(NamedTuple):
@@ -66,25 +71,41 @@ class Apps:
         self._calls, self._folder, self._kernel = calls, folder, kernel
         self._loop = python.EventLoop()
         self._commands: list[Command] = []
-        self._headers = [_header(text) for text in calls.options.target_headers]
-        for value in (calls.env.get(header.variable, "") for header in self._headers):
+        self._base_commands = BaseCommands(calls, lambda closing: past().check_out_base(closing))
+        options = calls.options
+        self._headers = _headers(
+            "--target-header", options.target_headers, (*options.targets, *options.base_targets)
+        )
+        self._base_headers = _headers(
+            "--base-target-header", options.base_target_headers, options.base_targets
+        )
+        headers = (*self._headers, *self._base_headers)
+        for value in (calls.env.get(header.variable, "") for header in headers):
             calls.redact.add(value, *value.split()[-1:])  # Also the token without its `Bearer`.
         self.in_process = set(objects)  # These compose their own prompt.
-        self._urls: set[str] = set()
         self.targets: dict[str, App] = {}
-        for kind, _, address in (text.partition("=") for text in calls.options.targets):
+        for kind, _, address in (text.partition("=") for text in options.targets):
             if kind in self.targets:
                 raise Invalid(f"--target registers {kind!r} twice", "keep one of them")
             self.targets[kind] = App(self._reach(kind, address))
         for kind, target in objects.items():
             self.targets[kind] = App(partial(self._timed, partial(self._call, target)))
-        for kind in sorted({header.target for header in self._headers} - self._urls):
-            message = f"--target-header names {kind!r}, which is not a URL target"
-            raise Invalid(message, f"add --target {kind}=URL")
-        merged = past().merged_cases() if self._headers and calls.options.makes_calls else None
+        bases = (text.partition("=") for text in options.base_targets)
+        self._bases = {kind: App(self._reach_base(kind, address)) for kind, _, address in bases}
+        merged = past().merged_cases() if headers and options.makes_calls else None
         self._merged = None if merged is None else MergedWirings(merged)
 
+    def of(self, case: Case) -> App | None:
+        return (self._bases if case.subject.on_base_app else self.targets).get(case.target.type)
+
+    def prepare(self, cases: Iterable[Case]) -> None:
+        """Checks the base out, if one of these cases runs there."""
+        kinds = self._base_commands.lines
+        if any(case.subject.on_base_app and case.target.type in kinds for case in cases):
+            self._base_commands.prepare()
+
     def close(self) -> None:
+        self._base_commands.close()
         self._loop.close()
         for command in self._commands:
             command.close()
@@ -93,16 +114,24 @@ class Apps:
         scheme, _, rest = address.partition(":")
         options, redact = self._calls.options, self._calls.redact
         if kind and is_http(address):
-            self._urls.add(kind)
-            return partial(self._post, kind, address)
+            return partial(self._post, address, _own(kind, self._headers))
         if kind and scheme == "command" and rest.strip():
             self._commands.append(Command(rest, self._calls.env, options.timeout, redact))
-            return partial(self._timed, partial(_run_command, self._commands[-1]))
+            return partial(self._timed, partial(_run_command, self._commands[-1].run))
         if kind and scheme == "python" and all(rest.partition(":")):
             self.in_process.add(kind)
             target = options.makes_calls and python.imported(rest, self._folder, redact.error)
             return partial(self._timed, partial(self._call_limited, target))
         raise Invalid(f"--target {kind or '=' + address!r} cannot be read", _FORMS)
+
+    def _reach_base(self, kind: str, address: str) -> Callable[[Case], Transcript]:
+        if is_http(address):
+            headers = _own(kind, self._base_headers) or _own(kind, self._headers)
+            return partial(self._post, address, headers)
+        if not address.startswith("command:"):
+            raise Invalid(f"--base-target for {kind!r} cannot be read", "correct its URL")
+        self._base_commands.lines[kind] = address.removeprefix("command:")
+        return partial(self._timed, partial(_run_command, partial(self._base_commands.run, kind)))
 
     def _call(self, target: Any, case: Case) -> Transcript:
         user = {"end_user": dict(case.scenario.end_user)} if case.scenario.end_user else {}
@@ -120,9 +149,9 @@ class Apps:
         started = time.perf_counter()
         return answer(case)._replace(latency=time.perf_counter() - started)
 
-    def _post(self, kind: str, url: str, case: Case) -> Transcript:
-        headers = {}
-        for header in (each for each in self._headers if each.target == kind):
+    def _post(self, url: str, named: Sequence[_Header], case: Case) -> Transcript:
+        kind, headers = case.target.type, {}
+        for header in named:
             headers[header.name] = self._calls.env.get(header.variable, "").strip()
             if not headers[header.name]:
                 raise not_set(header.variable)
@@ -139,13 +168,25 @@ class Apps:
         return reply._replace(latency=response.latency)
 
 
-def _header(text: str) -> _Header:
-    kind, _, rest = text.partition("=")
-    name, _, variable = (part.strip() for part in rest.partition(":"))
-    if not (kind and name and variable.isidentifier()):
-        hint = "write TYPE=HEADER:VARIABLE, naming the environment variable that holds the value"
-        raise Invalid(f"--target-header for {kind.partition(':')[0]!r} cannot be read", hint)
-    return _Header(kind, name, variable)
+def _headers(flag: str, texts: Iterable[str], targets: Iterable[str]) -> list[_Header]:
+    urls = {kind for kind, _, where in (each.partition("=") for each in targets) if is_http(where)}
+    found = []
+    for kind, _, rest in (text.partition("=") for text in texts):
+        name, _, variable = (part.strip() for part in rest.partition(":"))
+        if not (kind and name and variable.isidentifier()):
+            hint = (
+                "write TYPE=HEADER:VARIABLE, naming the environment variable that holds the value"
+            )
+            raise Invalid(f"{flag} for {kind.partition(':')[0]!r} cannot be read", hint)
+        if kind not in urls:
+            message = f"{flag} names {kind!r}, which is not a URL target"
+            raise Invalid(message, f"add {flag.removesuffix('-header')} {kind}=URL")
+        found.append(_Header(kind, name, variable))
+    return found
+
+
+def _own(kind: str, headers: Iterable[_Header]) -> list[_Header]:
+    return [header for header in headers if header.target == kind]
 
 
 def _target(case: Case) -> dict[str, Any]:
@@ -169,6 +210,6 @@ def _payload(case: Case) -> dict[str, Any]:
     }
 
 
-def _run_command(command: Command, case: Case) -> Transcript:
+def _run_command(run: Callable[[bytes], bytes], case: Case) -> Transcript:
     payload = json.dumps(_payload(case), default=str, skipkeys=True)
-    return parts.read(command.run(f"{payload}\n".encode()), "", wiring_of(case))
+    return parts.read(run(f"{payload}\n".encode()), "", wiring_of(case))

@@ -28,7 +28,7 @@ def request_body(template: Any, case: Case) -> Any:
 
 
 def _values(case: Case) -> dict[str, Any]:
-    scenario, variables = case.scenario, case.target.ref.vars or {}
+    scenario, variables = case.scenario, dict(case.target.ref.vars or {})
     said = scenario.input or ()
     turns = (Turn("user", said),) if isinstance(said, str) else said
     own = {

@@ -21,8 +21,15 @@ _RUNNER_TOKENS = ("ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN")
 
 
 class Command:
-    def __init__(self, line: str, env: Mapping[str, str], timeout: float, redact: Redactor) -> None:
-        self._line, self._timeout, self._redact = line, timeout, redact
+    def __init__(
+        self,
+        line: str,
+        env: Mapping[str, str],
+        timeout: float,
+        redact: Redactor,
+        folder: str | None = None,
+    ) -> None:
+        self._line, self._timeout, self._redact, self._folder = line, timeout, redact, folder
         withheld = (*_FORGE_TOKENS, *_RUNNER_TOKENS)
         self._env = {name: value for name, value in env.items() if name not in withheld}
         # Left to itself, Python on Windows writes to a pipe in the local code page.
@@ -37,6 +44,7 @@ class Command:
             process = subprocess.Popen(
                 self._line,
                 shell=True,
+                cwd=self._folder,
                 env=self._env,
                 stdin=stdin,
                 stdout=subprocess.PIPE,
