@@ -24,7 +24,7 @@ def request_body(template: Any, case: Case) -> Any:
         if not isinstance(template, dict | list):
             hint = "write it as a mapping, or put each {{name}} inside a JSON string"
             raise Undecided("the target's `body` is not a JSON object or list", hint)
-    return _Filling(_values(case)).filled(template)
+    return _BodyFiller(_values(case)).filled(template)
 
 
 def _values(case: Case) -> dict[str, Any]:
@@ -43,7 +43,7 @@ def _values(case: Case) -> dict[str, Any]:
     return {"context": "", "vars": variables, **variables, **known}
 
 
-class _Filling:
+class _BodyFiller:
     def __init__(self, values: Mapping[str, Any]) -> None:
         self._values, self._size = values, 0
 
