@@ -54,7 +54,7 @@ def test_the_base_of_a_filled_case_goes_to_the_bases_app(repo, model, check_live
 def test_a_gate_on_a_datasets_columns(repo, model, check_live, edit, code):
     gated = {"cases": [], "dataset": {"file": "rows.csv"}, "checks": [contains("Yes")]}
     gated["gate"] = {"metric": "pass_rate", "threshold": 1}
-    suite(repo, **gated).write("rows.csv", "thing,size\nboots,42\nhats,7\n").commit()
+    suite(repo, **gated).write("rows.csv", "input,thing,size\nHi,boots,42\nHo,hats,7\n").commit()
     suite(repo.branch(), **gated, **edit)
     run = check_live(*two_servers(model, says("Yes"), says("No")), *PATHS)
     assert run.code == code, notes(run)
