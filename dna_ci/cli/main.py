@@ -26,6 +26,7 @@ COMMANDS = {
     "diff": ("review", "Show how each prompt changed, and which line did it."),
     "coverage": ("review", "Show which paragraphs and rules no case guards."),
     "init": ("review", "Write starter cases and a workflow."),
+    "import promptfoo": ("importing", "Turn a promptfoo config into a suite file."),
     "schema": ("documents", "Print the JSON Schema of a Kind."),
     "eval run": ("evals", "Run one suite."),
     "eval list": ("evals", "List a scope's suites, saved runs and pins."),

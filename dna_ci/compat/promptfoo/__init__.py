@@ -1,0 +1,1 @@
+"""Turns a promptfoo config into a suite file. It reads files, and runs none."""

@@ -1,0 +1,220 @@
+"""Makes a suite of each prompt on each provider, with a case for each test."""
+
+import re
+from itertools import takewhile
+from typing import Any
+
+from dna_ci.compat.promptfoo import models, nunjucks, variables
+from dna_ci.compat.promptfoo.assertions import Assertions, Setting, Written
+from dna_ci.compat.promptfoo.code import CodeFolder
+from dna_ci.compat.promptfoo.config import (
+    ConfigFiles,
+    Lost,
+    Names,
+    Remarks,
+    as_list,
+    slug,
+)
+from dna_ci.compat.promptfoo.graders import Graders
+from dna_ci.compat.promptfoo.models import Declared, Service
+from dna_ci.compat.promptfoo.prompts import Message, Wording, wordings
+from dna_ci.compat.promptfoo.rows import Row, rows_of
+from dna_ci.compat.promptfoo.targets import Aim, Aims, short_name
+
+# Keys of the config, of a test and of its options that change a run, and have no counterpart.
+_UNKEPT = {
+    "redteam": "red teaming makes up its tests as it runs",
+    "derivedMetrics": "no metric is derived from others",
+}
+_HOOKS = ("extensions", "nunjucksFilters")
+_OF_A_TEST = ("provider", "providerOutput", "assertScoringFunction")
+_OF_OPTIONS = ("transformVars", "storeOutputAs")
+_ANSWERS = {"type": "min_length", "value": 1}
+
+
+class Conversion:
+    def __init__(self, name: str, files: ConfigFiles, code: CodeFolder) -> None:
+        self._name, self._files, self._code = name, files, code
+        self.remarks = Remarks()
+        self.services: dict[Service, list[str]] = {}  # Each with the suites that call it.
+        self._aims, self._suite_names = Aims(name, files, code, self.remarks), Names()
+        self._lost = ""  # Why no case can run.
+
+    def suites(self, config: dict[str, Any]) -> list[dict[str, Any]]:
+        for key in filter(config.get, _UNKEPT):
+            self.remarks.lose(key, _UNKEPT[key])
+        for key in filter(config.get, _HOOKS):
+            self._lost = f"the code in `{key}` can change any test, and is not run"
+            self.remarks.lose(key, self._lost)
+        if config.get("env"):
+            self.remarks.note("`env` is not copied. Set its variables in the job.")
+        rows = rows_of(config, self._files, self.remarks)
+        prompts = wordings(config.get("prompts"), self._files, self.remarks)
+        providers = self._providers(config.get("providers") or config.get("targets"))
+        suites = []
+        for number, wording in enumerate(prompts, 1):
+            for where, provider in providers:
+                parts = [self._name]
+                parts += [
+                    slug(re.sub(r"\.\w+$", "", wording.label), 32) or f"prompt-{number}"
+                ] * bool(prompts[1:])
+                parts += [short_name(provider)] * bool(providers[1:])
+                if own := [row for row in rows if _runs(row, wording, provider)]:
+                    name = self._suite_names.new("-".join(parts))
+                    suites.append(self._suite(name, wording, where, provider, own))
+        return suites
+
+    def _providers(self, given: Any) -> list[tuple[str, Declared]]:
+        found = []
+        for index, entry in enumerate(as_list(given)):
+            with self.remarks.trying(where := f"providers[{index}]"):
+                found += [(where, each) for each in models.declared(entry, self._files)]
+        if not given:
+            self.remarks.lose("providers", "the config names no provider")
+        return found
+
+    def _suite(
+        self, name: str, wording: Wording, where: str, provider: Declared, rows: list[Row]
+    ) -> dict[str, Any]:
+        loaded = [self._variables(row) for row in rows]
+        read = [each for each in loaded if not isinstance(each, str)]
+        target = self._aims.of(where, provider, wording, [each.values for each in read])
+        graders = Graders(target.service, target.model, self._files, self.remarks)
+        lost = self._lost or wording.lost or target.lost
+        messages = wording.messages or (Message("user", nunjucks.Jinja(wording.function or "?")),)
+        affixes = _affixes(rows[0])
+        try:
+            messages = _affixed(messages, affixes, wording.is_chat)
+        except Lost as error:
+            self.remarks.lose(rows[0].where, lost := str(error))
+        is_url = "body" in target.written
+        has_shim = target.written["type"] not in ("llm", "prompt") and not is_url
+        prompting = variables.Prompting(messages, [] if is_url else read, has_shim)
+        names, cases = Names(), list[dict[str, Any]]()
+        for row, own in zip(rows, loaded, strict=True):
+            reasons = [lost, own if isinstance(own, str) else ""]
+            if _affixes(row) != affixes:
+                reasons.append("its prefix or suffix differs from that of the first test")
+                self.remarks.lose(row.where, reasons[-1])
+            own = variables.Variables({}, {}, {}) if isinstance(own, str) else own
+            case = self._case(row, own, prompting, wording, target, graders, reasons)
+            cases.append({"name": names.new(_case_name(row, len(cases) + 1)), **case})
+        for service in filter(None, (target.service, *graders.services)):
+            if name not in self.services.setdefault(service, []):
+                self.services[service].append(name)
+        head = {"name": name, "template": "jinja", "messages": prompting.messages}
+        return {**head, "target": target.written, **_shared(cases)}
+
+    def _variables(self, row: Row) -> variables.Variables | str:
+        try:
+            return variables.loaded(row.test["vars"], self._files)
+        except Lost as lost:
+            self.remarks.lose(f"{row.where}.vars", lost)
+            return str(lost)
+
+    def _case(
+        self,
+        row: Row,
+        own: variables.Variables,
+        prompting: variables.Prompting,
+        wording: Wording,
+        target: Aim,
+        graders: Graders,
+        reasons: list[str],
+    ) -> dict[str, Any]:
+        def lose(where: str, reason: object) -> None:
+            self.remarks.lose(where, reason)
+            reasons.append(str(reason))
+
+        test, options = row.test, row.test["options"]
+        for key in (*filter(test.get, _OF_A_TEST), *filter(options.get, _OF_OPTIONS)):
+            lose(row.where, f"a case has nothing like `{key}`")
+        if test.get("unread"):
+            lose(row.where, f"it depends on {test['unread']}, which is left out")
+        values, told = prompting.blank, dict[str, Any]()
+        try:
+            values, told = prompting.variables(own) if not reasons[1] else (values, told)
+        except Lost as lost:
+            lose(row.where, lost)
+        for path in prompting.copied(test["vars"], values):
+            self.remarks.note(
+                f"{path} is copied into the suite file, so an edit to it is not tested."
+            )
+        keys = target.provider.keys
+        transforms = (keys.get("transform"), options.get("transform") or options.get("postprocess"))
+        setting = Setting(
+            test, own.values, told, transforms, target.is_data, wording.is_chat, graders
+        )
+        converter = Assertions(setting, self._files, self._code, self.remarks)
+        checks: list[Written] = []
+        for where, assertion in _with_threshold(row):
+            try:
+                own_checks = converter.checks(assertion)
+                if target.written["type"] == "prompt" and "'max_latency'" in repr(own_checks):
+                    raise Lost("the echo provider becomes a prompt target, which is not timed")
+                checks += own_checks
+            except Lost as lost:
+                lose(where, lost)
+        checks = variables.literally(checks) if values else checks
+        about = str(test.get("description") or "")
+        is_in_name = slug(about) == about.lower().replace(" ", "-")
+        case: dict[str, Any] = {"description": "" if is_in_name else about, "vars": values}
+        if reason := next(filter(None, reasons), None):
+            case |= {"skip": True, "skip_reason": f"Left out by the import: {reason}"}
+        return case | {"checks": checks}
+
+
+def _runs(row: Row, wording: Wording, provider: Declared) -> bool:
+    is_wanted = Wording(provider.label, provider.id).is_among(row.test.get("providers"))
+    asked = (row.test.get("prompts"), provider.keys.get("prompts"))
+    return is_wanted and all(map(wording.is_among, asked))
+
+
+def _with_threshold(row: Row) -> list[tuple[str, Any]]:
+    if (threshold := row.test.get("threshold")) is None or not row.assertions:
+        return row.assertions
+    parts = [each for _, each in row.assertions]
+    return [(row.where, {"type": "assert-set", "assert": parts, "threshold": threshold})]
+
+
+def _affixes(row: Row) -> tuple[str, str]:
+    options = row.test["options"]
+    return str(options.get("prefix") or ""), str(options.get("suffix") or "")
+
+
+def _affixed(
+    messages: tuple[Message, ...], affixes: tuple[str, str], is_chat: bool
+) -> tuple[Message, ...]:
+    if not any(affixes):
+        return messages
+    if is_chat:
+        raise Lost("a prefix or suffix would break its list of messages")
+    whole = nunjucks.mended(messages[0].template.text.join(affixes))
+    return (Message("user", whole._replace(text=messages[0].content.join(affixes))),)
+
+
+def _case_name(row: Row, number: int) -> str:
+    own = reversed(row.test["vars"].items())
+    said = (text for name, text in own if isinstance(text, str) and not variables.is_key(name))
+    first = str(row.test.get("description") or "") or max(said, key=lambda t: " " in t, default="")
+    return slug(first.removeprefix("file://")) or f"case-{number}"
+
+
+def _shared(cases: list[dict[str, Any]]) -> dict[str, Any]:
+    """The cases, after the variables and the first checks that all of them have."""
+    first, *others = cases
+    common = {
+        name: value
+        for name, value in first.get("vars", {}).items()
+        if others and all(repr(c.get("vars", {}).get(name, ...)) == repr(value) for c in others)
+    }
+    columns = zip(*(case["checks"] for case in cases), strict=False)
+    checks = [each[0] for each in takewhile(lambda c: others and c.count(c[0]) == len(c), columns)]
+    for case in cases:
+        case["vars"] = {k: v for k, v in case.get("vars", {}).items() if k not in common}
+        case["checks"] = case["checks"][len(checks) :] or ([] if checks else [_ANSWERS])
+    return _filled(vars=common, checks=checks, cases=[_filled(**case) for case in cases])
+
+
+def _filled(**keys: Any) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if value}

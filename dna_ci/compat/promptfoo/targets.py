@@ -1,0 +1,88 @@
+"""Finds the target that stands for a provider: a model, the team's app, or the prompt itself."""
+
+import re
+from typing import Any, NamedTuple
+
+from dna_ci.compat.promptfoo import models
+from dna_ci.compat.promptfoo.apps import AppTargets, is_app
+from dna_ci.compat.promptfoo.code import CodeFolder
+from dna_ci.compat.promptfoo.config import ConfigFiles, Lost, Names, Remarks, as_mapping, slug
+from dna_ci.compat.promptfoo.models import Declared, Service
+from dna_ci.compat.promptfoo.prompts import Wording
+
+_ELSEWHERE = {"num_ctx": "Start Ollama with OLLAMA_CONTEXT_LENGTH, in place of `num_ctx`."}
+
+
+class Aim(NamedTuple):
+    """What the cases of one suite are put to."""
+
+    provider: Declared
+    written: dict[str, Any]
+    service: Service | None = None
+    model: str = ""
+    is_data: bool | None = False
+    lost: str = ""  # Why no case can run on it.
+
+
+class Aims:
+    def __init__(self, name: str, files: ConfigFiles, code: CodeFolder, remarks: Remarks) -> None:
+        self._name, self._files, self._remarks = name, files, remarks
+        self._apps, self._kinds = AppTargets(files, code, remarks), Names()
+        self._registered: dict[int, Aim] = {}  # An app is registered once, for all prompts.
+
+    def of(
+        self, where: str, provider: Declared, wording: Wording, cases: list[dict[str, Any]]
+    ) -> Aim:
+        try:
+            return self._aim(where, provider, wording, cases)
+        except Lost as lost:
+            self._remarks.lose(where, lost)
+            return Aim(provider, {"type": f"{self._name}-app"}, lost=str(lost))
+
+    def _aim(
+        self, where: str, provider: Declared, wording: Wording, cases: list[dict[str, Any]]
+    ) -> Aim:
+        if provider.id == "echo":
+            if wording.is_chat:
+                raise Lost("a prompt target gives no chat as JSON, and runs no function")
+            return Aim(provider, {"type": "prompt"})
+        if not is_app(provider):
+            return self._model(where, provider, wording)
+        if wording.function:
+            raise Lost("a prompt function is run only for a model; call it from the app")
+        if wording.is_chat and provider.id.startswith("http"):
+            raise Lost("a list of messages is not sent to a URL; write `{{messages}}` in a `body`")
+        if id(provider) not in self._registered:
+            app = self._apps.target(self._kind(provider), provider, cases)
+            self._registered[id(provider)] = Aim(provider, app.target, is_data=app.is_data)
+        return self._registered[id(provider)]
+
+    def _kind(self, provider: Declared) -> str:
+        return self._kinds.new(f"{self._name}-{slug(provider.label, 32) or 'app'}")
+
+    def _model(self, where: str, provider: Declared, wording: Wording) -> Aim:
+        config = provider.config | as_mapping(wording.config, "the prompt's `config`")
+        model, lost = models.hosted(provider._replace(config=config), self._files), ""
+        for key in model.unsent:
+            if advice := _ELSEWHERE.get(key):
+                self._remarks.note(advice)
+                continue
+            lost = f"an llm target has no setting like `{key[:60]}`"
+            if key in ("tools", "functions", "tool_choice", "function_call"):
+                lost = "its assertions read tool calls as text; add `tools`, and use tool_called"
+            self._remarks.lose(f"{where}.config", lost)
+        written = {"type": "llm", **model.settings}
+        if wording.function:
+            written = self._apps.prompted(self._kind(provider), wording.function, model.settings)[0]
+        is_data = model.settings.get("response_format", {}).get("type") == "json_schema"
+        return Aim(provider, written, model.service, model.settings["model"], is_data, lost)
+
+
+def short_name(provider: Declared) -> str:
+    """Never from an address or a command, which may hold a key."""
+    if provider.label or not re.match(r"https?\b|exec:|(?!file:).*://", provider.id):
+        last = re.sub(
+            r"^.*/|^\w+:(?:chat:|messages:|responses:)?|\.(?:py|\w?[jt]s)\b", "", provider.id
+        )
+        return slug(provider.label or last, 32) or "provider"
+    return slug(provider.id.partition(":")[0])
