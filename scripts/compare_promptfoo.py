@@ -21,7 +21,8 @@ from pathlib import Path
 
 import yaml
 
-from tests.support.model import Model, Raw
+from tests.support import protocols
+from tests.support.model import Model, Raw, Says
 
 CONFIG = "promptfooconfig.yaml"
 DNA_CI = (sys.executable, "-m", "dna_ci")
@@ -101,6 +102,11 @@ class Script:
         self.phrases, self.replies, self.round, self.asked = [], [], 0, set()
 
     def __call__(self, call):
+        answer = self._answer(call)
+        body = answer.body if isinstance(answer, Raw) else protocols.reply(call, Says(answer))
+        return Raw(200, body, {"Content-Type": "application/json"})
+
+    def _answer(self, call):
         whole = json.dumps(call.body)
         if call.path.endswith("/embeddings"):
             vector = [1 + call.body["input"].count(letter) ** 2 for letter in "aeiostz"]

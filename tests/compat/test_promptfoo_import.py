@@ -160,6 +160,19 @@ def test_a_template_that_would_differ_is_left_out(shop, prompt):
     assert done["left_out"] and done["skipped"] == 1
 
 
+def test_a_plain_prompt_reaches_anthropic_without_its_blank_lines(shop):
+    config = {"prompts": ["One\n\n  {{word}}\n"], "providers": ["anthropic:messages:big"]}
+    assert sent(shop, imported(shop, tests=asserting(), **config)) == ["One\nhi"]
+
+
+def test_a_tests_options_set_the_model_and_the_prefix(shop):
+    tests = [*asserting(), *asserting(options={"temperature": 0.7, "prefix": "Do: "})]
+    with Model() as model:
+        statuses(shop, imported(shop, tests=tests), model)
+    asked = [(call.input, call.body["temperature"]) for call in model.calls]
+    assert asked == [("Say hi", 0), ("Do: Say hi", 0.7)]
+
+
 def test_tests_come_from_files_scenarios_and_lists(shop):
     shop.write("t/a.csv", "word,__expected,__description\ncsv,icontains: CSV,From a sheet\n")
     shop.write("t/b.jsonl", '{"vars": {"word": "line"}}\n')

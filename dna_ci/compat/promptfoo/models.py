@@ -140,6 +140,12 @@ def hosted(provider: Declared, files: ConfigFiles) -> Hosted:
     return Hosted(settings | given, service, unsent)
 
 
+def settings_in(options: dict[str, Any]) -> dict[str, Any]:
+    """Those of a test's options that promptfoo lays over the model's config."""
+    known = (*_TYPES, *_RENAMED, "tools", "tool_choice", "functions", "passthrough")
+    return {key: value for key, value in options.items() if key in known}
+
+
 def _parameters(config: dict[str, Any], files: ConfigFiles) -> tuple[dict[str, Any], list[str]]:
     flat = dict(config)
     for nested in ("generationConfig", "passthrough"):

@@ -35,7 +35,7 @@ _FILTERS = (
 _UNLIKE = (nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends, nodes.Macro, nodes.Div)
 
 
-class Jinja(NamedTuple):
+class Mended(NamedTuple):
     """A template, with what it asks of its variables."""
 
     text: str
@@ -62,9 +62,9 @@ def is_verbatim(text: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def mended(text: str) -> Jinja:
+def mended(text: str) -> Mended:
     if not has_syntax(text):
-        return Jinja(text)
+        return Mended(text)
     text = re.sub(_TAG, lambda found: _mended_tag(found[0]), text)
     try:
         tree = Environment().parse(text)
@@ -73,7 +73,7 @@ def mended(text: str) -> Jinja:
         raise Lost(f"Jinja cannot read its template: {error}") from None
 
 
-def values_for(template: Jinja, variables: Mapping[str, Any]) -> dict[str, Any]:
+def values_for(template: Mended, variables: Mapping[str, Any]) -> dict[str, Any]:
     """The variables with which Jinja gives what Nunjucks gave."""
     values: dict[str, Any] = {}
     for name in sorted(template.names):
@@ -172,7 +172,7 @@ class _Uses:
             if isinstance(member, nodes.Name) and (path := self._path(source)):
                 self._members[member.name] = (*path, "*")
 
-    def of(self, text: str) -> Jinja:
+    def of(self, text: str) -> Mended:
         self._refuse_the_unlike()
         tree, names = self._tree, frozenset(name.name for name in self._loads)
         shown = [each for output in tree.find_all(nodes.Output) for each in output.nodes]
@@ -187,7 +187,7 @@ class _Uses:
         tests = [each.test for each in tree.find_all(nodes.If)]
         tests += [each.node for each in tree.find_all(nodes.Not)]
         tested = tuple(filter(None, map(self._path, tests)))
-        return Jinja(text, names, plain, optional, tuple(filter(None, printed)), tested)
+        return Mended(text, names, plain, optional, tuple(filter(None, printed)), tested)
 
     def _refuse_the_unlike(self) -> None:
         for odd in filter(None, map(self._tree.find, _UNLIKE)):

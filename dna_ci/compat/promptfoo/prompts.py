@@ -19,15 +19,15 @@ from dna_ci.compat.promptfoo.config import (
     is_file,
     parsed,
 )
-from dna_ci.compat.promptfoo.nunjucks import Jinja
+from dna_ci.compat.promptfoo.nunjucks import Mended
 
 _TEXT = (".txt", ".md", ".j2")
 _ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 
 
-class Message(NamedTuple):
+class Saying(NamedTuple):
     role: str
-    template: Jinja
+    template: Mended
     path: str = ""  # The file that holds exactly this template.
     is_trimmed: bool = False
 
@@ -36,12 +36,12 @@ class Message(NamedTuple):
         return including(self.path, self.is_trimmed) if self.path else self.template.text
 
 
-class Wording(NamedTuple):
+class ConfigPrompt(NamedTuple):
     """One of the config's prompts."""
 
     label: str
     id: str
-    messages: tuple[Message, ...] = ()
+    messages: tuple[Saying, ...] = ()
     config: Any = None
     is_chat: bool = False
     function: str = ""  # `PATH:NAME`, if code makes the prompt.
@@ -64,14 +64,14 @@ def including(path: str, is_trimmed: bool, unless: Sequence[str] = ()) -> str:
     return f"{{% filter trim %}}{tag}{{% endfilter %}}" if is_trimmed else tag
 
 
-def wordings(given: Any, files: ConfigFiles, remarks: Remarks) -> list[Wording]:
+def wordings(given: Any, files: ConfigFiles, remarks: Remarks) -> list[ConfigPrompt]:
     if isinstance(given, dict):
         given = [{"raw": raw, "label": label} for raw, label in given.items()]
     found = []
     for index, entry in enumerate(as_list(given) or ["{{prompt}}"]):
         keys = entry if isinstance(entry, dict) else {"raw": entry}
         raw = keys.get("raw") or keys.get("id")
-        named = Wording(
+        named = ConfigPrompt(
             str(keys.get("label") or ""), str(keys.get("id") or ""), (), keys.get("config")
         )
         try:
@@ -82,7 +82,9 @@ def wordings(given: Any, files: ConfigFiles, remarks: Remarks) -> list[Wording]:
     return found
 
 
-def _read(raw: Any, named: Wording, files: ConfigFiles, remarks: Remarks) -> list[Wording]:
+def _read(
+    raw: Any, named: ConfigPrompt, files: ConfigFiles, remarks: Remarks
+) -> list[ConfigPrompt]:
     if not isinstance(raw, str):
         raise Lost("the prompt is not text")
     if re.match(r"exec:|(?:portkey|langfuse|helicone)://", raw):
@@ -106,7 +108,7 @@ def _read(raw: Any, named: Wording, files: ConfigFiles, remarks: Remarks) -> lis
     return found
 
 
-def _in_file(path: str, named: Wording, files: ConfigFiles) -> list[Wording]:
+def _in_file(path: str, named: ConfigPrompt, files: ConfigFiles) -> list[ConfigPrompt]:
     text = files.text(path)
     if path.endswith((".yaml", ".yml")):
         return [_chat(files.data(path), named, files)]
@@ -130,7 +132,7 @@ def _in_file(path: str, named: Wording, files: ConfigFiles) -> list[Wording]:
     return [found[0]._replace(messages=(linked,))]
 
 
-def _wording(text: str, named: Wording, files: ConfigFiles | None = None) -> Wording:
+def _wording(text: str, named: ConfigPrompt, files: ConfigFiles | None = None) -> ConfigPrompt:
     if text.lstrip().startswith("- role:"):
         return _chat(parsed(text, "the prompt"), named, files)
     if re.match(r'\s*\[\s*(?:\{%.*?%\}\s*)*\{\s*"', text, re.DOTALL):
@@ -141,11 +143,11 @@ def _wording(text: str, named: Wording, files: ConfigFiles | None = None) -> Wor
         except (ValueError, RecursionError):
             raise Lost("the list of messages is not JSON until a template has made it") from None
     if nunjucks.is_verbatim(text):
-        return named._replace(messages=(Message("user", Jinja(nunjucks.escaped(text))),))
-    return named._replace(messages=(Message("user", nunjucks.mended(text)),))
+        return named._replace(messages=(Saying("user", Mended(nunjucks.escaped(text))),))
+    return named._replace(messages=(Saying("user", nunjucks.mended(text)),))
 
 
-def _chat(given: Any, named: Wording, files: ConfigFiles | None) -> Wording:
+def _chat(given: Any, named: ConfigPrompt, files: ConfigFiles | None) -> ConfigPrompt:
     if not isinstance(given, list) or not given:
         raise Lost("the prompt is not a list of messages")
     messages = tuple(_message(as_mapping(each, "a message"), files) for each in given)
@@ -155,13 +157,13 @@ def _chat(given: Any, named: Wording, files: ConfigFiles | None) -> Wording:
     return named._replace(messages=messages, is_chat=True)
 
 
-def _message(given: dict[str, Any], files: ConfigFiles | None) -> Message:
+def _message(given: dict[str, Any], files: ConfigFiles | None) -> Saying:
     role, content = _ROLES.get(str(given.get("role"))), given.get("content")
     if not role or not isinstance(content, str) or given.keys() - {"role", "content"}:
         raise Lost("a message has more than a role and text")
     if not (files and is_file(content)):
-        return Message(role, nunjucks.mended(content))
+        return Saying(role, nunjucks.mended(content))
     if not isinstance(text := files.loaded(content), str):
         raise Lost(f"{content} is not text")
     template = nunjucks.mended(text)
-    return Message(role, template, code_at(content)[0] if template.text == text else "")
+    return Saying(role, template, code_at(content)[0] if template.text == text else "")

@@ -35,7 +35,7 @@ _SHORT = {"fn": "javascript", "eval": "javascript", "grade": "llm-rubric"}
 _THRESHOLDS = {"similar": 0.8, "latency": 0.75, "levenshtein": 0.75}
 
 
-class Row(NamedTuple):
+class TestRow(NamedTuple):
     """A test with the default test's keys, and one value for each variable."""
 
     where: str
@@ -43,24 +43,24 @@ class Row(NamedTuple):
     assertions: list[tuple[str, Any]]  # Each with where it stands.
 
 
-class _Test(NamedTuple):
+class _Layer(NamedTuple):
     where: str
     keys: dict[str, Any]
 
 
-def rows_of(config: dict[str, Any], files: ConfigFiles, remarks: Remarks) -> list[Row]:
+def rows_of(config: dict[str, Any], files: ConfigFiles, remarks: Remarks) -> list[TestRow]:
     reader = _Tests(files, remarks)
     defaults = reader.read(config.get("defaultTest") or {}, "defaultTest")
     # What the default test asked of every case is unknown, so none may pass.
-    default = defaults[0] if defaults else _Test("defaultTest", {"unread": "defaultTest"})
+    default = defaults[0] if defaults else _Layer("defaultTest", {"unread": "defaultTest"})
     tests = [[test] for test in reader.read(config.get("tests"), "tests")]
     for where, scenario in reader.read(config.get("scenarios"), "scenarios"):
         own = reader.read(scenario.get("tests") or [{}], f"{where}.tests")
         given = reader.read(scenario.get("config"), f"{where}.config")
         tests += map(list, itertools.product(given, own))
     if not any(map(config.get, ("tests", "scenarios", "redteam"))):
-        tests = [[_Test("tests", {})]]
-    rows: list[Row] = []
+        tests = [[_Layer("tests", {})]]
+    rows: list[TestRow] = []
     for layers in tests:
         with remarks.trying(layers[-1].where):
             rows += _expanded(_merged([default, *layers]), files, limits.SUITE_CASES - len(rows))
@@ -71,8 +71,8 @@ class _Tests:
     def __init__(self, files: ConfigFiles, remarks: Remarks) -> None:
         self._files, self._remarks = files, remarks
 
-    def read(self, given: Any, where: str, within: tuple[str, ...] = ()) -> list[_Test]:
-        found: list[_Test] = []
+    def read(self, given: Any, where: str, within: tuple[str, ...] = ()) -> list[_Layer]:
+        found: list[_Layer] = []
         with self._remarks.trying(where):
             if isinstance(given, list):
                 for index, each in enumerate(given):
@@ -83,7 +83,7 @@ class _Tests:
             elif isinstance(given, dict) and "path" in given and "vars" not in given:
                 raise Lost("only running code would give these tests")
             elif given is not None:
-                found.append(_Test(where, self._whole(as_mapping(given, "the test"), within)))
+                found.append(_Layer(where, self._whole(as_mapping(given, "the test"), within)))
         return found
 
     def _in_file(self, path: str, given: str, within: tuple[str, ...]) -> Any:
@@ -116,7 +116,7 @@ class _Tests:
         return {**test, **parts, "vars": variables, "assert": assertions}
 
 
-def _merged(layers: list[_Test]) -> Row:
+def _merged(layers: list[_Layer]) -> TestRow:
     test = {key: value for layer in layers for key, value in layer.keys.items()}
     for key in ("vars", "options", "metadata"):
         test[key] = {k: v for layer in layers for k, v in layer.keys.get(key, {}).items()}
@@ -126,10 +126,10 @@ def _merged(layers: list[_Test]) -> Row:
         for where, keys in asserting
         for index, each in enumerate(keys.get("assert", ()))
     ]
-    return Row(layers[-1].where, test, assertions)
+    return TestRow(layers[-1].where, test, assertions)
 
 
-def _expanded(row: Row, files: ConfigFiles, room: int) -> Iterator[Row]:
+def _expanded(row: TestRow, files: ConfigFiles, room: int) -> Iterator[TestRow]:
     def choices(value: Any) -> list[Any]:
         if row.test["options"].get("disableVarExpansion"):
             return [value]

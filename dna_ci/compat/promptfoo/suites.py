@@ -1,6 +1,7 @@
 """Makes a suite of each prompt on each provider, with a case for each test."""
 
 import re
+from collections.abc import Iterable
 from itertools import takewhile
 from typing import Any
 
@@ -17,8 +18,8 @@ from dna_ci.compat.promptfoo.config import (
 )
 from dna_ci.compat.promptfoo.graders import Graders
 from dna_ci.compat.promptfoo.models import Declared, Service
-from dna_ci.compat.promptfoo.prompts import Message, Wording, wordings
-from dna_ci.compat.promptfoo.rows import Row, rows_of
+from dna_ci.compat.promptfoo.prompts import ConfigPrompt, Saying, wordings
+from dna_ci.compat.promptfoo.rows import TestRow, rows_of
 from dna_ci.compat.promptfoo.targets import Aim, Aims, short_name
 
 # Keys of the config, of a test and of its options that change a run, and have no counterpart.
@@ -29,6 +30,13 @@ _UNKEPT = {
 _HOOKS = ("extensions", "nunjucksFilters")
 _OF_A_TEST = ("provider", "providerOutput", "assertScoringFunction")
 _OF_OPTIONS = ("transformVars", "storeOutputAs")
+_SQUEEZED = (
+    "{% set all %}TEXT{% endset %}{{ all.split('\\n') | map('trim') | select | join('\\n') }}"
+)
+_SQUEEZING = (
+    "promptfoo sent Anthropic no blank lines or indents, and the suite does likewise."
+    " To send the prompt as it is written, keep only what `set all` holds."
+)
 _ANSWERS = {"type": "min_length", "value": 1}
 
 
@@ -54,13 +62,10 @@ class Conversion:
         suites = []
         for number, wording in enumerate(prompts, 1):
             for where, provider in providers:
-                parts = [self._name]
-                parts += [
-                    slug(re.sub(r"\.\w+$", "", wording.label), 32) or f"prompt-{number}"
-                ] * bool(prompts[1:])
-                parts += [short_name(provider)] * bool(providers[1:])
-                if own := [row for row in rows if _runs(row, wording, provider)]:
-                    name = self._suite_names.new("-".join(parts))
+                label = slug(re.sub(r"\.\w+$", "", wording.label), 32) or f"prompt-{number}"
+                parts = [self._name, prompts[1:] and label, providers[1:] and short_name(provider)]
+                for own in _alike(row for row in rows if _runs(row, wording, provider)):
+                    name = self._suite_names.new("-".join(map(str, filter(None, parts))))
                     suites.append(self._suite(name, wording, where, provider, own))
         return suites
 
@@ -74,17 +79,21 @@ class Conversion:
         return found
 
     def _suite(
-        self, name: str, wording: Wording, where: str, provider: Declared, rows: list[Row]
+        self, name: str, wording: ConfigPrompt, where: str, provider: Declared, rows: list[TestRow]
     ) -> dict[str, Any]:
         loaded = [self._variables(row) for row in rows]
         read = [each for each in loaded if not isinstance(each, str)]
-        target = self._aims.of(where, provider, wording, [each.values for each in read])
+        values = [each.values for each in read]
+        config = [*as_list(wording.config), models.settings_in(rows[0].test["options"])]
+        target = self._aims.of(where, provider, wording._replace(config=config), values)
         graders = Graders(target.service, target.model, self._files, self.remarks)
         lost = self._lost or wording.lost or target.lost
-        messages = wording.messages or (Message("user", nunjucks.Jinja(wording.function or "?")),)
-        affixes = _affixes(rows[0])
+        messages = wording.messages or (Saying("user", nunjucks.Mended(wording.function or "?")),)
+        is_squeezed = False
         try:
-            messages = _affixed(messages, affixes, wording.is_chat)
+            messages = _affixed(messages, _affixes(rows[0]), wording.is_chat)
+            if target.model.startswith("anthropic:") and not wording.is_chat:
+                is_squeezed = _is_squeezed(messages[0].template.text, values)
         except Lost as error:
             self.remarks.lose(rows[0].where, lost := str(error))
         is_url = "body" in target.written
@@ -93,19 +102,20 @@ class Conversion:
         names, cases = Names(), list[dict[str, Any]]()
         for row, own in zip(rows, loaded, strict=True):
             reasons = [lost, own if isinstance(own, str) else ""]
-            if _affixes(row) != affixes:
-                reasons.append("its prefix or suffix differs from that of the first test")
-                self.remarks.lose(row.where, reasons[-1])
             own = variables.Variables({}, {}, {}) if isinstance(own, str) else own
             case = self._case(row, own, prompting, wording, target, graders, reasons)
             cases.append({"name": names.new(_case_name(row, len(cases) + 1)), **case})
         for service in filter(None, (target.service, *graders.services)):
             if name not in self.services.setdefault(service, []):
                 self.services[service].append(name)
-        head = {"name": name, "template": "jinja", "messages": prompting.messages}
+        written = prompting.messages
+        if is_squeezed:
+            written[0]["content"] = _SQUEEZED.replace("TEXT", written[0]["content"])
+            self.remarks.note(_SQUEEZING)
+        head = {"name": name, "template": "jinja", "messages": written}
         return {**head, "target": target.written, **_shared(cases)}
 
-    def _variables(self, row: Row) -> variables.Variables | str:
+    def _variables(self, row: TestRow) -> variables.Variables | str:
         try:
             return variables.loaded(row.test["vars"], self._files)
         except Lost as lost:
@@ -114,10 +124,10 @@ class Conversion:
 
     def _case(
         self,
-        row: Row,
+        row: TestRow,
         own: variables.Variables,
         prompting: variables.Prompting,
-        wording: Wording,
+        wording: ConfigPrompt,
         target: Aim,
         graders: Graders,
         reasons: list[str],
@@ -164,36 +174,54 @@ class Conversion:
         return case | {"checks": checks}
 
 
-def _runs(row: Row, wording: Wording, provider: Declared) -> bool:
-    is_wanted = Wording(provider.label, provider.id).is_among(row.test.get("providers"))
+def _runs(row: TestRow, wording: ConfigPrompt, provider: Declared) -> bool:
+    is_wanted = ConfigPrompt(provider.label, provider.id).is_among(row.test.get("providers"))
     asked = (row.test.get("prompts"), provider.keys.get("prompts"))
     return is_wanted and all(map(wording.is_among, asked))
 
 
-def _with_threshold(row: Row) -> list[tuple[str, Any]]:
+def _alike(rows: Iterable[TestRow]) -> list[list[TestRow]]:
+    """Tests whose options change the prompt or the model's settings need a suite of their own."""
+    groups: dict[str, list[TestRow]] = {}
+    for row in rows:
+        key = repr((_affixes(row), models.settings_in(row.test["options"])))
+        groups.setdefault(key, []).append(row)
+    return [*groups.values()]
+
+
+def _is_squeezed(template: str, cases: list[dict[str, Any]]) -> bool:
+    """Whether it matters that promptfoo reads a plain prompt for Anthropic line by line."""
+    texts = [template, *(nunjucks.as_text(value) for case in cases for value in case.values())]
+    lines = [line for text in texts for line in text.split("\n")]
+    if any(re.match(r"\s*(?:system|user|assistant|thinking):", line) for line in lines):
+        raise Lost("for Anthropic, promptfoo starts a message at a line such as `user:`")
+    return "{%" in template or any(not line or line != line.strip() for line in lines)
+
+
+def _with_threshold(row: TestRow) -> list[tuple[str, Any]]:
     if (threshold := row.test.get("threshold")) is None or not row.assertions:
         return row.assertions
     parts = [each for _, each in row.assertions]
     return [(row.where, {"type": "assert-set", "assert": parts, "threshold": threshold})]
 
 
-def _affixes(row: Row) -> tuple[str, str]:
+def _affixes(row: TestRow) -> tuple[str, str]:
     options = row.test["options"]
     return str(options.get("prefix") or ""), str(options.get("suffix") or "")
 
 
 def _affixed(
-    messages: tuple[Message, ...], affixes: tuple[str, str], is_chat: bool
-) -> tuple[Message, ...]:
+    messages: tuple[Saying, ...], affixes: tuple[str, str], is_chat: bool
+) -> tuple[Saying, ...]:
     if not any(affixes):
         return messages
     if is_chat:
         raise Lost("a prefix or suffix would break its list of messages")
     whole = nunjucks.mended(messages[0].template.text.join(affixes))
-    return (Message("user", whole._replace(text=messages[0].content.join(affixes))),)
+    return (Saying("user", whole._replace(text=messages[0].content.join(affixes))),)
 
 
-def _case_name(row: Row, number: int) -> str:
+def _case_name(row: TestRow, number: int) -> str:
     own = reversed(row.test["vars"].items())
     said = (text for name, text in own if isinstance(text, str) and not variables.is_key(name))
     first = str(row.test.get("description") or "") or max(said, key=lambda t: " " in t, default="")

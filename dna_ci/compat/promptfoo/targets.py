@@ -8,7 +8,7 @@ from dna_ci.compat.promptfoo.apps import AppTargets, is_app
 from dna_ci.compat.promptfoo.code import CodeFolder
 from dna_ci.compat.promptfoo.config import ConfigFiles, Lost, Names, Remarks, as_mapping, slug
 from dna_ci.compat.promptfoo.models import Declared, Service
-from dna_ci.compat.promptfoo.prompts import Wording
+from dna_ci.compat.promptfoo.prompts import ConfigPrompt
 
 _ELSEWHERE = {"num_ctx": "Start Ollama with OLLAMA_CONTEXT_LENGTH, in place of `num_ctx`."}
 
@@ -31,7 +31,7 @@ class Aims:
         self._registered: dict[int, Aim] = {}  # An app is registered once, for all prompts.
 
     def of(
-        self, where: str, provider: Declared, wording: Wording, cases: list[dict[str, Any]]
+        self, where: str, provider: Declared, wording: ConfigPrompt, cases: list[dict[str, Any]]
     ) -> Aim:
         try:
             return self._aim(where, provider, wording, cases)
@@ -40,7 +40,7 @@ class Aims:
             return Aim(provider, {"type": f"{self._name}-app"}, lost=str(lost))
 
     def _aim(
-        self, where: str, provider: Declared, wording: Wording, cases: list[dict[str, Any]]
+        self, where: str, provider: Declared, wording: ConfigPrompt, cases: list[dict[str, Any]]
     ) -> Aim:
         if provider.id == "echo":
             if wording.is_chat:
@@ -60,8 +60,10 @@ class Aims:
     def _kind(self, provider: Declared) -> str:
         return self._kinds.new(f"{self._name}-{slug(provider.label, 32) or 'app'}")
 
-    def _model(self, where: str, provider: Declared, wording: Wording) -> Aim:
-        config = provider.config | as_mapping(wording.config, "the prompt's `config`")
+    def _model(self, where: str, provider: Declared, wording: ConfigPrompt) -> Aim:
+        config = dict(provider.config)
+        for more in wording.config:
+            config |= as_mapping(more, "the prompt's `config`")
         model, lost = models.hosted(provider._replace(config=config), self._files), ""
         for key in model.unsent:
             if advice := _ELSEWHERE.get(key):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from dna_ci.compat.promptfoo import nunjucks
 from dna_ci.compat.promptfoo.config import JAVASCRIPT, ConfigFiles, Lost, code_at, is_file
-from dna_ci.compat.promptfoo.prompts import Message, including, quoted
+from dna_ci.compat.promptfoo.prompts import Saying, including, quoted
 
 _FILLED = ("value", "rubric", "with")
 _CHOICES = 12  # More files for one variable are data, and are copied.
@@ -104,7 +104,7 @@ class Prompting:
     """The messages of a suite, and what they need of each case."""
 
     def __init__(
-        self, messages: Sequence[Message], cases: Sequence[Variables], has_shim: bool
+        self, messages: Sequence[Saying], cases: Sequence[Variables], has_shim: bool
     ) -> None:
         """A target that `has_shim` is told the variables, and reads their files itself."""
         self._messages, self._has_shim = messages, has_shim
@@ -153,7 +153,7 @@ class Prompting:
     def _needs_text(self, name: str) -> bool:
         return name in self._names and name not in self._includes
 
-    def _content(self, message: Message) -> str:
+    def _content(self, message: Saying) -> str:
         content, template = message.content, message.template
         for name in sorted(template.names & self._includes.keys()):
             *others, last = self._includes[name]

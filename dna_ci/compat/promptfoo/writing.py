@@ -11,7 +11,7 @@ _WIDTH = 88
 _ALWAYS_BLOCK = ("cases", "checks", "messages")
 
 
-class _Dumper(yaml.SafeDumper):
+class _SuiteDumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
@@ -30,9 +30,9 @@ class _Dumper(yaml.SafeDumper):
         return self.represent_mapping("tag:yaml.org,2002:map", data, is_short)
 
 
-_Dumper.add_representer(str, _Dumper.represent_str)
-_Dumper.add_representer(dict, _Dumper.represent_short)
-_Dumper.add_representer(list, _Dumper.represent_short)
+_SuiteDumper.add_representer(str, _SuiteDumper.represent_str)
+_SuiteDumper.add_representer(dict, _SuiteDumper.represent_short)
+_SuiteDumper.add_representer(list, _SuiteDumper.represent_short)
 
 
 def suite_file(heading: str, suites: Sequence[dict[str, Any]], left_out: Sequence[LeftOut]) -> str:
@@ -47,5 +47,5 @@ def _document(suite: dict[str, Any]) -> str:
 
 
 def _dumped(value: Any) -> str:
-    text = yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**20)
+    text = yaml.dump(value, Dumper=_SuiteDumper, sort_keys=False, allow_unicode=True, width=2**20)
     return text.removesuffix("...\n") if text.endswith("\n...\n") else text
