@@ -27,6 +27,7 @@ COMMANDS = {
     "coverage": ("review", "Show which paragraphs and rules no case guards."),
     "init": ("review", "Write starter cases and a workflow."),
     "schema": ("documents", "Print the JSON Schema of a Kind."),
+    "import promptfoo": ("importing", "Turn a promptfoo config into a suite file."),
     "eval run": ("evals", "Run one suite."),
     "eval list": ("evals", "List a scope's suites, saved runs and pins."),
     "eval show": ("evals", "Show a saved run."),

@@ -226,7 +226,7 @@ def _only_the_prompt_changed(report: CaseReport, pair: Pair) -> bool:
 
 def _only_equipment_changed(report: CaseReport, pair: Pair) -> bool:
     case, before = pair.case, pair.before
-    if report.change != "regression" or not isinstance(before, Case):
+    if report.change != "regression" or not isinstance(before, Case) or before.subject.on_base_app:
         return False
     return _is_same(before, case) and _bare(before).prompt == _bare(case).prompt
 

@@ -54,7 +54,8 @@ class Templates:
             prompt = self.file(str(target.ref.path), engine)[0].prompt
         except Unreadable as error:
             return Subject(None, None, settings, error.message, "broken")
-        return Subject(PromptId(prompt.name), prompt.text, settings, tooling=subject.tooling)
+        found = Subject(PromptId(prompt.name), prompt.text, settings, tooling=subject.tooling)
+        return found._replace(on_base_app=subject.on_base_app)
 
     def fill_file(self, case: Case, engine: str | None, given: Variables) -> Case:
         """Fills in the file of a case's target."""

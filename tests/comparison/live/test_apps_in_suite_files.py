@@ -1,0 +1,69 @@
+"""A suite file's app gets its variables, its base and its paths as a DNA scope's does."""
+
+import pytest
+import yaml
+
+from tests.support.live import cases
+from tests.support.model import Raw
+from tests.support.own_app import PATHS, two_servers, with_app
+from tests.support.project import contains, notes
+
+BODY = {"q": "{{input}}", "size": "{{size}}", "system": "{{prompt}}"}
+TARGET = {"type": "app", "body": BODY, "reply": "out"}
+CASE = {"name": "fit", "vars": {"thing": "{{size}} boots", "size": 42}, "checks": [contains("Yes")]}
+
+
+def says(text):
+    return lambda call: Raw(200, {"out": text})
+
+
+def suite(repo, **changes):
+    spec = {"prompt": "system.md", "target": TARGET, "cases": [CASE], **changes}
+    spec.setdefault("messages", [{"role": "user", "content": "Any {{thing}}?"}])
+    repo.write("system.md", "You sell size {{size}}.")
+    return with_app(repo).write("dna-ci.yaml", yaml.safe_dump(spec))
+
+
+def test_a_cases_variables_fill_the_body_once(repo, model, alone):
+    suite(repo)
+    assert alone(*two_servers(model, "", says("Yes"))[:2]).code == 0
+    assert model.calls[0].body == {
+        "q": "Any {{size}} boots?",
+        "size": 42,
+        "system": "You sell size 42.",
+    }
+
+
+@pytest.mark.parametrize("own", [{}, {"target": {**TARGET, "path": "system.md"}, "input": "Hi"}])
+def test_the_base_of_a_filled_case_goes_to_the_bases_app(repo, model, check_live, own):
+    suite(repo, cases=[{**CASE, **own}]).commit()
+    repo.branch()
+    options = two_servers(model, says("Yes"), says("No"))
+    assert cases(check_live(*options, *PATHS))["fit"]["status"] == "unaffected"
+    assert cases(check_live(*options))["fit"]["change"] == "regression"
+
+
+@pytest.mark.parametrize(
+    ("edit", "code"),
+    [
+        ({}, 0),
+        ({"messages": [{"role": "user", "content": "Got {{thing}}?"}]}, 23),
+        ({"model": "openai:new"}, 23),
+    ],
+)
+def test_a_gate_on_a_datasets_columns(repo, model, check_live, edit, code):
+    gated = {"cases": [], "dataset": {"file": "rows.csv"}, "checks": [contains("Yes")]}
+    gated["gate"] = {"metric": "pass_rate", "threshold": 1}
+    suite(repo, **gated).write("rows.csv", "input,thing,size\nHi,boots,42\nHo,hats,7\n").commit()
+    suite(repo.branch(), **gated, **edit)
+    run = check_live(*two_servers(model, says("Yes"), says("No")), *PATHS)
+    assert run.code == code, notes(run)
+    assert {str(call.body["size"]) for call in model.calls} == ({"42", "7"} if code else set())
+
+
+def test_with_a_credential_the_body_is_the_merged_suites(repo, model, check_live):
+    suite(repo).commit()
+    suite(repo.branch(), target={**TARGET, "body": {"drop": "all"}})
+    options = two_servers(model, says("Yes"), says("Yes"))
+    assert check_live(*options, "--target-header", "app=X-Key:KEY", KEY="0123456789").code == 0
+    assert {tuple(sorted(call.body)) for call in model.calls} == {("q", "size", "system")}
