@@ -14,6 +14,7 @@ CHECKS = {
     "regex": "text.Matches",
     "not_regex": "text.Matches",
     "equals": "text.Equals",
+    "keeps": "keeps.Keeps",
     "min_length": "text.Length",
     "max_length": "text.Length",
     "llm_judge": "llm_judge.LlmJudge",

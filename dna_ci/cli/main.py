@@ -26,6 +26,7 @@ COMMANDS = {
     "diff": ("review", "Show how each prompt changed, and which line did it."),
     "coverage": ("review", "Show which paragraphs and rules no case guards."),
     "init": ("review", "Write starter cases and a workflow."),
+    "accept": ("review", "Update the expected text of the checks that an intended edit broke."),
     "schema": ("documents", "Print the JSON Schema of a Kind."),
     "eval run": ("evals", "Run one suite."),
     "eval list": ("evals", "List a scope's suites, saved runs and pins."),

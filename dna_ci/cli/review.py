@@ -1,16 +1,19 @@
-"""`dna-ci diff`, `coverage` and `init`."""
+"""`dna-ci diff`, `coverage`, `init` and `accept`."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from dna_ci.cli import console
-from dna_ci.cli.command import argument, command
+from dna_ci.cli.command import argument, command, flag
 from dna_ci.cli.options import WHERE, number
+from dna_ci.commands import accept as accepting
+from dna_ci.commands import init as starting
 from dna_ci.commands import reviewing
+from dna_ci.commands.accept import Acceptance
 from dna_ci.commands.context import Context
 from dna_ci.commands.history import HistoryContext
-from dna_ci.compat import init as starting
-from dna_ci.compat.init import WORKFLOW, Started
+from dna_ci.commands.init import WORKFLOW, Started
+from dna_ci.compat.starter import plan_for_agents
 from dna_ci.documents.typed_json import encode, redacted
 from dna_ci.errors import Exit
 from dna_ci.report import coverage as shown
@@ -67,7 +70,8 @@ def coverage(args: Namespace, context: Context) -> int:
     argument(
         "files",
         "FILE",
-        "A plain prompt file to guard. Default: the prompts of the existing scopes.",
+        "A prompt file, a folder of them or a glob. Default: the prompts of the existing scopes,"
+        " or else the files whose names say that they are prompts.",
         nargs="*",
     ),
     *WHERE,
@@ -75,7 +79,7 @@ def coverage(args: Namespace, context: Context) -> int:
     "ca_bundle",
 )
 def init(args: Namespace, context: Context) -> int:
-    started = starting.init(context, args.files)
+    started = starting.init(context, args.files, plan_for_agents)
     console.warn(started.left_out)
     data = {"files": encode(started.files), "workflow": WORKFLOW if started.new_workflow else None}
     console.show(
@@ -90,18 +94,19 @@ def _lines(started: Started, has_git: bool) -> Iterator[str]:
     if started.left_out:
         yield f"Left out the text that {count(len(started.left_out), 'diagnostic')} called wrong."
     elif not started.files:
-        yield "Every paragraph and rule is guarded already, so no case was added."
+        yield "The rules that matter most are guarded already, so no case was added."
     yield (
         f"Wrote {WORKFLOW}" if started.new_workflow else f"Kept {WORKFLOW}, which is there already"
     )
-    steps = ["Change a prompt and run `dna-ci check`: it fails when guarded text is lost."]
+    steps = ["Change a prompt and run `dna-ci check`: it fails when a guarded rule changes."]
+    steps.append("When you meant the change, `dna-ci accept` updates the case.")
     if started.left_out:
         steps.insert(0, "Mend what the diagnostics name, and run `dna-ci init` again.")
     if started.failing:
         fail = count(started.failing, "case") + (" fails" if started.failing == 1 else " fail")
-        steps.insert(0, f"{fail} already: mend or delete the checks that `dna-ci check` names.")
+        steps.insert(0, f"{fail} already: mend the prompt, or run `dna-ci accept`.")
     if started.files:
-        steps.append("Cut the checks down to what matters; `dna-ci coverage` shows what is left.")
+        steps.append("Read the cases over; `dna-ci coverage` shows what they leave unguarded.")
     if started.new_workflow:
         steps.append("In the workflow, replace OWNER with the account that holds dna_ci.")
     if started.files or started.new_workflow:
@@ -110,3 +115,37 @@ def _lines(started: Started, has_git: bool) -> Iterator[str]:
         )
     yield "\nNext:"
     yield from (f"  {number}. {step}" for number, step in enumerate(steps, 1))
+
+
+@command(
+    HistoryContext,
+    argument("cases", "CASE", "A case to update. Default: all that the change broke.", nargs="*"),
+    flag("--remove", "Remove each check whose rule is gone, and a case that has no other."),
+    *WHERE,
+    "base",
+    "default_branch",
+    "json",
+    "ca_bundle",
+)
+def accept(args: Namespace, context: HistoryContext) -> int:
+    found = accepting.accept(context, args.cases, remove=args.remove)
+    found = [redacted(each, context.redactor) for each in found]
+    console.show(args, lambda: {"checks": encode(found)}, lambda: "\n".join(_edits(found)))
+    return Exit.REGRESSION if any(each.action in ("gone", "left") for each in found) else Exit.PASS
+
+
+def _edits(found: Sequence[Acceptance]) -> Iterator[str]:
+    for each in found:
+        said = {
+            "gone": "its text is gone, so it was left; `dna-ci accept --remove` removes the check",
+            "left": f"edit it by hand, since {each.why}",
+        }
+        yield f"{each.path}:{each.line} {each.case}: {said.get(each.action, each.action)}"
+        mark = " " if each.action in said else "-"
+        yield from (f"  {mark} {line}" for line in each.old.splitlines())
+        yield from (f"  + {line}" for line in (each.new or "").splitlines())
+    done = sum(each.action in ("updated", "removed") for each in found)
+    if not found:
+        yield "The change broke no offline check, so there is nothing to accept."
+    elif done:
+        yield f"\nEdited {count(done, 'check')}. Commit the cases with the prompt."

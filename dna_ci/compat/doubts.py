@@ -9,7 +9,6 @@ from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.review.coverage import Listed
 from dna_ci.review.passages import Piece
 from dna_ci.sources.dna.scope import DnaScope
-from dna_ci.sources.prompt_files import merge_conflicts
 
 # Warnings on an agent whose subject is a document that it should not be told, or not twice.
 _STRAYS = {"unnamed-soul": ("Soul",), "told-twice": ("Skill", "Guardrail")}
@@ -28,10 +27,7 @@ class Doubts:
         """The pieces of a prompt that no diagnostic calls wrong."""
         scope, key, prompt = listed
         assert isinstance(scope, DnaScope)
-        if key.is_file:
-            found = [conflict for _, conflict in merge_conflicts(prompt.text, key.name)]
-        else:
-            found = self._diagnostics(scope, key.tenant)
+        found = self._diagnostics(scope, key.tenant)
         documents = _documents(scope, key.tenant) if found else []
         own = {d.path for d in documents if (d.kind, d.name) == ("Agent", key.name)}
         paths = own | {span.path for span in prompt.spans}

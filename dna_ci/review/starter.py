@@ -1,45 +1,123 @@
-"""Starter cases: one for each paragraph and rule that nothing guards yet."""
+"""Starter cases: the rules of a prompt that matter most, and that nothing guards yet."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, count, islice, takewhile
 from typing import NamedTuple
 
+from dna_ci.checks.matching import vocabulary as words
+from dna_ci.checks.matching.finding import find
+from dna_ci.checks.matching.neighbours import terms_of
+from dna_ci.checks.matching.statements import Statement, statements
+from dna_ci.checks.matching.terms import MEANINGFUL
+from dna_ci.checks.text import Contains, TextCheck
+from dna_ci.model.case import Check
 from dna_ci.model.prompt import Prompt
-from dna_ci.review.passages import Piece
-from dna_ci.review.rows import apply
+
+MOST_RULES = 20  # For one prompt. Nobody reads a longer list, and so nobody keeps it.
+_FEWEST_RULES = 3  # A prompt with fewer gets its first sentences guarded as well.
+_LONGEST_RULE = 400
+_NAME_WORDS, _NAME_CHARS = 4, 40
+_CODE = re.compile(r"(?ms)\A---\n.{0,5000}?\n---$|^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)")
+_TEMPLATE = re.compile(r"\{[%#]|\{\{[#/^>]|^\||^[\"']?\w+[\"']: ")
+_PLACEHOLDER = re.compile(r"\{\{.*?\}\}|\$?\{\w+\}")
+_BINDS = re.compile(r"(?i)\b(?:never|must|always|shall|forbidden|prohibited|required|mandatory)\b")
+_ADVISES = re.compile(
+    r"(?i)\b(?:only|should|avoid|refuse|escalate|ensure|make sure|at (?:most|least)|important"
+    r"|critical|(?:have|need) to|siempre|sempre|toujours|immer|debes?|deve|doit|muss)\b|必须|必ず"
+)
+_FORBIDS = re.compile(r"(?i)^\W*(?:\w+\W+){0,2}(?:do not|don['’]t|no)\b")
+_UNNAMED = words.SMALL | words.CONJUNCTIONS
 
 
-class StarterCase(NamedTuple):
-    """A case that has no name or target yet."""
-
-    path: str  # The source of its text.
-    opening: str  # The first words of its text, without numbers, which are likely to change.
-    check: dict[str, str]
+class Rule(NamedTuple):
+    text: str
+    start: int  # Where it is in its prompt.
 
 
-def drafts(prompt: Prompt, pieces: Sequence[Piece]) -> list[StarterCase]:
-    """One case for each piece: a case that fails already blocks nothing, whatever else it holds."""
-    checks = ((piece, _check(prompt.text, piece)) for piece in pieces)
-    distinct = {(piece.path, check["value"]): (piece, check) for piece, check in checks}
-    return [StarterCase(piece.path, _opening(piece), check) for piece, check in distinct.values()]
+def rules_to_guard(
+    prompt: Prompt, checks: Sequence[Check], is_open: Callable[[Rule], bool] = lambda _: True
+) -> list[Rule]:
+    """In the prompt's order. `checks` are those on it so far, and `is_open` can rule one out."""
+    text = prompt.text
+    held = list(_held(text, checks))
+
+    def is_held(found: Statement) -> bool:
+        return any(found.start < end and start < found.end for start, end in held)
+
+    def is_sound(found: Statement) -> bool:
+        return is_open(Rule(found.text, found.start)) and find(found.text, text).change is None
+
+    # The first few are taken whatever they weigh, but a heading only for want of all else.
+    ranked = ((weight, found) for weight, found in _ranked(text) if is_sound(found))
+    first = list(islice(ranked, _FEWEST_RULES))
+    first = [pair for pair in first if pair[0] >= 0] or first
+    chosen = (found for _, found in chain(first, takewhile(lambda pair: pair[0] > 0, ranked)))
+    rules = (Rule(found.text, found.start) for found in chosen if not is_held(found))
+    room = MOST_RULES - len({check for check in checks if check.type == "keeps"})
+    return sorted(islice(rules, max(room, 0)), key=lambda rule: rule.start)
+
+
+def case_name(rule: Rule, taken: set[str], *prefixes: str | None) -> str:
+    """A free name from a rule's first words, without numbers, which are likely to change."""
+    found = re.findall(r"[^\W\d_]+", re.sub("n['’]t", " not", rule.text.lower()))
+    own = [word for word in found if word not in _UNNAMED and (word[1:] or not word.isascii())]
+    name = "-".join((own or found)[:_NAME_WORDS])[:_NAME_CHARS]
+    return free_name(slug("-".join(filter(None, [*dict.fromkeys(prefixes), name]))), taken)
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[\W_]+", "-", text.lower()).strip("-") or "prompt"
+
+
+def free_name(name: str, taken: set[str]) -> str:
+    names = (name if number == 1 else f"{name}-{number}" for number in count(1))
+    free = next(name for name in names if name not in taken)
+    taken.add(free)
+    return free
 
 
 def short_name(path: str) -> str:
-    """A file's name without its suffix or, for a bundle's marker, the name of the bundle."""
+    """A file's name without its suffixes or, for a bundle's marker, the name of the bundle."""
     *folders, name = path.split("/")
-    stem = name.rpartition(".")[0] or name
+    stem = name.lstrip(".").partition(".")[0]
     return folders[-1] if stem.isupper() and folders else stem
 
 
-def _opening(piece: Piece) -> str:
-    return " ".join(re.findall(r"[^\W\d_]+", piece.text[:40])[:4])
+def _held(text: str, checks: Sequence[Check]) -> Iterator[tuple[int, int]]:
+    """What each check holds. A rule that was edited is its old check's, which `accept` mends."""
+    for check in (each for each in dict.fromkeys(checks) if isinstance(each, TextCheck)):
+        if isinstance(check, Contains) and not check.negative:
+            at = text.find(check.wanted)
+            yield from [(at, at + len(check.wanted))] if at >= 0 else ()
+        elif span := check.grounds(text) or check.remains(text):
+            yield span
 
 
-def _check(text: str, piece: Piece) -> dict[str, str]:
-    wanted = piece.text.strip().removeprefix("- ")
-    copies = text.count(wanted)
-    if copies == 1 or wanted not in apply(text, piece.cuts):
-        return {"type": "contains", "value": wanted}
-    # Another copy would satisfy `contains`, so the copies are counted.
-    literal = re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", wanted)
-    return {"type": "regex", "value": rf"(?s)\A(?>.*?{literal}){{{copies}}}"}
+def _ranked(text: str) -> list[tuple[int, Statement]]:
+    """Each statement that is prose, after its weight, the weightiest first."""
+    prose = _CODE.sub(lambda code: re.sub(r"[^\n]", " ", code[0]), text)
+    found = [each for each in statements(prose) if not _TEMPLATE.search(each.text)]
+    copies = Counter(each.text for each in found)
+    weights: dict[str, tuple[int, Statement]] = {}
+    for each in (each for each in found if len(each.text) <= _LONGEST_RULE):
+        if each.text not in weights and any(map(str.isalnum, each.text)):
+            is_heading = text[max(each.start - 2, 0) : each.start] == "# "
+            weight = -1 if is_heading else _weight(each.text)
+            # Nothing would notice the loss of one copy.
+            weights[each.text] = min(weight, 1) if copies[each.text] > 1 else weight, each
+    return sorted(weights.values(), key=lambda pair: -pair[0])
+
+
+def _weight(text: str) -> int:
+    """Numbers, prohibitions and obligations count, and a short rule counts for more."""
+    terms = terms_of(_PLACEHOLDER.sub(" ", text))
+    if not any(term.role in MEANINGFUL for term in terms):
+        return -1
+    amounts = [term for term in terms if term.role == "number"]
+    has_figure = any(term.key not in ("1", "2") or not term.text.isalpha() for term in amounts)
+    is_denial = any(term.role == "negation" and term.key != "non" for term in terms)
+    weight = 4 * has_figure + bool(amounts) + 4 * bool(_BINDS.search(text) or _FORBIDS.match(text))
+    weight += 2 * is_denial + 2 * bool(_ADVISES.search(text))
+    return weight and max(weight - len(text) // 150 - 2 * text.endswith(":"), 1)

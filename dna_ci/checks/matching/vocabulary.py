@@ -1,66 +1,68 @@
 """The words that have a role of their own, in lower case and without accents."""
 
 
-def _set(words: str) -> frozenset[str]:
+def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-def _aliases(groups: str) -> dict[str, str]:
+def aliases(groups: str) -> dict[str, str]:
     """Maps each word to the first of its group. Commas part the groups."""
     return {word: group.split()[0] for group in groups.split(",") for word in group.split()}
 
 
-ARTICLES = _set("a an the")
-BE = _set("am is are was were be been being")
-AUXILIARIES = BE | _set("do does did has have had can could will would shall should may might must")
-WEAK_PREPOSITIONS = _set("of in on at for with by")
-PREPOSITIONS = WEAK_PREPOSITIONS | _set(
+ARTICLES = word_set("a an the")
+BE = word_set("am is are was were be been being")
+AUXILIARIES = BE | word_set(
+    "do does did has have had can could will would shall should may might must"
+)
+WEAK_PREPOSITIONS = word_set("of in on at for with by")
+PREPOSITIONS = WEAK_PREPOSITIONS | word_set(
     "to from as into onto about around within during through upon via per than up until since"
 )
 # Each of these begins a clause.
-CONJUNCTIONS = _set(
+CONJUNCTIONS = word_set(
     "and but because if unless although though while whereas which who when where so however that"
 )
-SMALL = (ARTICLES | AUXILIARIES | PREPOSITIONS) | _set(
+SMALL = (ARTICLES | AUXILIARIES | PREPOSITIONS) | word_set(
     "or i me my we us our you your he him his she her it its they them their this these those there"
     " here what how why whom whose also just very then please any some such each approximately"
     " roughly mr mrs ms dr sir"
 )
 # Titles, whose full stop ends no sentence.
-TITLES = _set("mr mrs ms dr prof st mt jr sr vs")
+TITLES = word_set("mr mrs ms dr prof st mt jr sr vs")
 
-NEGATIONS = _set("not no never none nothing nobody nowhere neither nor unable")
-FOREIGN_NEGATIONS = _set(
+NEGATIONS = word_set("not no never none nothing nobody nowhere neither nor unable")
+FOREIGN_NEGATIONS = word_set(
     "nicht kein keine keinen keinem keiner nie niemals pas jamais aucun aucune nao nunca niet geen"
     " inte ikke degil не нет ні δεν لا ليس لن לא नहीं मत 不 没 沒 未 無 无 非 안 못"
     " ない ません なかった"
 )
-WITHOUT = _set("without instead except excluding sans ohne sem senza без")
+WITHOUT = word_set("without instead except excluding sans ohne sem senza без")
 # What follows a negation that denies nothing, as in "not only" and "no problem".
-IDIOMS = _set("only forget hesitate worry problem question matter doubt wonder exceed until")
+IDIOMS = word_set("only forget hesitate worry problem question matter doubt wonder exceed until")
 # "Not after 30 days" and "not without a receipt" agree with "for 30 days with a receipt".
-EXCEPTIONS = _set("after beyond past outside without older")
-NEGATIVE_WORDS = _set(
+EXCEPTIONS = word_set("after beyond past outside without older")
+NEGATIVE_WORDS = word_set(
     "ineligible invalid impossible incorrect inactive illegal incompatible incomplete insufficient"
     " inaccessible inapplicable insecure unsafe unpaid unknown untrue unnecessary unlikely unfit"
     " unsuccessful unlawful"
 )
 
-MONTHS = _aliases(
+MONTHS = aliases(
     "january jan, february feb, march mar, april apr, may, june jun, july jul, august aug,"
     " september sep sept, october oct, november nov, december dec"
 )
-WEEKDAYS = _set("monday tuesday wednesday thursday friday saturday sunday")
-CURRENCIES = _aliases(
+WEEKDAYS = word_set("monday tuesday wednesday thursday friday saturday sunday")
+CURRENCIES = aliases(
     "dollar $ usd, euro € eur, pound £ gbp, yen ¥ jpy, rupee ₹ inr, won ₩ krw, ruble ₽ rub, cad,"
     " aud, chf, cny"
 )
-PERIODS = _aliases(
+PERIODS = aliases(
     "minute, hour hourly, day daily, week weekly, month monthly, year yearly annual annually,"
     " decade, century"
 )
 # These are units only after a number.
-UNITS = (CURRENCIES | PERIODS) | _aliases(
+UNITS = (CURRENCIES | PERIODS) | aliases(
     "second sec s, millisecond ms, minute min, hour hr h, week wk, month mo, year yr, am, pm,"
     " percent % pct, cent ¢, degree °, celsius c centigrade, fahrenheit f, kelvin,"
     " mm millimeter millimetre, cm centimeter centimetre, m meter metre, km kilometer kilometre,"
@@ -71,7 +73,7 @@ UNITS = (CURRENCIES | PERIODS) | _aliases(
     " mhz, ghz, w watt, kw kilowatt, kwh, v volt, bc bce, ad ce,"
     " 秒, 分, 時, 时, 日 天, 周 週, 月, 年, 円, 元, 個 个, 일, 주, 개월, 년, 원"
 )
-SYNONYMS = _aliases(
+SYNONYMS = aliases(
     "and &, saint st, mount mt, versus vs, television tv, boulevard blvd, avenue ave, maximum max"
 )
 
@@ -96,7 +98,7 @@ OPPOSITES = (
     "left | right",
 )
 # Common first words of a sentence, whose capital therefore does not make them names.
-OPENERS = _set(
+OPENERS = word_set(
     "add all allow ask both bring buy call cancel cash change check choose click contact create"
     " customer data delete download email enter every express find follow free full get give go"
     " help hello hi install keep log login mail make message most new note now okay once only open"
@@ -107,19 +109,21 @@ OPENERS = _set(
     " pricing parking smoking booking tracking processing storage access business unfortunately"
 )
 # Parts of a name that say what kind of thing or person it is, and that people leave out.
-PLACES = _set(
+PLACES = word_set(
     "river lake sea ocean mount mountain island isle desert city county state province republic"
     " kingdom empire stadium airport university"
 )
-KINDS = PLACES | _set(
+KINDS = PLACES | word_set(
     "president king queen prince princess emperor pope lord lady captain general admiral senator"
     " minister prime doctor professor prof saint jr sr actor actress singer author dynasty battle"
     " treaty company corporation inc ltd fc club limited type kind sort form"
 )
 # Parts of a name without which it is another name, as Virginia is not West Virginia.
-QUALIFIERS = _set("new north south east west northern southern eastern western central upper lower")
+QUALIFIERS = word_set(
+    "new north south east west northern southern eastern western central upper lower"
+)
 # First names and their short forms. There is no rule for it: Paul is not short for Pauline.
-NICKNAMES = _aliases(
+NICKNAMES = aliases(
     "william bill billy, robert bob rob, richard dick rick, james jim jimmy, john johnny,"
     " thomas tom tommy, michael mike, david dave, joseph joe, edward ted eddie, anthony tony,"
     " charles charlie chuck, andrew andy, stephen steve, nicholas nick, elizabeth liz beth,"

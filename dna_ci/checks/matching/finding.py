@@ -1,0 +1,129 @@
+"""Finds the passages of a long text that may state a rule, and reads no other part of it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from dna_ci.checks.matching.rules import difference
+from dna_ci.checks.matching.spelling import UNSPACED
+from dna_ci.checks.matching.statements import (
+    CONTEXT,
+    Statement,
+    around,
+    joined,
+    statements,
+    statements_at,
+)
+from dna_ci.checks.matching.vocabulary import SMALL
+
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+_MOST_CLUES, _MOST_PLACES, _MOST_WINDOWS, _MOST_PASSAGES = 24, 200, 8, 12
+_SPARE_STATEMENTS = 3  # Wrapping may cut a rule into so many more.
+_LIKE_ENOUGH = 0.5
+
+
+class Found(NamedTuple):
+    """What a text makes of a rule."""
+
+    passage: Statement | None  # The one that states it or else comes nearest, if any is near.
+    change: str | None  # None if the rule is kept.
+
+
+def find(rule: str, text: str) -> Found:
+    wanted = _as_read(rule)
+    if passage := next(stating(rule, text), None):
+        return Found(passage, None)
+    nearest = next(iter(resembling(rule, text)), None)
+    return Found(nearest, (nearest and difference(wanted, nearest.text)) or "it is gone")
+
+
+def stating(rule: str, text: str) -> Iterator[Statement]:
+    """Each passage that states a rule, the literal ones first. Some may overlap."""
+    wanted = _as_read(rule)
+    for at in islice(_places(wanted, text), _MOST_PLACES):
+        passage = statements_at(text, at, at + len(wanted))
+        if passage and difference(wanted, passage.text) is None:
+            yield passage
+    ranked = sorted(_passages(wanted, text), key=lambda each: (-each.held, -each.likeness))
+    for each in ranked[:_MOST_PASSAGES]:
+        if difference(wanted, each.passage.text) is None:
+            yield each.passage
+
+
+def resembling(rule: str, text: str) -> list[Statement]:
+    """The passages that have at least half of a rule's words, the likest first."""
+    ranked = sorted(_passages(_as_read(rule), text), key=lambda each: -each.likeness)
+    return [each.passage for each in ranked if each.held >= _LIKE_ENOUGH][:_MOST_PASSAGES]
+
+
+class _Candidate(NamedTuple):
+    passage: Statement
+    held: float  # The share of the rule's words that it has.
+    likeness: float  # The same, but that words of its own count against it.
+
+
+@lru_cache(maxsize=1024)
+def _as_read(rule: str) -> str:
+    return " ".join(each.text for each in statements(rule)) or rule
+
+
+@lru_cache(maxsize=2)
+def _lowered(text: str) -> str:
+    return text.replace("İ", "i").lower()  # That letter alone would grow, and move all the rest.
+
+
+def _places(part: str, text: str) -> Iterator[int]:
+    at = text.find(part)
+    while at >= 0:
+        yield at
+        at = text.find(part, at + max(len(part), 1))
+
+
+def _stems(text: str) -> Counter[str]:
+    """A rough count of the words that matter, which is much quicker than reading them."""
+    found = _WORD.findall(text.lower())
+    return Counter(word[:5].removesuffix("s") for word in found if word not in SMALL)
+
+
+@lru_cache(maxsize=2)
+def _passages(rule: str, text: str) -> list[_Candidate]:
+    """Each run of statements that is near a clue, and in which every one adds to the likeness."""
+    wanted, found = _stems(rule), {}
+    longest = len(statements(rule)) + _SPARE_STATEMENTS
+    for at in _windows(rule, text):
+        near = around(text, at - len(rule), at + 2 * len(rule))
+        stems = [_stems(each.text) for each in near]
+        for first in (index for index, own in enumerate(stems) if own.keys() & wanted.keys()):
+            run: Counter[str] = Counter()
+            most = 0
+            for last in range(first, min(first + longest, len(near))):
+                run.update(stems[last])
+                shared = (run & wanted).total()
+                if shared > most or stems[last].total() <= 1:  # A lone word may be mistyped.
+                    passage, most = joined(near[first : last + 1]), shared
+                    likeness = 2 * shared / (wanted.total() + run.total())
+                    found[passage] = _Candidate(passage, shared / wanted.total(), likeness)
+    return list(found.values())
+
+
+def _windows(rule: str, text: str) -> list[int]:
+    """The places of a rule's rarest words and pairs of words that have most of the rest nearby."""
+    lowered, own = _lowered(text), _WORD.findall(rule.lower())
+    single = dict.fromkeys(word[:6] for word in own if word not in SMALL)
+    clues = [*islice(single, _MOST_CLUES), *islice(map(" ".join, pairwise(own)), _MOST_CLUES)]
+    places = sorted(([*islice(_places(clue, lowered), _MOST_PLACES)] for clue in clues), key=len)
+    reach = len(rule) + 20
+
+    def clues_near(at: int) -> int:
+        stretch = " ".join(lowered[max(at - reach, 0) : at + reach].split())
+        return sum(clue in stretch for clue in clues)
+
+    rarest = islice((at for each in places for at in each), _MOST_PLACES)
+    chosen: list[int] = []
+    for at in sorted(rarest, key=clues_near, reverse=True):
+        if len(chosen) < _MOST_WINDOWS and all(abs(at - other) > CONTEXT / 2 for other in chosen):
+            chosen.append(at)
+    return chosen

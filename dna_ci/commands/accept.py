@@ -1,0 +1,189 @@
+"""`accept`: brings the expected text of offline checks up to date with an intended edit."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from typing import Literal, NamedTuple
+
+from dna_ci.checks.text import TextCheck
+from dna_ci.commands.history import HistoryContext
+from dna_ci.documents.document import Keys
+from dna_ci.documents.rewriting import YamlFile
+from dna_ci.errors import Invalid
+from dna_ci.files.writes import cannot_write, write_text
+from dna_ci.model.case import Case, Check
+from dna_ci.model.diagnostic import did_you_mean
+from dna_ci.review.heirs import REWRITABLE, heir
+from dna_ci.sources.project import Scope, require_read
+
+_Files = Callable[[str], YamlFile]
+
+
+class Acceptance(NamedTuple):
+    """What became of one broken check."""
+
+    case: str
+    path: str
+    line: int
+    type: str
+    action: Literal["updated", "removed", "gone", "left"]
+    old: str
+    new: str | None = None
+    why: str | None = None  # Why it was left.
+
+
+class _Written(NamedTuple):
+    """A check in its file. Several cases may share one."""
+
+    path: str
+    keys: Keys  # Those of its value. Empty if the file does not spell that value out.
+
+
+def accept(context: HistoryContext, names: Sequence[str], *, remove: bool) -> list[Acceptance]:
+    """Every file is edited in memory first, so that none is written unless all can be."""
+    require_read(context.scopes)
+    file = cache(partial(_open, context))
+    cases = [(s, c) for s in context.scopes if s.runs_suites for c in s.cases() if c.runs]
+    _require_known(names, {case.name for _, case in cases})
+    offline = [(scope, case) for scope, case in cases if not context.runner.is_live(case)]
+    found: dict[object, tuple[Acceptance, _Written]] = {}
+    for scope, case in (pair for pair in offline if not names or pair[1].name in names):
+        for index, check in _broken(context, scope, case, named=bool(names)):
+            line = case.place.line(*case.keys_to(index))
+            written = _Written(case.place.path, _keys(file(case.place.path), line, check))
+            outcome = _outcome(context, scope, case, check, line)
+            if outcome.action != "left" and (why := _obstacle(outcome, written, check, offline)):
+                outcome = outcome._replace(action="left", new=None, why=why)
+            if outcome.action == "gone" and remove:
+                outcome = outcome._replace(action="removed")
+            found.setdefault(written if written.keys else outcome, (outcome, written))
+    for path, text in _edited(context, file, [*found.values()]).items():
+        _save(os.path.join(context.workspace.root, context.head.tree.resolve(path)), text)
+    return [outcome for outcome, _ in found.values()]
+
+
+def _require_known(names: Sequence[str], known: set[str]) -> None:
+    for name in (name for name in names if name not in known):
+        hint = did_you_mean(name, known, "`dna-ci check` names the cases that fail")
+        raise Invalid(f"no case named {name!r} runs", hint)
+
+
+def _open(context: HistoryContext, path: str) -> YamlFile:
+    return YamlFile(path, context.head.tree.read(path).decode())
+
+
+def _broken(
+    context: HistoryContext, scope: Scope, case: Case, *, named: bool
+) -> Iterator[tuple[int, Check]]:
+    """The checks that fail, less those that the base has and fails, unless the case is named."""
+
+    def fails(each: Case, check: Check) -> bool:
+        return context.runner.once(each._replace(checks=(check,))).status == "failed"
+
+    for index, check in enumerate(case.checks):
+        if fails(case, check):
+            before = None if named else context.sides.before(scope)
+            twins = (c for c in (before.cases() if before else ()) if c.name == case.name)
+            if not any(check in twin.checks and fails(twin, check) for twin in twins):
+                yield index, check
+
+
+def _outcome(
+    context: HistoryContext, scope: Scope, case: Case, check: Check, line: int
+) -> Acceptance:
+    old = str(check.value)
+    left = Acceptance(case.name, case.place.path, line, check.type, "left", old)
+    if not (check.type in REWRITABLE and isinstance(check, TextCheck)):
+        return left._replace(why=f"{check.type} has no expected text to rewrite")
+    base = context.sides.base
+    was = case.aimed(base.stand_in(scope)).subject.prompt if base else None
+    new = heir(check, was, case.subject.prompt or "")
+    return left._replace(action="gone" if new is None else "updated", new=new)
+
+
+def _keys(file: YamlFile, line: int, check: Check) -> Keys:
+    for keys in file.ending_in("value", line):
+        written = file.value(keys[:-1])
+        if (written.get("type"), str(written["value"])) == (check.type, str(check.value)):
+            return keys
+    return ()
+
+
+def _obstacle(
+    outcome: Acceptance, written: _Written, check: Check, cases: Sequence[tuple[Scope, Case]]
+) -> str | None:
+    if not written.keys:
+        return "its value is filled in from elsewhere"
+    for case in (case for _, case in cases if case.place.path == written.path):
+        for index in (at for at, each in enumerate(case.checks) if each == check):
+            shares = case.place.line(*case.keys_to(index)) == outcome.line
+            if shares and not _suits(outcome.new, check, case.subject.prompt or ""):
+                return f"it also runs on another prompt, in {case.name}, which would then fail"
+    return None
+
+
+def _suits(value: str | None, check: Check, prompt: str) -> bool:
+    """Whether a check should have this value on a prompt. None stands for its removal."""
+    twin = check if value is None else type(check)({**check.written, "value": value})
+    assert isinstance(twin, TextCheck)
+    return (twin.failure(prompt) is None) != (value is None)
+
+
+def _edited(
+    context: HistoryContext,
+    file: _Files,
+    found: Sequence[tuple[Acceptance, _Written]],
+) -> dict[str, str | None]:
+    """The new text of each file that changes, or None for one that is left with no document."""
+    values: dict[str, dict[Keys, str]] = {}
+    removed: dict[str, set[Keys]] = {}
+    for outcome, (path, keys) in found:
+        if outcome.action == "updated" and outcome.new is not None:
+            values.setdefault(path, {})[keys] = outcome.new
+        elif outcome.action == "removed":
+            gone = removed.setdefault(path, set())
+            if _remove_item(file(path), keys[:-1], gone):
+                for other, at in _mentions(context, file, outcome):
+                    _remove_item(file(other), at, removed.setdefault(other, set()))
+    texts: dict[str, str | None] = {}
+    for path in dict.fromkeys([*values, *removed]):
+        gone = removed.get(path, set())
+        is_empty = all((at,) in gone for at in range(len(file(path).documents)))
+        texts[path] = None if is_empty else file(path).edited(values.get(path, {}), gone)
+    return texts
+
+
+def _remove_item(file: YamlFile, item: Keys, gone: set[Keys]) -> bool:
+    """Adds an item to `gone` or, with the last of its list, its holder. True for a document."""
+    gone.add(item)
+    parent = item[:-1]
+    siblings = {(*parent, at) for at in range(len(file.value(parent)))}
+    holder = parent[:-1] if isinstance(parent[-2], int) else parent[:-2]
+    if not siblings <= gone or len(parent) == 2:  # A suite file's own list may be empty.
+        return False
+    gone -= siblings
+    gone.add(holder)
+    return len(holder) == 1
+
+
+def _mentions(
+    context: HistoryContext, file: _Files, outcome: Acceptance
+) -> Iterator[tuple[str, Keys]]:
+    """The places where suites list a case by its name."""
+    for suite in (suite for s in context.head.readable() for suite in s.suites.values()):
+        place = suite.common.place
+        for index, case in enumerate(suite.cases):
+            if (case.name, case.place.path) == (outcome.case, outcome.path):
+                listed = file(place.path).ending_in(index, place.line("cases", index))
+                named = (keys for keys in listed if file(place.path).value(keys) == case.name)
+                yield from ((place.path, keys) for keys in named if keys[-2] == "cases")
+
+
+def _save(path: str, text: str | None) -> None:
+    if text is not None:
+        write_text(path, text)
+        return
+    try:
+        os.remove(path)
+    except OSError as error:
+        raise cannot_write(path, error) from error
