@@ -1,7 +1,7 @@
 """`accept`: brings the expected text of offline checks up to date with an intended edit."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
@@ -159,11 +159,18 @@ def _remove_item(file: YamlFile, item: Keys, gone: set[Keys]) -> bool:
     parent = item[:-1]
     siblings = {(*parent, at) for at in range(len(file.value(parent)))}
     holder = parent[:-1] if isinstance(parent[-2], int) else parent[:-2]
-    if not siblings <= gone or len(parent) == 2:  # A suite file's own list may be empty.
+    if not siblings <= gone or (len(parent) == 2 and _has_more(file.value(holder), parent[-1])):
         return False
     gone -= siblings
+    if len(holder) > 1:
+        return _remove_item(file, holder, gone)
     gone.add(holder)
-    return len(holder) == 1
+    return True
+
+
+def _has_more(suite: Mapping[str, object], emptied: object) -> bool:
+    """Whether a suite of a suite file still says something when one of its lists is empty."""
+    return emptied == "checks" or bool(suite.keys() & {"dataset", "model", "target", "gate"})
 
 
 def _mentions(

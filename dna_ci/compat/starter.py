@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from dna_ci.commands.init import ChecksOn, Plan, Written
 from dna_ci.commands.starter_files import HEADER
+from dna_ci.commands.starter_suites import ChecksOn, Plan, Written
 from dna_ci.compat.doubts import Doubts
 from dna_ci.files.tree import join
 from dna_ci.files.workspace import Workspace
@@ -48,7 +48,7 @@ def _rules(found: Listed, general: Prompt | None, checks: ChecksOn, doubts: Doub
         is_written = prompt.span_at(rule.start).written
         return is_written and rule.text in sound and rule.text not in shared
 
-    return rules_to_guard(prompt, checks.get(key, []), is_open)
+    return rules_to_guard(prompt.text, checks.get(key, []), is_open)
 
 
 def _home_of(scope: DnaScope) -> DnaScope:

@@ -79,8 +79,13 @@ class YamlFile:
         expected, splices = self._load(self._text), []
         for keys, blocks in items.items():
             added = yaml.load("".join(blocks), yaml.CSafeLoader)
-            _follow(expected, keys).extend(added)
-            splices.append(self._addition(self._node(keys), "".join(blocks), added))
+            holder = _follow(expected, keys[:-1])
+            if keys[-1] in holder:
+                splices.append(self._addition(self._node(keys), "".join(blocks), added))
+            else:
+                end = self._line_after(self._node(keys[:-1]))
+                splices.append(self._lines_at(end, "".join([f"{keys[-1]}:\n", *blocks])))
+            holder[keys[-1]] = [*holder.get(keys[-1], ()), *added]
         if documents:
             expected += self._load("---\n".join(documents))
             text = "".join(f"---\n{each}" for each in documents)
@@ -164,7 +169,7 @@ class YamlFile:
         return at, at, "\n" * (self._text[at - 1 : at] not in "\n") + lines
 
     def _node(self, keys: Keys) -> Any:
-        node = self._roots[int(keys[0])]
+        node: Node | None = self._roots[int(keys[0])]
         for wanted in keys[1:]:
             node = next((value for name, _, value in _entries(node) if name == wanted), None)
             if node is None:

@@ -1,26 +1,25 @@
 """Starter cases: the rules of a prompt that matter most, and that nothing guards yet."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, count, islice, takewhile
 from typing import NamedTuple
 
 from dna_ci.checks.matching import vocabulary as words
-from dna_ci.checks.matching.finding import find
+from dna_ci.checks.matching.finding import stating
 from dna_ci.checks.matching.neighbours import terms_of
 from dna_ci.checks.matching.statements import Statement, statements
 from dna_ci.checks.matching.terms import MEANINGFUL
 from dna_ci.checks.text import Contains, TextCheck
 from dna_ci.model.case import Check
-from dna_ci.model.prompt import Prompt
 
 MOST_RULES = 20  # For one prompt. Nobody reads a longer list, and so nobody keeps it.
 _FEWEST_RULES = 3  # A prompt with fewer gets its first sentences guarded as well.
+_MOST_TRIED = 200  # Each is looked for in the whole prompt.
 _LONGEST_RULE = 400
 _NAME_WORDS, _NAME_CHARS = 4, 40
 _CODE = re.compile(r"(?ms)\A---\n.{0,5000}?\n---$|^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)")
-_TEMPLATE = re.compile(r"\{[%#]|\{\{[#/^>]|^\||^[\"']?\w+[\"']: ")
+_TEMPLATE = re.compile(r"\{[%#]|\{\{[#/^>]|^\||^[\"']?\w+[\"']: |: 1\.$")
 _PLACEHOLDER = re.compile(r"\{\{.*?\}\}|\$?\{\w+\}")
 _BINDS = re.compile(r"(?i)\b(?:never|must|always|shall|forbidden|prohibited|required|mandatory)\b")
 _ADVISES = re.compile(
@@ -37,23 +36,20 @@ class Rule(NamedTuple):
 
 
 def rules_to_guard(
-    prompt: Prompt, checks: Sequence[Check], is_open: Callable[[Rule], bool] = lambda _: True
+    text: str, checks: Sequence[Check], is_open: Callable[[Rule], bool] = lambda _: True
 ) -> list[Rule]:
     """In the prompt's order. `checks` are those on it so far, and `is_open` can rule one out."""
-    text = prompt.text
     held = list(_held(text, checks))
 
     def is_held(found: Statement) -> bool:
         return any(found.start < end and start < found.end for start, end in held)
 
-    def is_sound(found: Statement) -> bool:
-        return is_open(Rule(found.text, found.start)) and find(found.text, text).change is None
-
+    ranked = (pair for pair in _ranked(text) if is_open(Rule(pair[1].text, pair[1].start)))
+    sound = _sound(islice(ranked, _MOST_TRIED), text)
     # The first few are taken whatever they weigh, but a heading only for want of all else.
-    ranked = ((weight, found) for weight, found in _ranked(text) if is_sound(found))
-    first = list(islice(ranked, _FEWEST_RULES))
+    first = list(islice(sound, _FEWEST_RULES))
     first = [pair for pair in first if pair[0] >= 0] or first
-    chosen = (found for _, found in chain(first, takewhile(lambda pair: pair[0] > 0, ranked)))
+    chosen = (found for _, found in chain(first, takewhile(lambda pair: pair[0] > 0, sound)))
     rules = (Rule(found.text, found.start) for found in chosen if not is_held(found))
     room = MOST_RULES - len({check for check in checks if check.type == "keeps"})
     return sorted(islice(rules, max(room, 0)), key=lambda rule: rule.start)
@@ -63,6 +59,7 @@ def case_name(rule: Rule, taken: set[str], *prefixes: str | None) -> str:
     """A free name from a rule's first words, without numbers, which are likely to change."""
     found = re.findall(r"[^\W\d_]+", re.sub("n['’]t", " not", rule.text.lower()))
     own = [word for word in found if word not in _UNNAMED and (word[1:] or not word.isascii())]
+    own = ["do-not", *own[1:]] if found[:2] == ["do", "not"] else own
     name = "-".join((own or found)[:_NAME_WORDS])[:_NAME_CHARS]
     return free_name(slug("-".join(filter(None, [*dict.fromkeys(prefixes), name]))), taken)
 
@@ -99,15 +96,27 @@ def _ranked(text: str) -> list[tuple[int, Statement]]:
     """Each statement that is prose, after its weight, the weightiest first."""
     prose = _CODE.sub(lambda code: re.sub(r"[^\n]", " ", code[0]), text)
     found = [each for each in statements(prose) if not _TEMPLATE.search(each.text)]
-    copies = Counter(each.text for each in found)
-    weights: dict[str, tuple[int, Statement]] = {}
-    for each in (each for each in found if len(each.text) <= _LONGEST_RULE):
-        if each.text not in weights and any(map(str.isalnum, each.text)):
-            is_heading = text[max(each.start - 2, 0) : each.start] == "# "
-            weight = -1 if is_heading else _weight(each.text)
-            # Nothing would notice the loss of one copy.
-            weights[each.text] = min(weight, 1) if copies[each.text] > 1 else weight, each
-    return sorted(weights.values(), key=lambda pair: -pair[0])
+    distinct = {each.text: each for each in reversed(found) if len(each.text) <= _LONGEST_RULE}
+    weighed = (
+        (-1 if text[max(each.start - 2, 0) : each.start] == "# " else _weight(each.text), each)
+        for each in distinct.values()
+        if any(map(str.isalnum, each.text))
+    )
+    return sorted(weighed, key=lambda pair: (-pair[0], pair[1].start))
+
+
+def _sound(ranked: Iterable[tuple[int, Statement]], text: str) -> Iterator[tuple[int, Statement]]:
+    """Those that `keeps` finds. One that is stated twice comes last, since a copy could go."""
+    repeated = []
+    for weight, found in ranked:
+        places = [
+            each.start < found.end and found.start < each.end for each in stating(found.text, text)
+        ]
+        if places and all(places):
+            yield weight, found
+        elif places:
+            repeated.append((0, found))
+    yield from repeated
 
 
 def _weight(text: str) -> int:

@@ -140,6 +140,12 @@ def test_one_rule_among_thousands_that_are_alike():
         assert failure(rules[at], "\n".join(rules[:at] + rules[at + 1 :]))
 
 
+def test_no_distance_from_a_like_passage_hides_an_exception():
+    for gap in range(380, 480):
+        text = f"Promise no delivery. {'x' * gap}. {DATE[:-1]} unless asked. {'x' * gap}. A date."
+        assert failure(DATE, text)
+
+
 def guarded(repo, text):
     repo.write("prompt.md", text)
     for name, rule in ("window", WINDOW), ("date", DATE):

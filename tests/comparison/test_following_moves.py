@@ -108,7 +108,7 @@ def test_renaming_a_prompt_file_and_running_init_again_is_harmless(repo):
     repo.write("old.md", "Refunds take 30 days.\n\nBe kind.\n").run("init", "old.md")
     repo.commit()
     repo.branch().git("mv", "old.md", "new.md")
-    repo.remove(".dna/prompts/starter-cases.yml").run("init", "new.md")
+    repo.remove("dna-ci.yaml").run("init", "new.md")
     report = check(repo)
     assert (report["exit_code"], report["weakened"]) == (0, [])
     assert check(repo.replace("new.md", "30", "14"))["exit_code"] == 1

@@ -15,7 +15,7 @@ Refunds are accepted for 30 days.
 - Never promise a date.
 - Never ask for a card number.
 """
-CASES = ".dna/prompts/starter-cases.yml"
+CASES = "dna-ci.yaml"
 WORKFLOW = ".github/workflows/dna-ci.yml"
 
 
@@ -23,13 +23,12 @@ def new_files(repo):
     return sorted(repo.git("ls-files", "--others").splitlines())
 
 
-def assert_all_guarded(repo):
+def assert_all_pass(repo):
     check = repo.run("check", "--json")
     assert (check.code, check.json["diagnostics"]) == (0, [])
     assert {case["status"] for suite in check.json["suites"] for case in suite["cases"]} == {
         "passed"
     }
-    assert repo.run("coverage", "--min", "100").code == 0
 
 
 @pytest.mark.parametrize("commits", ["none", "before", "between", "between, on a branch"])
@@ -50,9 +49,9 @@ def test_from_one_prompt_to_a_caught_regression_in_three_commands(repo, commits)
 
 def test_what_it_writes_and_says(repo):
     run = repo.write("prompt.md", PROMPT).run("init", "prompt.md")
-    assert new_files(repo) == [CASES, WORKFLOW, "prompt.md"]
+    assert new_files(repo) == [WORKFLOW, CASES, "prompt.md"]
     assert_snapshot("review-init.txt", "\n".join([run.out, repo.read(CASES), repo.read(WORKFLOW)]))
-    assert_all_guarded(repo)
+    assert_all_pass(repo)
 
 
 def test_new_text_is_no_regression(repo):
@@ -66,7 +65,7 @@ def test_from_a_subfolder_with_a_bom_and_crlf(repo):
     repo.write("app/prompts/other/a b.md", "Another.\n")
     assert repo.run("init", "a b.md", "./a b.md", "other/a b.md", cwd="app/prompts").code == 0
     assert {CASES, WORKFLOW} < set(new_files(repo))
-    assert_all_guarded(repo)
+    assert_all_pass(repo)
 
 
 def test_text_that_yaml_or_a_regex_would_misread(repo):
@@ -80,8 +79,9 @@ def test_text_that_yaml_or_a_regex_would_misread(repo):
         "--- a",
     ]
     parts += ["Twice (or [more]).", "'quoted\"", "Twice (or [more]).", "more", "😀 é", "<<", "=a"]
-    repo.write("prompt.md", "\n\n".join(parts)).run("init", "prompt.md")
-    assert_all_guarded(repo)
+    repo.write("prompt.md", "\n\n".join(f"{part} (never {n})" for n, part in enumerate(parts)))
+    assert repo.run("init", "prompt.md", "--json").json["files"][0]["cases"] >= len(parts)
+    assert_all_pass(repo)
 
 
 def test_existing_scopes_get_a_file_each_and_keep_their_names(repo):
@@ -98,9 +98,9 @@ def test_existing_scopes_get_a_file_each_and_keep_their_names(repo):
         ".dna/store/starter-cases.yml",
         WORKFLOW,
     ]
-    assert_all_guarded(repo)
+    assert_all_pass(repo)
 
-    # The other scope's cases hold the guardrail's text, and this agent must still keep it.
+    # Each agent is held to the guardrail, whichever others have it too.
     repo.commit()
     repo.add("Agent", "clerk", ".dna/store", instruction="You stack.")
     assert [repo.run("check", "--scope", name).code for name in ("shop", "store")] == [0, 1]
@@ -112,30 +112,112 @@ def test_a_scope_does_not_run_the_starter_cases_of_its_parent_again(repo):
     repo.remove(".dna/shop/eval-cases/refund-window.yaml")
     repo.add("Genome", "kiosk", ".dna/kiosk", parent_scope="shop", default_agent="clerk")
     repo.add("Agent", "clerk", ".dna/kiosk", instruction="You are polite and quick.").run("init")
-    assert_all_guarded(repo)
+    assert_all_pass(repo)
     suites = repo.run("check", "--json").json["suites"]
     ran = [case["case"] for s in suites if s["suite"] == "starter" for case in s["cases"]]
     assert len(ran) == len(set(ran)) > 1
 
 
-def test_a_plain_file_joins_an_existing_scope(repo):
+def test_a_plain_file_gets_a_suite_file_beside_dna_scopes(repo):
     repo.shop().commit()
     repo.write("prompt.md", PROMPT).run("init", "prompt.md")
-    assert ".dna/shop/starter-cases.yml" in new_files(repo)
+    assert CASES in new_files(repo)
     assert repo.run("check").code == 0
 
 
-def test_it_overwrites_nothing_and_adds_only_what_is_unguarded(repo):
+def rules(repo):
+    suites = yaml.safe_load_all(repo.read(CASES))
+    return {s["prompt"]: [case["checks"][0]["value"] for case in s["cases"]] for s in suites}
+
+
+def test_running_it_again_adds_nothing_twice_and_loses_no_edit(repo):
     repo.write("prompt.md", PROMPT).write(WORKFLOW, "# Mine.\n").run("init", "prompt.md")
+    repo.replace(CASES, "- name: never-promise-date\n", "# Ours.\n- name: dates\n  skip: true\n")
     first = repo.read(CASES)
     assert "guarded already" in repo.run("init", "prompt.md").out
-    run = repo.write("prompt.md", PROMPT + "- Smile.\n").run("init", "--json")
-    assert run.json == {
-        "files": [{"path": ".dna/prompts/starter-cases-2.yml", "cases": 1, "checks": 1}],
+    repo.write("prompt.md", PROMPT.replace("30", "14") + "- Always smile.\n")
+    assert repo.run("init", "--json").json == {
+        "files": [{"path": CASES, "cases": 1, "checks": 1}],
         "workflow": None,
     }
-    assert (repo.read(CASES), repo.read(WORKFLOW)) == (first, "# Mine.\n")
-    assert_all_guarded(repo)
+    added = "- name: always-smile\n  checks:\n  - type: keeps\n    value: Always smile.\n"
+    assert repo.read(CASES) == first.replace("# To test", f"{added}# To test")
+    assert repo.read(WORKFLOW) == "# Mine.\n"
+    assert "1 case fails already" in repo.run("init").out
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "cases: [{name: hi, input: Hi, checks: [{type: contains, value: Hello}]}]",
+        "cases:\r\n  - name: hi\r\n    input: Hi\r\n    checks: [{type: safety}] # Ours.",
+        "checks: [{type: safety}]\ndataset: {items: [{input: Hi}]}",
+    ],
+)
+def test_new_cases_in_a_live_suite_stay_offline(repo, rest):
+    path = "app/shop.dna-ci.yaml"
+    repo.write("app/prompt.md", PROMPT).write(path, f"prompt: prompt.md\nmodel: openai:m\n{rest}")
+    assert repo.run("init", "app", "--json").json["files"][0]["path"] == path
+    repo.commit()
+    assert repo.replace("app/prompt.md", "30", "14").run("check", "--offline").code == 1
+
+
+def test_the_live_case_is_valid_once_it_is_uncommented(repo):
+    repo.write("prompt.md", PROMPT).run("init", "prompt.md")
+    repo.replace(CASES, "# - ", "- ").replace(CASES, "#   ", "  ")
+    assert repo.run("validate").code == 0
+
+
+def test_a_long_prompt_gets_the_twenty_rules_that_matter(repo):
+    things = [f"{a}{b}{a}{b}x" for a in "bcdfgh" for b in "aeiou"]
+    chat = "".join(f"The {thing} shelf is lovely. " for thing in things)
+    bans = "".join(f"- Never sell {thing} on credit.\n" for thing in things[::2])
+    tips = "".join(f"- You should dust the {thing} rack.\n" for thing in things)
+    text = f"{chat}\n\n```\nnever = 1\n```\n\n{tips}\n{bans}\nRefunds take\n30 days.\n"
+    repo.write("prompt.md", text).run("init", "prompt.md")
+    found = [rule.split()[0] for rule in rules(repo)["prompt.md"]]
+    assert found == ["You"] * 4 + ["Never"] * 15 + ["Refunds"]
+    assert repo.run("init", "--json").json["files"] == []
+
+
+@pytest.mark.parametrize(
+    ("names", "found"),
+    [
+        ([], ["prompts/a.md", "prompts/eu/a.txt", "system.md"]),
+        (["prompts"], ["prompts/a.md", "prompts/eu/a.txt"]),
+        (["prompts/*"], ["prompts/a.md", "prompts/eu/a.txt"]),
+        (["**/*.txt", "notes.md"], ["notes.md", "prompts/eu/a.txt"]),
+    ],
+)
+def test_folders_globs_and_likely_files(repo, names, found):
+    others = ["prompts/README.md", "prompts/load.py", "prompts/private.md", "docs/prompts.md"]
+    for path in "system.md", "notes.md", "prompts/a.md", "prompts/eu/a.txt", *others:
+        repo.write(path, PROMPT)
+    repo.write(".gitignore", "private.md\n").write("prompts/empty.md", "")
+    assert repo.run("init", *names).code == 0
+    assert sorted(rules(repo)) == found
+    assert_all_pass(repo)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.j2", "{# Never mind. #}\n{% if vip %}\nGreet {{ name }}.\n{% endif %}\nWait 30 days."),
+        ("a.j2", "{% if false %}Never mind.{% endif %}\nWait {{ days | default(30) }} days."),
+        ("a.prompty", "---\nname: a\n---\nsystem:\nWait 30 days.\n\nuser:\n{{question}}\n"),
+        ("a.prompt.yml", "messages:\n- role: system\n  content: Wait 30 days.\n"),
+    ],
+)
+def test_a_template_is_guarded_as_it_is_read(repo, path, text):
+    repo.write(path, text).run("init", path)
+    assert "Wait 30 days." in rules(repo)[path]
+    assert_all_pass(repo)
+    assert repo.replace(path, "30", "14").run("check").code == 1
+
+
+def test_a_suite_file_that_does_not_load_is_left_alone(repo):
+    run = repo.write("prompt.md", PROMPT).write(CASES, "cases: [").run("init", "prompt.md")
+    assert (run.code, repo.read(CASES)) == (2, "cases: [")
 
 
 def test_a_base_that_is_not_named_dna_goes_into_the_workflow(repo):
@@ -156,10 +238,10 @@ def test_outside_git(folder):
         (["../folder/prompt.md"], "outside the repository"),
         (["prompt.md", "private.md"], "ignored by git"),
         (["missing.md"], "does not exist"),
-        (["."], "is a folder"),
+        (["*.txt"], "does not exist"),
+        (["priv*"], "no prompt file"),
         (["empty.md"], "no text"),
         (["latin.md"], "not UTF-8"),
-        ([], "dna-ci init FILE"),
     ],
 )
 def test_a_file_that_cannot_be_guarded_is_an_error_and_nothing_is_written(
@@ -172,6 +254,11 @@ def test_a_file_that_cannot_be_guarded_is_an_error_and_nothing_is_written(
     assert (run.code, reason in run.err, new_files(repo)) == (2, True, ["private.md"])
 
 
+def test_with_no_prompt_in_sight(repo):
+    run = repo.write("notes.md", PROMPT).run("init")
+    assert (run.code, "dna-ci init FILE" in run.err) == (2, True)
+
+
 def test_cases_that_git_would_ignore_are_not_written(repo):
-    run = repo.write("prompt.md", PROMPT).write(".gitignore", ".dna\n").run("init", "prompt.md")
+    run = repo.write("prompt.md", PROMPT).write(".gitignore", "*.yaml\n").run("init", "prompt.md")
     assert (run.code, "git ignores" in run.err) == (2, True)

@@ -12,24 +12,17 @@ def pinned(repo, pattern="starter-cases*.yml"):
     return [check["value"] for spec in specs for check in spec.get("checks", ())]
 
 
-def test_after_one_edit_only_the_new_text_gets_a_check(repo):
-    repo.write("prompt.md", "Greet.\n\nRefund for 30 days.\n\nWave.\n").run("init", "prompt.md")
-    repo.replace("prompt.md", "30", "14")
-    assert "1 case fails" in repo.run("init", "prompt.md").out
-    assert pinned(repo, "starter-cases-2.yml") == ["Refund for 14 days."]
+def test_a_second_run_writes_only_the_new_rules(repo):
+    repo.shop().run("init")
+    repo.replace(SKILL, "Ask for the receipt.", "Ask for the receipt. Never argue.").run("init")
+    assert pinned(repo, "starter-cases-2.yml") == ["Never argue."]
     assert repo.run("init", "--json").json["files"] == []
 
 
-def test_nor_are_the_checks_on_shared_sources_written_again(repo):
-    repo.shop().add("Agent", "buyer", instruction="You buy.", skills=["refunds"]).run("init")
-    repo.replace(SKILL, "receipt", "invoice").run("init")
-    assert pinned(repo, "starter-cases-2.yml") == ["Ask for the invoice."]
-
-
-def test_nor_those_of_a_case_that_has_gained_a_judge(repo):
+def test_a_case_that_has_gained_a_judge_is_not_written_again(repo):
     repo.write("prompt.md", "Greet.\n").run("init", "prompt.md")
-    judge = "checks:\n  - {type: llm_judge, rubric: Is it kind, model: m}"
-    repo.replace(".dna/prompts/starter-cases.yml", "checks:", judge)
+    judge = "\n  checks:\n  - {type: llm_judge, rubric: Is it kind, model: m}"
+    repo.replace("dna-ci.yaml", "\n  checks:", judge)
     assert repo.run("init", "--json").json["files"] == []
 
 

@@ -13,7 +13,7 @@ def test_a_rule_is_still_guarded_after_another_was_reworded(repo):
     repo.run("init", "prompt.md")
     repo.replace("prompt.md", "30", "14").commit()
     repo.branch().write("prompt.md", "Refunds take 14 days.\n")
-    assert regressions(repo) == ["prompt-never-reveal-a-card"]
+    assert regressions(repo) == ["never-reveal-card-number"]
 
 
 def test_a_shared_source_is_still_guarded_after_another_was_dropped(repo):
@@ -25,4 +25,4 @@ def test_a_shared_source_is_still_guarded_after_another_was_dropped(repo):
     repo.add("EvalSuite", "all", cases=["cards", "dates"]).run("init")
     repo.add("Agent", "buyer", instruction="You buy.", guardrails=["dates"]).commit()
     repo.branch().replace(".dna/shop/agents/buyer.yaml", "- dates", "- cards")
-    assert regressions(repo) == ["buyer-dates-never-give-dates"]
+    assert regressions(repo) == ["buyer-never-give-dates"]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import pairwise, takewhile
@@ -67,6 +67,8 @@ def _sense(at: int, term: Term, after: Term) -> Sense | None:
         key = "not" if term.key in words.NEGATIONS else term.key
         # One that ends a sentence does not deny what the next one says.
         return Sense(key + "." * (after.role == "stop"), at, True)
+    if term.role == "unit" and term.text in words.AUXILIARIES - {"am"}:  # "Has" is no hectares.
+        return None
     if term.role in ("number", "unit"):
         return Sense(term.key, at, True)
     is_fixed = term.key in _FIXED
@@ -139,7 +141,9 @@ class _Lineup:
     def _is_reordered(self) -> bool:
         """Whether one phrase moved and took its negations, numbers and prepositions along."""
         lost, gained = ([[s.key for s in run] for run in runs] for runs in (self.lost, self.gained))
-        if len(lost) != 1 or lost != gained or _ties(self.ours) != _ties(self.theirs):
+        sides = self.ours, self.theirs
+        fixed = set.intersection(*({s.key for s in side.senses if s.is_fixed} for side in sides))
+        if len(lost) != 1 or lost != gained or _ties(sides[0], fixed) != _ties(sides[1], fixed):
             return False
         old, new = _leads(self.ours), _leads(self.theirs)
         if {lead for lead, _ in old - new} & {lead for lead, _ in new - old}:
@@ -214,11 +218,11 @@ def _spelling(reading: Reading, senses: Sequence[Sense]) -> str | None:
     return "".join(t.text.lower() if t.text.isalpha() else f" {t.key} " for t in terms)
 
 
-def _ties(reading: Reading) -> Counter[tuple[str, str]]:
+def _ties(reading: Reading, fixed: Set[str]) -> Counter[tuple[str, str]]:
     """Each sense that cannot move, with the one that it bears on."""
     pairs = zip(reading.senses, [*reading.keys[1:], ""], strict=True)
     bearing = ((sense, key) for sense, key in pairs if reading.terms[sense.at].role != "unit")
-    return Counter((sense.key, key) for sense, key in bearing if sense.is_fixed)
+    return Counter((sense.key, key) for sense, key in bearing if sense.key in fixed)
 
 
 def _leads(reading: Reading) -> set[tuple[str, str]]:

@@ -42,7 +42,14 @@ def around(text: str, start: int, end: int) -> list[Statement]:
     """Those in and near a stretch of a text, which may be far too long to read whole."""
     first = max(start - CONTEXT, 0)
     line = text.rfind("\n", max(first - CONTEXT, 0), first) + 1
-    return statements(text, line or (first if first > CONTEXT else 0), end + CONTEXT)
+    first = line or (first if first > CONTEXT else 0)
+    found = statements(text, first, end + CONTEXT)
+    # The outermost may have been cut short of a negation or an exception.
+    if found and first and found[0].end <= start:
+        del found[0]
+    if found and end + CONTEXT < len(text) and found[-1].start >= end:
+        del found[-1]
+    return found
 
 
 def statements_at(text: str, start: int, end: int) -> Statement | None:

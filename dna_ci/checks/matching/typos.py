@@ -53,4 +53,4 @@ def _is_slip(one: str, other: str, is_name: bool) -> bool:
         return at > 0 and len(short) > (2 if is_inside else 3)
     if short[at:] == long[at : at + 2][::-1] + long[at + 2 :]:
         return len(short) > 3 or not is_name
-    return short[at + 1 :] == long[at + 1 :] and is_inside and len(short) > 4 and not is_name
+    return short[at + 1 :] == long[at + 1 :] and is_inside and len(short) > 3 and not is_name
