@@ -48,6 +48,7 @@ def failure(rule, text):
         (ASK, "Before a refund, you have to ask for the receipt."),
         ("Call the tool FindOrder first.", "Call the tool\nFindOrder first."),
         ("The limit for one order stays 30.", "The limit for one order stays\n30. Say so."),
+        ("Use version >= 4.", "Use version\n>= 4."),
         ("Send an e-mail.", "Send an email."),
         ("30 days", "If they ask, refunds take 30 days from delivery."),
         ("Be kind. Never lie.", "- Be kind.\n- Never lie."),
