@@ -98,6 +98,9 @@ def _outcome(
     base = context.sides.base
     was = case.aimed(base.stand_in(scope)).subject.prompt if base else None
     new = heir(check, was, case.subject.prompt or "")
+    if was is None:  # Nothing else tells this rule from a similar one that remains.
+        others = (other for other in scope.cases() if other.subject.id == case.subject.id)
+        new = None if any(c.value == new for other in others for c in other.checks) else new
     return left._replace(action="gone" if new is None else "updated", new=new)
 
 

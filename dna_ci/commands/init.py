@@ -10,7 +10,7 @@ from dna_ci.commands.context import Context
 from dna_ci.commands.reviewing import require_prompts
 from dna_ci.commands.starter_suites import (
     ChecksOn,
-    Plan,
+    Starters,
     Written,
     ids_of,
     plan_for_files,
@@ -38,7 +38,7 @@ class Started(NamedTuple):
 
 
 # Agents' cases are written in the form of the source that defines the agents.
-PlanForAgents = Callable[[Workspace, Sequence[Listed], ChecksOn], Plan]
+PlanForAgents = Callable[[Workspace, Sequence[Listed], ChecksOn], Starters]
 
 
 def init(context: Context, names: Sequence[str], plan_for_agents: PlanForAgents) -> Started:

@@ -26,7 +26,7 @@ class Written(NamedTuple):
     checks: int
 
 
-class Plan(NamedTuple):
+class Starters(NamedTuple):
     files: list[tuple[Written, str]]  # Each with its whole text.
     left_out: list[Diagnostic]  # Why some text gets no check.
 
@@ -43,7 +43,7 @@ def ids_of(project: Project, path: str) -> list[PromptId]:
     return [PromptId(path), *(PromptId(each.name, None, each.name, each.folder) for each in own)]
 
 
-def plan_for_files(project: Project, prompts: Sequence[Prompt], checks: ChecksOn) -> Plan:
+def plan_for_files(project: Project, prompts: Sequence[Prompt], checks: ChecksOn) -> Starters:
     """A prompt's new cases join its suite, or a new one in the suite file at the root."""
     homes = {prompt_file(s): s for s in [*project.readable()][::-1] if isinstance(s, SuiteScope)}
     taken = {id.name for id in project.scopes}
@@ -70,7 +70,7 @@ def plan_for_files(project: Project, prompts: Sequence[Prompt], checks: ChecksOn
         (Written(path, n, n), _text(project, path, items.get(path, {}), suites))
         for path, n in counts.items()
     ]
-    return Plan(files, left_out)
+    return Starters(files, left_out)
 
 
 def _as_read(project: Project, path: str, home: SuiteScope | None) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from dna_ci.commands.starter_files import HEADER
-from dna_ci.commands.starter_suites import ChecksOn, Plan, Written
+from dna_ci.commands.starter_suites import ChecksOn, Starters, Written
 from dna_ci.compat.doubts import Doubts
 from dna_ci.files.tree import join
 from dna_ci.files.workspace import Workspace
@@ -23,7 +23,7 @@ from dna_ci.sources.dna.scope import DnaScope, dna_scope
 from dna_ci.sources.project import ScopeId
 
 
-def plan_for_agents(workspace: Workspace, agents: Sequence[Listed], checks: ChecksOn) -> Plan:
+def plan_for_agents(workspace: Workspace, agents: Sequence[Listed], checks: ChecksOn) -> Starters:
     """Each scope gets a file of its own cases, so that `check --scope` runs them."""
     by_home: dict[DnaScope, list[tuple[PromptId, Rule]]] = {}
     home_of, doubts = cache(_home_of), Doubts()
@@ -35,7 +35,7 @@ def plan_for_agents(workspace: Workspace, agents: Sequence[Listed], checks: Chec
             by_home.setdefault(home_of(dna_scope(found.scope)), []).append((found.key, rule))
     taken = {home.folder: _names(home, "EvalCase") for home in by_home}
     files = [_file(workspace, home, own, taken[home.folder]) for home, own in by_home.items()]
-    return Plan(files, [*doubts.reasons])
+    return Starters(files, [*doubts.reasons])
 
 
 def _rules(found: Listed, general: Prompt | None, checks: ChecksOn, doubts: Doubts) -> list[Rule]:

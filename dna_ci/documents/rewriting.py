@@ -169,7 +169,7 @@ class YamlFile:
         return at, at, "\n" * (self._text[at - 1 : at] not in "\n") + lines
 
     def _node(self, keys: Keys) -> Any:
-        node: Node | None = self._roots[int(keys[0])]
+        node: Any = self._roots[int(keys[0])]
         for wanted in keys[1:]:
             node = next((value for name, _, value in _entries(node) if name == wanted), None)
             if node is None:

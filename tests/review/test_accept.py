@@ -116,6 +116,12 @@ def test_with_no_base(folder):
     assert "accepted for 14 days." in folder.read("dna-ci.yaml")
 
 
+def test_with_no_base_another_checks_rule_is_not_the_new_text(folder):
+    folder.write("prompt.md", PROMPT).run("init", "prompt.md")
+    run = folder.write("prompt.md", PROMPT.partition("\n")[2]).run("accept", "--json")
+    assert actions(run) == [("refunds-europe-accepted-days", "gone", None)]
+
+
 def test_equals_and_a_check_that_every_case_shares(repo):
     suite = "prompt: p.md\nchecks:\n- type: equals\n  value: |\n    Hi.\n    Wait 3 days.\n"
     suite += "cases: [{name: a}, {name: b}]\n"

@@ -25,19 +25,19 @@ _SPARE_STATEMENTS = 3  # Wrapping may cut a rule into so many more.
 _LIKE_ENOUGH = 0.5
 
 
-class Found(NamedTuple):
+class Whereabouts(NamedTuple):
     """What a text makes of a rule."""
 
     passage: Statement | None  # The one that states it or else comes nearest, if any is near.
     change: str | None  # None if the rule is kept.
 
 
-def find(rule: str, text: str) -> Found:
+def find(rule: str, text: str) -> Whereabouts:
     wanted = _as_read(rule)
     if passage := next(stating(rule, text), None):
-        return Found(passage, None)
+        return Whereabouts(passage, None)
     nearest = next(iter(resembling(rule, text)), None)
-    return Found(nearest, (nearest and difference(wanted, nearest.text)) or "it is gone")
+    return Whereabouts(nearest, (nearest and difference(wanted, nearest.text)) or "it is gone")
 
 
 def stating(rule: str, text: str) -> Iterator[Statement]:

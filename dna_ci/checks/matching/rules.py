@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence, Set
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ _FILLERS = {*map(bare, rules.FILLERS), "#", "even"}
 _LITERAL = re.compile(r"(?<![\w.@/-])_*+([^\W_]++(?:(?:_++|[@/]|://|\.(?=[a-z]{2}))[^\W_]++)++)")
 _LINK = re.compile(r"\]\(([^()\s]++)\)")
 _HYPHEN = re.compile(r"(?<=[a-z]-) (?=[a-z])")
+_CANNOT = re.compile(r"\bCan(?:not|['’]t)\b")  # `plain` would lose its capital.
 _ADDS = ("and", "because", "since", "so", "even", "like", "as", "including", ";", ":", "-", "(")
 _WORDS_FOR_ONE_MORE = 4  # A rule may gain one ordinary word for so many of its own.
 
@@ -44,11 +45,11 @@ class Sense(NamedTuple):
     is_fixed: bool  # It is a number, a negation or a limit, which cannot come, go or move.
 
 
-class Reading:
+class Gist:
     def __init__(self, text: str) -> None:
-        self.text, said = text, _HYPHEN.sub("", plain(text))
+        self.text, said = text, _HYPHEN.sub("", plain(_CANNOT.sub("Never", text)))
         for pattern, usual in _PHRASES:
-            said = pattern.sub(usual, said)
+            said = pattern.sub(partial(_in_same_case, usual), said)
         self.prose = Prose(said)
         self.terms = self.prose.terms
         pairs = enumerate(pairwise([*self.terms, STOP]))
@@ -59,7 +60,12 @@ class Reading:
         return repr(written([self.terms[sense.at] for sense in senses]))
 
 
-reading_of = lru_cache(maxsize=1024)(Reading)
+_gist_of = lru_cache(maxsize=1024)(Gist)
+
+
+def _in_same_case(usual: str, phrase: re.Match[str]) -> str:
+    text = phrase.expand(usual)
+    return text.capitalize() if phrase[0][0].isupper() else text
 
 
 def _sense(at: int, term: Term, after: Term) -> Sense | None:
@@ -83,7 +89,7 @@ def difference(rule: str, passage: str) -> str | None:
     if rule == passage:
         return None
     passage = _LINK.sub(lambda link: link[0] if link[1] in rule else "]", passage)
-    ours, theirs = reading_of(rule), Reading(respelled(passage, rule))
+    ours, theirs = _gist_of(rule), Gist(respelled(passage, rule))
     if not ours.senses:
         return None if rule.casefold() in passage.casefold() else "its words have changed"
     if len(added := provisos(passage)) > len(provisos(rule)):
@@ -96,7 +102,7 @@ def difference(rule: str, passage: str) -> str | None:
 
 
 class _Lineup:
-    def __init__(self, ours: Reading, theirs: Reading) -> None:
+    def __init__(self, ours: Gist, theirs: Gist) -> None:
         self.ours, self.theirs = ours, theirs
         self.pairs: list[tuple[Sense, Sense]] = []
         self.lost: list[list[Sense]] = []
@@ -198,13 +204,16 @@ class _Lineup:
         """What follows the rule in its sentence may add to it, but not narrow it."""
         tail = _own_part(tail, last)
         rest = [term for term in tail if term.key not in (",", ")")]
-        if not rest:
+        is_closed = self.ours.terms[-1] == STOP
+        # Where a list was run together, the next item's number follows.
+        is_marker = len(tail) == 1 and tail[0].text.isdecimal() and last.role != "number"
+        if not rest or (is_marker and not is_closed):
             return None
         near = [*takewhile(lambda term: term.role != "pause", tail)]
         is_changed = any(term.key in rules.PROVISOS for term in rest) or any(map(_weakens, near))
         is_changed = is_changed or tail[0].role in ("number", "unit")
         is_changed = is_changed or tail[0].role == last.role == "name"
-        if self.ours.terms[-1] == STOP:  # The rule is a whole sentence.
+        if is_closed:  # The rule is a whole sentence.
             # A further choice widens a prohibition, and loosens anything else.
             adds = rest[0].key in _ADDS or ("not" in self.ours.keys and _is_choice(tail))
             is_changed = is_changed or any(term.key in rules.HEDGES for term in rest)
@@ -212,22 +221,22 @@ class _Lineup:
         return f"{written(rest)!r} was added" if is_changed else None
 
 
-def _spelling(reading: Reading, senses: Sequence[Sense]) -> str | None:
+def _spelling(gist: Gist, senses: Sequence[Sense]) -> str | None:
     """The letters of some words, whatever stands between them."""
-    terms = reading.terms[senses[0].at : senses[-1].at + 1] if senses else []
+    terms = gist.terms[senses[0].at : senses[-1].at + 1] if senses else []
     return "".join(t.text.lower() if t.text.isalpha() else f" {t.key} " for t in terms)
 
 
-def _ties(reading: Reading, fixed: Set[str]) -> Counter[tuple[str, str]]:
+def _ties(gist: Gist, fixed: Set[str]) -> Counter[tuple[str, str]]:
     """Each sense that cannot move, with the one that it bears on."""
-    pairs = zip(reading.senses, [*reading.keys[1:], ""], strict=True)
-    bearing = ((sense, key) for sense, key in pairs if reading.terms[sense.at].role != "unit")
+    pairs = zip(gist.senses, [*gist.keys[1:], ""], strict=True)
+    bearing = ((sense, key) for sense, key in pairs if gist.terms[sense.at].role != "unit")
     return Counter((sense.key, key) for sense, key in bearing if sense.key in fixed)
 
 
-def _leads(reading: Reading) -> set[tuple[str, str]]:
+def _leads(gist: Gist) -> set[tuple[str, str]]:
     """Each preposition, with the word that it leads to."""
-    terms = (t for t in reading.terms if t.role in MEANINGFUL or t.key in words.PREPOSITIONS)
+    terms = (t for t in gist.terms if t.role in MEANINGFUL or t.key in words.PREPOSITIONS)
     return {(one.key, two.root) for one, two in pairwise(terms) if one.key in words.PREPOSITIONS}
 
 

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from dna_ci.checks.matching import vocabulary as words
 
 CONTEXT = 400  # The characters on each side of some words that may belong to their sentence.
-_MARKER = re.compile(r"(?:[ \t]|>(?![=\d]))*+(?:(#{1,6}|[-*+•]|\d{1,3}[.)])[ \t]+(?:\[[ xX]\][ \t]+)?)?")
+_MARKER = re.compile(
+    r"(?:[ \t]|>(?![=\d]))*+(?:(#{1,6}|[-*+•]|\d{1,3}[.)])[ \t]+(?:\[[ xX]\][ \t]+)?)?"
+)
 # A line that holds no prose: a fence, a ruler, a tag or a template's statement.
 _FRAME = re.compile(r"(?:```|~~~)\S*|[-=*_|: ]+|</?[\w-]+(?: [^<>]*)?>|\{%.*%\}|\{\{[#/^].*\}\}")
 _END = re.compile(r"""[.!?]["'”’)*_`]*+(?=\s++[^a-z\s])|[。！？]""")
