@@ -25,7 +25,7 @@ class Trait(NamedTuple):
     """
 
     name: str
-    value: Any
+    value: Any  # None for one that is written, and empty.
     place: Callable[[], tuple[str, int]]  # Gives the path and the line.
 
 
@@ -43,7 +43,9 @@ class Equipment(NamedTuple):
     @property
     def tooling(self) -> Frozen | None:
         """All about its tools, also what no model is sent, such as a flag or an MCP server."""
-        return Frozen({t.name: t.value for t in self.traits if t.name != "model"}) or None
+        return (
+            Frozen({t.name: t.value for t in self.traits if t.name != "model" and t.value}) or None
+        )
 
 
 class Grant(NamedTuple):
