@@ -26,6 +26,7 @@ COMMANDS = {
     "diff": ("review", "Show how each prompt changed, and which line did it."),
     "coverage": ("review", "Show which paragraphs and rules no case guards."),
     "init": ("review", "Write starter cases and a workflow."),
+    "accept": ("review", "Update the expected text of the checks that an intended edit broke."),
     "schema": ("documents", "Print the JSON Schema of a Kind."),
     "import promptfoo": ("importing", "Turn a promptfoo config into a suite file."),
     "eval run": ("evals", "Run one suite."),
