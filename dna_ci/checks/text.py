@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterator, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from dna_ci.checks.patterns import compiled, search
 from dna_ci.errors import Invalid
@@ -30,7 +30,7 @@ _SYNTAX = (
 
 
 class TextCheck(Check):
-    keys = ("value", "case_sensitive")
+    keys: ClassVar[tuple[str, ...]] = ("value", "case_sensitive")
 
     def __init__(self, written: Mapping[str, Any], label: str = "") -> None:
         self.ignore_case = not written.get("case_sensitive", True)
@@ -45,6 +45,14 @@ class TextCheck(Check):
     def plain_failure(self, text: str) -> str | None:
         """Why a text fails when typographic quotes, dashes and spaces count as plain ones."""
         raise NotImplementedError
+
+    def grounds(self, text: str) -> tuple[int, int] | None:
+        """The stretch of a text that makes it pass, if it looks for a meaning and finds it."""
+        return None
+
+    def remains(self, text: str) -> tuple[int, int] | None:
+        """The stretch that comes nearest to that meaning."""
+        return None
 
     @property
     def ignores_typography(self) -> bool:

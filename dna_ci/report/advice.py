@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from dna_ci.comparison.exit_code import blocks, gate_blocks
+from dna_ci.comparison.report import CaseReport
 from dna_ci.errors import Exit
+from dna_ci.model.case import OFFLINE_TARGETS
 from dna_ci.report.headline import overridden
 from dna_ci.report.tally import Tally
 
@@ -14,6 +16,10 @@ _LEAK = (
 _WORSE = (
     "If the new behaviour is a mistake, mend it. If it is intended, change the expected values to"
     " match, in this same change."
+)
+_ACCEPT = (
+    "`dna-ci accept` rewrites the expected text of the offline checks for you, and with `--remove`"
+    " takes out a check whose rule is gone."
 )
 _LIMIT = (
     "Make the agent as quick or as cheap as it was. If the new level is right, merge a higher limit"
@@ -49,10 +55,12 @@ def ways_forward(tally: Tally) -> Iterator[str]:
     eased = [weak for weak in report.weakened if weak.kind != "case" and weak.how != "updated"]
     held_back = eased and (blames & {"worse", "no-baseline"} or tally.critical_items)
     targets = {item.target_type for each in report.experiments for item in each.cases}
+    failing = [*tally.of("regression"), *tally.of("no-baseline")]
     advice = {
         _LEAK: regressions and tally.leaks,
         _WORSE: broke
         or (sum(g.blame == "worse" for g in blocking) > len(limits) and not held_back),
+        _ACCEPT: regressions and any(_can_accept(each.case) for each in failing),
         _LIMIT: limits,
         _NOT_YET: held_back,
         _STRICTER: "stricter" in blames,
@@ -63,3 +71,10 @@ def ways_forward(tally: Tally) -> Iterator[str]:
         _WEAKENED: report.weakened and "weakened" in report.fail_on,
     }
     yield from (text for text, applies in advice.items() if applies)
+
+
+def _can_accept(case: CaseReport) -> bool:
+    has_text = any(
+        each.new and each.type in ("keeps", "contains", "equals") for each in case.failures
+    )
+    return has_text and case.target_type in OFFLINE_TARGETS and not case.tenant

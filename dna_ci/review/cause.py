@@ -48,6 +48,8 @@ class Causes:
             return self._different(check)
         if isinstance(check, Length):
             return self._most_growth(1 if check.negative else -1)
+        if isinstance(check, TextCheck):
+            return self._reworded(check)
         return self.of_reply(check)
 
     def of_reply(self, check: Check) -> Cause | None:
@@ -80,6 +82,16 @@ class Causes:
             return self._cause(nearest, edit, OLD, rows)
         nearest = self._nearest(wanted)
         return None if nearest is None else self._unchanged(nearest)
+
+    def _reworded(self, check: TextCheck) -> Cause | None:
+        """A rule can also be undone by a line that is added to it, or by a part that is cut."""
+        tested, own = self._as_tested(self._now, lowered=False)
+        span = check.remains(tested.prompt.text)
+        rows = range(own[tested.at(span[0])], own[tested.at(span[1])] + 1) if span else range(0)
+        old, new = self._edit_of_match(OLD, check), self._edit_at(NEW, rows)
+        if new and new[1] and (not old or not old[1] or old[0] == new[0]):
+            return self._cause(new[1][0], new[0], NEW, new[1])
+        return self._missing(check)
 
     def _forbidden(self, check: TextCheck) -> Cause | None:
         rows = self._match(self._now, check)
@@ -141,6 +153,9 @@ class Causes:
                 tested, own = self._as_tested(rows, lowered=False)
                 found = search(value, tested.prompt.text, folded)
                 start, end = found or (-1, -1)
+            elif not isinstance(check, Contains):
+                tested, own = self._as_tested(rows, lowered=False)
+                start, end = check.grounds(tested.prompt.text) or (-1, -1)
             else:
                 tested, own = self._as_tested(rows, lowered=folded)
                 value = value.lower() if folded else value

@@ -123,7 +123,8 @@ class _Watch:
             span = search(check.wanted, self._text, check.ignore_case)
             return span and (span[0] - 2, span[1] + 2)  # `$` may look past a final line break.
         if not isinstance(check, Contains):
-            return None
+            span = check.grounds(self._text) if isinstance(check, TextCheck) else None
+            return span and (span[0] - 2, span[1] + 2)
         folded = check.ignore_case
         text, value = (
             (self._lowered, check.wanted.lower()) if folded else (self._text, check.wanted)

@@ -8,7 +8,7 @@ from typing import Any
 
 Spellings = Mapping[tuple[int, Any], str]
 
-_TEXT_CHECKS = ("contains", "not_contains", "equals", "regex", "not_regex")
+_TEXT_CHECKS = ("contains", "not_contains", "equals", "regex", "not_regex", "keeps")
 _LENGTH_CHECKS = ("min_length", "max_length")
 _ITEM = "input input.* input.*.content expected expected_facts.* context"
 _ITEM += " conversation.*.user simulated_user.goal"
