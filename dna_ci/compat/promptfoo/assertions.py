@@ -42,7 +42,7 @@ _ALL_VARS = r"""\bvars\b(?!(?:["'][\])])?(?:\??\.\w+\b(?!\()|\[["']|\.get\(["'])
 _IN_LIST = r'\s*(?:"((?:\\.|""|[^"\\])*)"\s*|([^,]*))(?:,|$)'
 
 
-class Setting(NamedTuple):
+class Circumstances(NamedTuple):
     """What the assertions of one case are converted in."""
 
     test: Mapping[str, Any]
@@ -58,7 +58,7 @@ class Assertions:
     """Raises Lost for an assertion whose meaning it cannot keep."""
 
     def __init__(
-        self, setting: Setting, files: ConfigFiles, code: CodeFolder, remarks: Remarks
+        self, setting: Circumstances, files: ConfigFiles, code: CodeFolder, remarks: Remarks
     ) -> None:
         self._setting, self._files, self._code, self._remarks = setting, files, code, remarks
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from dna_ci.compat.promptfoo import models, nunjucks, variables
-from dna_ci.compat.promptfoo.assertions import Assertions, Setting, Written
+from dna_ci.compat.promptfoo.assertions import Assertions, Circumstances, Written
 from dna_ci.compat.promptfoo.code import CodeFolder
 from dna_ci.compat.promptfoo.config import (
     ConfigFiles,
@@ -152,7 +152,7 @@ class Conversion:
             )
         keys = target.provider.keys
         transforms = (keys.get("transform"), options.get("transform") or options.get("postprocess"))
-        setting = Setting(
+        setting = Circumstances(
             test, own.values, told, transforms, target.is_data, wording.is_chat, graders
         )
         converter = Assertions(setting, self._files, self._code, self.remarks)
