@@ -101,14 +101,14 @@ def test_each_side_is_sent_its_own_prompt_and_body(repo, model, paired):
     assert ("/head", "new", True) in sent
 
 
-def test_an_edited_tenant_is_compared_with_the_bases_app(change, model, paired):
+def test_a_new_tenant_is_compared_with_the_agent_itself_on_the_bases_app(change, model, paired):
     overlay = ".dna/tenants/acme/scopes/shop"
     change.add("Agent", "clerk", overlay, instruction="You are rude.")
     run = paired("Hello", lambda call: "Bye" if "rude" in call.system else "Hello")
     broken = [(s["tenant"], c["change"]) for s in run.json["suites"][1:] for c in s["cases"]]
     assert (run.code, broken) == (1, [("acme", "regression")])
     asked = {call.path for call in model.calls if call.body["target"].get("tenant")}
-    assert asked == {"/base", "/head"}
+    assert (asked, {call.path for call in model.calls}) == ({"/head"}, {"/base", "/head"})
 
 
 @pytest.mark.parametrize(
