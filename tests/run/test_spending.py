@@ -1,6 +1,7 @@
 """The cache, the budgets, and stopping part way."""
 
 import io
+import itertools
 import json
 import os
 import signal
@@ -54,11 +55,18 @@ def test_a_cache_that_cannot_be_written_changes_no_verdict(repo, alone):
 
 def test_parallel_jobs_agree_on_one_reply(repo, model):
     live_scope(repo)
-    both, replies = threading.Barrier(2, timeout=30), ["first", "second"]
-    model.script = lambda call: replies[both.wait()]
-    jobs = [repo.start("check", "--baseline", "none", "--json", env=model.env) for _ in "12"]
+    both, numbers = threading.Barrier(2, timeout=30), itertools.count()
+
+    def never_the_same(call):
+        if (number := next(numbers)) < 2:
+            both.wait()  # Each job has now asked before the other could cache a reply.
+        return f"reply {number}"
+
+    model.script = never_the_same
+    args = ("check", "--baseline", "none", "--json", "--concurrency", 1)
+    jobs = [repo.start(*args, env=model.env) for _ in "12"]
     first, second = (json.loads(job.communicate()[0])["suites"] for job in jobs)
-    assert first == second and first[0]["cases"][0]["output"] in replies
+    assert first == second and first[0]["cases"][0]["output"].startswith("reply ")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
