@@ -1,6 +1,5 @@
 """`accept`: brings the expected text of offline checks up to date with an intended edit."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Literal, NamedTuple
@@ -10,7 +9,7 @@ from dna_ci.commands.history import HistoryContext
 from dna_ci.documents.document import Keys
 from dna_ci.documents.rewriting import YamlFile
 from dna_ci.errors import Invalid
-from dna_ci.files.writes import cannot_write, write_text
+from dna_ci.files.edits import save
 from dna_ci.model.case import Case, Check
 from dna_ci.model.diagnostic import did_you_mean
 from dna_ci.review.heirs import REWRITABLE, heir
@@ -57,8 +56,7 @@ def accept(context: HistoryContext, names: Sequence[str], *, remove: bool) -> li
             if outcome.action == "gone" and remove:
                 outcome = outcome._replace(action="removed")
             found.setdefault(written if written.keys else outcome, (outcome, written))
-    for path, text in _edited(context, file, [*found.values()]).items():
-        _save(os.path.join(context.workspace.root, context.head.tree.resolve(path)), text)
+    save(context.workspace, _edited(context, file, [*found.values()]))
     return [outcome for outcome, _ in found.values()]
 
 
@@ -152,7 +150,9 @@ def _edited(
     for path in dict.fromkeys([*values, *removed]):
         gone = removed.get(path, set())
         is_empty = all((at,) in gone for at in range(len(file(path).documents)))
-        texts[path] = None if is_empty else file(path).edited(values.get(path, {}), gone)
+        texts[path] = (
+            None if is_empty else file(path).edited(values.get(path, {}), gone, for_aliases=True)
+        )
     return texts
 
 
@@ -187,13 +187,3 @@ def _mentions(
                 listed = file(place.path).ending_in(index, place.line("cases", index))
                 named = (keys for keys in listed if file(place.path).value(keys) == case.name)
                 yield from ((place.path, keys) for keys in named if keys[-2] == "cases")
-
-
-def _save(path: str, text: str | None) -> None:
-    if text is not None:
-        write_text(path, text)
-        return
-    try:
-        os.remove(path)
-    except OSError as error:
-        raise cannot_write(path, error) from error

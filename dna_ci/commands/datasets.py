@@ -1,12 +1,12 @@
 """`dataset add`, `draft`, `review`, `approve` and `reject`."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from dna_ci.commands.context import Context
+from dna_ci.commands.editing import turn
 from dna_ci.datasets import drafts, editing
-from dna_ci.datasets.yaml_edits import ItemValues
+from dna_ci.datasets.editing import ItemValues
 from dna_ci.errors import Invalid
 from dna_ci.model.case import PromptRef, TargetSpec
 from dna_ci.model.dataset import Dataset
@@ -27,11 +27,11 @@ def add(
     context: Context, name: str, agent: str | None, values: ItemValues
 ) -> tuple[str, list[ItemValues]]:
     """Gives the path that was written, and the item with its name."""
-    with _turn(context) as now:
+    with turn(context) as now:
         _, dataset, is_new = find(now.scopes, name, agent)
         if not ("input" in values or dataset.keys.may_lack_input):
             raise Invalid(f"an item of {name!r} needs an input", "give it with --input")
-        return editing.add(now.workspace.root, now.head.tree, dataset, [values], is_new=is_new)
+        return editing.add(now.workspace, dataset, [values], is_new=is_new)
 
 
 def draft(
@@ -46,19 +46,19 @@ def draft(
     reply = context.runner.caller.ask(
         drafts.question(settings, scope.compose(ref).text, dataset, count)
     )
-    with _turn(context) as now:
+    with turn(context) as now:
         _, dataset, is_new = find(now.scopes, name, agent)
         items = drafts.new_items(settings["model"], reply, dataset, count)
         for item in items if variable else ():
             item["vars"] = {variable: item.pop("input")}
-        return editing.add(now.workspace.root, now.head.tree, dataset, items, is_new=is_new)
+        return editing.add(now.workspace, dataset, items, is_new=is_new)
 
 
 def mark(
     context: Context, name: str, names: Sequence[str], status: str, by: str
 ) -> tuple[list[str], int]:
     """Approves or rejects the named items, or every draft. Gives those, and the drafts left."""
-    with _turn(context) as now:
+    with turn(context) as now:
         dataset = find(now.scopes, name).dataset
         known, waiting = {item.name: item for item in dataset.items}, dataset.having("draft")
         for unknown in (each for each in names if each not in known):
@@ -68,7 +68,7 @@ def mark(
         changes = {
             i.name: {"status": status, "reviewed_by": by} for i in items if i.status != status
         }
-        editing.edit(now.workspace.root, now.head.tree, dataset, changes)
+        editing.edit(now.workspace, dataset, changes)
     return list(changes), sum(item.name not in changes for item in waiting)
 
 
@@ -142,10 +142,3 @@ def _drafter(scope: Scope, dataset: Dataset, chosen: Frozen) -> Frozen:
     if "model" not in (settings := scope.subject(target).settings):
         raise Invalid("no model is named to write the drafts", "give one with --model")
     return settings
-
-
-@contextmanager
-def _turn(context: Context) -> Iterator[Context]:
-    """Holds the checkout's lock, and gives a context that has read nothing from before it."""
-    with editing.turn(context.workspace.root), Context(context.settings, context.host) as fresh:
-        yield fresh

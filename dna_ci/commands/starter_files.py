@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from dna_ci.documents.rewriting import scalar
+from dna_ci.documents.yaml_text import scalar
 
 HEADER = """\
 # Each case holds one rule of a prompt. `keeps` lets you re-wrap the rule, mend a typo or change a

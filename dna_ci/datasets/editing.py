@@ -1,28 +1,26 @@
 """Changes a dataset's files in the working tree, and loses nothing in them."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import gettempdir
 from typing import Any
-
-from filelock import FileLock
 
 from dna_ci.datasets.items import name_for
 from dna_ci.datasets.paths import is_index
 from dna_ci.datasets.reading import Contents, Row, read_file
 from dna_ci.datasets.rows import Edits
-from dna_ci.datasets.yaml_edits import ItemValues, edit_document, new_document
-from dna_ci.errors import Invalid, Undecided
+from dna_ci.documents.document import OWN_API, Keys
+from dna_ci.documents.rewriting import YamlFile
+from dna_ci.documents.yaml_text import block
+from dna_ci.errors import Invalid
+from dna_ci.files.edits import save
 from dna_ci.files.tree import Tree
-from dna_ci.files.writes import cannot_write, write_text
+from dna_ci.files.workspace import Workspace
 from dna_ci.model.dataset import Dataset, FileKeys
-from dna_ci.model.digests import digest
+
+ItemValues = Mapping[str, Any]
 
 
 def add(
-    root: str, tree: Tree, dataset: Dataset, items: Sequence[ItemValues], *, is_new: bool
+    workspace: Workspace, dataset: Dataset, items: Sequence[ItemValues], *, is_new: bool
 ) -> tuple[str, list[ItemValues]]:
     """Adds to the dataset's file if it has one. Gives the path, and the items with their names."""
     taken = {item.name: 1 for item in dataset.items}
@@ -34,19 +32,17 @@ def add(
         named.append({"name": values.get("name") or name_for(values, taken), **values})
         taken.setdefault(named[-1]["name"], 1)
     if not is_new:
-        return edit(root, tree, dataset, {}, named)[0], named
-    path, text = tree.resolve(dataset.path), new_document(dataset.name, dataset.agent or "", named)
-    try:
-        write_text(os.path.join(root, path), text, overwrite=False)
-    except FileExistsError:
-        message = f"{path} exists, but holds no dataset named {dataset.name!r}"
-        raise Invalid(message, "run `dna-ci validate`, or choose another name") from None
-    return path, named
+        return edit(workspace, dataset, {}, named)[0], named
+    if workspace.tree.kind(dataset.path):
+        message = f"{dataset.path} exists, but holds no dataset named {dataset.name!r}"
+        raise Invalid(message, "run `dna-ci validate`, or choose another name")
+    head = {"apiVersion": OWN_API, "kind": "Dataset", "metadata": {"name": dataset.name}}
+    text = block({**head, "spec": {"agent": dataset.agent, "items": named}})
+    return save(workspace, {dataset.path: text})[0], named
 
 
 def edit(
-    root: str,
-    tree: Tree,
+    workspace: Workspace,
     dataset: Dataset,
     changes: Mapping[str, ItemValues],
     added: Sequence[ItemValues] = (),
@@ -55,18 +51,12 @@ def edit(
     changed = [item for item in dataset.items if item.name in changes]
     inline = {item.position: changes[item.name] for item in changed if not item.in_file}
     rows = {item.position: changes[item.name] for item in changed if item.in_file}
-    texts = {}
+    texts, tree = {}, workspace.tree
     if dataset.file and (rows or added):
         texts[dataset.file] = _edited_file(tree, dataset.file, dataset.keys, Edits(rows, added))
     if (own := () if dataset.file else added) or inline:
-        text, path = tree.read(dataset.path).decode(), dataset.path
-        texts[tree.resolve(path)] = edit_document(text, dataset, Edits(inline, own))
-    for path in texts:
-        if Path(root, path).read_bytes() != tree.read(path):
-            raise Undecided(f"{path} changed while this ran", "run the command again")
-    for path, text in texts.items():
-        write_text(os.path.join(root, path), text)
-    return list(texts)
+        texts[dataset.path] = _edited_document(tree, dataset, Edits(inline, own))
+    return save(workspace, texts)
 
 
 def rehearse_add(tree: Tree, dataset: Dataset, values: ItemValues) -> None:
@@ -75,17 +65,13 @@ def rehearse_add(tree: Tree, dataset: Dataset, values: ItemValues) -> None:
         _edited_file(tree, dataset.file, dataset.keys, Edits({}, [values]))
 
 
-@contextmanager
-def turn(root: str) -> Iterator[None]:
-    """Makes the commands that edit the datasets of one checkout wait for each other."""
-    # Outside the checkout, where git cannot pick it up, and open to all who share the checkout.
-    lock = FileLock(os.path.join(gettempdir(), f"dna-ci-{digest(root):.16}.lock"), mode=0o666)
-    try:
-        held = lock.acquire()
-    except OSError as error:
-        raise cannot_write(lock.lock_file, error) from None
-    with held:
-        yield
+def _edited_document(tree: Tree, dataset: Dataset, edits: Edits) -> str:
+    file = YamlFile(dataset.path, tree.read(dataset.path).decode())
+    items: Keys = (dataset.position or 0, "dataset", "items")
+    if dataset.position is None:
+        items = (file.position("Dataset", dataset.name), "spec", "items")
+    values = {(*items, at, c): v for at, new in edits.changed.items() for c, v in new.items()}
+    return file.edited(values, (), {items: edits.added} if edits.added else {})
 
 
 def _edited_file(tree: Tree, path: str, keys: FileKeys, edits: Edits) -> str:

@@ -1,215 +1,211 @@
 """Changes, removes and adds values in a YAML file, and leaves its comments and layout alone."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import copy, deepcopy
+from types import MappingProxyType
 from typing import Any
 
 import yaml
-from yaml import CollectionNode, MappingNode, Mark, Node, ScalarNode, SequenceNode
+from yaml import CollectionNode, MappingNode, Node, SequenceNode
 
 from dna_ci.documents.document import Keys
+from dna_ci.documents.splices import Slot, Splice, Splicer, entry
 from dna_ci.errors import Invalid
 
-_Splice = tuple[int, int, str]  # Where it starts and ends, and what goes there.
-_BREAK = "\r\n|[\r\n\x85\u2028\u2029]"
-
-
-def scalar(text: str, style: str | None = None, *, in_flow: bool = False) -> str:
-    """A text on one line: in the quotes that `style` names, or in none, if it can be."""
-    if text.isprintable() and style != '"':
-        if not style and _reads_as(f"[{text}]" if in_flow else f"- {text}") == [text]:
-            return text
-        if style == "'" or ("'" not in text and '"' in text):
-            return "'" + text.replace("'", "''") + "'"
-    return str(yaml.safe_dump(text, default_style='"', allow_unicode=True, width=2**30)).rstrip()
-
-
-def _reads_as(text: str) -> object:
-    try:
-        return yaml.load(text, yaml.CSafeLoader)
-    except (yaml.YAMLError, ValueError):
-        return None
+_NOTHING: Mapping[Any, Any] = MappingProxyType({})
 
 
 class YamlFile:
-    """The first of any `Keys` is the number of a document. An edit returns the file's new text."""
+    """The first of any `Keys` is the number of a document. An edit returns the file's new text.
+
+    That text is read back, and the edit is refused if it would change anything else.
+    """
 
     def __init__(self, path: str, text: str) -> None:
-        self.path, self._text = path, text.removeprefix("\ufeff")
-        self._mark = text[: len(text) - len(self._text)]
-        self._ending = "\r\n" if "\r\n" in text else "\n"
-        breaks = (found.end() for found in re.finditer(_BREAK, self._text))
-        self._starts = [0, *breaks, len(self._text)]
+        body = text.removeprefix("\ufeff")
+        self.path, self._mark, self._splicer = path, text[: len(text) - len(body)], Splicer(body)
         try:
-            self._roots = list(yaml.compose_all(self._text, yaml.CSafeLoader))
-            self.documents = self._load(self._text)
+            self._roots = list(yaml.compose_all(body, yaml.CSafeLoader))
+            self.documents = _load(body)
         except (yaml.YAMLError, ValueError):
             raise self._unsafe() from None
 
     def value(self, keys: Keys) -> Any:
-        return _follow(self.documents, keys)
+        found: Any = self.documents
+        for key in keys:
+            found = found[key]
+        return found
+
+    def position(self, kind: str, name: str) -> int:
+        """The number of the document that has this `kind` and this `metadata.name`."""
+        for at, each in enumerate(self.documents):
+            is_kind = isinstance(each, dict) and each.get("kind") == kind
+            if is_kind and str(each.get("metadata", {}).get("name")) == name:
+                return at
+        raise self._unsafe()
 
     def ending_in(self, last: str | int, line: int) -> Iterator[Keys]:
         """The keys of each value that has this last key, and whose entry is on a line."""
         pending: list[tuple[Keys, Node]] = [((at,), root) for at, root in enumerate(self._roots)]
-        seen = set()
+        seen, splicer = set(), self._splicer
         while pending:
             keys, node = pending.pop()
             if isinstance(node, CollectionNode) and id(node) not in seen:
                 seen.add(id(node))
-                for name, key, value in _entries(node):
-                    if name == last and self._text.count("\n", 0, self._start(key)) + 1 == line:
+                for at in range(len(node.value)):
+                    key, value = entry(node, at)
+                    name = key.value if isinstance(node, MappingNode) else at
+                    if name == last and splicer.text.count("\n", 0, splicer.start(key)) + 1 == line:
                         yield (*keys, name)
                     pending.append(((*keys, name), value))
 
-    def edited(self, values: Mapping[Keys, str], removed: Collection[Keys] = ()) -> str:
-        """`removed` names items of lists, and whole documents."""
-        expected = self._load(self._text)
-        splices = [self._replacement(keys, text) for keys, text in values.items()]
-        for keys, text in values.items():
-            _follow(expected, keys[:-1])[keys[-1]] = text
-        for keys in sorted(removed, reverse=True):
-            del _follow(expected, keys[:-1])[keys[-1]]
-        for parent in {keys[:-1] for keys in removed}:
-            splices += self._removals(parent, {keys[-1] for keys in removed if keys[:-1] == parent})
-        return self._spliced(splices, expected)
+    def edited(
+        self,
+        values: Mapping[Keys, Any] = _NOTHING,
+        removed: Collection[Keys] = (),
+        added: Mapping[Keys, Sequence[Any]] = _NOTHING,
+        *,
+        for_aliases: bool = False,
+    ) -> str:
+        """Sets values, removes keys, items or documents, and adds items to lists.
+
+        The last of the keys of a value or a list may be new. With `for_aliases`, an edit inside an
+        anchor may change each place that repeats it.
+        """
+        lists = {keys: [*(self._get(keys) or ()), *items] for keys, items in added.items()}
+        values = {**values, **lists}
+        expected = _changed(self.documents, values, removed, for_aliases=for_aliases)
+        return self._checked(self._splices(values, removed), expected)
 
     def extended(self, items: Mapping[Keys, Sequence[str]], documents: Sequence[str] = ()) -> str:
-        """Adds items, each the lines of a block with its dash, to lists; and adds documents."""
-        expected, splices = self._load(self._text), []
+        """Adds text: items, each the lines of a block with its dash, to lists; and documents."""
+        splicer, splices, values = self._splicer, [], {}
         for keys, blocks in items.items():
-            added = yaml.load("".join(blocks), yaml.CSafeLoader)
-            holder = _follow(expected, keys[:-1])
-            if keys[-1] in holder:
-                splices.append(self._addition(self._node(keys), "".join(blocks), added))
+            holder, lines = self._slot(keys[:-1]), "".join(blocks)
+            new = yaml.load(lines, yaml.CSafeLoader)
+            values[keys] = [*(self._get(keys) or ()), *new]
+            if (slot := holder.inner(keys[-1])) is None:
+                key = str(keys[-1])
+                splices.append(splicer.addition(holder, {key: new}, f"{key}:\n{lines}"))
+            elif isinstance(slot.node, SequenceNode):
+                splices.append(splicer.addition(slot, new, lines))
             else:
-                end = self._line_after(self._node(keys[:-1]))
-                splices.append(self._lines_at(end, "".join([f"{keys[-1]}:\n", *blocks])))
-            holder[keys[-1]] = [*holder.get(keys[-1], ()), *added]
+                splices += splicer.replacement(slot, new)
         if documents:
-            expected += self._load("---\n".join(documents))
-            text = "".join(f"---\n{each}" for each in documents)
-            splices.append(self._lines_at(len(self._text), text if self._roots else text[4:]))
-        return self._spliced(splices, expected)
+            text, end = "".join(f"---\n{each}" for each in documents), len(splicer.text)
+            splices.append(Splice(end, end, text if self._roots else text[4:]))
+        expected = _changed(self.documents, values, ()) + _load("---\n".join(documents))
+        return self._checked(splices, expected)
 
-    def _spliced(self, splices: Sequence[_Splice], expected: object) -> str:
-        parts, done = [], 0
-        for start, end, text in sorted(splices, key=lambda splice: splice[0]):
-            parts += [self._text[done:start], text.replace("\n", self._ending)]
-            done = max(done, end)
-        text = "".join(parts) + self._text[done:]
+    def _splices(self, values: Mapping[Keys, Any], removed: Collection[Keys]) -> list[Splice]:
+        changes: dict[Keys, tuple[dict[Any, Any], set[Any]]] = {}
+        for keys, value in values.items():
+            changes.setdefault(keys[:-1], ({}, set()))[0][keys[-1]] = value
+        for keys in removed:
+            changes.setdefault(keys[:-1], ({}, set()))[1].add(keys[-1])
+        splices = [*self._splicer.without_documents(self._roots, changes.pop((), ({}, set()))[1])]
+        # Where two end on one line, what is added to the inner comes first.
+        for parent in sorted(changes, key=len, reverse=True):
+            splices += self._within(self._slot(parent), self.value(parent), *changes[parent])
+        return splices
+
+    def _within(
+        self, slot: Slot, old: Any, values: Mapping[Any, Any], gone: Collection[Any]
+    ) -> Iterator[Splice]:
+        """Sets, adds and removes entries of one collection."""
+        new = {}
+        for name, value in values.items():
+            if inner := slot.inner(name):
+                yield from self._set(inner, old[name], value)
+            else:
+                new[name] = value
+        if isinstance(slot.node, MappingNode):
+            gone = {at for at, (key, _) in enumerate(slot.node.value) if key.value in gone}
+            if new and len(gone) == len(slot.node.value) and not slot.in_flow:
+                yield from self._splicer.replacement(slot, new)
+                return
+        if gone:
+            yield from self._splicer.removals(slot, gone)
+        if new:
+            yield self._splicer.addition(slot, new)
+
+    def _set(self, slot: Slot, old: Any, new: Any) -> Iterator[Splice]:
+        """Changes only the parts that differ, so that comments among the others stay."""
+        if _is_same(old, new):
+            return
+        if isinstance(old, dict) and isinstance(new, Mapping) and old.keys() & new.keys():
+            yield from self._within(slot, old, new, old.keys() - new.keys())
+        elif isinstance(old, list) and isinstance(new, list | tuple) and old:
+            yield from self._relisted(slot, old, new)
+        else:
+            yield from self._splicer.replacement(slot, new)
+
+    def _relisted(self, slot: Slot, old: Sequence[Any], new: Sequence[Any]) -> Iterator[Splice]:
+        head, tail, most = 0, 0, min(len(old), len(new))
+        while head < most and _is_same(old[head], new[head]):
+            head += 1
+        while head + tail < most and _is_same(old[-1 - tail], new[-1 - tail]):
+            tail += 1
+        paired = {at: new[at] for at in range(head, most - tail)}
+        yield from self._within(slot, old, paired, range(most - tail, len(old) - tail))
+        if more := new[most - tail : len(new) - tail]:
+            splicer = self._splicer
+            yield (
+                splicer.insertion(slot, most - tail, more) if tail else splicer.addition(slot, more)
+            )
+
+    def _checked(self, splices: Sequence[Splice], expected: object) -> str:
+        text = self._splicer.applied(splices)
         try:
-            if self._load(text) == expected:
+            if _load(text) == expected:
                 return self._mark + text
         except (yaml.YAMLError, ValueError):
             pass
         raise self._unsafe()
 
-    def _replacement(self, keys: Keys, text: str) -> _Splice:
-        node, in_flow = self._node(keys), self._node(keys[:-1]).flow_style
-        start, end = self._start(node), self._end(node)
-        lead = re.match(r"(?:&\S+\s+)?", self._text[start:end])  # An anchor stays.
-        start += lead.end() if lead else 0
-        is_block = node.style in ("|", ">")
-        header, _, body = self._text[start:end].replace("\r\n", "\n").partition("\n")
-        if is_block and text[:1].strip() and text.replace("\n", "").isprintable():
-            indent = re.match(r"\n*( *)", body)
-            style = "|" if "\n" in text.rstrip("\n") else node.style
-            chomp = "" if text.endswith("\n") else "-"
-            lines = [line and f"{indent and indent[1]}{line}" for line in text.splitlines()]
-            if not text.endswith("\n\n"):
-                comment = header.lstrip("|>+-0123456789")
-                return start, end, "\n".join([style + chomp + comment, *lines])
-        return start, end, scalar(text, '"' if is_block else node.style, in_flow=bool(in_flow))
+    def _get(self, keys: Keys) -> Any:
+        return self.value(keys[:-1]).get(keys[-1])
 
-    def _removals(self, parent: Keys, gone: Collection[object]) -> Iterator[_Splice]:
-        if not parent:
-            yield from self._without_documents(gone)
-            return
-        holder = self._node(parent)
-        items = holder.value
-        kept = [at for at in range(len(items)) if at not in gone]
-        if not kept:
-            entries = _entries(self._node(parent[:-1]))
-            key = next(key for name, key, _ in entries if name == parent[-1])
-            yield self._end(key), self._end(holder), ": []"
-            return
-        for at in (at for at in range(len(items)) if at in gone):
-            if not holder.flow_style:
-                dash = self._text.rfind("-", 0, self._start(items[at]))
-                yield self._text.rfind("\n", 0, dash) + 1, self._line_after(items[at]), ""
-            elif at < kept[-1]:
-                yield self._start(items[at]), self._start(items[at + 1]), ""
-            else:
-                yield self._end(items[at - 1]), self._end(items[at]), ""
-
-    def _without_documents(self, gone: Collection[object]) -> Iterator[_Splice]:
-        """Each goes with the `---` before it or, while none is left above, with the next one."""
-        for at, root in enumerate(self._roots):
-            if at not in gone:
-                continue
-            start, end = self._starts[root.start_mark.line], self._line_after(root)
-            if at and (ruler := self._text.rfind("\n---", 0, self._start(root))) >= 0:
-                start = ruler + 1
-            is_leading = all(before in gone for before in range(at))
-            if is_leading and (after := re.compile(r"---\r?\n").match(self._text, end)):
-                end = after.end()
-            yield start, end, ""
-
-    def _addition(self, items: SequenceNode, block: str, added: Sequence[object]) -> _Splice:
-        if items.flow_style:
-            dump = yaml.safe_dump(added, default_flow_style=True, sort_keys=False, width=2**30)
-            at = self._end(items.value[-1]) if items.value else self._end(items) - 1
-            return at, at, ", " * bool(items.value) + dump.strip()[1:-1]
-        indent = " " * items.start_mark.column
-        lines = "".join(indent + line for line in block.splitlines(keepends=True))
-        return self._lines_at(self._line_after(items), lines)
-
-    def _lines_at(self, at: int, lines: str) -> _Splice:
-        return at, at, "\n" * (self._text[at - 1 : at] not in "\n") + lines
-
-    def _node(self, keys: Keys) -> Any:
-        node: Any = self._roots[int(keys[0])]
-        for wanted in keys[1:]:
-            node = next((value for name, _, value in _entries(node) if name == wanted), None)
-            if node is None:
+    def _slot(self, keys: Keys) -> Slot:
+        slot = Slot(self._roots[int(keys[0])])
+        for name in keys[1:]:
+            if (inner := slot.inner(name)) is None:
                 raise self._unsafe()
-        return node
-
-    def _at(self, mark: Mark) -> int:
-        return min(self._starts[mark.line] + mark.column, len(self._text))
-
-    def _start(self, node: Node) -> int:
-        return self._at(node.start_mark)
-
-    def _end(self, node: Node) -> int:
-        """Where its last character is. The marks of a block take in the comments below it."""
-        while isinstance(node, CollectionNode) and not node.flow_style:
-            _, key, value = _entries(node)[-1]
-            node = value if value.end_mark.index >= key.end_mark.index else key  # An alias.
-        start = self._start(node)
-        return start + len(self._text[start : self._at(node.end_mark)].rstrip())
-
-    def _line_after(self, node: Node) -> int:
-        return self._text.find("\n", self._end(node)) + 1 or len(self._text)
-
-    def _load(self, text: str) -> list[Any]:
-        return list(yaml.load_all(text, yaml.CSafeLoader))
+            slot = inner
+        return slot
 
     def _unsafe(self) -> Invalid:
         message = f"{self.path} cannot be edited safely, so nothing was changed"
         return Invalid(message, "write it without aliases or merge keys, or edit it by hand")
 
 
-def _entries(node: Node) -> list[tuple[str | int, Node, Node]]:
-    """The name, the first node and the value of each entry of a collection."""
-    if isinstance(node, MappingNode):
-        return [(key.value, key, value) for key, value in node.value if isinstance(key, ScalarNode)]
-    items = node.value if isinstance(node, SequenceNode) else ()
-    return [(at, item, item) for at, item in enumerate(items)]
+def _load(text: str) -> list[Any]:
+    return list(yaml.load_all(text, yaml.CSafeLoader))
 
 
-def _follow(value: Any, keys: Keys) -> Any:
-    for key in keys:
-        value = value[key]
-    return value
+def _is_same(old: Any, new: Any) -> bool:
+    return old is new or bool(old == new and isinstance(old, bool) == isinstance(new, bool))
+
+
+def _changed(
+    documents: list[Any],
+    values: Mapping[Keys, Any],
+    removed: Collection[Keys],
+    *,
+    for_aliases: bool = False,
+) -> list[Any]:
+    """What a file must read as after an edit."""
+    holders: dict[Keys, Any] = {(): deepcopy(documents) if for_aliases else copy(documents)}
+
+    def holder(keys: Keys) -> Any:
+        if keys not in holders:
+            outer = holder(keys[:-1])
+            inner = outer[keys[-1]]
+            holders[keys] = outer[keys[-1]] = inner if for_aliases else copy(inner)
+        return holders[keys]
+
+    for keys, value in values.items():
+        holder(keys[:-1])[keys[-1]] = value
+    for found, last in [(holder(keys[:-1]), keys[-1]) for keys in sorted(removed, reverse=True)]:
+        del found[last]
+    return list(holders[()])

@@ -39,10 +39,10 @@ def test_add_keeps_comments_and_the_other_documents_of_the_file(shop):
     shop.write(DATASET, "\ufeff" + before.replace("\n", "\r\n"))
     add(shop, "--input", "Is there SSO?", "--expected", "no", "--fact", "a, b", "--fact", "1.10")
     new = (
-        '    - name: is-there-sso\n      input: "Is there SSO?"\n      expected: "no"\n'
+        '    - name: is-there-sso\n      input: Is there SSO?\n      expected: "no"\n'
         '      expected_facts: ["a, b", "1.10"]\n'
     )
-    after = before.replace("  # Who", new + "  # Who")
+    after = before.replace("\n  # Who", new + "\n  # Who")
     assert raw(shop, "goldens.yaml") == "\ufeff" + after.replace("\n", "\r\n")
 
 
