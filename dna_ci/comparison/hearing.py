@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dna_ci.checks.llm_judge import Judged
-from dna_ci.comparison import results, rule, tags
+from dna_ci.comparison import answers, results, rule, tags
 from dna_ci.comparison.baselines import Pair, is_unaffected
 from dna_ci.comparison.custom_checks import case_unless_faulty
 from dna_ci.comparison.pairing import Comparison
@@ -125,6 +125,8 @@ class Hearing:
             if isinstance(before, Case) and not self._runner.is_live(before):
                 bases = [self._runner.once(before)]
             report = case_unless_faulty(report, heads, bases)
+        if live and heads and self._runner.options.makes_calls:
+            report = answers.with_answers(report, heard.pair, heads, bases, self._runner)
         plan = self._plans.get(key_of(heard.pair)) if live and case.tags else None
         return tags.tagged(report, case, heads[: plan.depth if plan else 1])
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 
 from dna_ci.checks import parse_check
+from dna_ci.comparison.answers import led_by
 from dna_ci.comparison.baselines import Pair
 from dna_ci.comparison.hearing import key_of
 from dna_ci.comparison.outcome import Mode, Outcome
@@ -115,7 +116,8 @@ def _marked(outcome: Outcome, found: dict[Hashable, _Suspicion], runner: Runner)
             sample = next(s for s in seen.seen if any(leak.kind in kinds for leak in s.leaks))
             shown = case_report(pair, sample, None, live=runner.is_live(pair.case))
             said = {field: getattr(shown, field) for field in _OF_THE_SAMPLE}
-            return report._replace(**said, leaks=tuple(kinds), fluke=False, unanswered=False)
+            report = report._replace(**said, leaks=tuple(kinds), fluke=False, unanswered=False)
+            return led_by(report, pair.case, sample, runner)
         if seen.is_unsure and seen.leaks():
             kind = next(iter(seen.leaks())).kind
             why = f"{report.case} leaked {kind} once, and the samples to confirm it got no answer"

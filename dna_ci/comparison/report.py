@@ -114,6 +114,40 @@ class TagScore(NamedTuple):
     mean_score: float | None
 
 
+class Call(NamedTuple):
+    name: str
+    arguments: str  # JSON, unless the model wrote something else.
+
+
+class Utterance(NamedTuple):
+    """One turn of a conversation."""
+
+    role: str
+    content: str
+    tool_calls: tuple[Call, ...] = ()
+    name: str | None = None  # The tool whose result it is.
+    is_error: bool = False
+
+
+class CheckResult(NamedTuple):
+    label: str
+    passed: bool
+    score: float
+    value: str | None = None
+    reason: str | None = None
+
+
+class Answer(NamedTuple):
+    """A sample as people read it."""
+
+    status: Status
+    times: int = 1  # So many samples came out just the same.
+    output: str | None = None
+    error: str | None = None
+    checks: tuple[CheckResult, ...] = ()
+    turns: tuple[Utterance, ...] = ()  # Empty for one question with one reply.
+
+
 class CaseReport(NamedTuple):
     case: str
     status: Status  # A removed case is "skipped": it did not run.
@@ -140,6 +174,14 @@ class CaseReport(NamedTuple):
     # Of a case that has tags and was scored: the means over the samples of its first look.
     pass_rate: float | None = None
     mean_score: float | None = None
+    # Of a live case that ran. The first answer of a side is the one that stands for it.
+    input: str | None = None
+    expected: tuple[str, ...] = ()
+    answers: tuple[Answer, ...] = ()
+    base_answers: tuple[Answer, ...] = ()
+    # Like `output`, these are given only when the case did not pass.
+    base_output: str | None = None
+    transcript: tuple[Utterance, ...] = ()
 
 
 class Drop(NamedTuple):

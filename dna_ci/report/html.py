@@ -1,56 +1,37 @@
-"""The HTML report: the findings, every case behind a filter, and what the cases guard."""
+"""The HTML report: the findings, every case and item behind a filter, and what the cases guard."""
 
 from collections import Counter
 
-from dna_ci.comparison.exit_code import standing
-from dna_ci.comparison.report import CaseReport, Report
-from dna_ci.report import outline, sentences
+from dna_ci.comparison.report import Report
+from dna_ci.report import outline
 from dna_ci.report.headline import first_line, tone
 from dna_ci.report.page import page
+from dna_ci.report.reading import readings
 from dna_ci.report.tally import Tally
-from dna_ci.report.text import Text, plain
+from dna_ci.report.text import plain
 
-# Each result's tone, in the order in which the cases are listed.
-_TONES = {
-    **dict.fromkeys(("leak", "regression", "no baseline"), "bad"),
-    **dict.fromkeys(("unanswered", "new failure", "old failure", "noise"), "warn"),
-    **dict.fromkeys(("improvement", "passed"), "good"),
-    **dict.fromkeys(("dropped", "skipped", "unaffected"), "muted"),
-}
+# The rows that a browser lays out at once. The others wait in the page as text.
+_AT_ONCE = 100
 
 
 def render(report: Report) -> str:
-    tally = Tally(report)
+    tally, rows = Tally(report), readings(report)
     verdict = first_line(tally)
-    cases = [
-        (_result(case), suite, case, _details(report, case))
-        for suite in report.suites
-        for case in suite.cases
-    ]
-    cases.sort(key=lambda row: list(_TONES).index(row[0]))
+    kinds = {"cases": report.suites, "items": report.experiments}
+    listed = [noun for noun, suites in kinds.items() if any(each.cases for each in suites)]
     return page(
         "report.html",
         plain(verdict),
-        "filter.js" if cases else None,
+        "filter.js" if rows else None,
         verdict=verdict,
         tone=tone(tally),
         about=(*outline.footer(tally), " · ", *outline.reproduce(report)),
         sections=outline.sections(tally),
-        cases=cases,
-        results=Counter(result for result, *_ in cases),
-        tones=_TONES,
+        rows=rows,
+        rows_title=" and ".join(listed).capitalize(),
+        at_once=_AT_ONCE,
+        failures=sum(row.is_failure for row in rows),
+        results=Counter(row.result for row in rows),
+        tags=sorted(Counter(tag for row in rows for tag in row.tags).items()),
         prompts=report.coverage,
     )
-
-
-def _result(case: CaseReport) -> str:
-    kind = standing(case)
-    if kind != "fine":
-        return kind.replace("-", " ")
-    changed = {("improvement", "passed"): "improvement", ("removed", "skipped"): "dropped"}
-    return changed.get((case.change, case.status), case.status)
-
-
-def _details(report: Report, case: CaseReport) -> list[Text]:
-    said = [text for text, _ in sentences.reasons(case)]
-    return [sentences.outcome(report, case), *said] if case.evidence else said

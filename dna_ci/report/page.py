@@ -66,7 +66,7 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-TEMPLATES.filters.update(clip=clip, number="{:,}".format)
+TEMPLATES.filters.update(clip=clip, score="{:.2f}".format, number="{:,}".format)
 TEMPLATES.globals.update(asset=asset, count=count, history=history, shown=shown, Styled=Styled)
 TEMPLATES.globals.update(
     by_listing=by_listing, changed_words=changed_words, side_by_side=side_by_side

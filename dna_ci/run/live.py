@@ -104,6 +104,9 @@ class LiveCaller:
             raise Undecided("this needs a model", "leave out --offline and --dry-run")
         return self._models.call_masked(self._models.request(question))
 
+    def mask_for(self, case: Case) -> masking.Mask:
+        return masking.mask_for(case, self._calls.redact)
+
     def held_back(self, growth: float) -> list[Note]:
         """A note on what `--offline` or `--dry-run` did not run."""
         names = sorted(name for _, name in self._skipped)

@@ -29,6 +29,8 @@ class Caller(Protocol):
 
     def held_back(self, growth: float) -> list[Note]: ...
 
+    def mask_for(self, case: Case) -> Callable[[str], str]: ...
+
 
 class Runner:
     def __init__(

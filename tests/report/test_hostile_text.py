@@ -136,6 +136,9 @@ def test_the_page_holds_no_element_or_attribute_but_ours():
     parts = {
         "h1",
         "h2",
+        "h4",
+        "ol",
+        "button",
         "div",
         "span",
         "input",

@@ -12,7 +12,7 @@ def show(tmp_path, open_page):
 
 
 def listed(page):
-    return page.locator("table.cases tbody tr:visible td:nth-child(2)").all_inner_texts()
+    return page.locator(".reading:visible .name").all_inner_texts()
 
 
 def test_the_filter_narrows_the_cases_by_result_and_by_text(show):
