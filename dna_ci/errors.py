@@ -39,6 +39,14 @@ class Invalid(DnaCiError):
     exit_code = Exit.INVALID
 
 
+class BadField(Invalid):
+    """One of the values that were given is wrong. A form shows the error beside that field."""
+
+    def __init__(self, field: str, message: str, hint: str | None = None) -> None:
+        super().__init__(message, hint)
+        self.field = field
+
+
 class Undecided(DnaCiError):
     """Something outside the documents stood in the way, such as a failed fetch."""
 

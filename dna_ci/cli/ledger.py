@@ -10,7 +10,7 @@ from pathlib import Path
 from dna_ci.cli import console
 from dna_ci.cli.command import argument, command, flag
 from dna_ci.cli.options import WHERE
-from dna_ci.commands.dashboard import gather
+from dna_ci.commands.dashboard import static_site
 from dna_ci.commands.history import HistoryContext
 from dna_ci.documents.typed_json import redacted
 from dna_ci.errors import Exit, Invalid
@@ -18,7 +18,7 @@ from dna_ci.files.writes import cannot_write
 from dna_ci.ledger.entry import FORMAT, Entry
 from dna_ci.ledger.typed import logged
 from dna_ci.ledger.verify import Verification
-from dna_ci.report.dashboard.pages import is_own, site
+from dna_ci.report.dashboard.site import is_own
 from dna_ci.report.history import audit_log
 from dna_ci.report.plain import inert
 from dna_ci.wording import count
@@ -94,8 +94,7 @@ def _matches(entry: Entry, args: Namespace) -> bool:
     "ca_bundle",
 )
 def dashboard(args: Namespace, context: HistoryContext) -> int:
-    board = gather(context)
-    pages = site(redacted(board, context.redactor) if context.redactor else board)
+    pages = static_site(context)
     others = _other_files(Path(args.out), pages)
     # Among a team's own pages, this file would stop GitHub from building them.
     pages |= {} if others else {".nojekyll": ""}

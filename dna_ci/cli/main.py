@@ -47,6 +47,7 @@ COMMANDS = {
     "override": ("publishing", "Verify and record an override comment, and re-run the check."),
     "audit": ("ledger", "Show or verify the audit log."),
     "dashboard": ("ledger", "Write a static site of runs, experiments, versions and audit."),
+    "serve": ("serve", "Open the dashboard on this machine, to edit, run and publish."),
     "merge": ("check", "Join the reports of shards into one verdict."),
     "comment": ("check", "Post a saved report from a privileged job."),
 }

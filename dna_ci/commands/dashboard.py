@@ -9,10 +9,15 @@ from dna_ci.comparison.gates import open_gate
 from dna_ci.comparison.history import AgentState, Gated, RunRecord
 from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import Gate
+from dna_ci.documents.typed_json import redacted
+from dna_ci.files.changes import edited
 from dna_ci.ledger.entry import Entry
 from dna_ci.ledger.typed import logged, typed
 from dna_ci.model.dataset import Item
 from dna_ci.release import evidence
+from dna_ci.report.dashboard.frame import Page
+from dna_ci.report.dashboard.pages import audit_page, overview_page, trends_page
+from dna_ci.report.dashboard.site import site
 from dna_ci.report.dashboard.values import (
     Board,
     DatasetState,
@@ -23,8 +28,35 @@ from dna_ci.report.dashboard.values import (
     Waiting,
 )
 from dna_ci.sources.project import Scope, diagnose, require_read
+from dna_ci.tables import load
 
 Measurements = Mapping[tuple[object, ...], Sequence[Measured]]
+
+
+# What the static site holds: functions of this package that each give the pages of an area.
+STATIC = [
+    "dashboard.own_pages",
+]
+
+
+def static_site(context: HistoryContext) -> dict[str, str]:
+    """The text of each file, by its name."""
+    pages = [page for entry in STATIC for page in load(__package__, entry)(context)]
+    return site(pages, context.redactor)
+
+
+def own_pages(context: HistoryContext) -> Iterator[Page]:
+    board = gather(context)
+    yield from (overview_page(board), trends_page(board), audit_page(board.log))
+
+
+def uncommitted(context: HistoryContext, written: Collection[str]) -> list[str]:
+    """The changed files that belong to a scope, or are among those that were `written`."""
+    if not (repository := context.workspace.repository):
+        return sorted(written)
+    scopes = context.scopes
+    is_ours = (p for p in edited(repository) if p in written or any(s.holds(p) for s in scopes))
+    return sorted(is_ours)
 
 
 def gather(context: HistoryContext) -> Board:
@@ -36,7 +68,7 @@ def gather(context: HistoryContext) -> Board:
     agents = [state for scope in scopes for state in _agents(context, scope, published)]
     results = _results(entries, {id.folder for id in context.head.scopes})
     require_read(scopes)
-    return Board(
+    board = Board(
         context.commit,
         sum(found.severity == "error" for found in diagnose(scopes)),
         tuple(agents),
@@ -45,6 +77,7 @@ def gather(context: HistoryContext) -> Board:
         tuple(runs),
         tuple(map(logged, entries)),
     )
+    return redacted(board, context.redactor) if context.redactor else board
 
 
 def _run(entry: Entry, named: Sequence[str]) -> RecordedRun:

@@ -30,7 +30,7 @@ class EvalContext(Context):
     stored_runs = True
 
 
-class NotFound(DnaCiError, ValueError):
+class UnknownName(DnaCiError, ValueError):
     """A scope, suite, run or pin that is not there. DNA exits 1, and its library raises this."""
 
     exit_code = Exit.REGRESSION
@@ -47,7 +47,7 @@ def open_scope(project: Project, name: str | None, suite: str | None = None) -> 
     try:
         scope = project.one(name)
     except NoScope as error:
-        raise NotFound(error.message, error.hint) from None
+        raise UnknownName(error.message, error.hint) from None
     if not suite or (isinstance(scope, DnaScope) and suite in scope.records("EvalSuite")):
         return scope
     return project.other(name, suite) or scope
@@ -70,7 +70,7 @@ def find(scope: DnaScope, kind: str, name: str, remedy: str = _LIST) -> Document
         # A file that gave no document at all may be the one that was asked for.
         if found.document in (f"{kind}/{name}", ""):
             raise Invalid(f"{missing}: {found.path}:{found.line}: {found.message}", found.hint)
-    raise NotFound(missing, did_you_mean(name, scope.records(kind), remedy))
+    raise UnknownName(missing, did_you_mean(name, scope.records(kind), remedy))
 
 
 def find_suite(scope: Scope, name: str) -> Document:
@@ -84,7 +84,7 @@ def find_suite(scope: Scope, name: str) -> Document:
         raise Invalid(f"{name!r} has no cases", f"run `dna-ci experiment run {name}`")
     if name not in scope.suites:
         known = [each for other in scope.project.scopes.values() for each in other.suites]
-        raise NotFound(f"no suite named {name!r}", did_you_mean(name, known, _LIST))
+        raise UnknownName(f"no suite named {name!r}", did_you_mean(name, known, _LIST))
     spec = {"target": {"type": scope.suites[name].target.type}}
     return Document(
         {"metadata": {"name": name}, "spec": spec}, scope.path, lambda: Spot(scope.path)

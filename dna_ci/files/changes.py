@@ -19,10 +19,7 @@ class FileChanges:
 
     def __init__(self, repository: Repository, base: str, head: str) -> None:
         then, now = (repository.objects.listing(sha).records for sha in (base, head))
-        lines = decode(repository.git.run(*_STATUS)).split("\0")[:-1]
-        # Running a Python app leaves these behind.
-        edited = (line[3:] for line in lines if not re.match(r"\?\? (?:.*/)?__pycache__/", line))
-        self._changed = {path for path, _ in then.items() ^ now.items()}.union(edited)
+        self._changed = {path for path, _ in then.items() ^ now.items()}.union(edited(repository))
         self._all = self._changed.union(now)
         self._submodules = {
             path for side in (then, now) for path in side if side[path].startswith(SUBMODULE)
@@ -39,6 +36,13 @@ class FileChanges:
         spelled = re.sub(r"(?<![^/])\*\*(?=[^/])", "**/*", glob)  # As in a workflow's `**.py`.
         steps = [step for step in spelled.split("/") if step not in ("", ".")]
         return any(_fits(steps, path.split("/"), path in self._submodules) for path in paths)
+
+
+def edited(repository: Repository) -> list[str]:
+    """The files of the working folder that are not as the last commit has them."""
+    lines = decode(repository.git.run(*_STATUS)).split("\0")[:-1]
+    # Running a Python app leaves these behind.
+    return [line[3:] for line in lines if not re.match(r"\?\? (?:.*/)?__pycache__/", line)]
 
 
 def _fits(steps: Sequence[str], names: Sequence[str], is_submodule: bool) -> bool:

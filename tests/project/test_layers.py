@@ -11,7 +11,7 @@ from tests.support.project import ROOT
 LAYERS = (
     *("version", "errors", "limits", "tables", "wording", "leaks", "redaction", "net"),
     *("model", "files", "documents", "datasets", "checks", "sources", "run", "comparison"),
-    *("review", "report", "forge", "ledger", "release", "commands", "compat", "cli"),
+    *("review", "report", "forge", "ledger", "release", "commands", "compat", "web", "cli"),
     *("__init__", "__main__"),
 )
 PURE = ("model", "documents", "comparison", "review", "report")

@@ -1,1 +1,1 @@
-"""The dashboard, a static site. Start at `pages.py`."""
+"""The pages of the dashboard, for the server and the static site. Start at `frame.py`."""

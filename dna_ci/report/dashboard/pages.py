@@ -1,6 +1,5 @@
 """The dashboard: static pages with the look of the HTML report."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -16,20 +15,15 @@ from dna_ci.comparison.history import (
 from dna_ci.comparison.report import Gate
 from dna_ci.report import history, sentences
 from dna_ci.report.dashboard.chart import Chart, Point, chart
+from dna_ci.report.dashboard.frame import Page, address
 from dna_ci.report.dashboard.values import (
     Board,
     ExperimentState,
     GateState,
     RecordedRun,
 )
-from dna_ci.report.page import page
 from dna_ci.report.text import Text, join, name, percent, plain
 from dna_ci.wording import count, dollars
-
-_OWN_HEAD = (
-    rb"(?s)default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
-    rb".{0,300}<title>(Agent quality|Audit log)</title>"
-)
 
 
 class Banner(NamedTuple):
@@ -46,26 +40,29 @@ class GateRow(NamedTuple):
     logged: Logged | None = None
 
 
-def site(board: Board) -> dict[str, str]:
-    """The text of each file, by its name."""
+def overview_page(board: Board) -> Page:
     gates = [state for each in board.experiments for state in each.gates]
-    front = page(
-        "dashboard.html",
-        "Agent quality",
-        board=board,
-        banner=_banner(board),
-        agents=[(state, _evidence(state.live) if state.live else ()) for state in board.agents],
-        trends=[*_pass_rates(board.runs), *_spending(board.runs)],
-        experiments=[(each, [*_gate_rows(each)]) for each in board.experiments],
-        gate_trends=[found for state in gates for found in _gate_chart(state)],
-    )
-    log = page("audit.html", "Audit log", "dashboard.js", log=board.log)
-    return {"index.html": front, "audit.html": log}
+    values = {
+        "board": board,
+        "banner": _banner(board),
+        "agents": [(state, _evidence(state.live) if state.live else ()) for state in board.agents],
+        "trends": [*_pass_rates(board.runs), *_spending(board.runs)],
+        "experiments": [(each, [*_gate_rows(each)]) for each in board.experiments],
+        "gate_trends": [found for state in gates for found in _gate_chart(state)],
+    }
+    return Page(address("overview.index"), "Agent quality", "dashboard/overview.html", values)
 
 
-def is_own(found: bytes) -> bool:
-    """Whether a file is a page of a dashboard, from this release or an earlier one."""
-    return bool(re.search(_OWN_HEAD, found))
+def trends_page(board: Board) -> Page:
+    gates = (state for each in board.experiments for state in each.gates)
+    trends = [*_pass_rates(board.runs), *_spending(board.runs)]
+    values = {"trends": [*trends, *(found for state in gates for found in _gate_chart(state))]}
+    return Page(address("history.index"), "History", "dashboard/trends.html", values)
+
+
+def audit_page(log: Sequence[Logged], words: str = "", number: int = 1) -> Page:
+    values = {"log": log}
+    return Page(address("history.audit"), "Audit log", "dashboard/audit.html", values, "audit.js")
 
 
 def _banner(board: Board) -> Banner:

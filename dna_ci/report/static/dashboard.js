@@ -1,7 +1,9 @@
-const filter = document.querySelector("input");
-const rows = [...document.querySelectorAll("tbody tr")];
-const texts = rows.map((row) => [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase());
-filter.addEventListener("input", () => {
-  const words = filter.value.toLowerCase().split(/\s+/);
-  rows.forEach((row, at) => (row.hidden = !words.every((word) => texts[at].includes(word))));
+document.querySelector("[aria-invalid], .message.bad[tabindex]")?.focus();
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  // A second click must not publish or add twice.
+  if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) event.preventDefault();
+  else form.ariaBusy = "true";
 });
+addEventListener("pageshow", () => document.querySelectorAll("form").forEach((form) => (form.ariaBusy = null)));

@@ -36,7 +36,7 @@ def test_the_site_in_a_browser(site, open_page):
         "quality: pass_rate: from 100% to 50%",
     ]
     assert HOSTILE in page.locator("details", has_text="Review queue").inner_text()
-    assert page.locator("img, script").count() == 0
+    assert page.locator("main img, main script").count() == 0
     assert KEY[:8] not in page.content()
     page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 375

@@ -32,4 +32,4 @@ def test_its_own_pages_are_replaced(repo, page):
 
 def test_it_does_not_switch_jekyll_off_for_a_site_that_is_there(repo):
     assert repo.shop().write("docs/guide.md", "# Guide").run("dashboard", "docs").code == 0
-    assert sorted(os.listdir(repo.path / "docs")) == ["audit.html", "guide.md", "index.html"]
+    assert [name for name in os.listdir(repo.path / "docs") if ".html" not in name] == ["guide.md"]
