@@ -43,8 +43,12 @@ def make(folder: Path, form: str, size: int) -> Path:
     source = {"items": items} if form == "yaml" else {"file": f"items.{form}"}
     write(scope, "Dataset", "goldens", agent="clerk", **source)
     write(scope, "Agent", "clerk", "github.com/ruinosus/dna/v1", instruction=f"Limits: {facts}")
-    checks, gate = [{"type": "reference_match"}], {"metric": "pass_rate", "threshold": 1}
-    write(scope, "Experiment", "quality", dataset="goldens", evaluators=checks, gate=gate)
+    experiment = {
+        "target": {"type": "prompt"},
+        "evaluators": [{"type": "reference_match"}],
+        "gate": {"metric": "pass_rate", "threshold": 1},
+    }
+    write(scope, "Experiment", "quality", dataset="goldens", **experiment)
     shapes.commit(folder)
     return shapes.commit(shapes.edit(scope, "clerk.yaml", "Limits", "Caps").parents[1], "change")
 
