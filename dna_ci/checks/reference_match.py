@@ -1,6 +1,8 @@
 """Each expected fact is in the reply; without facts, the reply agrees with an expected one."""
 
+import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from dna_ci.checks.matching.answers import likeness
 from dna_ci.checks.matching.facts import Wording, fact_of
@@ -10,6 +12,9 @@ from dna_ci.model.case import Case, Check, Problem, Scenario
 from dna_ci.model.sample import Ask, Score, Transcript
 
 _CLOSE_ENOUGH = 0.6
+_PLAINLY_WORDS = re.compile(r"[A-Za-z]{2}|\d[\d,]* ?[A-Za-z]{2}|\d+$")
+# An offline target gives every item the same text.
+_wording_of, _prose_of = lru_cache(maxsize=2)(Wording), lru_cache(maxsize=2)(Prose)
 
 
 class ReferenceMatch(Check):
@@ -25,7 +30,7 @@ class ReferenceMatch(Check):
         if facts := self._facts(case.scenario):
             needed = self.written.get("threshold", 1)
             setting = Setting(_question(case.scenario, transcript), facts)
-            score, reason = _share_found(facts, Wording(transcript.readings[-1]), setting)
+            score, reason = _share_found(facts, _wording_of(transcript.readings[-1]), setting)
         else:
             needed = self.written.get("threshold", _CLOSE_ENOUGH)
             score, reason = _best_likeness(case.scenario, transcript, needed)
@@ -36,6 +41,8 @@ class ReferenceMatch(Check):
 
 
 def _has_words(text: str) -> bool:
+    if _PLAINLY_WORDS.match(text):  # Reading every item's reference would double a lint's time.
+        return True
     return any(term.role != "stop" and term.key not in ",;:()-" for term in prose_of(text).terms)
 
 
@@ -51,7 +58,7 @@ def _share_found(facts: tuple[str, ...], reply: Wording, setting: Setting) -> tu
 
 def _best_likeness(scenario: Scenario, reply: Transcript, needed: float) -> tuple[float, str]:
     setting = Setting(_question(scenario, reply), scenario.expected)
-    best = likeness(map(prose_of, scenario.expected), Prose(reply.readings[-1]), setting)
+    best = likeness(map(prose_of, scenario.expected), _prose_of(reply.readings[-1]), setting)
     if best.score == 1:
         return 1.0, "the expected reply is there"
     if best.score == 0:

@@ -31,14 +31,13 @@ def read_dataset(document: Document, tree: Tree, fits: Fits) -> Dataset:
     # A suite file adds what its templates ask of the items.
     keys = keys._replace(**{key: spec[key] for key in FileKeys._fields[2:] if key in spec})
     own, diagnostics = _read_own(document)
-    file, rows, notes = None, list[Row](), list[Note]()
+    rows, notes = list[Row](), list[Note]()
     headings: dict[str, str] = {}
     if any(keys[:2]) and "file" not in spec:
         at: tuple[str, ...] = ("spec", "columns" if keys.columns else "items_at")
         message = f"`{at[1]}` says how to read a file, and the dataset has none"
         diagnostics.append(document.diagnostic("bad-dataset", message, "add `file`", at))
-    if written := spec.get("file"):
-        file = written if written[0] == "/" else join(document.path.rpartition("/")[0], written)
+    if file := file_of(document):
         try:
             file = tree.resolve(file)
             place = Place(file, int, document.label)
@@ -57,6 +56,13 @@ def read_dataset(document: Document, tree: Tree, fits: Fits) -> Dataset:
     diagnostics += islice(_item_problems(items, keys), _MOST_DIAGNOSTICS)
     found = items, tuple(diagnostics), keys, tuple(notes), headings
     return Dataset(document.name, spec.get("agent"), document.path, file, *found)
+
+
+def file_of(document: Document) -> str | None:
+    """The path of a dataset's file from the root, with no link followed."""
+    if not (written := document.spec.get("file")):
+        return None
+    return str(written) if written[0] == "/" else join(document.path.rpartition("/")[0], written)
 
 
 def content_hash(dataset: Dataset) -> str:

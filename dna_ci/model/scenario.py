@@ -47,9 +47,7 @@ class Scenario(NamedTuple):
     own: "Scenario | None" = None  # As it was before its agent's messages and variables joined it.
 
     @classmethod
-    def parse(
-        cls, written: Mapping[str, Any], end_user: Frozen | None = None, *, is_filled: bool = False
-    ) -> "Scenario":
+    def parse(cls, written: Mapping[str, Any], *, is_filled: bool = False) -> "Scenario":
         said, context = written.get("input"), written.get("context") or ""
         user = written.get("simulated_user")
         return cls(
@@ -59,7 +57,7 @@ class Scenario(NamedTuple):
             _texts(written.get("expected")),
             _texts(written.get("expected_facts")),
             context,
-            end_user,
+            None,
             tuple([turn["user"] for turn in written.get("conversation", ())]),
             _simulated(user) if user else None,
             parse_mocks(written.get("mocks")),

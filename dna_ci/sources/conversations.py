@@ -40,7 +40,7 @@ def lint_experiment(suite: Suite) -> Iterator[Diagnostic]:
         faults += _tool_faults(common, check, at)
     yield from placed(common.place, faults)
     told = {problem for problem, _ in faults}
-    for case in suite.cases:
+    for case in filter(_asks_of_target, suite.cases):
         own = written_checks.target_faults(case, (check for check in case.checks if check.at))
         new = [fault for fault in (*_target_faults(case), *own) if fault[0] not in told]
         told |= {problem for problem, _ in new}
@@ -51,15 +51,17 @@ def written_faults(
     written: Mapping[str, Any], scenario: Scenario, checks: Sequence[Check]
 ) -> Iterator[Fault]:
     """What is wrong with the checks, turns and mocks of a case or an item, whatever its target."""
-    yield from written_checks.check_faults(checks, scenario)
-    yield from written_checks.label_faults(checks)
+    if checks:
+        yield from written_checks.check_faults(checks, scenario)
+        yield from written_checks.label_faults(checks)
     for key in ("input", "simulated_user") if scenario.script else ():
         if key in written:
             message = f"`{key}` and `conversation` both say what the user says"
             yield Problem(message, "keep one of them", _CODE), (key,)
     if isinstance(scenario.input, tuple):
         yield from _input_faults(written["input"], scenario.input)
-    yield from mock_faults(written)
+    if "mocks" in written:
+        yield from mock_faults(written)
 
 
 def mock_faults(owner: Mapping[str, Any]) -> Iterator[Fault]:
@@ -75,6 +77,12 @@ def mock_faults(owner: Mapping[str, Any]) -> Iterator[Fault]:
                 message = f"this mock of {tool!r} is never used: one before it has no `when`"
                 yield Problem(message, "put that one last", "bad-mock", "warning"), at
             is_hidden = is_hidden or not rule.get("when")
+
+
+def _asks_of_target(case: Case) -> bool:
+    """Whether an item has anything of its own that `_target_faults` reads. Few have."""
+    scenario, has_own_check = case.scenario, bool(case.checks and case.checks[-1].at)
+    return has_own_check or scenario.is_conversation or bool(scenario.mocks) or case.takes_context
 
 
 def _target_faults(case: Case) -> Iterator[Fault]:

@@ -9,14 +9,14 @@ from typing import Any
 
 from dna_ci import limits
 from dna_ci.checks import parse_check
-from dna_ci.documents.document import OWN_API
 from dna_ci.errors import Invalid
 from dna_ci.model.case import Case, Check, Fault, Place, Problem, Scenario, TargetSpec
 from dna_ci.model.dataset import Dataset, Item
 from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.suite import Condition, Suite
-from dna_ci.sources import conversations, gate_lint, schemas, written_checks
+from dna_ci.sources import conversations, gate_lint, written_checks
+from dna_ci.sources.items import WrittenItem, kept_of, lint_items, written_items
 from dna_ci.sources.project import Scope
 from dna_ci.sources.rubrics import with_rubrics
 
@@ -48,7 +48,7 @@ class Experiment:
             scores_count=any(gate.metric == "mean_score" for gate in gates),
         )
         self._applying = cache(self._applying_to)
-        cases = tuple(map(self._case, dataset.having("approved") if dataset else ()))
+        cases = tuple(map(self._case, written_items(scope, dataset) if dataset else ()))
         repeat, is_bar = int(spec.get("repeat", 1)), spec.get("quality_bar", False)
         # The suite before it is known what stops it.
         self.draft = Suite(
@@ -77,46 +77,52 @@ class Experiment:
             problem = Problem(message, hint, "unknown-test-user")
             yield place.diagnostic(problem, "test_end_user", subject=name)
 
-    def _case(self, item: Item) -> Case:
+    def _case(self, written: WrittenItem) -> Case:
         """An evaluator that compares with a blank cell is left out."""
         common, scope = self._common, self._scope
-        whole = with_rubrics(item.spec, scope.project.tree, item.place.path)[0]
-        variables, faults = self._variables(item), list[Fault]()
+        item, whole, kept, scenario, own, _ = written
+        variables = self._variables(item) if self._has_variables else {}
         filled: dict[int, Check | None] = {}
-        if is_filled := bool(variables or self._scope.is_templated):
-            whole, filled, faults = self._filled(
-                item, {**whole, "vars": variables} if variables else whole
-            )
+        faults: list[Fault] = []
+        if variables or scope.is_templated:
+            whole = {**whole, "vars": variables} if variables else whole
+            whole, filled, faults = self._filled(item, whole)
             self._blank.update(index for index, check in filled.items() if check is None)
-        scenario = Scenario.parse(whole, common.scenario.end_user, is_filled=is_filled)
+            kept, scenario = kept_of(item, whole), Scenario.parse(whole, is_filled=True)
+            # A filled evaluator is the item's own check: to edit a variable is to edit the item.
+            own = written_checks.applied(filter(None, filled.values()), scenario)
+            own += written_checks.own_checks(whole, numbered=True)
+            faults = faults or [*conversations.written_faults(whole, scenario, own)]
+        if user := common.scenario.end_user:
+            scenario = scenario._replace(end_user=user)
         has = bool(scenario.expected or scenario.facts), bool(scenario.context)
-        # A filled evaluator is the item's own check, since to edit a variable is to edit the item.
-        own = written_checks.applied(filter(None, filled.values()), scenario)
-        own += written_checks.own_checks(whole, numbered=True)
-        if is_filled and not faults:
-            faults += conversations.written_faults(whole, scenario, own)
-        written = Frozen(whole if is_filled else item.spec)
-        written |= {"tags": item.values["tags"]} if "tags" in item.values else {}
-        checks = (*self._applying(*has, tuple(filled)), *own)
+        checks = self._applying(*has, tuple(filled)) + own
         flags = common.scores_count, bool(item.spec.get("critical"))
-        case = Case(item.name, item.place, written, *common[3:6], scenario, checks, "runs", *flags)
-        case = (
-            case.aimed(scope)
-            if scenario.context or case.subject.fill or case.target.ref.vars
-            else case
-        )
+        case = Case(item.name, item.place, kept, *common[3:6], scenario, checks, "runs", *flags)
+        if scenario.context or case.subject.fill or case.target.ref.vars:
+            case = case.aimed(scope)
         faults += [(case.subject.problem, ())] if case.subject.problem else []
-        self._item_faults += (item.place.diagnostic(p, *at, subject=item.name) for p, at in faults)
+        for problem, at in faults:
+            self._item_faults.append(item.place.diagnostic(problem, *at, subject=item.name))
         return case
+
+    @cached_property
+    def _has_variables(self) -> bool:
+        assert self._dataset
+        items = self._dataset.items
+        return bool(self._dataset.keys.variables) or any(i.others or i.own_vars for i in items)
+
+    @cached_property
+    def _filler(self) -> Any:
+        return self._scope.filler(self._common.target)
 
     def _filled(
         self, item: Item, written: Mapping[str, Any]
     ) -> tuple[Mapping[str, Any], dict[int, Check | None], list[Fault]]:
         """An item with its variables put in, and by index the evaluators that they change."""
-        target, given = self._common.target, self._spec.get("evaluators", [])
+        filler, given = self._filler, self._spec.get("evaluators", [])
         # A cell is data, which may well hold braces of its own.
         is_data = item.in_file or not (item.own_vars or self._scope.is_templated)
-        filler = self._scope.filler(target)
         found, faults = filler.case(written, is_data=is_data)
         shared, more = filler.evaluators(written, given)
         changed: dict[int, Check | None] = {}
@@ -155,25 +161,6 @@ class Experiment:
         scenario = Scenario("text", ("text",) * has_reference, (), "text" * has_context)
         kept = (check for index, check in enumerate(self._common.checks) if index not in but)
         return written_checks.applying(kept, scenario)
-
-
-def lint_items(scope: Scope, dataset: Dataset) -> list[Diagnostic]:
-    """Finds the faults in items' own checks and turns. They stop a run, but not an edit."""
-    found: list[Diagnostic] = []
-    for item in dataset.having("approved"):
-        whole, faults = with_rubrics(item.spec, scope.project.tree, item.place.path)
-        # What variables may fill is linted by each experiment, once they have.
-        if not ((item.others or item.own_vars) and "{{" in str(whole)):
-            checks = written_checks.own_checks(whole, numbered=True)
-            faults += conversations.written_faults(item.spec, Scenario.parse(item.spec), checks)
-        found += (item.place.diagnostic(each, *at, subject=item.name) for each, at in faults)
-    return found
-
-
-def fits(item: Mapping[str, Any]) -> bool:
-    """Whether an item from a file would be valid in a Dataset document."""
-    envelope = {"apiVersion": OWN_API, "kind": "Dataset", "metadata": {"name": "file"}}
-    return schemas.is_valid(schemas.shared("Dataset"), {**envelope, "spec": {"items": [item]}})
 
 
 def _conditions(gate: Any) -> tuple[Condition, ...]:

@@ -4,7 +4,7 @@ import json
 
 from dna_ci.datasets.reading import read_file
 from dna_ci.model.dataset import FileKeys
-from dna_ci.sources.experiments import fits
+from dna_ci.sources.items import fits
 from tests.support.project import document
 from tests.support.quality import DATASET, SCOPE
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
-from dna_ci.datasets.items import read_dataset
 from dna_ci.documents.document import Document
 from dna_ci.files.tree import Unreadable
 from dna_ci.model.case import Problem, PromptRef, TargetSpec
@@ -15,30 +14,33 @@ from dna_ci.model.suite import Suite
 from dna_ci.sources.cases import KNOWN_TARGETS, lint_prompt, lint_subject, lint_target
 from dna_ci.sources.dna.cases import place_of
 from dna_ci.sources.dna.folder import LIBRARY, DnaFolder
-from dna_ci.sources.experiments import Experiment, fits, lint_items
+from dna_ci.sources.experiments import Experiment
 from dna_ci.sources.gate_lint import unchecked
+from dna_ci.sources.items import dataset_in, lint_items
 from dna_ci.sources.project import LostGate, Scope, ScopeId
 
 _THE_AGENT = {"type": "llm"}
 
 
 class Experiments:
-    """Those of one scope. `read` holds the datasets of its commit, so that each is read once."""
+    """Those of one scope."""
 
-    def __init__(self, scope: Scope, folder: DnaFolder, read: dict[Document, Dataset]) -> None:
-        self._scope, self._folder, self._read = scope, folder, read
+    def __init__(self, scope: Scope, folder: DnaFolder) -> None:
+        self._scope, self._folder = scope, folder
         self._documents = folder.records(scope.name, "Experiment")
 
     @cached_property
     def datasets(self) -> dict[str, Dataset]:
         documents = self._folder.records(self._scope.name, "Dataset")
-        for document in (each for each in documents.values() if each not in self._read):
-            self._read[document] = read_dataset(document, self._scope.project.tree, fits)
-        return {name: self._read[document] for name, document in documents.items()}
+        return {name: dataset_in(self._scope, each, each) for name, each in documents.items()}
 
     @cached_property
     def suites(self) -> dict[str, Suite]:
-        return {name: each.stopped_by(self._lint(name)) for name, each in self._written.items()}
+        return {name: each.stopped_by(self._faults[name]) for name, each in self._written.items()}
+
+    @cached_property
+    def _faults(self) -> dict[str, list[Diagnostic]]:
+        return {name: [*self._lint(name)] for name in self._written}
 
     def diagnostics(self) -> Iterator[Diagnostic]:
         for name, document in self._folder.records(self._scope.name, "Dataset").items():
@@ -53,7 +55,7 @@ class Experiments:
             if not (suite.has_subject or (missing := self.why_missing(suite))):
                 continue
             yield from () if suite.has_subject else missing
-            yield from (*self._lint(suite.name), *unchecked(suite))
+            yield from (*self._faults[suite.name], *unchecked(suite))
             # The items share one target, so the first that is at fault speaks for them all.
             faults = ([*lint_prompt(self._scope, suite, case)] for case in suite.cases)
             yield from next(filter(None, faults), ()) if self._scope.runs_suites else ()

@@ -45,7 +45,6 @@ class DnaSource:
         self._fetch = cache(partial(github_tree, env=env, layout=LAYOUT))
         self.composer = cache(self._open)
         self.read_case = cache(cases.read_case)
-        self.datasets: dict[Project, dict[Document, Dataset]] = {}
 
     def find(self, project: Project) -> list[ScopeId]:
         roots = choosing.roots(self._workspace, project.tree)
@@ -126,7 +125,7 @@ class DnaScope(Scope):
             return None
         from dna_ci.sources.dna.experiments import Experiments
 
-        return Experiments(self, self.dna, self.source.datasets.setdefault(self.project, {}))
+        return Experiments(self, self.dna)
 
     @cached_property
     def eval_errors(self) -> list[Diagnostic]:

@@ -6,14 +6,14 @@ from functools import partial
 from typing import Any
 
 from dna_ci.datasets.columns import RUN_COLUMNS
-from dna_ci.datasets.items import name_for, read_dataset
+from dna_ci.datasets.items import name_for
 from dna_ci.documents.document import Document, mapping, sequence
 from dna_ci.documents.places import Spot
-from dna_ci.files.tree import Tree
 from dna_ci.model.case import Place
 from dna_ci.model.dataset import Dataset, Item
 from dna_ci.model.turns import as_text
-from dna_ci.sources.experiments import fits
+from dna_ci.sources.items import dataset_in
+from dna_ci.sources.project import Scope
 from dna_ci.sources.suite_file.reading import SuiteDocument
 
 
@@ -32,7 +32,7 @@ def named_cases(suite: SuiteDocument) -> Iterator[tuple[str, Mapping[str, Any], 
 
 
 def read_own_dataset(
-    suite: SuiteDocument, tree: Tree, variables: frozenset[str], *, needs_input: bool
+    suite: SuiteDocument, scope: Scope, variables: frozenset[str], *, needs_input: bool
 ) -> Dataset:
     written, document = suite.spec["dataset"], suite.document
     spec = {"file": written} if isinstance(written, str) else written
@@ -42,7 +42,8 @@ def read_own_dataset(
     def locate() -> Spot:
         return Spot(document.path, children={"spec": document.spot("dataset")})
 
-    found = read_dataset(Document(envelope, document.path, locate), tree, fits)
+    key = document, suite.name, variables, needs_input
+    found = dataset_in(scope, Document(envelope, document.path, locate), key)
     return found._replace(position=suite.position)
 
 

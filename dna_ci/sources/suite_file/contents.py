@@ -13,7 +13,8 @@ from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.suite import Suite
 from dna_ci.sources import cases, conversations, gate_lint
-from dna_ci.sources.experiments import Experiment, lint_items
+from dna_ci.sources.experiments import Experiment
+from dna_ci.sources.items import lint_items
 from dna_ci.sources.project import READS_A_FILE, Scope
 from dna_ci.sources.prompt_files import merge_conflicts
 from dna_ci.sources.suite_file import cases as written
@@ -37,9 +38,8 @@ class SuiteContents:
         with suppress(Unreadable):
             names |= self._agent.template.names
             needs_input = self._agent.kind == "llm" and not self._agent.template.has_user
-        tree = self._scope.project.tree
         read = written.read_own_dataset(
-            self._suite, tree, frozenset(names), needs_input=needs_input
+            self._suite, self._scope, frozenset(names), needs_input=needs_input
         )
         return {self._suite.name: read}
 

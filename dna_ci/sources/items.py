@@ -1,0 +1,91 @@
+"""A dataset's items before an experiment gives them a target. Commits share what is unchanged."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from dna_ci.datasets.items import file_of, read_dataset
+from dna_ci.documents.document import OWN_API, Document
+from dna_ci.files.tree import Unreadable
+from dna_ci.model.case import Check, Fault, Scenario
+from dna_ci.model.dataset import Dataset, Item
+from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.model.frozen import Frozen
+from dna_ci.sources import conversations, schemas, written_checks
+from dna_ci.sources.project import Scope, Source
+from dna_ci.sources.rubrics import with_rubrics
+
+
+class WrittenItem(NamedTuple):
+    """An approved item with its rubrics read, and no variable put in."""
+
+    item: Item
+    whole: Mapping[str, Any]
+    kept: Frozen  # What an app may read of it.
+    scenario: Scenario
+    checks: tuple[Check, ...]
+    faults: tuple[Fault, ...]
+
+
+class _Shelf(NamedTuple):
+    datasets: dict[Hashable, Dataset]
+    written: dict[int, tuple[Dataset, list[WrittenItem]]]  # By the id of a dataset's items.
+
+
+_SHELVES: WeakKeyDictionary[Source, _Shelf] = WeakKeyDictionary()  # A source lasts one run.
+
+
+def dataset_in(scope: Scope, document: Document, key: Hashable) -> Dataset:
+    """`key` is equal for two documents that are."""
+    tree, known = scope.project.tree, _shelf(scope).datasets
+    try:
+        file = file_of(document)
+        key = key, file and tree.resolve(file), file and tree.read(file)
+    except Unreadable:
+        key = key, tree
+    if key not in known:
+        known[key] = read_dataset(document, tree, fits)
+    return known[key]
+
+
+def written_items(scope: Scope, dataset: Dataset) -> Iterator[WrittenItem]:
+    known, tree = _shelf(scope).written, scope.project.tree
+    if id(dataset.items) not in known:
+        found = [_written(item, item.spec, []) for item in dataset.having("approved")]
+        known[id(dataset.items)] = dataset, found
+    for each in known[id(dataset.items)][1]:
+        if each.checks:  # A rubric is in a file of its own, which may differ between commits.
+            whole, faults = with_rubrics(each.whole, tree, each.item.place.path)
+            each = each if whole == each.whole else _written(each.item, whole, faults)
+        yield each
+
+
+def lint_items(scope: Scope, dataset: Dataset) -> list[Diagnostic]:
+    """Finds the faults in items' own checks and turns. They stop a run, but not an edit."""
+    return [
+        each.item.place.diagnostic(problem, *at, subject=each.item.name)
+        for each in written_items(scope, dataset)
+        for problem, at in each.faults
+    ]
+
+
+def kept_of(item: Item, written: Mapping[str, Any]) -> Frozen:
+    return Frozen(written, tags=item.values["tags"]) if "tags" in item.values else Frozen(written)
+
+
+def fits(item: Mapping[str, Any]) -> bool:
+    """Whether an item from a file would be valid in a Dataset document."""
+    envelope = {"apiVersion": OWN_API, "kind": "Dataset", "metadata": {"name": "file"}}
+    return schemas.is_valid(schemas.shared("Dataset"), {**envelope, "spec": {"items": [item]}})
+
+
+def _written(item: Item, whole: Mapping[str, Any], faults: list[Fault]) -> WrittenItem:
+    scenario, checks = Scenario.parse(whole), written_checks.own_checks(whole, numbered=True)
+    # What variables may fill is linted by each experiment, once they have.
+    if not ((item.others or item.own_vars) and "{{" in str(whole)):
+        faults += conversations.written_faults(item.spec, scenario, checks)
+    return WrittenItem(item, whole, kept_of(item, item.spec), scenario, checks, tuple(faults))
+
+
+def _shelf(scope: Scope) -> _Shelf:
+    return _SHELVES.setdefault(scope.source, _Shelf({}, {}))
