@@ -1,101 +1,104 @@
-"""`dataset add`, `draft`, `review`, `approve` and `reject`."""
+"""Finds, lists and creates datasets."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from dna_ci.commands.context import Context
 from dna_ci.commands.editing import turn
-from dna_ci.datasets import drafts, editing
-from dna_ci.datasets.editing import ItemValues
-from dna_ci.errors import Invalid
+from dna_ci.datasets import editing
+from dna_ci.errors import BadField, Invalid
+from dna_ci.files.edits import save
 from dna_ci.model.case import PromptRef, TargetSpec
-from dna_ci.model.dataset import Dataset
-from dna_ci.model.diagnostic import Broken, did_you_mean
-from dna_ci.model.frozen import Frozen
+from dna_ci.model.dataset import Dataset, Item
+from dna_ci.model.diagnostic import Broken, Diagnostic, did_you_mean
 from dna_ci.sources.project import Scope, several
 
-_A_DRAFT = {"name": "a", "input": "b", "expected": "c", "status": "draft", "drafted_by": "model:d"}
+
+class DatasetRef(NamedTuple):
+    name: str
+    agent: str | None = None  # With one, a name that no dataset has is that of a new one.
+    scope: str | None = None  # The path of the one scope to look in.
 
 
 class Found(NamedTuple):
     scope: Scope  # One that has the dataset's agent, where any does.
     dataset: Dataset
-    is_new: bool = False  # It has no document until its first item is added.
+    is_new: bool = False  # It is not written yet.
 
 
-def add(
-    context: Context, name: str, agent: str | None, values: ItemValues
-) -> tuple[str, list[ItemValues]]:
-    """Gives the path that was written, and the item with its name."""
+class Unloaded(NamedTuple):
+    name: str
+    errors: Sequence[Diagnostic]
+
+
+def create(
+    context: Context, ref: DatasetRef, description: str = "", *, as_csv: bool = False
+) -> list[str]:
+    """Writes a dataset with no items, and gives the paths of its files."""
     with turn(context) as now:
-        _, dataset, is_new = find(now.scopes, name, agent)
-        if not ("input" in values or dataset.keys.may_lack_input):
-            raise Invalid(f"an item of {name!r} needs an input", "give it with --input")
-        return editing.add(now.workspace, dataset, [values], is_new=is_new)
+        scopes = _having(_within(now.scopes, ref), ref.agent)
+        for scope in (each for each in scopes if ref.name in each.datasets):
+            message = f"{scope.datasets[ref.name].path} already has a dataset named {ref.name!r}"
+            raise BadField("name", message, "add items to that one, or choose another name")
+        dataset = _new(_within(now.scopes, ref), ref).dataset
+        return save(
+            now.workspace, editing.created(now.head.tree, dataset, (), description, as_csv=as_csv)
+        )
 
 
-def draft(
-    context: Context, name: str, agent: str | None, chosen: Frozen, count: int
-) -> tuple[str, list[ItemValues]]:
-    """Has a model write items. `chosen` may name it, and its provider."""
-    scope, dataset, _ = find(context.scopes, name, agent)
-    ref, settings = PromptRef(dataset.agent), _drafter(scope, dataset, chosen)
-    variable = _drafted_variable(dataset)
-    # No call is paid for when its items could not be saved.
-    editing.rehearse_add(context.head.tree, dataset, _A_DRAFT)
-    reply = context.runner.caller.ask(
-        drafts.question(settings, scope.compose(ref).text, dataset, count)
-    )
-    with turn(context) as now:
-        _, dataset, is_new = find(now.scopes, name, agent)
-        items = drafts.new_items(settings["model"], reply, dataset, count)
-        for item in items if variable else ():
-            item["vars"] = {variable: item.pop("input")}
-        return editing.add(now.workspace, dataset, items, is_new=is_new)
-
-
-def mark(
-    context: Context, name: str, names: Sequence[str], status: str, by: str
-) -> tuple[list[str], int]:
-    """Approves or rejects the named items, or every draft. Gives those, and the drafts left."""
-    with turn(context) as now:
-        dataset = find(now.scopes, name).dataset
-        known, waiting = {item.name: item for item in dataset.items}, dataset.having("draft")
-        for unknown in (each for each in names if each not in known):
-            hint = did_you_mean(unknown, known, f"`dna-ci dataset review {name}` lists the drafts")
-            raise Invalid(f"{name!r} has no item named {unknown!r}", hint)
-        items = [known[each] for each in dict.fromkeys(names)] or waiting
-        changes = {
-            i.name: {"status": status, "reviewed_by": by} for i in items if i.status != status
-        }
-        editing.edit(now.workspace, dataset, changes)
-    return list(changes), sum(item.name not in changes for item in waiting)
+def every(scopes: Sequence[Scope]) -> tuple[list[Found], list[Unloaded]]:
+    """Each dataset once, though several scopes may inherit it; and those that did not load."""
+    holders: dict[tuple[str, str], list[Scope]] = {}
+    for scope in scopes:
+        for name, dataset in scope.datasets.items():
+            holders.setdefault((dataset.path, name), []).append(scope)
+    lost = (each for scope in scopes for each in scope.invalid("Dataset").items())
+    unloaded = {(errors[0].path, name): Unloaded(name, errors) for name, errors in lost if errors}
+    return [_held(each, name, None) for (_, name), each in holders.items()], [*unloaded.values()]
 
 
 def to_review(scopes: Sequence[Scope], name: str | None) -> list[Dataset]:
     """The named dataset, or all."""
     if name:
-        return [find(scopes, name).dataset]
-    found = {(each.path, each.name): each for scope in scopes for each in scope.datasets.values()}
-    invalid = (errors for scope in scopes for errors in scope.invalid("Dataset").values())
-    for errors in filter(None, (*invalid, *(dataset.errors for dataset in found.values()))):
+        return [find(scopes, DatasetRef(name)).dataset]
+    found, unloaded = every(scopes)
+    for errors in filter(None, (*(u.errors for u in unloaded), *(f.dataset.errors for f in found))):
         raise Broken(errors)
-    return list(found.values())
+    return [each.dataset for each in found]
 
 
-def find(scopes: Sequence[Scope], name: str, agent: str | None = None) -> Found:
-    """Finds a dataset. With an agent, a name that no dataset has is that of a new one."""
+def find(scopes: Sequence[Scope], ref: DatasetRef, *, with_errors: bool = False) -> Found:
+    """`with_errors` takes a dataset of which some items could not be read."""
+    scopes, name = _within(scopes, ref), ref.name
     for errors in filter(None, (scope.invalid("Dataset").get(name) for scope in scopes)):
         raise Broken(errors)
     if not (holders := [scope for scope in scopes if name in scope.datasets]):
-        return _new(scopes, name, agent)
+        return _new(scopes, ref)
     if len({scope.datasets[name].path for scope in holders}) > 1:
         raise several("dataset", name, holders)
+    found = _held(holders, name, ref.agent)
+    if found.dataset.errors and not with_errors:
+        raise Broken(found.dataset.errors)
+    return found
+
+
+def items_named(dataset: Dataset, names: Sequence[str]) -> list[Item]:
+    known = {item.name: item for item in dataset.items}
+    for unknown in (each for each in names if each not in known):
+        hint = did_you_mean(unknown, known, f"`dna-ci dataset show {dataset.name}` lists the items")
+        raise Invalid(f"{dataset.name!r} has no item named {unknown!r}", hint)
+    return [known[each] for each in dict.fromkeys(names)]
+
+
+def _within(scopes: Sequence[Scope], ref: DatasetRef) -> list[Scope]:
+    return [scope for scope in scopes if ref.scope in (None, scope.path)]
+
+
+def _held(holders: Sequence[Scope], name: str, agent: str | None) -> Found:
     dataset = holders[0].datasets[name]
-    if dataset.errors:
-        raise Broken(dataset.errors)
     agent = agent or dataset.agent
-    return Found([*_having(holders, agent), holders[0]][0], dataset._replace(agent=agent))
+    having = _having(holders, agent) if holders[1:] else []
+    return Found([*having, holders[0]][0], dataset._replace(agent=agent))
 
 
 def _having(scopes: Sequence[Scope], agent: str | None) -> list[Scope]:
@@ -103,42 +106,20 @@ def _having(scopes: Sequence[Scope], agent: str | None) -> list[Scope]:
     return [scope for scope in scopes if scope.subject(target).fault != "missing"]
 
 
-def _new(scopes: Sequence[Scope], name: str, agent: str | None) -> Found:
+def _new(scopes: Sequence[Scope], ref: DatasetRef) -> Found:
+    name, agent, _ = ref
     if agent is None:
         known = {each for scope in scopes for each in scope.datasets}
-        hint = did_you_mean(name, known, "to start one, use `dataset add` or `draft` with --agent")
+        hint = did_you_mean(name, known, "`dna-ci dataset create` starts one")
         raise Invalid(f"no dataset named {name!r}", hint)
     if len(holders := _having(scopes, agent)) > 1:
         raise several("agent", agent, holders)
     if not holders:
         known = {each for scope in scopes for each in scope.agents()}
-        raise Invalid(f"no agent named {agent!r}", did_you_mean(agent, known, "correct --agent"))
+        hint = did_you_mean(agent, known, "name one of the agents")
+        raise BadField("agent", f"no agent named {agent!r}", hint)
+    for errors in filter(None, [holders[0].invalid("Dataset").get(name)]):
+        raise Broken(errors)
     if not name[:1].isalnum() or not all(sign.isalnum() or sign in "-_." for sign in name):
-        raise Invalid(f"{name!r} cannot name a file", "use letters, digits, - and _")
-    return Found(holders[0], Dataset(name, agent, holders[0].new_dataset(name), None, (), ()), True)
-
-
-def _drafted_variable(dataset: Dataset) -> str | None:
-    """The variable that takes the place of `input` in a dataset's items."""
-    written = {name for item in dataset.items for name in (*item.others, *item.own_vars)}
-    used = sorted(written & dataset.keys.variables)
-    has_input = any("input" in item.values for item in dataset.items)
-    if used[1:] or (used and has_input):
-        message = f"a draft has one text, and the items of {dataset.name!r} need {', '.join(used)}"
-        raise Invalid(message, "add them with `dna-ci dataset add --var NAME=VALUE`")
-    return next(iter(used), None)
-
-
-def _drafter(scope: Scope, dataset: Dataset, chosen: Frozen) -> Frozen:
-    """The chosen model, else that of an experiment on the dataset, else the agent's own."""
-    using = (e.target for e in scope.experiments.values() if e.dataset_name == dataset.name)
-    usual = next((each.settings for each in using if each.type == "llm"), Frozen())
-    kept = {
-        key: usual[key]
-        for key in ("model", "provider", "api")
-        if key in usual and "model" not in chosen
-    }
-    target = TargetSpec("llm", PromptRef(dataset.agent), Frozen(kept | chosen))
-    if "model" not in (settings := scope.subject(target).settings):
-        raise Invalid("no model is named to write the drafts", "give one with --model")
-    return settings
+        raise BadField("name", f"{name!r} cannot name a file", "use letters, digits, - and _")
+    return Found(holders[0], holders[0].new_dataset(name)._replace(agent=agent), True)

@@ -23,10 +23,13 @@ would hold word for word."""
 _INPUTS_SHOWN = 100
 
 
-def question(settings: Mapping[str, Any], prompt: str, dataset: Dataset, count: int) -> Question:
+def question(
+    settings: Mapping[str, Any], prompt: str, dataset: Dataset, count: int, about: str = ""
+) -> Question:
     """What asks a model for `count` items."""
     material = {"system_prompt": prompt, "inputs_not_to_repeat": _inputs(dataset)[-_INPUTS_SHOWN:]}
-    said = f"Write {count} items.\n\n{json.dumps(material, ensure_ascii=False, indent=1)}"
+    topic = f" They are all about this: {about}" if about else ""
+    said = f"Write {count} items.{topic}\n\n{json.dumps(material, ensure_ascii=False, indent=1)}"
     return Question(settings, _SYSTEM, said)
 
 

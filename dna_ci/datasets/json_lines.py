@@ -29,6 +29,9 @@ class JsonLines:
         for index, values in edits.changed.items():
             at = self.rows[index].line - 1
             lines[at] = with_values(lines[at], values)
+        gone = {self.rows[index].line for index in edits.removed}
+        lines += [""] * (len(lines) in gone)  # The line above keeps its ending.
+        lines = [line for number, line in enumerate(lines, 1) if number not in gone]
         text = "\ufeff" * self._text.startswith("\ufeff") + self._break.join(lines)
         if edits.added and lines[-1]:
             text += self._ending

@@ -51,10 +51,21 @@ class JsonList:
             raise BadFile(1, "it is laid out by columns", _A_LIST)
         text, parts, done = self._text, [self._mark], 0
         spans = list(members(text, self._opening))
-        for index, values in sorted(edits.changed.items()):
-            _, start, end = spans[index]
-            parts += [text[done:start], with_values(text[start:end], values)]
-            done = end
+        is_first = True  # Whether no item above is kept.
+        for index, (_, start, end) in enumerate(spans):
+            if index in edits.removed:
+                # Each goes with the comma before it or, while none is left above, with the next.
+                before = spans[index - 1].end if index else start
+                after = spans[index + 1].start if index + 1 < len(spans) else end
+                parts.append(text[done : start if is_first else before])
+                done = after if is_first else end
+                continue
+            is_first = False
+            if index in edits.changed:
+                parts += [text[done:start], with_values(text[start:end], edits.changed[index])]
+                done = end
+        if spans and is_first:
+            parts = [self._mark, text[: self._opening + 1]]
         # A new item is laid out like the first.
         end = spans[-1].end if spans else self._opening + 1
         lead = text[self._opening + 1 : spans[0].start] if spans else line_ending(text) + "  "
@@ -62,7 +73,7 @@ class JsonList:
         indent = inner.removeprefix(lead) if "\n" in lead and inner.startswith(lead) else None
         new = [lead + dumps(item, indent).replace("\n", lead) for item in edits.added]
         comma = "," if lead else ", "
-        parts += [text[done:end], comma * bool(new and spans), comma.join(new), text[end:]]
+        parts += [text[done:end], comma * bool(new and not is_first), comma.join(new), text[end:]]
         return "".join(parts)
 
     def _rows(self, records: list[Any]) -> Iterator[FileRow]:

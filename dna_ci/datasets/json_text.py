@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from dna_ci.datasets.rows import BadFile, Numeral
+from dna_ci.datasets.rows import BadFile, Nested, Numeral
 
 _SURROGATE = re.compile(r"\\u[dD]")
 _GAP = re.compile(r"[\s,:]*")
@@ -87,17 +87,33 @@ def after_gap(text: str, position: int) -> int:
 
 
 def with_values(record: str, values: Mapping[str, Any]) -> str:
-    """The text of an object with some members set. A new one is laid out like the first."""
+    """The text of an object with members set or cleared. A new one is laid out like the first."""
     opening = record.index("{")
     indent = record[opening + 1 : after_gap(record, opening + 1)] or " "
     for key, value in values.items():
         found = list(members(record, opening))
-        if old := next((member for member in found if member.key == key), None):
-            record = record[: old.start] + dumps(value) + record[old.end :]
-        else:
-            end = found[-1].end
-            record = f"{record[:end]},{indent}{dumps(key)}: {dumps(value)}{record[end:]}"
+        at = next((at for at, member in enumerate(found) if member.key == key), None)
+        if at is not None and value is None:
+            start, end = _span_without(record, opening, found, at)
+            record = record[:start] + record[end:]
+        elif at is not None:
+            _, start, end = found[at]
+            is_inner = isinstance(value, Nested) and record[start] == "{"
+            new = with_values(record[start:end], value) if is_inner else dumps(value)
+            record = record[:start] + new + record[end:]
+        elif value is not None:
+            end, lead = (found[-1].end, f",{indent}") if found else (opening + 1, "")
+            record = f"{record[:end]}{lead}{dumps(key)}: {dumps(value)}{record[end:]}"
     return record
+
+
+def _span_without(text: str, opening: int, found: Sequence[Member], at: int) -> tuple[int, int]:
+    """What goes with one of the members of an object or list: its key, and a comma."""
+    if at:
+        return found[at - 1].end, found[at].end
+    if found[1:]:
+        return after_gap(text, opening + 1), after_gap(text, found[0].end)
+    return opening + 1, after_gap(text, found[0].end)
 
 
 def dumps(value: Any, indent: str | None = None) -> str:

@@ -1,7 +1,7 @@
 """What every format of file gives: rows of cells under the file's own headings."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any, NamedTuple, Protocol
 
 from dna_ci.errors import Invalid
@@ -43,8 +43,13 @@ def unclear(text: str, why: tuple[str, str]) -> Unclear:
 class Edits(NamedTuple):
     """What an editor is asked to do, in the names of the file that it edits."""
 
-    changed: Mapping[int, Mapping[str, Any]]  # New values, by the index of their item.
-    added: Sequence[Mapping[str, Any]]
+    changed: Mapping[int, Mapping[str, Any]]  # By the index of their item. None clears a value.
+    added: Sequence[Mapping[str, Any]] = ()
+    removed: Set[int] = frozenset()
+
+
+class Nested(dict[str, Any]):
+    """New values for some members of an object, whose other members stay."""
 
 
 class DatasetFile(Protocol):

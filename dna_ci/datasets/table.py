@@ -2,17 +2,15 @@
 
 import csv
 import io
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import Any
 
 from dna_ci import limits
 from dna_ci.datasets import grid
 from dna_ci.datasets.columns import COLUMNS, column_for, usually_for
 from dna_ci.datasets.paths import locate
-from dna_ci.datasets.rows import BadFile, Edits, decode, line_ending
+from dna_ci.datasets.rows import BadFile, Bracketed, Edits, decode, line_ending
 from dna_ci.model.dataset import FileKeys
 
 _SEPARATORS = ",;\t|"
@@ -61,6 +59,9 @@ class Table:
             cells = {names.index(name): _cell(value) for name, value in values.items()}
             record = self._with_cells("".join(lines[span]), cells)
             lines[span] = [record, *[""] * (span.stop - line)]
+        for line in (self.rows[index].line for index in edits.removed):
+            end = self._ends.get(line, line)
+            lines[line - 1 : end] = [""] * (end - line + 1)
         text = self._mark + "".join(lines)
         if edits.added and not text.endswith(("\r", "\n")):
             text += self._ending
@@ -137,19 +138,14 @@ def _input_leads(headings: list[str], keys: FileKeys) -> bool:
     return meaning(headings[0]) == "input"
 
 
-def _cell(value: str | Sequence[Any]) -> str:
-    text = value if isinstance(value, str) else _list_as_text(value)
-    if grid.ESCAPED.match(text):
+def _cell(text: str | None) -> str:
+    text = text or ""
+    if grid.ESCAPED.match(text) and not isinstance(text, Bracketed):
         text = "'" + text
     # Any separator is quoted, because a spreadsheet may split on another than the file's.
     if text.startswith("#") or text == "NA" or re.search(r'[,;\t|"\r\n]', text):
         return '"' + text.replace('"', '""') + '"'
     return text
-
-
-def _list_as_text(values: Sequence[Any]) -> str:
-    plain = all(isinstance(v, str) and "\n" not in v and not v.startswith("[") for v in values)
-    return "\n".join(values) if plain else json.dumps(values, ensure_ascii=False)
 
 
 def _cells(line: str, separator: str) -> list[str]:

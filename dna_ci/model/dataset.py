@@ -38,6 +38,13 @@ class Item(NamedTuple):
         found = self.values.get("vars") or self.others.get("vars")
         return found if isinstance(found, Mapping) else NO_OTHERS
 
+    @property
+    def variables(self) -> Mapping[str, Any]:
+        """Its `vars`, over the cells that no column reads."""
+        has_object = isinstance(self.others.get("vars"), Mapping)
+        others = {name: v for name, v in self.others.items() if name != "vars" or not has_object}
+        return {**others, **self.own_vars}
+
 
 class Dataset(NamedTuple):
     name: str

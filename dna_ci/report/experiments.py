@@ -63,12 +63,6 @@ def render_verdict(report: Report, *, colour: bool) -> str:
     return terminal.render_sections([opening, *_closing(report)], colour=colour)
 
 
-def render_drafts(drafts: Sequence[Json], *, colour: bool) -> str:
-    """Every draft in full, since whoever approves an item must be able to read all of it."""
-    sections = (Section("", [list(_draft(draft))], 1) for draft in drafts)
-    return terminal.render_sections(sections, colour=colour)
-
-
 def _closing(report: Report) -> Iterator[Section]:
     yield from tables.gate_sections(report.gates, "Base")
     yield Section("Notes", map(sentences.note_lines, report.notes), len(report.notes))
@@ -138,17 +132,3 @@ def _speed_and_cost(metrics: Json) -> Text:
     parts = [f"p95 latency {latency:.2f} s"] if latency else []
     parts += [] if cost is None else [f"the answers cost {dollars(cost)}"]
     return (" · ".join(parts),) if parts else ()
-
-
-def _draft(draft: Json) -> Iterator[Line]:
-    author = draft.get("drafted_by", "")
-    by = f", model-drafted by {author[6:]}" if author.startswith("model:") else ""
-    place = Styled("place", draft["path"], draft["line"])
-    yield Line((Styled("subject", draft["name"]), " (", place, prose(by), ")"))
-    for column in ("input", "vars", "expected", "expected_facts", "context", "checks", "notes"):
-        value = draft.get(column, [])
-        for each in value if isinstance(value, list) else [value]:
-            text = str(each).replace("\n", "\\n")
-            label = "fact" if column == "expected_facts" else column
-            pieces = (prose(text[start : start + 500]) for start in range(0, len(text), 500))
-            yield Line((f"{label}: ", *pieces), 2)

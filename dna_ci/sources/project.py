@@ -111,8 +111,8 @@ class Scope(ABC):
         """What a tenant's own documents say. Two are equal when they say the same."""
         return None
 
-    def new_dataset(self, name: str) -> str:
-        """The path for a new dataset's document."""
+    def new_dataset(self, name: str) -> Dataset:
+        """An empty one, which says where it would be written."""
         raise Invalid(f"{self.path} cannot hold a dataset")
 
     def prompt_diagnostics(self, tenant: str | None) -> list[Diagnostic]:

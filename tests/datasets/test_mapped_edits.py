@@ -55,7 +55,7 @@ def test_a_first_item_is_added_to_an_empty_json_file(shop, content):
     ("record", "columns", "command", "words"),
     [
         ({"turns": ["q"]}, {"input": "turns.0"}, ADD, "at 'turns.0'"),
-        ({"input": "q", "m": {"s": "draft"}}, {"status": "m.s"}, APPROVE, "at 'm.s'"),
+        ({"input": "q", "m": ["draft"]}, {"status": "m.0"}, APPROVE, "at 'm.0'"),
         ({"input": "q", "name": "Ann"}, {"name": None}, ADD, "no place for name"),
         ({"name": "q"}, {"input": "name"}, ADD, "no place for name"),
     ],

@@ -206,8 +206,8 @@ class DnaScope(Scope):
         )
         return [(ordered(each.envelope), [*map(named, each.spec.values())]) for each in documents]
 
-    def new_dataset(self, name: str) -> str:
-        return join(self.path, "datasets", f"{name}.yaml")
+    def new_dataset(self, name: str) -> Dataset:
+        return Dataset(name, None, join(self.path, "datasets", f"{name}.yaml"), None, (), ())
 
     def access(self) -> Access:
         """What its Access documents allow between them."""

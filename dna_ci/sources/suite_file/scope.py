@@ -11,7 +11,7 @@ from dna_ci.errors import Invalid
 from dna_ci.files.tree import Unreadable, within
 from dna_ci.model.agent import Agent, Equipment
 from dna_ci.model.case import OFFLINE_TARGETS, Case, PromptId, PromptRef, Subject, TargetSpec
-from dna_ci.model.dataset import Dataset
+from dna_ci.model.dataset import Dataset, FileKeys
 from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Prompt
@@ -112,9 +112,15 @@ class SuiteScope(Scope):
             engine = engine_for(target.ref.path or self.own.prompt_path or "")
         return self.project.templates.filler(engine, self.variables(target))
 
-    def new_dataset(self, name: str) -> str:
-        hint = f"add `dataset: {{items: []}}` to the suite; it is then called {self.name!r}"
-        raise Invalid(f"a dataset of {self.path} is written in that file", hint)
+    def new_dataset(self, name: str) -> Dataset:
+        if name != self.name:
+            message = f"a suite of {self.path} has one dataset, which has the suite's name"
+            raise Invalid(message, f"call it {self.name!r}")
+        if "gate" in self.written.spec:
+            message = f"the gate of {name!r} measures its cases, and a dataset would replace them"
+            raise Invalid(message, f"add cases to {self.path}, or move them to `dataset.items`")
+        keys = FileKeys(may_lack_input=self.own.kind != "llm" or self.own.template.has_user)
+        return Dataset(name, name, self.path, None, (), (), keys, position=self.written.position)
 
     def parts(self, tenant: str | None) -> list[Part]:
         files = [] if self.fatal() else [f for f in self.own.files() if f != self.own.tools_path]
