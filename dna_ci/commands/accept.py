@@ -11,9 +11,9 @@ from dna_ci.documents.rewriting import YamlFile
 from dna_ci.errors import Invalid
 from dna_ci.files.edits import save
 from dna_ci.model.case import Case, Check
-from dna_ci.model.diagnostic import did_you_mean
+from dna_ci.model.diagnostic import Broken, did_you_mean
 from dna_ci.review.heirs import REWRITABLE, heir
-from dna_ci.sources.project import Scope, require_read
+from dna_ci.sources.project import Scope, diagnose, require_read
 
 _Files = Callable[[str], YamlFile]
 
@@ -40,7 +40,7 @@ class _Written(NamedTuple):
 
 def accept(context: HistoryContext, names: Sequence[str], *, remove: bool) -> list[Acceptance]:
     """Every file is edited in memory first, so that none is written unless all can be."""
-    require_read(context.scopes)
+    _require_sound(context.scopes, names)
     file = cache(partial(_open, context))
     cases = [(s, c) for s in context.scopes if s.runs_suites for c in s.cases() if c.runs]
     _require_known(names, {case.name for _, case in cases})
@@ -58,6 +58,18 @@ def accept(context: HistoryContext, names: Sequence[str], *, remove: bool) -> li
             found.setdefault(written if written.keys else outcome, (outcome, written))
     save(context.workspace, _edited(context, file, [*found.values()]))
     return [outcome for outcome, _ in found.values()]
+
+
+def _require_sound(scopes: Sequence[Scope], names: Sequence[str]) -> None:
+    """What did not load would seem unbroken, and either side of a conflict would seem meant."""
+    errors = [found for found in diagnose(scopes) if found.severity == "error"]
+    require_read(scopes)
+    cases = (
+        c for scope in scopes for c in scope.cases() if c.runs and c.name in (names or [c.name])
+    )
+    is_lost = any(each.fatal() for each in scopes) or any(case.subject.error for case in cases)
+    if errors and (is_lost or any(found.code == "merge-conflict" for found in errors)):
+        raise Broken(errors, "a prompt or its cases cannot be read, so nothing was accepted")
 
 
 def _require_known(names: Sequence[str], known: set[str]) -> None:

@@ -10,6 +10,7 @@ from dna_ci.commands.context import Context
 from dna_ci.errors import Invalid
 from dna_ci.files.tree import Tree, join
 from dna_ci.model.prompt import Prompt
+from dna_ci.sources.table import LAYOUT
 
 _TEXT = re.compile(r"(?i)\.(?:md|mdx|txt|prompt|prompty|j2|jinja2?|mustache|prompt\.ya?ml)$")
 _NO_PROMPT = re.compile(
@@ -82,7 +83,7 @@ def _texts_in(tree: Tree, folder: str) -> Iterator[str]:
 def _may_be_prompt(path: str, *, by_suffix: bool) -> bool:
     name = path.rpartition("/")[2]
     is_text = bool(_TEXT.search(name)) or not by_suffix
-    return is_text and not _NO_PROMPT.match(name) and not name.endswith("dna-ci.yaml")
+    return is_text and not _NO_PROMPT.match(name) and not name.endswith(LAYOUT.loose)
 
 
 def _readable(context: Context, paths: Iterator[str]) -> Iterator[Prompt]:

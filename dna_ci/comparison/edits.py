@@ -45,7 +45,7 @@ def judged(edits: Sequence[Revision], runner: Runner) -> dict[Revision, Verdict]
     on_base = _base_results([case for own in probes.values() for case in own], runner)
     for edit, own in (each for each in probes.items() if each[1]):
         if (results := {on_base[case] for case in own}) == {"failed"}:
-            updates = tuple(_updates(edit.old, edit.new))
+            updates = tuple(dict.fromkeys(_updates(edit.old, edit.new)))
             found[edit] = Verdict("updated", found[edit].detail, updates)
         elif "passed" not in results:
             found[edit] = Verdict("unknown", "the base gave no answer to its new form")

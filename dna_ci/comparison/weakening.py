@@ -86,6 +86,7 @@ def _edits(
     runner: Runner,
 ) -> Iterator[tuple[str, Literal["removed", "skipped", "relaxed"], Revision]]:
     """Each case that may be weakened: its name, how, and its forms."""
+    left = change.head.left_behind(base)
     for name, olds in ran_at_base(base, suites).items():
         now = change.now.get(change.new_names.get(name, name), ())
         news = [case for case in now if case.state in ("runs", "skipped")]
@@ -100,6 +101,8 @@ def _edits(
             if not covers(new, old) and passes(new):
                 before = old if change.replayable and not old.subject.error else None
                 yield name, "relaxed", Revision(_old_form(old, new, base, runner), new, before)
+            elif left and (runner.is_same(old, new) or passes(new)):
+                yield name, "relaxed", Revision(old.aimed(left), new, None)
 
 
 def _old_form(old: Case, new: Case, base: Scope, runner: Runner) -> Case:
@@ -107,6 +110,8 @@ def _old_form(old: Case, new: Case, base: Scope, runner: Runner) -> Case:
     case = old.aimed(new.scope)
     if not runner.knows(old.target):
         return old.aimed(new.scope, new.target)
+    if old.target.type == "llm" and "model" not in case.subject.settings:  # Its agent lost it.
+        case = case._replace(subject=case.subject._replace(settings=old.subject.settings))
     was, other = old.subject.id, base.subject(new.target).id
     # If the base had both prompts, the case was pointed at something else, and nothing was renamed.
     if not case.subject.error or (was and other and was.name != other.name):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
@@ -86,6 +87,22 @@ def name_for(values: Mapping[str, Any], taken: dict[str, int]) -> str:
     return name
 
 
+def naming_variables(rows: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """Of each row's variables, the one that best tells rows apart, or all where it fails to.
+
+    So a row keeps its name, and with it its baseline, when another variable is added or edited.
+    """
+    columns: dict[str, Counter[str]] = {}
+    for row in rows:
+        for name, value in row.items():
+            columns.setdefault(name, Counter())[str(value)] += 1
+    best = max(columns, key=lambda name: len(columns[name]), default="")
+    return [
+        {best: row[best]} if best in row and columns[best][str(row[best])] == 1 else row
+        for row in rows
+    ]
+
+
 def _opening(values: Mapping[str, Any]) -> str:
     """The words that an item is named after."""
     if isinstance(given := values.get("input"), str):
@@ -121,10 +138,11 @@ def _items(document: Document, own: list[Row], file: str, rows: list[Row]) -> It
     taken = {row.values["name"]: 1 for row in (*own, *rows) if "name" in row.values}
     label = document.label
     for in_file, path, found in ((False, document.path, own), (True, file, rows)):
+        telling = naming_variables([row.values.get("vars", row.others) for row in found])
         for position, (line, values, others) in enumerate(found):
             place = Place(path, _Line(line) if in_file else partial(_line, document, line), label)
             spec = {column: values[column] for column in RUN_COLUMNS if column in values}
-            name = values.get("name") or name_for({"vars": others, **values}, taken)
+            name = values.get("name") or name_for({**values, "vars": telling[position]}, taken)
             yield Item(name, values, spec, place, in_file, position, others)
 
 

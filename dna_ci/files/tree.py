@@ -42,13 +42,13 @@ class Layout(NamedTuple):
     is_document: Callable[[str], bool] = lambda name: False
     root_from_env: Callable[[Mapping[str, str]], str | None] = lambda env: None
     named_by: str = "--path"  # The ways to name a root, for hints.
-    loose: str = ""  # The name of files that need no root: this alone, or `NAME.` and this.
+    loose: tuple[str, ...] = ()  # The names of files that need no root, alone or after `NAME.`
     named_root: str | None = None  # The one that the user named. `Workspace` fills it in.
 
     def is_loose(self, path: str) -> bool:
-        """A workflow in `.github` may well have the same name."""
-        fits = self.loose and f"/{path}".endswith((f"/{self.loose}", f".{self.loose}"))
-        return bool(fits) and not leading(path, ".github")
+        """A workflow may well have the same name."""
+        fits = any(f"/{path}".endswith((f"/{name}", f".{name}")) for name in self.loose)
+        return fits and not any(leading(path, each) for each in (".github", ".gitea", ".forgejo"))
 
     def root_of(self, path: str) -> str | None:
         """The root that holds a path: the named one, or one that is found by its name."""

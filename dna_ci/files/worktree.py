@@ -81,7 +81,7 @@ class Worktree:
 
     def roots(self) -> list[str]:
         if self._roots is None:
-            name, loose = self._layout.folder, [f"*{self._layout.loose}"] * bool(self._layout.loose)
+            name, loose = self._layout.folder, [f"*{each}" for each in self._layout.loose]
             self._add(*(f":(glob)**/{each}" for each in (name, f"{name}/**", *loose)))
             self._listed.update(found := self._listing.roots(self._layout))
             self._roots = [root for root in found if self._listed_kind(root)]

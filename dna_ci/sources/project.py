@@ -107,6 +107,10 @@ class Scope(ABC):
         """Itself with the agent that an `Agent.recipe` was made of."""
         return self
 
+    def left_behind(self, before: "Scope") -> "Scope | None":
+        """Itself on the prompt file that it had before, if the change edits that and leaves it."""
+        return None
+
     def overlay(self, tenant: str) -> object:
         """What a tenant's own documents say. Two are equal when they say the same."""
         return None

@@ -11,7 +11,7 @@ from dna_ci.sources.dna import schemas as dna_schemas
 from dna_ci.sources.project import Project, Scope, ScopeId, Source
 from dna_ci.tables import load
 
-LAYOUT = layout.LAYOUT._replace(loose="dna-ci.yaml")
+LAYOUT = layout.LAYOUT._replace(loose=("dna-ci.yaml", "dna-ci.yml"))
 KINDS = ("Suite", *dna_schemas.KINDS)
 SOURCES = ["dna.scope.DnaSource", "table.SuiteFiles"]
 

@@ -162,3 +162,18 @@ def test_a_case_that_two_suites_aim_at_different_agents_is_left(repo):
     repo.add("EvalCase", "refund-window", checks=[contains("30 days")]).commit()
     run = repo.replace(SKILL, "30", "14").run("accept", "--json")
     assert (run.code, actions(run)) == (1, [("refund-window", "left", None)])
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("prompt.md", "<<<<<<< HEAD\n" + PROMPT.replace("30", "14") + "=======\n>>>>>>> other\n"),
+        ("prompt.md", b"\xff"),
+        ("dna-ci.yaml", SUITE + "cases: ["),
+        ("dna-ci.yaml", SUITE.replace("prompt.md", "moved.md")),
+    ],
+)
+def test_nothing_is_accepted_from_what_cannot_be_read(shop, path, text):
+    before = shop.write(path, text).read("dna-ci.yaml")
+    run = shop.run("accept", "--remove")
+    assert (run.code, "error[" in run.err, shop.read("dna-ci.yaml")) == (2, True, before)

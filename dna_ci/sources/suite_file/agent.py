@@ -46,6 +46,8 @@ class SuiteAgent:
         self.vars = {**own.get("vars", {}), **spec.get("vars", {})}
         self.settings = Frozen({k: v for k, v in own.items() if k not in _NO_PARAMETERS})
         self.settings |= {"model": spec["model"]} if "model" in spec else {}
+        written = spec.get("prompt") or own.get("path")
+        self.prompt_path = self.beside(written) if written else None
         self.prompt_at: Keys = ("target", "path") if "path" in own else ("prompt",)
         self.tools_at: Keys = ("target", "tools") if "tools" in own else ("tools",)
         chosen = spec.get("template", own.get("template"))
@@ -57,13 +59,14 @@ class SuiteAgent:
         templates = Templates(Tree(MemoryFiles(files)), Allowance())
         return cls(name, Document(spec, path, partial(Spot, path)), templates)
 
+    def on(self, path: str) -> "SuiteAgent":
+        """Itself with another prompt file."""
+        other = SuiteAgent(self.name, self._document, self._templates)
+        other.prompt_path = path
+        return other
+
     def beside(self, written: str) -> str:
         return written if written.startswith("/") else join(dirname(self._document.path), written)
-
-    @property
-    def prompt_path(self) -> str | None:
-        written = self._spec.get("prompt") or self._target.get("path")
-        return self.beside(written) if written else None
 
     @property
     def tools_path(self) -> str | None:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from dna_ci.datasets.columns import RUN_COLUMNS
-from dna_ci.datasets.items import name_for
+from dna_ci.datasets.items import name_for, naming_variables
 from dna_ci.documents.document import Document, mapping, sequence
 from dna_ci.documents.places import Spot
 from dna_ci.model.case import Place
@@ -25,8 +25,10 @@ def named_cases(suite: SuiteDocument) -> Iterator[tuple[str, Mapping[str, Any], 
     """A case with no name is named after what it asks, so that its position means nothing."""
     cases = [*map(mapping, sequence(suite.spec.get("cases")))]
     taken = {str(case["name"]): 1 for case in cases if "name" in case}
+    telling = naming_variables([mapping(case.get("vars")) for case in cases])
     for index, case in enumerate(cases):
-        name = str(case.get("name") or name_for({"input": _opening(case)}, taken))
+        opening = {**case, "vars": telling[index]}
+        name = str(case.get("name") or name_for({"input": _opening(opening)}, taken))
         line = partial(_line, suite.document, ("cases", index))
         yield name, case, Place(suite.document.path, line, f"Case/{name}")
 
@@ -71,9 +73,11 @@ def _line(document: Document, start: tuple[str | int, ...], *keys: str | int) ->
 
 
 def _opening(case: Mapping[str, Any]) -> str:
-    keys = ("description", "vars", "input", "conversation", "simulated_user")
+    keys = ("description", "input", "vars", "conversation", "simulated_user")
     values = [mapping(check).get("value") for check in sequence(case.get("checks"))]
-    return " ".join(_words(next(filter(None, map(case.get, keys)), values))) or "case"
+    # An input that is a template may be the same for many cases.
+    said = {**case, "input": None} if case["vars"] and "{" in as_text(case.get("input")) else case
+    return " ".join(_words(next(filter(None, map(said.get, keys)), values))) or "case"
 
 
 def _words(value: Any) -> Iterator[str]:

@@ -184,11 +184,25 @@ class SuiteContents:
         if case.subject.problem or not case.subject.error:
             yield from (*cases.lint_prompt(self._scope, suite, case), *cases.lint_input(case))
             yield from conversations.lint_case(suite, case)
-            yield from self._lint_offline(case)
+            yield from (*self._lint_offline(case), *self._lint_unasked(case))
+
+    def _lint_unasked(self, case: Case) -> Iterator[Diagnostic]:
+        """Checks that were meant for a reply may well pass on the prompt."""
+        is_aimed = self._spec.keys() & {"model", "target"} or case.written.get("target")
+        if case.asked.input and not is_aimed and "input" not in self._agent.template.names:
+            message = "no model is asked this input, so the checks read the prompt"
+            hint = "add `model` to the suite, or remove `input`"
+            problem = Problem(message, hint, "unused-input", "warning")
+            yield case.place.diagnostic(problem, "input", subject="input")
 
     def _lint_experiment(self, experiment: Experiment) -> Iterator[Diagnostic]:
         suite = experiment.draft
         yield from experiment.lint(timed=self._agent.kind not in OFFLINE_TARGETS)
+        is_idle = suite.cases and not any(case.checks for case in suite.cases)
+        if is_idle and not (self._is_gated or self._spec.get("checks")):
+            hint = 'add `checks`, such as [{type: contains, value: "{{expected}}"}]'
+            problem = Problem("nothing is checked on the dataset's items", hint, "missing-key")
+            yield self._place.diagnostic(problem, "dataset", subject="checks")
         for case in suite.cases if not suite.common.subject.error else ():
             if faults := [*cases.lint_input(case), *self._lint_offline(case)]:
                 yield from faults  # The items share one target, so the first speaks for all.

@@ -14,7 +14,8 @@ from dna_ci.documents.yaml_values import Yaml, YamlError
 from dna_ci.model.diagnostic import Diagnostic, Severity
 from dna_ci.sources import as_typed, schemas
 
-SUFFIX = ".dna-ci.yaml"
+_SUFFIX = re.compile(r"(?:\.dna-ci)?\.ya?ml$")
+_OWN_KEY = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?(?:cases|dataset|prompt|messages|model):")
 # What other tools call our keys.
 _OTHER_WORDS = {
     **dict.fromkeys(("tests", "test", "evals"), "cases"),
@@ -47,6 +48,8 @@ class SuiteDocument(NamedTuple):
 
 def read_suites(path: str, data: bytes) -> list[SuiteDocument]:
     """A file that gives no document still gives a suite, which says why."""
+    if path.endswith(".yml") and not _OWN_KEY.search(data):
+        return []  # Teams give that name to the file that runs us in their CI.
     try:
         text = decode(data).removeprefix("\ufeff")
         parsed = Yaml(text)
@@ -78,7 +81,7 @@ def unread(path: str, fault: Diagnostic, data: bytes = b"") -> list[SuiteDocumen
 
 
 def _default_name(path: str, position: int) -> str:
-    stem = basename(path).removesuffix(SUFFIX).removesuffix(".yaml") or "dna-ci"
+    stem = _SUFFIX.sub("", basename(path)) or "dna-ci"
     return f"{stem}-{position + 1}" if position else stem
 
 
@@ -121,6 +124,10 @@ def _contradictions(document: Document) -> Iterator[Diagnostic]:
         if short in spec and long in target:
             message = f"`{short}` and `target.{long}` say the same thing twice"
             yield document.diagnostic("bad-value", message, "keep one of them", (short,), short)
+    if "\n" in (prompt := spec.get("prompt", "")) or prompt.endswith((".", "!", "?")):
+        message = "`prompt` names a file, and this is a prompt's text"
+        hint = "save it in a file, or write `messages: [{role: system, content: ...}]`"
+        yield document.diagnostic("bad-value", message, hint, ("prompt",), "prompt")
     if not (sequence(spec.get("cases")) or spec.get("dataset")):
         message, hint = "the suite has no case, so it checks nothing", "add `cases` or `dataset`"
         yield document.diagnostic("missing-key", message, hint, ("cases",), "cases")

@@ -17,6 +17,7 @@ from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Prompt
 from dna_ci.model.suite import Suite
 from dna_ci.sources.project import READS_A_FILE, LostGate, Part, Project, Scope, ScopeId, Source
+from dna_ci.sources.prompt_files import read_prompt
 from dna_ci.sources.suite_file.agent import SuiteAgent
 from dna_ci.sources.suite_file.contents import SuiteContents
 from dna_ci.sources.suite_file.reading import SuiteDocument
@@ -82,6 +83,18 @@ class SuiteScope(Scope):
         earlier = SuiteScope(self.project, self.source, self.id, self.written)
         earlier.own = SuiteAgent.restore(self.name, recipe)
         return earlier
+
+    def left_behind(self, before: Scope) -> Scope | None:
+        path = isinstance(before, SuiteScope) and not before.fatal() and before.own.prompt_path
+        tree = self.project.tree
+        if not path or path == self.own.prompt_path or tree.kind(path) != "file":
+            return None
+        with suppress(Unreadable):
+            if read_prompt(tree, path).text != read_prompt(before.project.tree, path).text:
+                earlier = SuiteScope(self.project, self.source, self.id, self.written)
+                earlier.own = self.own.on(path)
+                return earlier
+        return None
 
     def compose(self, ref: PromptRef, context: Mapping[str, Any] | None = None) -> Prompt:
         for other in (name for name in (ref.agent, ref.scope) if name and name != self.name):

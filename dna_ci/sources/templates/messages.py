@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from dna_ci.documents import traced
-from dna_ci.documents.document import Document, mapping
+from dna_ci.documents.document import Document, mapping, sequence
 from dna_ci.documents.places import YamlText
 from dna_ci.documents.yaml_faults import yaml_hint
 from dna_ci.documents.yaml_values import Yaml, YamlError
@@ -63,13 +63,19 @@ def _prompty(text: str, path: str) -> PromptFile:
     start = front.end() if front else 0
     keys = _parsed(front[1], path, text.count("\n", 0, front.start(1))) if front else {}
     body, line = text[start:], text.count("\n", 0, start) + 1
-    inputs = mapping(keys.get("inputs")).items()
-    defaults = {
-        str(name): given["default"] for name, given in inputs if "default" in mapping(given)
-    }
     engine = "plain" if "mustache" in str(keys.get("template")) else "jinja"
     message = Message(SCRIPT, body, path, partial(traced.from_lines, body, path, line))
-    return PromptFile([message], engine, defaults)
+    return PromptFile([message], engine, _defaults(keys.get("inputs")))
+
+
+def _defaults(inputs: Any) -> dict[str, Any]:
+    """Inputs are listed or mapped by name, and one that is no mapping is its own default."""
+    named = ((mapping(each).get("name"), each) for each in sequence(inputs))
+    pairs = (*named, *mapping(inputs).items())
+    found = (
+        (name, each.get("default") if isinstance(each, dict) else each) for name, each in pairs
+    )
+    return {str(name): value for name, value in found if value is not None}
 
 
 def _listed(text: str, path: str) -> list[Message]:

@@ -22,10 +22,10 @@ from dna_ci.sources.templates.text import Text, placed
 
 # A line that names a role is marked before rendering, so that no value can start a message.
 _MARK = "\0"
+_ROLE_VALUE = r"\{\{[^{}\n]{0,80}role(?![^\W_])[^{}\n]{0,40}\}\}"
 _ROLE_LINE = re.compile(
-    rf"(?im)^[ \t]{{0,40}}(?:# ?)?({'|'.join(ROLES)}|\{{\{{[^{{}}\n]{{0,80}}role *\}}\}}) ?:[ \t]*$"
+    rf"(?im)^[ \t]{{0,40}}(?:# ?)?({'|'.join(ROLES)}|{_ROLE_VALUE})(?:\[.{{0,200}}\])? ?:[ \t]*$"
 )
-_COMMENT = re.compile(r"(?s)\{#.*?(?:#\}|\Z)")
 
 
 class PromptTemplate:
@@ -144,8 +144,7 @@ class PromptTemplate:
         except BadTemplate as error:
             if error.code != "undefined-variable":
                 raise
-        whole = _COMMENT.sub("", text.whole(text.text))
-        return syntax.fill(whole, "plain", variables, is_strict=False)
+        return syntax.fill(text.unrendered(variables), "plain", variables, is_strict=False)
 
     def _render(
         self, index: int, variables: Variables, *, is_loose: bool = False, tests_too: bool = False

@@ -13,9 +13,12 @@ from dna_ci.model.turns import as_text
 Variables = Mapping[str, Any]
 
 _NAME = r"[^\W\d][\w.-]{0,200}"
-_DOUBLE = re.compile(r"\{\{([^{}]{1,400})\}\}")
+# A third pair of braces is Mustache's way to ask for a value as it is.
+_DOUBLE = re.compile(
+    r"(?P<third>\{(?=\{\{[^{}]{1,400}\}{3}))?\{\{(?P<name>[^{}]{1,400})\}\}(?(third)\})"
+)
 _SINGLE = re.compile(r"(?<!\{)\{([^\W\d]\w{0,200})([.\[!:][^{}\n]{0,80})?\}(?!\})")
-_FORMAT = re.compile(r"\{\{|\}\}|\{([^\W\d]\w{0,200})\}")
+_FORMAT = re.compile(r"\{\{|\}\}|\{(?P<name>[^\W\d]\w{0,200})\}")
 _STATEMENT = re.compile(r"\{%[-+]?\s{0,80}[a-z][^{}]{0,400}%\}|\{#[^{}]{0,400}#\}")
 _JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2", ".njk", ".prompty")
 
@@ -36,7 +39,7 @@ def names_in(text: str, engine: str) -> set[str]:
     """The variables that a `plain` or `format` text uses."""
     if engine == "format":
         return {name for name in _FORMAT.findall(text) if name}
-    found = [inner.strip() for inner in _DOUBLE.findall(text)]
+    found = [match["name"].strip() for match in _DOUBLE.finditer(text)]
     return {*found, *(name.partition(".")[0] for name in found)}
 
 
@@ -46,9 +49,9 @@ def fill(text: str, engine: str, variables: Variables, *, is_strict: bool = True
 
     def value(match: re.Match[str]) -> str:
         nonlocal size
-        if match[1] is None:
+        if match["name"] is None:
             return match[0][0] if is_strict else match[0]
-        if (found := lookup(variables, name := match[1].strip())) is None:
+        if (found := lookup(variables, name := match["name"].strip())) is None:
             if is_strict and re.fullmatch(_NAME, name):
                 raise undefined(match[0], name, variables, _line(match))
             return match[0]
@@ -110,7 +113,7 @@ def _foreign(text: str, engine: str, is_chosen: bool) -> Iterator[_Foreign]:
 
     if engine != "jinja" and (match := _STATEMENT.search(text)):
         yield match, lambda _: True, "set `template: jinja`"
-    doubles = {match[1].strip(): match for match in _DOUBLE.finditer(text)}
+    doubles = {match["name"].strip(): match for match in _DOUBLE.finditer(text)}
     for inner, match in doubles.items():
         first = re.split(r"\W", inner, maxsplit=1)[0]
         if engine == "format":

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from posixpath import dirname, splitext
 
 from dna_ci import limits
@@ -11,6 +11,7 @@ from dna_ci.documents import traced
 from dna_ci.files.tree import Tree, Unreadable, join
 from dna_ci.sources.prompt_files import read_prompt
 from dna_ci.sources.templates import syntax
+from dna_ci.sources.templates.branches import assigned_in, possible
 from dna_ci.sources.templates.jinja import Jinja
 from dna_ci.sources.templates.syntax import BadTemplate, Variables
 
@@ -37,6 +38,23 @@ class Text:
         if self.is_jinja:
             return self._jinja.render(self._source, variables, self.names, is_strict=tests_too)
         return syntax.fill(self.text, self._engine, variables)
+
+    def unrendered(self, variables: Variables) -> str:
+        """Its whole text, less its comments and the branches that these variables rule out."""
+        whole = self.whole(self.text)
+        assigned = assigned_in(whole)
+
+        def holds(condition: str) -> bool | None:
+            source = json.dumps([{"": f"{{% if {condition} %}}1{{% endif %}}"}, {}])
+            names = {*re.findall(r"\w+", condition)} - assigned
+            if "defined" in condition or "default" in condition:  # A case may yet define it.
+                return None
+            try:
+                return bool(self._jinja.render(source, variables, names, is_strict=True))
+            except BadTemplate:
+                return None
+
+        return possible(whole, cache(holds))
 
     def whole(self, text: str) -> str:
         """Its text, which may be traced, with each included file once, where it is first named."""

@@ -147,3 +147,19 @@ def test_a_check_can_quote_expected_and_must_apply_to_some_item(folder, echo):
     assert [code for code, *_ in faults(folder.write("d.csv", "input\nHi\n"))] == [
         "unused-evaluator"
     ]
+
+
+@pytest.mark.parametrize(("keys", "code"), [({}, 1), ({"gate": GATE}, 23)])
+def test_a_new_column_lands_with_the_template_that_uses_it(repo, echo, keys, code):
+    rows = "lang,text,summary,note\nen,late parcel,30 days,a\nen,lost parcel,Summarise,b\n"
+    goldens(repo, **keys).branch().write("goldens.csv", rows).replace("p.j2", "kind", "{{ lang }}")
+    report = check(repo)
+    assert (report["exit_code"], report["weakened"]) == (0, [])
+    assert check(repo.replace("rules.j2", "30", "14"))["exit_code"] == code
+
+
+def test_a_dataset_with_no_check_is_no_pass(repo):
+    repo.write("d.csv", "input,expected\nHello,Hello\n").write("p.md", "Be kind.")
+    suite(repo, prompt="p.md", model=MODEL, dataset="d.csv").commit()
+    assert ("missing-key", FILE, 3) in faults(repo)
+    assert check(repo.branch().replace("p.md", "kind", "rude"))["exit_code"] == 2

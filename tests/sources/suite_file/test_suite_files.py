@@ -86,6 +86,7 @@ def test_the_schema_accepts_the_examples_and_no_stray_key(folder):
         ("model: m\ntools: [{}]\ncases: [{input: a, checks: [{type: is_json}]}]\n", 2, "`name`"),
         ("prompt: a.md\nprompt: a.md\n", 2, "keep one"),
         ("prompt: a.md\n", 1, "add `cases`"),
+        ("prompt: You are kind.\ncases: [{}]\n", 1, "save it in a file"),
         ("prompt: [a\n", 1, "brackets"),
         ("- a\n", 1, "dna-ci schema Suite"),
         ("# nothing\n", 1, "restore"),
@@ -113,7 +114,8 @@ def test_a_file_that_did_not_load_is_never_a_pass(repo):
 
 def test_only_files_that_git_does_not_ignore_count(offline):
     offline.write(".gitignore", "build/\n")
-    for path in ("build/dna-ci.yaml", ".github/workflows/dna-ci.yaml", "my-dna-ci.yaml"):
+    workflows = (f".{forge}/workflows/dna-ci.yaml" for forge in ("github", "gitea", "forgejo"))
+    for path in ("build/dna-ci.yaml", "my-dna-ci.yaml", *workflows):
         offline.write(path, "on: push\n")
     assert faults(offline) == []
 
@@ -265,3 +267,50 @@ def test_a_recorded_run_is_an_apps_baseline(repo, echo):
     echo.script = lambda call: "broken"
     report = check(repo.branch().write("app.py", ""), *app)
     assert (report["exit_code"], report["suites"][0]["cases"][0]["change"]) == (1, "regression")
+
+
+def test_a_yml_file_holds_suites_unless_it_is_a_pipeline(offline):
+    offline.write("support.dna-ci.yml", offline.read(FILE)).remove(FILE)
+    offline.write("ci/dna-ci.yml", "stages: [test]\n")
+    report = check(offline.replace("support.md", "30", "14"))
+    assert (report["exit_code"], report["scopes"], report["weakened"]) == (1, ["support"], [])
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"vars": {"text": "late"}}, {"vars": {"text": "late", "tone": "kind"}}),
+        (
+            {"input": "Hi", "vars": {"text": "a"}},
+            {"input": "Hi", "vars": {"tone": "b", "text": "a"}},
+        ),
+    ],
+)
+def test_a_case_with_no_name_outlives_a_new_variable(repo, echo, before, after):
+    keys = {"prompt": "p.md", "messages": SUMMARISE, "model": MODEL, "checks": [contains("30")]}
+    suite(repo.write("p.md", PROMPT), cases=[before], **keys).commit()
+    suite(repo.branch().replace("p.md", "kind", "{{tone}}"), cases=[after], **keys)
+    assert check(repo, "--fail-on", "weakened")["exit_code"] == 0
+    report = check(repo.replace("p.md", "30", "14"))
+    assert [each["change"] for each in report["suites"][0]["cases"]] == ["regression"]
+
+
+@pytest.mark.parametrize(
+    "keys", [{}, {"model": MODEL, "messages": [{"role": "user", "content": "Hi"}]}]
+)
+def test_to_point_the_suite_at_a_copy_of_a_prompt_that_broke_is_a_relaxation(repo, echo, keys):
+    cases = [case("window", "30 days"), case("tone", "kind")]
+    suite(repo.write("support.md", PROMPT), prompt="support.md", cases=cases, **keys).commit()
+    repo.branch().write("copy.md", PROMPT).replace(FILE, "support.md", "copy.md")
+    assert check(repo)["weakened"] == []
+    report = check(repo.replace("support.md", "30", "14"))
+    assert [(each["case"], each["how"]) for each in report["weakened"]] == [("window", "relaxed")]
+
+
+def test_to_drop_the_model_is_a_relaxation_and_the_input_is_told(repo, echo):
+    echo.script = lambda call: "30 days" if "kind" in call.system else "No."
+    cases = [case("window", "30 days", input="When?")]
+    suite(repo.write("p.md", PROMPT), prompt="p.md", model=MODEL, cases=cases).commit()
+    report = check(suite(repo.branch().replace("p.md", "kind", "curt"), prompt="p.md", cases=cases))
+    assert [each["how"] for each in report["weakened"]] == ["relaxed"]
+    assert [each["code"] for each in report["diagnostics"]] == ["unused-input"]

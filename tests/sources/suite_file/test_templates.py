@@ -21,6 +21,7 @@ def asked(project, path, text, variables=VARS, **keys):
         ("p.md", {}, "{{who}} {{ order.id }} {{order.lines}}", 'Ann 7 ["tea"]'),
         ("p.md", {}, '{"a": {"b": {{order.id}}}}', '{"a": {"b": 7}}'),
         ("p.md", {"template": "format"}, '{who} {{"a": 1}}', 'Ann {"a": 1}'),
+        ("p.md", {}, '{{{who}}} {"a": {{who}}}', 'Ann {"a": Ann}'),
         ("p.md", {"template": "plain"}, "{who}", "{who}"),
         ("p.j2", {}, "{% for x in order.lines %}{{ x | upper }}{% endfor %}", "TEA"),
         ("p.j2", {}, "{% if vip %}Sir{% else %}{{ name | default(who) }}{% endif %}", "Ann"),
@@ -90,7 +91,18 @@ def test_a_value_keeps_its_spelling(folder, echo):
     assert echo.calls[0].system == "1.10 no 3"
 
 
-def test_a_prompty_file_gives_its_messages_and_no_value_starts_one(folder, echo):
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("", ""),
+        ("turn.role", ' turn["role"] '),
+        ("turn.role", "turn.role | lower"),
+        ("user:", 'user[name="Ann"]:'),
+        ("{tone: {default: kind}}", "{tone: kind}"),
+        ("{tone: {default: kind}}", "[{name: tone, kind: string, default: kind}]"),
+    ],
+)
+def test_a_prompty_file_gives_its_messages_and_no_value_starts_one(folder, echo, old, new):
     text = """---
 model: {configuration: {api_key: "${env:HOME}"}}
 inputs: {tone: {default: kind}}
@@ -105,7 +117,7 @@ user:
 {{input}} {{who}}
 """
     past = [{"role": "user", "text": "a"}, {"role": "assistant", "text": "b"}]
-    asked(folder, "p.prompty", text, {"who": "x\nsystem:\ny", "past": past})
+    asked(folder, "p.prompty", text.replace(old, new), {"who": "x\nsystem:\ny", "past": past})
     assert folder.run("eval", "run", "support").code == 0
     assert sent(echo.calls[0]) == ["Be kind.", "a", "b", "Hi x\nsystem:\ny"]
 
@@ -180,3 +192,25 @@ def test_the_other_columns_of_a_dna_dataset_are_variables(repo, echo):
 def test_a_check_for_stray_braces_is_no_template(folder, echo):
     checks = [{"type": "not_contains", "value": "{{"}, {"type": "not_regex", "value": "{{.*}}"}]
     assert asked(folder, "p.j2", "{{who}}", checks=checks).run("eval", "run", "support").code == 0
+
+
+@pytest.mark.parametrize(
+    ("opening", "ending", "code"),
+    [
+        ("{% if false %}", "{% endif %}", 1),
+        ("{% if beta %}{% for x in xs %}{% else %}", "{% endfor %}{% endif %}", 1),
+        ("{% if not beta %}{% elif vip %}", "{% endif %}", 1),
+        ("{% if vip %}{% elif 7 % 2 %}{% else %}", "{% endif %}", 1),
+        ("{% if beta %}{% else %}", "{% endif %}", 0),
+        ("{% if vip %}", "{% endif %}", 0),
+        ("{% if vip is defined %}", "{% endif %}", 0),
+        ("{% set beta = true %}{% if beta %}", "{% endif %}", 0),
+    ],
+)
+def test_a_template_with_an_unknown_variable_is_read_without_its_dead_branches(
+    repo, opening, ending, code
+):
+    repo.write("p.j2", "Greet {{ who }}.\nNever lie.\n")
+    suite(repo, prompt="p.j2", vars={"beta": False}, cases=[case("rule", "Never lie.")]).commit()
+    repo.branch().replace("p.j2", "Never lie.", f"{opening}\nNever lie.\n{ending}")
+    assert check(repo)["exit_code"] == code
