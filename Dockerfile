@@ -2,8 +2,12 @@
 ARG BASE=python:3.13-slim
 FROM ${BASE}
 
+COPY requirements.txt /opt/dna-ci/
+# pip and apt each keep one core busy, so they run side by side.
 # Debian's git depends on Perl, which none of the git commands that dna-ci runs needs.
-RUN apt-get update -qq \
+RUN pip install --quiet --no-cache-dir --disable-pip-version-check --root-user-action=ignore \
+      --require-hashes --only-binary=:all: --no-deps -r /opt/dna-ci/requirements.txt & \
+    apt-get update -qq \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
       -o Dpkg::Use-Pty=0 \
       -o Dpkg::Options::=--path-exclude='/usr/share/perl/*' \
@@ -13,11 +17,8 @@ RUN apt-get update -qq \
       -o Dpkg::Options::=--path-exclude='/usr/share/locale/*' \
       -o Dpkg::Options::=--path-exclude='/usr/share/man/*' \
       git \
- && rm -rf /var/lib/apt/lists/* /var/cache/apt/*
-
-COPY requirements.txt /opt/dna-ci/
-RUN pip install --quiet --no-cache-dir --disable-pip-version-check --root-user-action=ignore \
-      --require-hashes --only-binary=:all: -r /opt/dna-ci/requirements.txt
+ && rm -rf /var/lib/apt/lists/* /var/cache/apt/* \
+ && wait $!
 
 COPY entrypoint.py /opt/dna-ci/
 COPY dna_ci /opt/dna-ci/dna_ci
