@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from benchmarks import shapes
+from benchmarks import composite, shapes
 from benchmarks.timing import ROOT, Command, action, cli, library, side_by_side
 
 DNA = "dna-cli==0.80.0"
@@ -104,6 +104,11 @@ def other_shapes(scratch: Path, args: argparse.Namespace) -> None:
     show("Other shapes (ms, CLI / `entrypoint.py`)", ["Shape", *names, "`run_suite`"], rows)
 
 
+def cold_step(scratch: Path, args: argparse.Namespace) -> None:
+    folder = changed(shapes.plain(scratch / "repository", args.seed, 20, 5, 10))
+    show("A cold composite step", *composite.table(folder, scratch, min(args.rounds, 5)))
+
+
 def script(title: str, name: str) -> object:
     def part(*_: object) -> None:
         print(f"\n### {title}\n", flush=True)
@@ -117,6 +122,7 @@ PARTS = {
     "scale": scale,
     "review": review,
     "shapes": other_shapes,
+    "composite": cold_step,
     "live": script("Live calls", "live"),
     "dataset": script("A large dataset", "dataset"),
     "ledger": script("The ledger", "ledger"),

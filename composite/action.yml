@@ -94,6 +94,21 @@ outputs:
 runs:
   using: composite
   steps:
+    - id: restore
+      if: >-
+        inputs.cache == '' && inputs.no_cache != 'true' && inputs.offline != 'true'
+        && github.event_name != 'pull_request_target'
+        && github.event_name != 'workflow_run'
+        && (inputs.command == '' || startsWith(inputs.command, 'check') || startsWith(inputs.command, 'eval') || startsWith(inputs.command, 'experiment') || startsWith(inputs.command, 'judge'))
+        && (!github.event.pull_request.head.repo.full_name || github.event.pull_request.head.repo.full_name == github.repository)
+      uses: actions/cache/restore@v5
+      continue-on-error: true
+      with:
+        path: ${{ runner.temp }}/dna-ci-replies
+        key: dna-ci-replies-${{ github.job }}-${{ strategy.job-index }}-${{ github.run_id }}
+        restore-keys: |
+          dna-ci-replies-${{ github.job }}-${{ strategy.job-index }}-
+          dna-ci-replies-
     - id: run
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/run.sh"
@@ -132,3 +147,17 @@ runs:
         INPUT_NO_CACHE: ${{ inputs.no_cache }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_CA_BUNDLE: ${{ inputs.ca_bundle }}
+    - id: save
+      if: >-
+        always() && steps.restore.outcome != 'skipped' && steps.run.outputs.save_as != ''
+        && github.event_name != 'pull_request_target'
+        && github.event_name != 'workflow_run'
+        && !contains(inputs.target, 'python:') && !contains(inputs.target, 'command:')
+        && !contains(inputs.base_target, 'python:') && !contains(inputs.base_target, 'command:')
+        && !contains(inputs.check, 'python:') && !contains(inputs.check, 'command:')
+        && !contains(inputs.command, 'python:') && !contains(inputs.command, 'command:')
+      uses: actions/cache/save@v5
+      continue-on-error: true
+      with:
+        path: ${{ runner.temp }}/dna-ci-replies
+        key: dna-ci-replies-${{ github.job }}-${{ strategy.job-index }}-${{ steps.run.outputs.save_as }}

@@ -18,23 +18,25 @@ stop() {
   exit 3
 }
 
-# Every Python here runs with -I, or a venv.py or pip.py in the checkout would be run instead.
+# Every Python here runs with -I, so that no module of the checkout is imported. The search runs
+# elsewhere, since a version manager would let a file of the checkout choose the program.
 find_python() {
+  cd "$RUNNER_TEMP" || return
   for name in python3 python python3.13 python3.12 python3.11; do
-    if "$name" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-      echo "$name"
-      return
-    fi
+    "$name" -I -c 'import sys; assert sys.version_info >= (3, 11); sys.stdout.write(sys.executable)' 2>/dev/null && return
   done
   return 1
 }
 
 if ! cmp -s "$project/requirements.txt" "$venv/requirements.txt"; then
   host=$(find_python) || stop "Python 3.11 or newer is not on PATH. Add actions/setup-python before this step."
-  "$host" -I -m venv --clear "$venv" || stop "Python could not make a venv. On Debian and Ubuntu, install python3-venv."
-  "$python" -I -m pip install --quiet --disable-pip-version-check --require-hashes --only-binary=:all: \
-    -r "$project/requirements.txt" || stop "pip could not install the dependencies. Its message is above."
+  "$host" -I "$GITHUB_ACTION_PATH/install.py" "$venv" "$python" || case $? in
+    10) stop "Python could not make a venv. On Debian and Ubuntu, install python3-venv." ;;
+    *) stop "pip could not install the dependencies. Its message is above." ;;
+  esac
   cp "$project/requirements.txt" "$venv/"
 fi
 
+# action.yml restores this folder before the step, and saves it afterwards.
+export DNA_CI_KEPT_CACHE=$RUNNER_TEMP/dna-ci-replies
 exec "$python" -I "$project/entrypoint.py"

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from dna_ci.cli.options import OPTIONS, Option
+from dna_ci.run.kept_cache import PRIVILEGED_EVENTS
 
 ROOT = Path(__file__).parents[1]
 
@@ -34,11 +35,55 @@ COMPOSITE = """\
 runs:
   using: composite
   steps:
+    - id: restore
+      if: >-
+        {restore_if}
+      uses: actions/cache/restore@v5
+      continue-on-error: true
+      with:
+        path: {folder}
+        key: {key}${{{{ github.run_id }}}}
+        restore-keys: |
+          {key}
+          dna-ci-replies-
     - id: run
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/run.sh"
       env:
+{env}\
+    - id: save
+      if: >-
+        {save_if}
+      uses: actions/cache/save@v5
+      continue-on-error: true
+      with:
+        path: {folder}
+        key: {key}${{{{ steps.run.outputs.save_as }}}}
 """
+CACHE_FOLDER = "${{ runner.temp }}/dna-ci-replies"
+# Each leg of a matrix has replies of its own.
+CACHE_KEY = "dna-ci-replies-${{ github.job }}-${{ strategy.job-index }}-"
+UNPRIVILEGED = [f"github.event_name != '{event}'" for event in PRIVILEGED_EVENTS]
+# An archive can write anywhere when it is unpacked, so none is fetched where it is of no use:
+# for a command that replays nothing, or for a fork, which has no key to verify entries with.
+RESTORE_IF = [
+    "inputs.cache == '' && inputs.no_cache != 'true' && inputs.offline != 'true'",
+    *UNPRIVILEGED,
+    "(inputs.command == '' || startsWith(inputs.command, 'check')"
+    " || startsWith(inputs.command, 'eval') || startsWith(inputs.command, 'experiment')"
+    " || startsWith(inputs.command, 'judge'))",
+    "(!github.event.pull_request.head.repo.full_name"
+    " || github.event.pull_request.head.repo.full_name == github.repository)",
+]
+# Registered code could set the step's output itself, but it cannot change the inputs.
+SAVE_IF = [
+    "always() && steps.restore.outcome != 'skipped' && steps.run.outputs.save_as != ''",
+    *UNPRIVILEGED,
+    *(
+        f"!contains(inputs.{name}, 'python:') && !contains(inputs.{name}, 'command:')"
+        for name in ("target", "base_target", "check", "command")
+    ),
+]
 
 
 def describe(option: Option) -> str:
@@ -77,7 +122,11 @@ def composite_action() -> str:
     # A composite action's steps get no INPUT_* variables unless it sets them.
     env = "".join(f"        INPUT_{name.upper()}: ${{{{ inputs.{name} }}}}\n" for name in INPUTS)
     values = {name: f"${{{{ steps.run.outputs.{name} }}}}" for name in OUTPUTS}
-    return action("dna-ci without Docker", values, COMPOSITE + env)
+    restore_if, save_if = ("\n        && ".join(parts) for parts in (RESTORE_IF, SAVE_IF))
+    runs = COMPOSITE.format(
+        env=env, folder=CACHE_FOLDER, key=CACHE_KEY, restore_if=restore_if, save_if=save_if
+    )
+    return action("dna-ci without Docker", values, runs)
 
 
 def with_table(page: str, title: str, descriptions: dict[str, str]) -> str:

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from typing import Literal
 
-from dna_ci.cli import console, inputs
+from dna_ci.cli import console, inputs, options
 from dna_ci.cli.main import declaration, dispatch, find_command, guard, parser_for
 from dna_ci.commands.context import Host
 from dna_ci.comparison.report import Report
@@ -12,6 +12,7 @@ from dna_ci.errors import DnaCiError, Exit
 from dna_ci.forge.step import write_outputs
 from dna_ci.model.diagnostic import Note
 from dna_ci.report.json_report import to_json, verdict_of
+from dna_ci.run.kept_cache import KeptCache
 
 _NOTE_LEVELS: dict[Exit, Literal["invalid", "undecided"]] = {
     Exit.INVALID: "invalid",
@@ -31,10 +32,15 @@ class _Step:
         self._report = ""
         self._report_before: tuple[int, int] | None = None
         self._error: DnaCiError | None = None
+        self._kept = KeptCache.of(os.environ)
+        self._restored = self._kept.versions() if self._kept else set()
+        self._may_save = False
 
     def run(self, host: Host) -> int:
         try:
-            return dispatch(self._words(), host)
+            words = self._words()
+            self._guard_cache(words)
+            return dispatch(words, host)
         except DnaCiError as error:
             self._error = error
             raise
@@ -43,6 +49,7 @@ class _Step:
         outcome = verdict_of(code)
         for warning in write_outputs(os.environ, outcome):
             console.err(f"warning: {warning}")
+        self._offer_cache()
         path = self._report or _new_report_path()
         # A report that an earlier run or the change itself left there must not speak for this run.
         if _identity(path) == self._report_before:
@@ -63,6 +70,22 @@ class _Step:
             self._expect_report(parser.parse_intermixed_args(words).report or _new_report_path())
             words.insert(0, f"--report={self._report}")
         return [*command.split(), *words]
+
+    def _guard_cache(self, words: list[str]) -> None:
+        """Decides before any registered code runs, since that code could remove the mark."""
+        if self._kept and not {"-h", "--help"}.intersection(words):
+            command, rest = find_command(words)
+            self._kept.admit(options.settings(parser_for(command).parse_intermixed_args(rest)).live)
+            self._may_save = self._kept.may_be_saved
+
+    def _offer_cache(self) -> None:
+        """Gives action.yml a new name to save the cache under, or none if it is not to be saved."""
+        if self._kept:
+            name = ""
+            if self._may_save and self._kept.versions() - self._restored:
+                self._kept.trim()
+                name = os.urandom(8).hex()
+            write_outputs(os.environ, {"save_as": name})
 
     def _expect_report(self, path: str) -> None:
         self._report, self._report_before = path, _identity(path)
