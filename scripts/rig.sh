@@ -3,14 +3,15 @@
 #
 #   scripts/rig.sh [STEP...]     every step if none is named
 #
-#   lint      actionlint, zizmor and check-jsonschema on the actions and on every workflow
-#   install   a wheel and a git URL in new venvs, and the pre-commit hook
-#   image     podman builds the Dockerfile and runs it on another user's workspace
-#   act       `uses: ./` and `uses: ./composite` in a workflow
-#   comment   the comment is posted to Gitea, edited and photographed
-#   ledger    an override and a publish are verified by Gitea and pushed to it
-#   llama     the `llm` target and a judge call llama-server, with a small model from Hugging Face
-#   ollama    a larger model, of 1.8 GB, calls a tool and answers from its mocked result
+#   lint       actionlint, zizmor and check-jsonschema on the actions and on every workflow
+#   install    a wheel and a git URL in new venvs, and the pre-commit hook
+#   composite  the composite action installs with uv from a mirror, and through a proxy
+#   image      podman builds the Dockerfile and runs it on another user's workspace
+#   act        `uses: ./` and `uses: ./composite` in a workflow
+#   comment    the comment is posted to Gitea, edited and photographed
+#   ledger     an override and a publish are verified by Gitea and pushed to it
+#   llama      the `llm` target and a judge call llama-server, with a small model from Hugging Face
+#   ollama     a larger model, of 1.8 GB, calls a tool and answers from its mocked result
 #
 # It needs root on Debian, and micromamba for the programs that Debian does not package.
 #
@@ -19,11 +20,11 @@
 #   RIG_PYTHONS  the interpreters that `install` uses, instead of conda-forge's 3.11 and 3.13
 #   RIG_LLAMA    a folder whose bin/ already has llama-server
 #   RIG_OLLAMA   a folder whose bin/ already has ollama
-#   RIG_PORT     Gitea's port on 127.0.0.1; llama-server and Ollama take the next two
+#   RIG_PORT     Gitea's port on 127.0.0.1; the other servers take the next two
 set -euo pipefail
 shopt -s inherit_errexit nullglob
 
-STEPS=(lint install image act comment ledger llama ollama)
+STEPS=(lint install composite image act comment ledger llama ollama)
 
 PROJECT=$(cd "$(dirname "$0")/.." && pwd)
 RIG=${RIG:-${TMPDIR:-/tmp}/dna-ci-rig}

@@ -42,15 +42,21 @@ jobs:
 YAML
 }
 
-# run_act ACTION NAME JOB_IMAGE. act itself gets an empty network; its containers reach Gitea.
-run_act() {
-  write_workflow "$1" "$2" >"$2.yml"
+# start_act WORKFLOW JOB_IMAGE [EVENT]. act itself gets an empty network; its containers reach Gitea.
+start_act() {
   exits 0 unshare -n env -i -C shop PATH="$PATH" HOME="$WORK/home" ACT_DISABLE_VERSION_CHECK=1 \
-    DOCKER_HOST="unix://$RIG/podman.sock" act pull_request -W "$WORK/$2.yml" -e "$WORK/event.json" \
-    -P ubuntu-latest="$3" --action-offline-mode --pull=false --rebuild=false --rm --no-cache-server \
+    DOCKER_HOST="unix://$RIG/podman.sock" act "${3:-pull_request}" -W "$WORK/$1" -e "$WORK/event.json" \
+    -P ubuntu-latest="$2" --action-offline-mode --pull=false --rebuild=false --rm --no-cache-server \
+    --local-repository "actions/cache@v5=$SRC/scripts/rig/cache" --container-options "-v $WORK/caches:/caches" \
     --container-daemon-socket - --artifact-server-addr 127.0.0.1 --cache-server-addr 127.0.0.1 \
     -s GITHUB_TOKEN="$TOKEN" --env GITHUB_REPOSITORY=dev/shop \
     --env GITHUB_API_URL="$API" --env GITHUB_SERVER_URL="$SERVER"
+}
+
+# run_act ACTION NAME JOB_IMAGE
+run_act() {
+  write_workflow "$1" "$2" >"$2.yml"
+  start_act "$2.yml" "$3"
   cp "$OUT" "$2.log"
   has "check: failure regression 1 1"
   has "others: regression pass invalid"
@@ -59,6 +65,40 @@ run_act() {
   has "$2" "$2.md"
   has refund-window "$2.md"
   ok "uses: $1 sets its outputs, writes the summary and comments"
+}
+
+# live_job EVENT [TARGET]: a new job whose one case calls the model, and fails.
+live_job() {
+  cat >live.yml <<YAML
+on: [push, workflow_run]
+jobs:
+  live:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+      - uses: ./composite
+        continue-on-error: true
+        with:
+          command: eval run live --scope live
+          target: "${2:-}"
+        env:
+          OPENAI_BASE_URL: http://127.0.0.1:$((RIG_PORT + 1))
+          OPENAI_API_KEY: key-of-the-rig
+YAML
+  start_act live.yml act-dockeraction:latest "$1"
+  echo "$(grep -c POST model.log) $(find caches -type f | wc -l)"
+}
+
+cache_under_act() {
+  serve model.log python "$SRC/scripts/rig/model.py" $((RIG_PORT + 1))
+  jq -n '{name: "live", model: "openai:any", cases: [{name: "bye", input: "Hi", checks: [{type: "contains", value: "Bye"}]}]}' \
+    >shop/dna-ci.yaml
+  commit shop "Add a live case"
+  same "calls and caches under workflow_run" "$(live_job workflow_run)" "1 0"
+  same "calls and caches with code" "$(live_job push app=command:true)" "2 0"
+  same "calls and caches after a red job" "$(live_job push)" "3 1"
+  same "calls and caches after the next job" "$(live_job push)" "3 1"
+  ok "the replies reach the next job, unless the first registered code or was privileged"
 }
 
 step_act() {
@@ -75,11 +115,12 @@ step_act() {
   git -C shop remote add origin "$SERVER/dev/shop"
   open_pull_request shop
   pull_request_event shop dev/shop >event.json
-  mkdir home
+  mkdir home caches
 
   # With the last run's image gone, act builds the Dockerfile once.
   podman rmi --force --ignore act-dockeraction >/dev/null
   run_act ./ docker-action "$BASE_IMAGE"
   # The job's container needs Python and git, and the image that act has just built has both.
   run_act ./composite composite-action act-dockeraction:latest
+  cache_under_act
 }

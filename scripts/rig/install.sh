@@ -9,7 +9,7 @@ pythons() {
   done
 }
 
-# install_and_check PYTHON REQUIREMENT
+# install_and_check PYTHON URL: the commands run in `shop`, far from the sources.
 install_and_check() {
   "$1" -m venv --clear venv
   exits 0 venv/bin/pip install "$2"
@@ -18,14 +18,24 @@ install_and_check() {
   has refund-window report.html
   exits 0 env -C shop ../venv/bin/dna-ci check --base HEAD
   rm report.html
-  ok "$(venv/bin/python --version), from ${2%%[:/]*}"
+  exits 2 env -C shop ../venv/bin/dna-ci serve --port 0
+  has "dna-ci[serve]"
+
+  exits 0 venv/bin/pip install "dna-ci[serve] @ $2"
+  serve serve.log env -C shop ../venv/bin/dna-ci serve --port 0
+  wait_for grep http://127.0.0.1 serve.log
+  exits 0 curl -sfL "$(grep -m 1 http://127.0.0.1 serve.log)"
+  has "<title>"
+  stop_servers
+  SERVERS=()
+  ok "$(venv/bin/python --version) runs check and serve, from ${2%%:*} ${2##*/}"
 }
 
 step_install() {
   make_shop shop
   exits 0 python -m build --outdir wheel "$SRC"
   for python in $(pythons); do
-    install_and_check "$python" wheel/*.whl
+    install_and_check "$python" "file://$(realpath wheel/*.whl)"
     install_and_check "$python" "git+file://$SRC"
   done
 
