@@ -29,6 +29,25 @@ jobs:
           path: dist
           if-no-files-found: error
 
+  tag:
+    needs: build
+    runs-on: ubuntu-latest
+    timeout-minutes: 5
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0 # For the other tags.
+          persist-credentials: true
+      - name: Move the tag that workflows name, such as v1, unless a later release has it
+        run: |
+          major=${GITHUB_REF_NAME%%.*}
+          newest=$(git tag --list "$major.*" --sort=version:refname | grep -E '^v[0-9.]+$' | tail -n 1)
+          if [ "$newest" = "$GITHUB_REF_NAME" ]; then
+            git push --force origin "HEAD:refs/tags/$major"
+          fi
+
   # A job of its own, so that nothing which the build runs can ask for the publishing token.
   pypi:
     needs: build

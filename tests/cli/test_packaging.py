@@ -1,15 +1,18 @@
 """The files that deliver dna-ci. scripts/rig.sh runs them; these keep them in step."""
 
 import json
+import os
 import re
 import runpy
+import subprocess
 import tomllib
 
 import pytest
 import yaml
 
 from dna_ci.cli.main import parser_for
-from tests.support.project import ROOT
+from dna_ci.version import __version__
+from tests.support.project import ROOT, Project
 
 
 def read(path):
@@ -36,7 +39,7 @@ def test_every_option_of_check_is_a_documented_input_without_a_default(path):
 
 def test_the_composite_action_passes_each_input_and_output_and_never_into_its_script():
     action = load("composite/action.yml")
-    (step,) = action["runs"]["steps"]
+    (step,) = (step for step in action["runs"]["steps"] if "run" in step)
     assert step["env"] == {
         f"INPUT_{name.upper()}": f"${{{{ inputs.{name} }}}}" for name in action["inputs"]
     }
@@ -59,12 +62,40 @@ def test_every_dependency_is_pinned_by_hash_and_no_index_is_named():
     pins = [re.fullmatch(r"([\w-]+)==.*--hash=sha256:\w{64}", line) for line in lines[2:]]
     assert all(pins)
     assert wanted <= {pin[1] for pin in pins}, "run the command at the top of requirements.txt"
-    assert "://" not in read("requirements.txt")
+    assert "://" not in read("requirements.txt") + read("composite/uv.txt")
+    for extra in project["optional-dependencies"].get("serve", ()):
+        assert re.match(r"[\w-]+", extra)[0] not in {pin[1] for pin in pins}
 
 
 def test_a_release_publishes_an_image_that_needs_no_build_on_either_architecture():
     build = load(".github/workflows/release.yml")["jobs"]["image"]["steps"][-1]["with"]
     assert (build["push"], build["platforms"]) == (True, "linux/amd64,linux/arm64")
+
+
+def test_a_release_moves_its_major_tag_and_never_backwards(repo, tmp_path):
+    origin = Project(tmp_path / "origin").init()
+    repo.git("remote", "add", "origin", str(origin.path))
+    script = load(".github/workflows/release.yml")["jobs"]["tag"]["steps"][-1]["run"]
+
+    def release(tag):
+        commit = repo.write("version", tag).commit()
+        repo.git("tag", "-a", "-m", tag, tag)
+        repo.git("tag", "-f", "v1.99.0-rc1")
+        env = {**os.environ, "GITHUB_REF_NAME": tag}
+        subprocess.run(["bash", "-ec", script], cwd=repo.path, env=env, check=True)
+        return commit
+
+    for tag in ("v1.0.0", "v1.9.0", "v1.10.0"):
+        newest = release(tag)
+        assert origin.git("rev-parse", "v1") == newest
+    release("v1.9.1")
+    assert release("v2.0.0") == origin.git("rev-parse", "v2")
+    assert origin.git("rev-parse", "v1") == newest
+
+
+def test_the_changelog_and_the_docs_name_this_version():
+    assert re.search(r"(?m)^## (.*)", read("CHANGELOG.md"))[1] == __version__
+    assert f"OWNER/dna_ci@v{__version__.partition('.')[0]}\n" in read("README.md")
 
 
 def test_the_pre_commit_hook_runs_as_the_docs_configure_it(repo):
