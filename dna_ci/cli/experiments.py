@@ -3,10 +3,11 @@
 from argparse import Namespace
 
 from dna_ci.cli import console
-from dna_ci.cli.command import argument, command
+from dna_ci.cli.command import argument, command, flag
 from dna_ci.cli.options import LIVE, WHERE, number
 from dna_ci.commands.experiments import run_experiment, run_gate
 from dna_ci.commands.history import HistoryContext
+from dna_ci.commands.last_run import check_last
 from dna_ci.comparison.exit_code import exit_code
 from dna_ci.comparison.metrics import why_unanswered
 from dna_ci.comparison.report import Report
@@ -16,23 +17,28 @@ from dna_ci.report.experiments import render_run, render_verdict
 from dna_ci.report.json_report import to_json
 from dna_ci.report.scores import scores_json
 
-_NAME = argument("experiment", "NAME", "The experiment.")
+NAME = argument("experiment", "NAME", "The experiment.")
 _SHARED = (*WHERE, "default_branch", "json", *LIVE)
 _GATE_KEYS = ("format", "verdict", "exit_code", "head", "trusted", "gates", "usage", "notes")
-_REPEAT = "How many answers to draw for each item. Default: the experiment's `repeat`."
-
-
-@command(
-    HistoryContext, _NAME, argument("--repeat", "N", _REPEAT, type=number(int, 1, 100)), *_SHARED
+REPEAT = argument(
+    "--repeat",
+    "N",
+    "How many answers to draw for each item. Default: the experiment's `repeat`.",
+    type=number(int, 1, 100),
 )
+MODEL = argument("--model", "M", "Try another model in the agent's place. The judges stay.")
+
+
+@command(HistoryContext, NAME, REPEAT, MODEL, *_SHARED)
 def experiment_run(args: Namespace, context: HistoryContext) -> int:
     """Shows a missed gate and does not fail on it, which is the job of `eval gate`."""
-    done, runner = run_experiment(context, args.experiment, args.repeat), context.runner
+    done, kept = run_experiment(context, args.experiment, args.repeat, args.model)
+    runner = context.runner
     # With one definition in view, saying whose it is would only confuse.
     gates = tuple(gate._replace(defined_by="trusted") for gate in done.gates)
     notes = (*(() if args.dry_run else done.dataset.notes), *runner.notes)
     report = redacted(Report(gates=gates, usage=runner.usage).noted(*notes), context.redactor)
-    data = redacted(scores_json(done, replies=True), context.redactor)
+    data = redacted({**scores_json(done, replies=True), "run": kept and kept.id}, context.redactor)
     console.warn(done.dataset.diagnostics)
     if args.json:
         console.out_json({**data, "usage": encode(report.usage), "notes": encode(report.notes)})
@@ -48,14 +54,25 @@ def experiment_run(args: Namespace, context: HistoryContext) -> int:
     return Exit.PASS
 
 
-@command(HistoryContext, _NAME, *_SHARED)
+@command(
+    HistoryContext,
+    NAME,
+    flag("--last", "Hold the gate to the last run's scores, and call nothing."),
+    argument("--run", "RUN", "Like --last, for an earlier run."),
+    *_SHARED,
+)
 def eval_gate(args: Namespace, context: HistoryContext) -> int:
-    runs, runner = run_gate(context, args.experiment), context.runner
-    gates, commits = tuple(gate for run in runs for gate in run.gates), context.commits
+    runner, commits, read = context.runner, context.commits, {}
+    if args.last or args.run:
+        gates, kept = check_last(context, args.experiment, args.run)
+        read = {"runs": [run.id for run in kept]}
+    else:
+        runs = run_gate(context, args.experiment)
+        gates = tuple(gate for run in runs for gate in run.gates)
+        console.warn(dict.fromkeys(found for run in runs for found in run.dataset.diagnostics))
     report = Report(commits.head, trusted=commits.trusted, gates=gates, usage=runner.usage)
     report = redacted(report.noted(*runner.notes), context.redactor)
-    console.warn(dict.fromkeys(found for run in runs for found in run.dataset.diagnostics))
     code, whole = exit_code(report), to_json(report)
-    data = {**{key: whole[key] for key in _GATE_KEYS}, "passed": code == Exit.PASS}
+    data = {**{key: whole[key] for key in _GATE_KEYS}, "passed": code == Exit.PASS, **read}
     console.show(args, lambda: data, lambda: render_verdict(report, colour=console.colour()))
     return code

@@ -35,6 +35,11 @@ COMMANDS = {
     "eval pin": ("evals", "Pin a saved run as its suite's baseline."),
     "eval gate": ("experiments", "Pass or fail an experiment against its gate."),
     "experiment run": ("experiments", "Run an experiment and show its scores."),
+    "experiment create": ("experiment_setup", "Add an experiment: agent, dataset and evaluators."),
+    "experiment list": ("experiment_setup", "List the experiments, or the runs of one."),
+    "experiment estimate": ("experiment_setup", "Show the calls and the cost to expect of a run."),
+    "experiment compare": ("experiment_setup", "Compare two runs or models, item by item."),
+    "experiment set-gate": ("experiment_setup", "Save an experiment's gate."),
     "judge agreement": ("judges", "Measure an experiment's evaluators against people's labels."),
     "dataset create": ("dataset", "Start a dataset for an agent."),
     "dataset list": ("dataset", "List the datasets."),
@@ -108,7 +113,8 @@ def find_command(words: Sequence[str]) -> tuple[str, list[str]]:
 
 
 def declaration(command: str) -> CliCommand:
-    declared: CliCommand = load(__package__, f"{COMMANDS[command][0]}.{command.replace(' ', '_')}")
+    function = command.replace(" ", "_").replace("-", "_")
+    declared: CliCommand = load(__package__, f"{COMMANDS[command][0]}.{function}")
     return declared
 
 
@@ -153,7 +159,7 @@ def dispatch(words: list[str], host: Host) -> int:
 
 
 def _overview(prefix: str) -> str:
-    rows = [f"  {name:17}{text}" for name, (_, text) in COMMANDS.items() if name.startswith(prefix)]
+    rows = [f"  {name:21}{text}" for name, (_, text) in COMMANDS.items() if name.startswith(prefix)]
     usage = "usage: dna-ci COMMAND [OPTIONS] | dna-ci COMMAND --help | dna-ci --version"
     return "\n".join([usage, "", *rows])
 

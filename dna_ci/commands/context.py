@@ -6,6 +6,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
+from dna_ci.files.tree import Tree
 from dna_ci.files.workspace import Workspace, open_workspace
 from dna_ci.model.case import PromptSource
 from dna_ci.model.diagnostic import Note
@@ -58,10 +59,17 @@ class Context:
     def head(self) -> Project:
         return Project(self.workspace.tree, self._sources)
 
+    def project_of(self, tree: Tree) -> Project:
+        return Project(tree, self._sources)
+
     @property
     def scopes(self) -> list[Scope]:
         """Those that `--scope` names, or all."""
         return self.head.select(self.settings.scopes)
+
+    def scopes_at(self, path: str | None) -> list[Scope]:
+        """The one with this path, since two may share a name. For None, all of `scopes`."""
+        return [scope for scope in self.scopes if path in (None, scope.path)]
 
     @cached_property
     def _sources(self) -> list[Source]:

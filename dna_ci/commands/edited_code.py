@@ -51,7 +51,7 @@ def _edited(
     """Each of these checks whose code differs in the other commit, with a file that does."""
     if other is None:
         return
-    trees, folders = (context.head.tree, other.tree), _import_folders(context)
+    trees, folders = (context.head.tree, other.tree), import_folders(context)
     for name, address in context.settings.live.check_code.items():
         if name not in names:
             continue
@@ -63,7 +63,7 @@ def _edited(
             context.runner.note(Note("info", said, "name its script or module in --check"))
 
 
-def _import_folders(context: HistoryContext) -> list[str]:
+def import_folders(context: HistoryContext) -> list[str]:
     """The working folder, then where else Python may find the repository's modules."""
     cwd, root = os.path.realpath(context.host.cwd), context.workspace.root
     listed = context.host.env.get("PYTHONPATH", "").split(os.pathsep)

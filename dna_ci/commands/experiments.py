@@ -1,24 +1,46 @@
 """`experiment run` and `eval gate`, and the gates that publishing runs."""
 
 from collections.abc import Sequence
+from functools import partial
 
+from dna_ci.commands.context import Context
 from dna_ci.commands.edited_code import unmerged_code
 from dna_ci.commands.history import HistoryContext
+from dna_ci.commands.keeping import keeping
 from dna_ci.comparison.baselines import Pair
+from dna_ci.comparison.kept import KeptRun
 from dna_ci.comparison.outcome import Mode, Outcome
+from dna_ci.comparison.own_model import on_model
 from dna_ci.comparison.pairing import Comparison, gates_of, record_name
 from dna_ci.comparison.settle import settle
-from dna_ci.errors import Invalid
+from dna_ci.errors import BadField, Invalid
 from dna_ci.model.diagnostic import Broken, Note, did_you_mean
 from dna_ci.model.suite import Suite
 from dna_ci.sources.project import Scope, several
 
 
-def run_experiment(context: HistoryContext, name: str, repeat: int | None) -> Outcome:
-    """Runs an experiment as the working tree defines it."""
-    scope, suite = find_experiment(context.scopes, name)
+def run_experiment(
+    context: HistoryContext,
+    name: str,
+    repeat: int | None,
+    model: str | None = None,
+    scope_path: str | None = None,
+) -> tuple[Outcome, KeptRun | None]:
+    """Runs an experiment as the working tree defines it, and keeps the run."""
+    scope, suite = find_experiment(context.scopes_at(scope_path), name)
+    alone = [Comparison.alone(scope, varied(context, suite, repeat, model))]
+    run = partial(run_all, context, alone, Mode("scores"))
+    [outcome], kept = keeping(context, "experiment run", alone, run)
+    return outcome, next(iter(kept), None)
+
+
+def varied(context: Context, suite: Suite, repeat: int | None, model: str | None) -> Suite:
+    """An experiment with another number of samples, or on another model."""
     suite = suite._replace(repeat=repeat or suite.repeat)
-    return run_all(context, [Comparison.alone(scope, suite)], Mode("scores"))[0]
+    if model and not (suite.target.type == "llm" and context.runner.can_replay(suite.target)):
+        message = f"{suite.name!r} has no model to replace: its target is {suite.target.type}"
+        raise BadField("model", message, "name a model only for an llm target")
+    return suite.mapped(partial(on_model, model=model)) if model else suite
 
 
 def find_experiment(scopes: Sequence[Scope], name: str) -> tuple[Scope, Suite]:
@@ -31,16 +53,22 @@ def find_experiment(scopes: Sequence[Scope], name: str) -> tuple[Scope, Suite]:
     return holders[0], holders[0].experiments[name]
 
 
-def run_gate(context: HistoryContext, name: str) -> list[Outcome]:
-    """Runs a gate in every scope that it reaches, whether or not the working tree still has it."""
-    holders = _holders(context.scopes, name)
-    scopes = (scope for scope in context.scopes if scope.runs_suites or context.settings.scopes)
+def run_gate(context: HistoryContext, name: str, scope_path: str | None = None) -> list[Outcome]:
+    """Runs a gate, and keeps the run."""
+    gated, mode = gates_named(context, name, scope_path), Mode("gate", leaks_can_be_old=False)
+    return keeping(context, "eval gate", gated, partial(run_all, context, gated, mode))[0]
+
+
+def gates_named(context: HistoryContext, name: str, scope_path: str | None) -> list[Comparison]:
+    """A gate in every scope that it reaches, whether or not the working tree still has it."""
+    chosen = context.scopes_at(scope_path)
+    holders = _holders(chosen, name)
+    scopes = (scope for scope in chosen if scope.runs_suites or context.settings.scopes)
     gates = (gates_of(each, context.sides, lambda s: s.name == name, name) for each in scopes)
     if found := [each for own in gates for each in own]:
         for message in unmerged_code(context, found):
             context.runner.note(Note("notice", message))
-        mode = Mode("gate", leaks_can_be_old=False)
-        return run_all(context, [_with_base(each, context) for each in found], mode)
+        return [_with_base(each, context) for each in found]
     if holders:
         hint = f"add `gate`, or see its scores with `dna-ci experiment run {name}`"
         raise Invalid(f"the experiment {name!r} has no gate", hint)

@@ -1,6 +1,6 @@
 """How `check` and `merge` end: with the ledger, and with an override if there is one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from dna_ci.commands.history import HistoryContext
 from dna_ci.comparison import shards
@@ -12,7 +12,7 @@ from dna_ci.model.diagnostic import Note, note_of
 from dna_ci.model.prompt import Prompt
 from dna_ci.release import runs
 from dna_ci.release.overrides import OverrideSearch
-from dna_ci.sources.project import Project, Scope
+from dna_ci.sources.project import Project, Scope, ScopeId
 
 _SHARD = "it is one shard, and `merge --record` adds the whole run"
 
@@ -79,11 +79,27 @@ def _recorded(report: Report, context: HistoryContext) -> Report:
         return report.noted(_not_recorded(obstacle))
     try:
         draft = runs.run_draft(report, context.ledger, context.actor, context.commits.scheduled)
+        if unlike := [*_unlike_commit(report, context)]:
+            draft = draft._replace(data={**draft.data, runs.UNLIKE: unlike})
         [entry] = context.ledger.append(draft)
     except DnaCiError as error:
         message = f"the run was not recorded: {error.message}"
         return report.noted(Note("undecided", message, error.hint))
     return report.noted(Note("info", f"Recorded as entry {entry.number} of the ledger."))
+
+
+def _unlike_commit(report: Report, context: HistoryContext) -> Iterator[str]:
+    """The experiments whose scores are not those of the commit's files as they are written."""
+    for done in (each for each in report.experiments if not each.tenant):
+        id = ScopeId(done.base_dir, done.scope)
+        projects = (context.head, context.at(context.commit))
+        scopes = (project.scopes.get(id) if project else None for project in projects)
+        suites = (scope.experiments.get(done.suite) if scope else None for scope in scopes)
+        now, committed = (suite.criteria if suite else None for suite in suites)
+        # An item that ran on its agent's new model, and not on the pinned one, has no values.
+        has_none = (item.for_record and not item.for_record.values for item in done.cases)
+        if now != committed or any(has_none):
+            yield runs.experiment_key(id, done.suite)
 
 
 def _not_recorded(why: str) -> Note:

@@ -8,7 +8,7 @@ from dna_ci.model.case import Case, PromptRef, PromptSource, Subject, TargetSpec
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Prompt
-from dna_ci.model.settings import model_of
+from dna_ci.model.settings import DEPLOYED, agent_model, model_of, split_model
 
 
 class Unpinned(NamedTuple):
@@ -45,6 +45,19 @@ def is_off_its_pin(case: Case) -> bool:
 
 def unpinned(case: Case) -> Case:
     return case if isinstance(case.scope, Unpinned) else case.aimed(Unpinned(case.scope))
+
+
+def on_model(case: Case, model: str) -> Case:
+    """A case on a model that somebody wants to try. Its judges stay, so that scores compare."""
+    own = case.subject.settings
+    (provider, id), (tried, other) = model_of(own), split_model(agent_model(model))
+    if (provider, id) == (tried or provider, other):
+        return case
+    stale = (DEPLOYED,) if tried in (None, provider) else (DEPLOYED, "api", "provider")
+    rest = {key: value for key, value in own.items() if key not in stale}
+    subject = case.subject._replace(settings=Frozen(rest, model=f"{tried or provider}:{other}"))
+    pinned = Frozen({**case.target.settings, **case.own_model})
+    return case._replace(subject=subject, target=case.target._replace(settings=pinned))
 
 
 def on_new_model(pair: Pair, base: PromptSource) -> Pair:

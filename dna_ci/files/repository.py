@@ -42,6 +42,11 @@ class Repository:
         return Objects(self.scratch(self._common_folder))
 
     @cached_property
+    def own_folder(self) -> str:
+        """Git's folder for this checkout alone, which another worktree does not share."""
+        return os.path.join(self.root, self.git.text("rev-parse", "--git-dir"))
+
+    @cached_property
     def _common_folder(self) -> str:
         return os.path.join(self.root, self.git.text("rev-parse", "--git-common-dir"))
 

@@ -94,6 +94,10 @@ class Tree:
         self._found: dict[str, _Found] = {"": ("", "folder")}
         self._contents: dict[str, bytes] = {}
 
+    def over(self, layer: "Callable[[Files], Files]") -> "Tree":
+        """The same files, seen through another layer."""
+        return Tree(layer(self._files), self._from_lfs)
+
     def roots(self) -> list[str]:
         return self._files.roots()
 

@@ -17,8 +17,15 @@ from dna_ci.ledger.typed import typed
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.recorded import PASS_RATE, Recorded
 from dna_ci.model.sample import BROKEN
-from dna_ci.sources.project import Scope
+from dna_ci.sources.project import Scope, ScopeId
 from dna_ci.wording import count
+
+UNLIKE = "unlike_commit"  # In an entry's data, the experiments that did not run as committed.
+
+
+def experiment_key(scope: ScopeId, experiment: str) -> str:
+    """What an entry has an experiment's items under, if it has them."""
+    return _key(SuiteReport(scope.name, scope.folder, record_name(experiment), ()))
 
 
 def last_run(ledger: Ledger, scope: Scope, suite: str, but: str | None = None) -> Results | None:

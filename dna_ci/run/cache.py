@@ -31,7 +31,7 @@ _UNSIGNED = Note(
 class Cache:
     def __init__(self, folder: str | None, env: Mapping[str, str], notes: set[Note]) -> None:
         kept = None if folder else KeptCache.of(env)
-        chosen = kept.folder if kept else folder or _user_folder(env)
+        chosen = kept.folder if kept else folder or user_folder(env)
         self._folder = os.path.realpath(os.path.expanduser(chosen))
         self._notes = notes
         # None where entries are not signed. An empty secret signs nothing, and accepts nothing.
@@ -107,6 +107,6 @@ def _is_tracked(folder: str, env: Mapping[str, str]) -> bool:
     return bool(Git(root, env).run("ls-files", "--", f":(literal,icase){inside}"))
 
 
-def _user_folder(env: Mapping[str, str]) -> str:
+def user_folder(env: Mapping[str, str]) -> str:
     usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
     return os.path.join(env.get("XDG_CACHE_HOME") or env.get("LOCALAPPDATA") or usual, "dna-ci")

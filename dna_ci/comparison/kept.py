@@ -1,0 +1,176 @@
+"""A run of an experiment as it is kept: its summary, a row for each item, and each item whole."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from dna_ci.comparison import metrics
+from dna_ci.comparison.answers import Mask, Told, told
+from dna_ci.comparison.basis import Basis, Hashes
+from dna_ci.comparison.metrics import Sampled
+from dna_ci.comparison.report import Gate
+from dna_ci.model.case import OFFLINE_TARGETS, Case
+from dna_ci.model.diagnostic import Note
+from dna_ci.model.sample import Ending, Leak, Sample, Score, Status, Transcript, Usage
+from dna_ci.model.suite import Suite
+
+RECORDED = "ledger-"  # What the id of a run in the ledger starts with.
+Origin = Literal["experiment run", "eval gate", "check --record"]
+
+
+class Rated(NamedTuple):
+    """How all items did, those of one evaluator, or those with one tag."""
+
+    name: str
+    items: int
+    pass_rate: float | None
+    interval: tuple[float, float] | None = None
+    mean_score: float | None = None
+
+
+class KeptRun(NamedTuple):
+    id: str
+    time: str  # When it began, in UTC.
+    origin: Origin
+    model: str
+    commit: str | None = None
+    # A run says this from its start, so that one which is killed is not taken for whole.
+    unfinished: str | None = "it was cancelled, or is still running"
+    basis: Basis | None = None
+    dataset: str | None = None  # None where the items are a suite's own cases.
+    left_out: int = 0  # The approved items that `--case` left out.
+    repeat: int = 1
+    passed: int = 0  # These three count items.
+    failed: int = 0
+    errors: int = 0
+    overall: Rated = Rated("all", 0, None)
+    evaluators: tuple[Rated, ...] = ()
+    tags: tuple[Rated, ...] = ()
+    p95_latency: float | None = None
+    cost: float | None = None  # Of the answers, without the judges.
+    gates: tuple[Gate, ...] = ()  # As they were defined then.
+    base: str | None = None  # The commit that `regressions` was counted against.
+    # For a run of the team's own code, the hash of each file that `commit` does not vouch for.
+    code: tuple[tuple[str, str], ...] | None = None
+    usage: Usage = Usage()
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def is_recorded(self) -> bool:
+        return self.origin == "check --record"
+
+    @property
+    def items(self) -> int:
+        return self.passed + self.failed + self.errors
+
+
+class Graded(NamedTuple):
+    """What a gate reads of a sample."""
+
+    status: Status
+    scores: tuple[tuple[bool, float], ...] = ()
+    ending: Ending | None = "complete"  # None where there was no reply.
+    latency: float = 0.0
+    cost: float | None = None
+    leaks: tuple[Leak, ...] = ()
+    error: str | None = None
+    unanswered: bool = False
+    code_fault: str | None = None
+
+    @property
+    def sample(self) -> Sample:
+        reply = self.ending and Transcript.of("")._replace(ending=self.ending, latency=self.latency)
+        scores = tuple(Score("", passed, score) for passed, score in self.scores)
+        faults = self.error, self.unanswered, self.cost, self.code_fault, self.leaks
+        return Sample(self.status, scores, reply or None, *faults)
+
+
+class KeptItem(NamedTuple):
+    name: str
+    told: Told
+    marks: tuple[Graded, ...]
+    key: str = ""  # The hash of all that decides its scores, apart from its checks.
+    checks: tuple[str, ...] = ()  # The hash of each, in the order of a mark's scores.
+
+
+class ItemRow(NamedTuple):
+    """What lists, filters and comparisons need of an item."""
+
+    name: str
+    status: str
+    passed: int  # These two count samples.
+    total: int
+    score: float | None
+    tags: Sequence[str] = ()
+
+
+class Results(NamedTuple):
+    """A run's items. `merged` are those that only the default branch's definition has."""
+
+    rows: Sequence[ItemRow]
+    items: Sequence[KeptItem]
+    merged: Sequence[KeptItem] = ()
+
+
+def summed_up(run: KeptRun, suite: Suite, items: Sequence[Sampled]) -> KeptRun:
+    tagged = defaultdict[str, list[Sampled]](list)
+    for item in items:
+        for tag in item.case.tags:
+            tagged[tag].append(item)
+    statuses = Counter(map(metrics.status, items))
+    return run._replace(
+        unfinished=None,
+        repeat=suite.repeat,
+        passed=statuses["passed"],
+        failed=statuses["failed"],
+        errors=statuses["error"],
+        overall=rated("all", items),
+        evaluators=tuple(rated(label, items, label) for label in suite.labels),
+        tags=tuple(rated(tag, tagged[tag]) for tag in sorted(tagged)),
+        p95_latency=metrics.measure(items, "p95_latency").value,
+        cost=metrics.measure(items, "cost", None, suite.repeat).value,
+    )
+
+
+def rated(name: str, items: Sequence[Sampled], label: str | None = None) -> Rated:
+    rate, mean = (metrics.measure(items, metric, label) for metric in ("pass_rate", "mean_score"))
+    return Rated(name, rate.items, rate.value, rate.interval, mean.value)
+
+
+def row_of(item: Sampled) -> ItemRow:
+    passed = sum(sample.status == "passed" for sample in item.samples)
+    score = metrics.measure([item], "mean_score").value
+    case = item.case
+    return ItemRow(case.name, metrics.status(item), passed, len(item.samples), score, case.tags)
+
+
+def kept_items(items: Sequence[Sampled], mask_for: Callable[[Case], Mask]) -> Iterator[KeptItem]:
+    hashes = Hashes()
+    for case, samples in items:
+        is_prompt = case.target.type in OFFLINE_TARGETS  # Each reply would be the whole prompt.
+        shown = [each._replace(transcript=None) for each in samples] if is_prompt else samples
+        yield KeptItem(
+            case.name,
+            told(case, shown, mask_for(case)),
+            tuple(map(_mark, samples)),
+            hashes.reply(case),
+            hashes.checks(case),
+        )
+
+
+def words_of(item: KeptItem) -> str:
+    """What a search looks in."""
+    asked, expected, answers = item.told
+    texts = [item.name, asked, *expected]
+    for answer in answers:
+        texts += (answer.output, answer.error, *(turn.content for turn in answer.turns))
+        texts += (" ".join(call) for turn in answer.turns for call in turn.tool_calls)
+        texts += (check.reason for check in answer.checks if not check.passed)
+    return "\n".join(dict.fromkeys(filter(None, texts))).casefold()
+
+
+def _mark(sample: Sample) -> Graded:
+    reply, scores = sample.transcript, tuple((s.passed, s.score) for s in sample.scores)
+    ending, latency = (reply.ending, reply.latency) if reply else (None, 0.0)
+    faults = sample.error, sample.unanswered, sample.code_fault
+    return Graded(sample.status, scores, ending, latency, sample.cost, sample.leaks, *faults)
