@@ -86,14 +86,15 @@ def parse(data: bytes | None, number: int) -> Entry:
     """The entry stored under a number, checked against its own hash."""
     what = f"entry {number}"
     try:
-        found = typed_json.decode(Entry, decode(data, what))
-        sound = found.moment.tzinfo is not None and all(map(is_sha, found.attachments.values()))
+        entry = typed_json.decode(Entry, stored := decode(data, what))
+        hashes = (entry.hash, *entry.attachments.values())
+        sound = stored.get("format") == FORMAT and entry.moment.tzinfo and all(map(is_sha, hashes))
     except (Invalid, ValueError):
         sound = False
     if not sound:
         raise Damaged(f"{what} was altered: it is not an entry of format {FORMAT}")
-    entry = seal({name: part for name, part in found._asdict().items() if name != "hash"})
-    if encode(entry.as_json()) != data:
+    # Without its hash the line is what was hashed, which is much quicker than to encode it again.
+    if digest((data or b"").replace(f'"hash":"{entry.hash}",'.encode(), b"", 1)) != entry.hash:
         raise Damaged(f"{what} was altered: it does not match its hash")
     if entry.number != number:
         raise Damaged(f"{what} was removed or moved: entry {entry.number} stands in its place")

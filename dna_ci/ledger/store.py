@@ -4,7 +4,7 @@ import os
 import random
 import time
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from dna_ci import limits
@@ -36,10 +36,23 @@ class Ledger:
         self._branch = open_branch(repository)
         self._redactor = redactor
         self._files: dict[str, bytes | None] = {}
+        self._parse = cache(parse)  # After an append, only the new entries are parsed.
+        self._chain: tuple[str | None, list[Entry]] = None, []
 
     def entries(self) -> list[Entry]:
         """All of them, oldest first."""
-        return chain(self._branch.read(self._tip, HEAD, "entries")) if self._tip else []
+        if (tip := self._tip) and tip != self._chain[0]:
+            self._chain = tip, chain(self._branch.read(tip, HEAD, "entries"), self._parse)
+        return self._chain[1][:] if tip else []
+
+    @property
+    def is_remote(self) -> bool:
+        return isinstance(self._branch, RemoteBranch)
+
+    def refresh(self) -> None:
+        """Has the next read look at the branch again."""
+        vars(self).pop("_tip", None)
+        self._files.clear()
 
     def latest(self, key: str) -> Entry | None:
         """The newest entry with a key. It costs the same however long the ledger is."""
@@ -75,7 +88,7 @@ class Ledger:
         while refusals < _REFUSALS and time.monotonic() - began < _PATIENCE_SECONDS:
             start, before = time.monotonic(), vars(self).get("_tip")
             try:
-                self._forget()
+                self.refresh()
                 if landed := self._landed(tried):
                     return landed
                 refusals = 0 if self._tip != before else refusals
@@ -102,7 +115,7 @@ class Ledger:
             raise _TooLarge(message, "split the dataset or the suite")
         tried[entries[0].hash] = entries
         self._branch.advance(self._tip, files, layout.commit_message(entries))
-        self._forget()
+        self.refresh()
         return entries
 
     def _landed(self, tried: Mapping[str, list[Entry]]) -> list[Entry] | None:
@@ -116,7 +129,7 @@ class Ledger:
 
     def _give_up(self, tried: Mapping[str, list[Entry]], failure: Undecided | None) -> list[Entry]:
         assert failure
-        self._forget()
+        self.refresh()
         try:
             if landed := self._landed(tried):
                 return landed
@@ -133,7 +146,7 @@ class Ledger:
         if other := self._branch.in_the_way():
             message = f"{start}: git cannot have the branch {NAME} beside one named {other}"
             return Undecided(message, f"rename or delete the branch {other}")
-        if not isinstance(self._branch, RemoteBranch):
+        if not self.is_remote:
             return Undecided(message, "this user must be able to write to the clone's .git folder")
         hint = f"the job needs `contents: write`, and {NAME} must accept its pushes"
         return PushRefused(message, hint)
@@ -141,10 +154,6 @@ class Ledger:
     @cached_property
     def _tip(self) -> str | None:
         return self._branch.tip()
-
-    def _forget(self) -> None:
-        vars(self).pop("_tip", None)
-        self._files.clear()
 
     def _read(self, path: str, *soon: str) -> bytes | None:
         """A file. Those that are needed `soon` come in the same fetch."""

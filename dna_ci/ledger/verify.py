@@ -1,10 +1,10 @@
 """Whether the ledger's files are the ones that were written."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dna_ci.ledger import layout
-from dna_ci.ledger.entry import Damaged, Entry, digest, parse
+from dna_ci.ledger.entry import Damaged, Entry, digest, encode, parse
 from dna_ci.ledger.layout import HEAD, PAGE, Pointer
 
 
@@ -14,14 +14,17 @@ class Verification(NamedTuple):
     problems: tuple[str, ...]
 
 
-def chain(files: Mapping[str, bytes]) -> list[Entry]:
-    return list(_walk(files))
+Parse = Callable[[bytes, int], Entry]
+
+
+def chain(files: Mapping[str, bytes], parse: Parse) -> list[Entry]:
+    return list(_walk(files, parse))
 
 
 def verify(files: Mapping[str, bytes], witnessed: Sequence[Pointer]) -> Verification:
     entries: list[Entry] = []
     try:
-        entries += _walk(files)
+        entries += _walk(files, _parse_exactly)
     except Damaged as error:
         problems = [error.problem]
     else:
@@ -33,7 +36,13 @@ def verify(files: Mapping[str, bytes], witnessed: Sequence[Pointer]) -> Verifica
     return Verification(len(entries), entries[-1].hash if entries else None, tuple(problems))
 
 
-def _walk(files: Mapping[str, bytes]) -> Iterator[Entry]:
+def _parse_exactly(line: bytes, number: int) -> Entry:
+    if encode((entry := parse(line, number)).as_json()) != line:
+        raise Damaged(f"entry {number} was altered: it is not spelled as dna-ci writes one")
+    return entry
+
+
+def _walk(files: Mapping[str, bytes], parse: Parse) -> Iterator[Entry]:
     head, last = layout.parse_pointer(files.get(HEAD), HEAD), Pointer()
     for path in sorted(path for path in files if path.startswith("entries/")):
         for at, line in enumerate(files[path].splitlines(keepends=True)):

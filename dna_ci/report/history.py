@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from dna_ci.comparison.history import AgentState, Logged, Publication
-from dna_ci.report.plain import inert, table
+from dna_ci.report.plain import inert
 from dna_ci.report.sentences import gate_summary, labelled
 from dna_ci.report.text import clip, plain
 from dna_ci.wording import count, listed
 
 LOG_COLUMNS = ("#", "When", "Action", "Who", "Agent", "Commit", "What")
+_WIDEST = 40
 _EARLIER = 10
 _TENANTS = 50
 
@@ -25,7 +26,9 @@ def audit_log(log: Sequence[Logged]) -> str:
     """One line an entry, whatever the entry holds."""
     rows = [LOG_COLUMNS, *map(_log_row, log)]
     cells = [[clip(_one_line(cell), 500) for cell in row] for row in rows]
-    return "".join(f"{line.rstrip()}\n" for line in table(cells, widest=40))
+    # `table` would take longer over a long log than reading the ledger does.
+    widths = [min(max(map(len, column)), _WIDEST) for column in zip(*cells, strict=True)]
+    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells)
 
 
 def _log_row(e: Logged) -> tuple[str, ...]:
