@@ -95,23 +95,32 @@ def _matches(entry: Entry, args: Namespace) -> bool:
 )
 def dashboard(args: Namespace, context: HistoryContext) -> int:
     pages = static_site(context)
-    others = _other_files(Path(args.out), pages)
+    others, outdated = _other_files(Path(args.out), pages)
     # Among a team's own pages, this file would stop GitHub from building them.
     pages |= {} if others else {".nojekyll": ""}
     paths = [os.path.join(args.out, name) for name in pages]
     for path, text in zip(paths, pages.values(), strict=True):
         console.write_file(path, text)
+    for old in outdated:
+        old.unlink()
     console.show(args, lambda: {"files": paths}, lambda: f"Wrote {paths[0]}")
     return Exit.PASS
 
 
-def _other_files(folder: Path, pages: Collection[str]) -> list[Path]:
-    """What else is in the folder. Raises Invalid if a page would replace another's file."""
+def _other_files(folder: Path, pages: Collection[str]) -> tuple[set[Path], set[Path]]:
+    """Others' files in the folder, and our own pages of things that are gone.
+
+    Raises Invalid if a page would replace another's file.
+    """
     try:
         for path in (folder / name for name in pages):
             if path.is_file() and (found := path.read_bytes()) and not is_own(found):
                 hint = f"remove it, or give the dashboard its own folder, such as {folder}/quality"
                 raise Invalid(f"{path} is not a dashboard's page, so nothing was written", hint)
-        return [path for path in folder.glob("[!.]*") if path.name not in pages]
+        rest = {path for path in folder.glob("[!.]*") if path.name not in pages}
+        ours = {
+            p for p in rest if p.match("dna-ci-*.html") and p.is_file() and is_own(p.read_bytes())
+        }
+        return rest - ours, ours
     except OSError as error:
         raise cannot_write(str(folder), error) from error

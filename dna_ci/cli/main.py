@@ -52,6 +52,8 @@ COMMANDS = {
     "dataset review": ("dataset", "List the drafts that wait for a person."),
     "dataset approve": ("dataset", "Approve drafts."),
     "dataset reject": ("dataset", "Reject drafts."),
+    "agent list": ("agents", "List the agents, with their live and unpublished versions."),
+    "agent bar": ("agents", "Make a gated experiment an agent's quality bar."),
     "agent publish": ("publishing", "Publish an agent's version through its quality bar."),
     "agent evidence": ("publishing", "Show which version is live, and why."),
     "deploy": ("publishing", "Publish each changed agent through its quality bar."),

@@ -42,9 +42,9 @@ def agent_publish(args: Namespace, context: HistoryContext) -> int:
     reason = (args.reason or "").strip() or None
     if args.force != bool(reason):
         raise Invalid("--force and --reason go together", 'give both: --force --reason "why"')
-    return _show(
-        publishing.publish(context, args.agent, args.scope, args.version, reason), args, context
-    )
+    scope = context.head.one(args.scope, args.agent)
+    release = publishing.publish(context, scope, args.agent, args.version, reason)
+    return _show(release, args, context)
 
 
 @command(HistoryContext, flag("--enforce-gates", _ENFORCE), *WHERE, *_PUBLISHING)

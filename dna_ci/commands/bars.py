@@ -37,10 +37,10 @@ def working_version(context: HistoryContext, scope: Scope, agent: str) -> Versio
 
 def named(context: HistoryContext, scope: Scope, agent: str, own: Version) -> Version:
     """Gives the working tree's version the id that it has among those that were published."""
-    if not own.has_details:
+    if not (own.has_details and context.workspace.repository):
         return own
-    published = context.published[evidence.published_key(scope, agent)]
-    attempts = ((evidence.publication(entry).attempt, entry) for entry in published)
+    published = evidence.by_version(context.published[evidence.published_key(scope, agent)])
+    attempts = ((evidence.publication(entry).attempt, entry) for entry in published.values())
     id = own.id
     alike = {a.version: entry for a, entry in attempts if (a.outline or a.version) == id}
     return own.among([stored(context, scope, agent, entry) for entry in alike.values()])

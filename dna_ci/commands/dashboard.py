@@ -1,23 +1,27 @@
 """Gathers the dashboard from the working tree and the ledger. It runs nothing."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from dna_ci.commands.bars import working_version
+from dna_ci.commands.agents import describe, errors_of, list_agents
+from dna_ci.commands.audit import entries_of, entry_detail, log_of
 from dna_ci.commands.history import HistoryContext
 from dna_ci.comparison.gates import open_gate
-from dna_ci.comparison.history import AgentState, Gated, RunRecord
+from dna_ci.comparison.history import Gated, RunRecord
 from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import Gate
 from dna_ci.documents.typed_json import redacted
 from dna_ci.files.changes import edited
+from dna_ci.files.tree import within
 from dna_ci.ledger.entry import Entry
 from dna_ci.ledger.typed import logged, typed
-from dna_ci.model.dataset import Item
-from dna_ci.release import evidence
+from dna_ci.report.dashboard.agents import agent_page, agents_page
+from dna_ci.report.dashboard.audit import audit_page, entry_page
+from dna_ci.report.dashboard.chart import POINTS
 from dna_ci.report.dashboard.frame import Page
-from dna_ci.report.dashboard.pages import audit_page, overview_page, trends_page
+from dna_ci.report.dashboard.overview import overview_page
 from dna_ci.report.dashboard.site import site
+from dna_ci.report.dashboard.trends import trends_page
 from dna_ci.report.dashboard.values import (
     Board,
     DatasetState,
@@ -25,12 +29,15 @@ from dna_ci.report.dashboard.values import (
     GateState,
     Measured,
     RecordedRun,
-    Waiting,
+    Trends,
 )
-from dna_ci.sources.project import Scope, diagnose, require_read
+from dna_ci.sources.project import Scope, require_read
 from dna_ci.tables import load
 
 Measurements = Mapping[tuple[object, ...], Sequence[Measured]]
+
+_LATEST = 8
+_IDENTITY = ("path", "scope", "experiment", "metric", "evaluator", "tenant")
 
 
 # What the static site holds: functions of this package that each give the pages of an area.
@@ -46,38 +53,51 @@ def static_site(context: HistoryContext) -> dict[str, str]:
 
 
 def own_pages(context: HistoryContext) -> Iterator[Page]:
+    """Of the ledger's entries, those that are an agent's evidence get a page."""
     board = gather(context)
-    yield from (overview_page(board), trends_page(board), audit_page(board.log))
+    yield from (overview_page(board), audit_page(log_of(context)), trends_page(board.trends))
+    yield agents_page(board.agents)
+    for scope in context.scopes:
+        errors = errors_of([scope]) if board.errors else ()
+        for row in list_agents(context, [scope]):
+            yield agent_page(describe(context, scope, row, errors))
+            for each in filter(None, (row.state.live, row.state.refused)):
+                yield entry_page(entry_detail(context, each.logged.number))
 
 
 def uncommitted(context: HistoryContext, written: Collection[str]) -> list[str]:
     """The changed files that belong to a scope, or are among those that were `written`."""
     if not (repository := context.workspace.repository):
         return sorted(written)
-    scopes = context.scopes
-    is_ours = (p for p in edited(repository) if p in written or any(s.holds(p) for s in scopes))
-    return sorted(is_ours)
+    if not (changed := edited(repository)):
+        return []
+    places = {*written}
+    for scope in context.scopes:
+        places |= scope.draws_on() | {scope.path}
+    return sorted(path for path in changed if any(within(path, place) for place in places))
 
 
 def gather(context: HistoryContext) -> Board:
-    named, scopes = context.settings.scopes, [each for each in context.scopes if each.runs_suites]
-    every = context.ledger.entries() if context.workspace.repository else []
-    entries = [entry for entry in every if not named or entry.scope in (None, *named)]
-    runs = [_run(entry, named) for entry in entries if entry.action == "run"]
-    published = evidence.publishes(entries)
-    agents = [state for scope in scopes for state in _agents(context, scope, published)]
-    results = _results(entries, {id.folder for id in context.head.scopes})
-    require_read(scopes)
+    scopes, entries = [each for each in context.scopes if each.runs_suites], entries_of(context)
     board = Board(
         context.commit,
-        sum(found.severity == "error" for found in diagnose(scopes)),
-        tuple(agents),
-        tuple(state for scope in scopes for state in _experiments(scope, results)),
+        errors_of(scopes),
+        tuple(list_agents(context, scopes)),
         tuple(state for scope in scopes for state in _datasets(scope)),
-        tuple(runs),
-        tuple(map(logged, entries)),
+        trends_of(context),
+        tuple(map(logged, reversed(entries[-_LATEST:]))),
+        len(entries),
     )
     return redacted(board, context.redactor) if context.redactor else board
+
+
+def trends_of(context: HistoryContext) -> Trends:
+    scopes, entries = [each for each in context.scopes if each.runs_suites], entries_of(context)
+    runs = [entry for entry in entries if entry.action == "run"][-POINTS:]
+    results = _results(_charted(entries), {id.folder for id in context.head.scopes})
+    experiments = tuple(state for scope in scopes for state in _experiments(scope, results))
+    require_read(scopes)
+    return Trends(tuple(_run(entry, context.settings.scopes) for entry in runs), experiments)
 
 
 def _run(entry: Entry, named: Sequence[str]) -> RecordedRun:
@@ -86,16 +106,17 @@ def _run(entry: Entry, named: Sequence[str]) -> RecordedRun:
     return RecordedRun(logged(entry), run._replace(suites=suites))
 
 
-def _agents(
-    context: HistoryContext, scope: Scope, published: Mapping[str, list[Entry]]
-) -> Iterator[AgentState]:
-    """Lists the agents, also a deleted one that is still published."""
-    prefix = evidence.published_key(scope, "")
-    live = {key.removeprefix(prefix) for key in published if key.startswith(prefix)}
-    for agent in sorted({*scope.all_agents(), *live}):
-        entries = published.get(prefix + agent, [])
-        own = working_version(context, scope, agent)
-        yield evidence.state_of(scope, agent, entries, own)
+def _charted(entries: Sequence[Entry]) -> list[Entry]:
+    """The entries that hold one of a gate's newest results. Decoding all would take seconds."""
+    seen, found = Counter[str](), []
+    for entry in reversed(entries):
+        lists = (entry.data.get(key) for key in Gated._fields)
+        gates = (gate for each in lists if isinstance(each, list) for gate in each)
+        names = {str([*map(g.get, _IDENTITY)] if isinstance(g, dict) else g) for g in gates}
+        if any(seen[name] < POINTS for name in names):
+            seen.update(names)
+            found.append(entry)
+    return found[::-1]
 
 
 def _results(entries: Sequence[Entry], folders: Collection[str]) -> Measurements:
@@ -126,7 +147,7 @@ def _experiments(scope: Scope, results: Measurements) -> Iterator[ExperimentStat
         ]
         states = tuple(_state(gate, scope.folder, results) for gate in gates)
         yield ExperimentState(
-            scope.name, name, each.agent, each.dataset_name, each.quality_bar, states
+            scope.path, scope.name, name, each.agent, each.dataset_name, each.quality_bar, states
         )
 
 
@@ -138,16 +159,5 @@ def _state(gate: Gate, folder: str, results: Measurements) -> GateState:
 
 def _datasets(scope: Scope) -> Iterator[DatasetState]:
     for name, dataset in scope.datasets.items():
-        approved, rejected = (len(dataset.having(status)) for status in ("approved", "rejected"))
-        drafts = tuple(map(_waiting, dataset.having("draft")))
-        path = dataset.file or dataset.path
-        yield DatasetState(scope.name, name, path, approved, rejected, drafts)
-
-
-def _waiting(item: Item) -> Waiting:
-    asked = item.values.get("input", "")
-    turns = [asked] if isinstance(asked, str) else [turn.get("content") for turn in asked]
-    answers = item.values.get("expected", [])
-    expected = [answers] if isinstance(answers, str) else [*answers]
-    expected += item.values.get("expected_facts", ())
-    return Waiting(item.name, " / ".join(map(str, turns)), "; ".join(map(str, expected)))
+        sizes = (len(dataset.having(status)) for status in ("approved", "rejected", "draft"))
+        yield DatasetState(scope.path, scope.name, name, *sizes)

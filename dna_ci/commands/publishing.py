@@ -11,7 +11,7 @@ from dna_ci.commands.history import HistoryContext
 from dna_ci.comparison.history import AgentState, Attempt, Forced, bar_of, brief_gates
 from dna_ci.comparison.outcome import Mode, Outcome
 from dna_ci.comparison.pairing import Comparison, gates_of
-from dna_ci.comparison.report import Gate
+from dna_ci.comparison.report import Gate, SuiteReport
 from dna_ci.documents.typed_json import encode, redacted
 from dna_ci.errors import Exit, Invalid, Refused, Undecided
 from dna_ci.files.remote import server_url, slug_on
@@ -53,6 +53,7 @@ class Release(NamedTuple):
     notes: tuple[Note, ...] = ()
     stopped: str | None = None  # Why `--enforce-gates` let nothing through.
     skipped: tuple[Overtaken, ...] = ()
+    reports: tuple[SuiteReport, ...] = ()  # How each item of a single agent's bar did.
 
     @property
     def exit_code(self) -> Exit:
@@ -63,10 +64,9 @@ class Release(NamedTuple):
 
 
 def publish(
-    context: HistoryContext, agent: str, named: str | None, wanted: str | None, reason: str | None
+    context: HistoryContext, scope: Scope, agent: str, wanted: str | None, reason: str | None
 ) -> Release:
     """`wanted` names a version to roll back to. A `reason` asks to force it out."""
-    scope = context.head.one(named, agent)
     _prepare(context, [scope])
     # A rollback needs the agent too: deleting it would take its bar out of the way.
     if agent not in scope.all_agents():
@@ -87,7 +87,9 @@ def publish(
         context, bars.bars_of(context, candidate), bars.mode_for(context, [candidate])
     )
     decision, drafts = _decide(context, candidate, runs, forced)
-    return _written(context.ledger, Release((decision,), decision.attempt.gates), drafts)
+    reports = tuple(run.report for run in runs if run.report)
+    release = Release((decision,), decision.attempt.gates, reports=reports)
+    return _written(context.ledger, release, drafts)
 
 
 def deploy(context: HistoryContext, enforce_gates: bool) -> Release:
@@ -136,13 +138,13 @@ def evidence_of(
 ) -> tuple[AgentState, list[dict[str, Any]]]:
     """An agent's versions and, with `scores`, what its bar gave for the published one."""
     scope = context.head.one(named, agent)
-    log = context.ledger.entries()
-    entries = evidence.publishes(log)[evidence.published_key(scope, agent)]
+    attempts = evidence.attempts(context.ledger.entries())
+    entries = attempts[evidence.published_key(scope, agent)]
     if not entries and agent not in scope.all_agents():
         raise evidence.unknown_agent(scope, agent)
     runs = evidence.bar_runs(context.ledger, entries[-1]) if entries and scores else []
     own = bars.working_version(context, scope, agent)
-    return evidence.state_of(scope, agent, entries, own, log), runs
+    return evidence.state_of(scope, agent, attempts, own), runs
 
 
 def published_prompt(context: Context, named: str | None, ref: PromptRef) -> str:

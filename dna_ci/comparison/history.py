@@ -85,6 +85,12 @@ class AgentState(NamedTuple):
     def unpublished(self) -> str | None:
         return None if self.live and self.live.attempt.version == self.working else self.working
 
+    @property
+    def refused(self) -> Publication | None:
+        """The latest refusal of the version that waits."""
+        waiting = self.unpublished
+        return next((each for each in self.refusals if each.attempt.version == waiting), None)
+
 
 class SuiteScore(NamedTuple):
     scope: str
@@ -146,6 +152,30 @@ class BarScores(NamedTuple):
 
     repeat: int
     items: tuple[ItemScore, ...]
+
+
+class ItemCheck(NamedTuple):
+    evaluator: str
+    passed: bool
+    score: float
+    reason: str | None = None
+
+
+class ScoredItem(NamedTuple):
+    """An item of a publish's scores, as people read it. The last two fields are not stored."""
+
+    name: str
+    status: Status
+    passed: int
+    total: int = 0
+    error: str | None = None
+    checks: tuple[ItemCheck, ...] = ()
+    question: str | None = None
+    where: str = ""
+
+
+class BarItems(NamedTuple):
+    items: tuple[ScoredItem, ...]
 
 
 def lacks_answers(gate: Gate) -> bool:

@@ -1,7 +1,8 @@
 """What the ledger knows of an agent: which versions were published, and why."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from dna_ci.comparison.baselines import Results
@@ -42,12 +43,17 @@ def unknown_agent(scope: Scope, agent: str) -> Invalid:
 def earlier_version(ledger: Ledger, scope: Scope, agent: str, wanted: str) -> Entry:
     """The last publish of a version, by its id or the start of it."""
     entries = publishes(ledger.entries())[published_key(scope, agent)]
-    known = {publication(entry).attempt.version: entry for entry in entries}
+    known = by_version(entries)
     matches = [id for id in known if len(wanted) >= _SHORTEST_PREFIX and id.startswith(wanted)]
     if len(matches) != 1:
         hint = f"`dna-ci agent evidence {agent}` lists the versions"
         raise Invalid(f"{wanted!r} does not name one published version of {agent!r}", hint)
     return known[matches[0]]
+
+
+def by_version(published: Iterable[Entry]) -> dict[str, Entry]:
+    """The last publish of each version, which spares decoding all the others."""
+    return {str(entry.data.get("version")): entry for entry in published}
 
 
 def stored_version(ledger: Ledger, entry: Entry) -> Version:
@@ -67,20 +73,32 @@ def publication(entry: Entry) -> Publication:
     return Publication(logged(entry), typed(Attempt, entry))
 
 
+def attempts(entries: Iterable[Entry]) -> defaultdict[str, list[Entry]]:
+    """Publishes by `published_key` and refusals by `bar_key`, oldest first."""
+    found = defaultdict[str, list[Entry]](list)
+    for entry in entries:
+        if start := {"publish": "live ", "refusal": "bar "}.get(entry.action):
+            for key in (each for each in entry.keys if each.startswith(start)):
+                found[key].append(entry)
+    return found
+
+
 def state_of(
     scope: Scope,
     agent: str,
-    published: Sequence[Entry],
+    attempts: Mapping[str, Sequence[Entry]],
     own: Version | None,
-    log: Sequence[Entry] = (),
+    most: int | None = None,
 ) -> AgentState:
-    """`own` is the working tree's version. `log` has the refusals of it and of the live one."""
-    newest_first = tuple(map(publication, reversed(published)))
+    """`own` is the working tree's version. It reads the newest `most` publishes, and refusals."""
+    published = attempts.get(published_key(scope, agent), ())
+    newest_first = tuple(map(publication, islice(reversed(published), most)))
     newest, working = next(iter(newest_first), None), own.id if own else None
-    key, versions = bar_key(scope, agent), (working, newest and newest.attempt.version)
-    refused = (publication(e) for e in reversed(log) if e.action == "refusal" and key in e.keys)
-    refusals = tuple(each for each in refused if each.attempt.version in versions)
-    return AgentState(scope.name, agent, newest, working, newest_first[1:], refusals)
+    versions = working, newest and newest.attempt.version
+    refused = reversed(attempts.get(bar_key(scope, agent), ()))
+    refusals = islice((each for each in refused if each.data.get("version") in versions), most)
+    earlier = newest_first[1:]
+    return AgentState(scope.name, agent, newest, working, earlier, (*map(publication, refusals),))
 
 
 def item_results(ledger: Ledger, entry: Entry, experiment: str) -> Results | None:

@@ -13,6 +13,7 @@ from dna_ci.model.digests import digest
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Prompt, plain_prompt
 from dna_ci.model.scenario import with_context
+from dna_ci.review.conduct import Conduct
 from dna_ci.sources.project import Scope
 
 
@@ -67,6 +68,17 @@ class Version(NamedTuple):
     @property
     def has_details(self) -> bool:
         return any(context or tooling for _, context, tooling in self.details)
+
+    @property
+    def conducts(self) -> tuple[Conduct, ...]:
+        """What people read of it. One that was stored without its tools has their names."""
+
+        def conduct(tenant: str | None, own: Behaviour) -> Conduct:
+            tools = own.offered or json.dumps([{"name": name} for name in own.tools])
+            return Conduct(tenant, own.with_context or own.prompt, own.model, tools, own.tools_hash)
+
+        default = [conduct(None, self.default)] if self.default else []
+        return (*default, *(conduct(each.tenant, each.behaviour) for each in self.tenants))
 
     def among(self, published: Sequence["Version"]) -> "Version":
         """Gives it an id of its own if it differs from a published version in details alone."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from dna_ci.comparison.history import AgentState, Logged, Publication
-from dna_ci.report.plain import inert
+from dna_ci.comparison.history import AgentState, Attempt, Logged, Publication
+from dna_ci.report.plain import inert, table
 from dna_ci.report.sentences import gate_summary, labelled
 from dna_ci.report.text import clip, plain
 from dna_ci.wording import count, listed
@@ -20,6 +20,27 @@ def when(time: str) -> str:
 
 def subject(logged: Logged) -> str:
     return "/".join(filter(None, (logged.scope, logged.agent)))
+
+
+def kind(logged: Logged) -> str:
+    """An entry's action, which for a refusal also says what was refused."""
+    if logged.action != "refusal":
+        return logged.action
+    is_publish = logged.agent or logged.summary.startswith("deployed nothing")
+    return "refused publish" if is_publish else "refused override"
+
+
+def agent_list(states: Sequence[AgentState]) -> str:
+    rows = [("Agent", "Live", "Working tree")]
+    for state in states:
+        live = state.live.attempt if state.live else None
+        how = " by override" if live and live.override else ""
+        waiting = f"{state.unpublished} {'refused' if state.refused else 'unpublished'}"
+        working = waiting if state.unpublished else "the same" if state.working else "none"
+        rows.append(
+            (f"{state.scope}/{state.agent}", live.version + how if live else "none", working)
+        )
+    return "".join(f"{line.rstrip()}\n" for line in table([[*map(_one_line, r)] for r in rows]))
 
 
 def audit_log(log: Sequence[Logged]) -> str:
@@ -44,6 +65,11 @@ def facts(live: Publication) -> Iterator[tuple[str, str]]:
     edits = ", with uncommitted changes" if attempt.uncommitted else ""
     yield "Commit", (logged.commit or "none")[:12] + edits
     yield "Why", f"{attempt.summary} (entry {logged.number})"
+    yield from grounds(attempt)
+
+
+def grounds(attempt: Attempt) -> Iterator[tuple[str, str]]:
+    """What an attempt was decided on."""
     if forced := attempt.override:
         yield "Override", f"{forced.user} ({forced.role}): {forced.reason}"
     for trial in attempt.trials:

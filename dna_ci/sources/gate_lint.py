@@ -17,7 +17,7 @@ def lint_experiment(suite: Suite, *, timed: bool) -> Iterator[Diagnostic]:
     yield from conversations.lint_experiment(suite)
     yield from unmeasurable(suite, timed=timed, priced=suite.target.type == "llm")
     yield from (found for gate in suite.gates for found in _lint_gate(suite, gate))
-    yield from _lint_bar(suite)
+    yield from lint_bar(suite)
 
 
 def _is_own(check: Check) -> bool:
@@ -80,7 +80,7 @@ def _lint_gate(suite: Suite, gate: Condition) -> Iterator[Diagnostic]:
         yield fault("evaluator", message, hint, "unknown-evaluator")
 
 
-def _lint_bar(suite: Suite) -> Iterator[Diagnostic]:
+def lint_bar(suite: Suite) -> Iterator[Diagnostic]:
     place, ref = suite.common.place, suite.target.ref
     if suite.agent and not ref.path and ref.agent != suite.agent:
         message = f"the experiment is on {suite.agent!r}, but its target tests {ref.agent!r}"

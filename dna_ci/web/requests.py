@@ -28,8 +28,8 @@ def install(app: Flask, session: Session) -> None:
     def begin() -> None:
         CURRENT.set(session)
         g.closing, g.errors = ExitStack(), {}
-        if request.method == "POST" and request.blueprint != "jobs":
-            g.closing.enter_context(session.editing)
+        if request.blueprint != "jobs":
+            g.closing.enter_context(session.answering)
 
     app.teardown_request(lambda _: g.pop("closing", ExitStack()).close())
     app.register_error_handler(Exception, _failed)
@@ -38,7 +38,9 @@ def install(app: Flask, session: Session) -> None:
 def context(**live: Any) -> HistoryContext:
     """The request's view of the working tree, or another with these `LiveOptions` replaced."""
     found: HistoryContext | None = None if live else g.get("context")
-    found = found or g.closing.enter_context(CURRENT.get().open(**live))
+    session, only_reads = CURRENT.get(), request.method == "GET" and request.blueprint != "jobs"
+    opening = session.open_for_reading if only_reads else session.open
+    found = found or g.closing.enter_context(opening(**live))
     if not live:
         g.context = found
     return found

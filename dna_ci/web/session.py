@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from threading import Event, Lock, Thread
+from time import monotonic
 from typing import Any
 
 from dna_ci.commands.context import Host
@@ -12,6 +13,7 @@ from dna_ci.report.dashboard.frame import Notice
 
 _JOBS_KEPT = 20
 _SECONDS_TO_STOP = 5
+_SECONDS_OF_A_REMOTE_LEDGER = 30  # Asking the remote for each page would make every page slow.
 
 
 class Job:
@@ -37,10 +39,12 @@ class Session:
         self.settings, self.host = settings, host
         self.changed: frozenset[str] = frozenset()
         self.jobs: dict[int, Job] = {}
-        self.editing = Lock()  # Held by each request that may write.
+        self.answering = Lock()  # Held by each request, but for those about a job.
+        self._keeper = self.open()  # Its ledger is the one that pages read.
+        self._ledger_is_old_at = 0.0
         self._notices: list[Notice] = []
         self._lock = Lock()
-        # Runs share a budget's provider, the cache and the process's standard output.
+        # One job at a time, since a Python target takes over the process's standard output.
         self._working = Lock()
 
     def open(self, job: Job | None = None, /, **live: Any) -> HistoryContext:
@@ -49,6 +53,16 @@ class Session:
         return HistoryContext(
             settings, self.host._replace(progress=job.report if job else _unheard)
         )
+
+    def open_for_reading(self, **live: Any) -> HistoryContext:
+        """Lends it a ledger that has been parsed already. Call it while `answering`."""
+        context = self.open(**live)
+        if context.workspace.repository and self._keeper.workspace.repository:
+            context.ledger = ledger = self._keeper.ledger
+            if not ledger.is_remote or monotonic() >= self._ledger_is_old_at:
+                self._ledger_is_old_at = monotonic() + _SECONDS_OF_A_REMOTE_LEDGER
+                ledger.refresh()
+        return context
 
     def tell(self, notice: Notice, changed: Iterable[str]) -> None:
         with self._lock:
@@ -75,6 +89,7 @@ class Session:
             job.cancelled.set()
         for job in self.jobs.values():
             job.ended.wait(_SECONDS_TO_STOP)
+        self._keeper.__exit__()
 
     def _work(self, job: Job, work: Callable[[HistoryContext], object], live: Any) -> None:
         CURRENT.set(self)
@@ -86,6 +101,7 @@ class Session:
         except BaseException as error:
             job.error = error
         finally:
+            self._ledger_is_old_at = 0.0
             job.ended.set()
 
 

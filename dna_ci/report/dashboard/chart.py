@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dna_ci.comparison.history import Logged
 
-_POINTS = 90
+POINTS = 90
 _GAP = "answers missing"
 _LEFT, _RIGHT, _TOP, _BOTTOM = 68, 332, 10, 126
 _PLOT = {
@@ -52,7 +52,7 @@ def chart(
     title: str, points: Sequence[Point], show: Callable[[float], str], *, top: float | None = None
 ) -> Chart:
     """Places the points on an axis from 0 to `top`, or to the highest value."""
-    points = points[-_POINTS:]
+    points = points[-POINTS:]
     highest = top or max(max(p.value or 0, p.threshold or 0) for p in points) or 1
     step = (_RIGHT - _LEFT) / len(points)
 

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from markupsafe import Markup, escape
 
 from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.report import sentences
+from dna_ci.report.dashboard import gates
 from dna_ci.report.page import TEMPLATES, asset
 from dna_ci.report.plain import inert
 from dna_ci.report.text import clip
@@ -17,6 +19,7 @@ from dna_ci.report.text import clip
 # The navigation. Each area has a page `NAME.index`, and a module of that name in `web`.
 AREAS = {
     "overview": "Overview",
+    "agents": "Agents",
     "history": "History",
 }
 
@@ -134,6 +137,8 @@ _PAGES.filters = {
 }
 _PAGES.globals = {
     **TEMPLATES.globals,
+    "gates": gates,
+    "sentences": sentences,
     "link": _link,
     "form_state": _form_state,
     "serving": lambda: _FRAME.get().serving,

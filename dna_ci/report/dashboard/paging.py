@@ -1,9 +1,10 @@
 """A long list, one page at a time. The macro `pager` leads to the other pages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 class Paged(NamedTuple, Generic[T]):
@@ -12,6 +13,9 @@ class Paged(NamedTuple, Generic[T]):
     first: int
     pages: int
     total: int
+
+    def mapped(self, convert: Callable[[T], U]) -> "Paged[U]":
+        return Paged([*map(convert, self.rows)], self.number, self.first, self.pages, self.total)
 
 
 def paged(rows: Sequence[T], number: int = 1, size: int = 50) -> Paged[T]:

@@ -2,25 +2,27 @@
 
 from typing import NamedTuple
 
-from dna_ci.comparison.history import AgentState, Logged, RunRecord
-from dna_ci.comparison.report import Gate
-
-
-class Waiting(NamedTuple):
-    """A draft in a dataset's review queue."""
-
-    name: str
-    input: str
-    expected: str
+from dna_ci.comparison.history import (
+    AgentState,
+    Attempt,
+    Logged,
+    Publication,
+    RunRecord,
+    ScoredItem,
+)
+from dna_ci.comparison.report import Gate, SuiteReport
+from dna_ci.model.diagnostic import Diagnostic, Note
+from dna_ci.model.sample import Usage
+from dna_ci.review.conduct import Conduct, Difference
 
 
 class DatasetState(NamedTuple):
+    at: str  # The path of its scope.
     scope: str
     name: str
-    path: str
     approved: int
     rejected: int
-    drafts: tuple[Waiting, ...]
+    drafts: int
 
 
 class Measured(NamedTuple):
@@ -40,6 +42,7 @@ class GateState(NamedTuple):
 
 
 class ExperimentState(NamedTuple):
+    at: str
     scope: str
     name: str
     agent: str | None
@@ -53,11 +56,75 @@ class RecordedRun(NamedTuple):
     run: RunRecord
 
 
+class Trends(NamedTuple):
+    runs: tuple[RecordedRun, ...]  # The latest, oldest first.
+    experiments: tuple[ExperimentState, ...]
+
+
+class AgentRow(NamedTuple):
+    at: str  # The path of its scope.
+    state: AgentState
+    model: str | None  # In the working tree.
+
+
 class Board(NamedTuple):
     commit: str | None
-    errors: int  # In the documents. What they affect may be missing from the board.
-    agents: tuple[AgentState, ...]
-    experiments: tuple[ExperimentState, ...]
+    errors: tuple[Diagnostic, ...]  # What they affect may be missing from the board.
+    agents: tuple[AgentRow, ...]
     datasets: tuple[DatasetState, ...]
-    runs: tuple[RecordedRun, ...]  # These two are oldest first.
-    log: tuple[Logged, ...]
+    trends: Trends
+    latest: tuple[Logged, ...]  # Newest first.
+    entries: int
+
+
+class BarChoice(NamedTuple):
+    """An experiment on an agent. Only one with gates can be its bar."""
+
+    name: str
+    dataset: str
+    items: int
+    gates: tuple[Gate, ...]
+    is_bar: bool
+
+
+class Bars(NamedTuple):
+    choices: tuple[BarChoice, ...]
+    merged: str | None  # The bar that the default branch has.
+    is_merged: bool  # The default branch has the working tree's bar, or its lack of one.
+    seen: str  # The stamp of the choices' files.
+
+    @property
+    def own(self) -> BarChoice | None:
+        return next((each for each in self.choices if each.is_bar), None)
+
+
+class AgentDetail(NamedTuple):
+    row: AgentRow
+    version: str | None  # The one that is shown: the working tree's, or one to roll back to.
+    is_earlier: bool
+    conducts: tuple[Conduct, ...]
+    differences: tuple[Difference, ...]  # From the live version.
+    bars: Bars
+    errors: tuple[Diagnostic, ...]  # They stop a publish.
+    has_ledger: bool
+
+
+class Verdict(NamedTuple):
+    """What came of one attempt to publish."""
+
+    at: str
+    agent: str
+    attempt: Attempt
+    experiments: tuple[SuiteReport, ...]
+    notes: tuple[Note, ...]
+    usage: Usage
+
+
+class EntryDetail(NamedTuple):
+    logged: Logged
+    hash: str
+    reason: str | None  # Given by someone who forced, or asked to.
+    publication: Publication | None
+    run: RunRecord | None
+    gates: tuple[Gate, ...]
+    items: tuple[ScoredItem, ...]  # Of the bar, failures first.

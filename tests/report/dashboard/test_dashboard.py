@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support.ledger import allow, give_roles, worsen
@@ -27,7 +29,7 @@ def test_the_site_in_a_browser(site, open_page):
     page = open_page(site / "index.html")
     assert page.inner_text("h1") == "1 of 2 agents live"
     clerk, porter = page.locator("section.card").all_inner_texts()
-    assert "live by override" in clerk and HOSTILE in clerk and "1 earlier publish" in clerk
+    assert "live by override" in clerk and HOSTILE in clerk
     assert "never published" in porter and "unpublished" in porter
     assert [svg.get_attribute("aria-label") for svg in page.locator("svg").all()] == [
         "Pass rate of shop/all: from 100% to 50%",
@@ -35,7 +37,6 @@ def test_the_site_in_a_browser(site, open_page):
         "Tokens of a run: from 2,420 to 220",
         "quality: pass_rate: from 100% to 50%",
     ]
-    assert HOSTILE in page.locator("details", has_text="Review queue").inner_text()
     assert page.locator("main img, main script").count() == 0
     assert KEY[:8] not in page.content()
     page.set_viewport_size({"width": 375, "height": 700})
@@ -45,12 +46,40 @@ def test_the_site_in_a_browser(site, open_page):
     page.fill("input", "OVERRIDE admin")
     assert page.locator("tbody tr:visible").count() == 1
     assert page.title() == "Audit log"
+    page.fill("input", "refused publish")
+    assert page.is_visible("text=No entry matches")
     dark = open_page(site / "index.html", "dark")
     assert dark.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(15, 19, 24)"
 
 
+def test_the_site_has_the_served_pages_with_no_action_and_no_dead_link(site, open_page):
+    page = open_page(site / "index.html")
+    page.click("text=shop/clerk")
+    assert "case by case" in page.inner_text("pre.prompt")
+    page.click("text=Read the evidence")
+    assert HOSTILE in page.inner_text("dl")
+    for file in site.glob("*.html"):
+        text = file.read_text(encoding="utf-8")
+        assert "<form" not in text and KEY[:8] not in text
+        links = set(re.findall(r'<a [^>]*href="([^"#][^"]*)"', text))
+        assert {link for link in links if not (site / link).is_file()} == set()
+
+
+def test_a_refused_version_stands_on_the_first_page_and_is_found_in_the_log(shop, open_page):
+    assert worsen(shop).run("agent", "publish", "clerk").code == 23
+    assert shop.run("dashboard", "site").code == 0
+    page = open_page(shop.path / "site/index.html")
+    assert "pass_rate is 50% and must be at least 100%" in page.inner_text("section.card")
+    assert "1 refused version" in page.inner_text(".banner.bad")
+    page.click("text=Search all 1 entry")
+    page.fill("input", "refused publish")
+    assert page.locator("tbody tr:visible").count() == 1
+
+
 def test_with_no_ledger_it_shows_the_documents(folder):
-    assert folder.shop().run("dashboard", "out").code == 0
+    folder.shop().add("Tool", "refund", description="Pays back.")
+    folder.add("Agent", "porter", instruction="Carry.", tools=["refund"])
+    assert folder.run("dashboard", "out").code == 0
     assert "never published" in folder.read("out/index.html")
     assert "--record" in folder.read("out/index.html")
 

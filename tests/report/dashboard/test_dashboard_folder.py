@@ -33,3 +33,13 @@ def test_its_own_pages_are_replaced(repo, page):
 def test_it_does_not_switch_jekyll_off_for_a_site_that_is_there(repo):
     assert repo.shop().write("docs/guide.md", "# Guide").run("dashboard", "docs").code == 0
     assert [name for name in os.listdir(repo.path / "docs") if ".html" not in name] == ["guide.md"]
+
+
+def test_the_page_of_an_agent_that_is_gone_is_removed_and_no_other_file(repo):
+    repo.shop().add("Agent", "porter", instruction="Carry.").run("dashboard", "site")
+    repo.write("site/dna-ci-notes.html", "Carry.").remove(".dna/shop/agents/porter.yaml")
+    assert repo.run("dashboard", "site").code == 0
+    holding = [
+        page.name for page in (repo.path / "site").iterdir() if b"Carry." in page.read_bytes()
+    ]
+    assert holding == ["dna-ci-notes.html"]

@@ -1,0 +1,269 @@
+"""The Agents area in a browser: versions, the bar, publishing, forcing and rolling back."""
+
+from threading import Event
+
+import pytest
+
+from tests.support.ledger import actions, add_origin, allow, entries, give_roles, worsen
+from tests.support.model import KEY, Raw
+from tests.support.serving import fits
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+CLERK = "agents/show?scope=.dna/shop&name=clerk"
+BAR = ".dna/shop/experiments/quality.yaml"
+HOSTILE = '</textarea><img src=x onerror="document.title=1"><script>document.title=1</script>'
+SUITE_FILE = """\
+name: support  # Also the agent.
+prompt: support.md
+model: openai:small
+dataset:
+  items: [{name: window, input: window, expected_facts: [30 days]}]
+checks: [{type: reference_match}]
+# Agreed with the shop.
+gate: {metric: pass_rate, threshold: 1}
+"""
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name).first.click()
+
+
+def headline(page, text):
+    expect(page.locator("h1")).to_contain_text(text)
+
+
+def live_prompt(project, agent="clerk"):
+    return project.run("prompt", agent, "--live").out
+
+
+def test_publish_miss_and_roll_back(shop, serve, visit):
+    page = visit(serve(shop), width=390)
+    follow(page, "shop/clerk")
+    expect(page.locator("pre.prompt")).to_contain_text("Refunds are accepted for 30 days.")
+    press(page, "Publish")
+    headline(page, "clerk is live")
+    first = live_prompt(shop)
+
+    worsen(shop)
+    follow(page, "Back to clerk")
+    expect(page.locator(".diff del")).to_have_text("for 30 days")
+    expect(page.locator(".diff ins")).to_have_text("case by case")
+    fits(page)
+    press(page, "Publish")
+    headline(page, "clerk missed its quality bar")
+    expect(page.locator("h2", has_text="did not pass")).to_have_text("1 of 2 items did not pass")
+    expect(page.locator(".reading .reply")).to_contain_text("case by case")
+    fits(page)
+    assert (actions(shop), live_prompt(shop)) == (["publish", "refusal"], first)
+
+    follow(page, "Overview")
+    expect(page.locator(".banner")).to_contain_text("1 refused version")
+    expect(page.locator("section.card")).to_contain_text("pass_rate is 50% and must be at least")
+    follow(page, "Read the verdict")
+    expect(page.locator(".reading").first).to_contain_text("failed window")
+    fits(page)
+
+    shop.git("checkout", ".")
+    shop.replace(".dna/shop/agents/clerk.yaml", "polite", "kind").run("agent", "publish", "clerk")
+    follow(page, "Agents")
+    follow(page, "shop/clerk")
+    follow(page, "Review and roll back")
+    expect(page.locator(".diff ins")).to_have_text("polite")
+    press(page, "Roll back")
+    headline(page, "clerk is live again")
+    assert (live_prompt(shop), entries(shop)[-1].data["rollback"]) == (first, True)
+
+
+def test_forcing_needs_a_reason_and_the_permission(shop, hub, serve, visit):
+    give_roles(hub, admin="admin", dev="write")
+    allow(shop, roles=["admin"]).commit()
+    hub.login = "dev"
+    page = visit(serve(worsen(shop), env=hub.env), CLERK)
+
+    def force(reason):
+        page.get_by_label("Reason").fill(reason)
+        press(page, "Force")
+
+    page.get_by_text("Publish whatever the bar says").click()
+    force("  ")
+    expect(page.locator(".field .error")).to_have_text("Give a reason for the audit log.")
+    expect(page.get_by_label("Reason")).to_be_focused()
+    assert actions(shop) == []
+    force("In a hurry")
+    headline(page, "was not forced out")
+    expect(page.locator(".banner")).to_contain_text("dev (write) does not have agent:publish:force")
+    assert actions(shop) == ["refusal"]
+
+    hub.login = "admin"
+    follow(page, "Back to clerk")
+    page.get_by_text("Publish whatever the bar says").click()
+    force(HOSTILE)
+    headline(page, "clerk was forced out")
+    assert actions(shop) == ["refusal", "override", "publish"]
+    assert (entries(shop)[1].actor, entries(shop)[1].data["reason"]) == ("admin", HOSTILE)
+    follow(page, "Back to clerk")
+    follow(page, "Read the evidence")
+    expect(page.locator("dl")).to_contain_text(f"admin (admin): {HOSTILE}")
+    assert page.locator("main img, main script").count() == 0
+
+
+def test_with_no_token_nobody_may_force(shop, serve):
+    site, version = (
+        serve(shop),
+        shop.run("agent", "list", "--json").json["agents"][0]["unpublished"],
+    )
+    path = CLERK.replace("show", "publish")
+    page = site.finish(site.post(path, form="force", reason="Why not", version=version)).text
+    assert "there is no token" in page and "GITHUB_TOKEN" in page
+    assert actions(shop) == ["refusal"]
+
+
+def test_a_model_that_is_down_publishes_nothing_and_says_why(shop, model, serve, visit):
+    model.script = lambda call: Raw(401, f"no such key: {KEY}")
+    page = visit(serve(shop), CLERK)
+    press(page, "Publish")
+    headline(page, "its quality bar was undecided")
+    expect(page.locator(".message")).to_contain_text("OPENAI_API_KEY")
+    assert KEY not in page.content()
+    assert actions(shop) == ["refusal"]
+
+
+def test_a_version_that_nobody_saw_is_not_published(shop, model, serve, visit):
+    page = visit(serve(shop), CLERK)
+    shop.replace(".dna/shop/agents/clerk.yaml", "polite", "rude")
+    press(page, "Publish")
+    expect(page.get_by_role("alert")).to_contain_text("changed meanwhile, so nothing was published")
+    assert (actions(shop), model.calls) == ([], [])
+    follow(page, "Go back")
+    expect(page.locator("pre.prompt")).to_contain_text("rude")
+
+
+def test_a_publish_shows_its_progress_and_can_be_cancelled(shop, model, serve, visit):
+    release = Event()
+    model.script = lambda call: release.wait() and call.system
+    try:
+        page = visit(serve(shop), CLERK)
+        press(page, "Publish")
+        expect(page.get_by_role("status")).to_contain_text("0 of 2 done")
+        press(page, "Cancel")
+        expect(page.locator(".message")).to_have_text("Cancelled: Publishing clerk.")
+    finally:
+        release.set()
+    headline(page, "clerk")
+    assert actions(shop) == []
+
+
+def test_the_bar_moves_to_another_gated_experiment(shop, serve, visit):
+    shop.add("Agent", "porter", instruction="Carry.")
+    text = shop.read(BAR).replace("  quality_bar: true\n", "")
+    strict = "# Ours.\n" + text.replace("name: quality", "name: strict")
+    shop.write(BAR.replace("quality", "strict"), strict)
+    shop.write(
+        BAR.replace("quality", "other"), text.replace("quality", "other").replace("clerk", "porter")
+    )
+    shop.write(
+        BAR.replace("quality", "loose"), text.replace("quality", "loose").partition("  gate")[0]
+    )
+    shop.commit()
+    page = visit(serve(shop), CLERK)
+    assert [each.get_attribute("value") for each in page.get_by_role("radio").all()] == ["strict"]
+    expect(page.locator("main")).to_contain_text("these cannot be the bar: loose.")
+
+    shop.write(BAR, "# Edited meanwhile.\n" + shop.read(BAR))
+    press(page, "Set as the quality bar")
+    expect(page.get_by_role("alert")).to_contain_text(f"{BAR} changed meanwhile")
+    assert shop.read(BAR.replace("quality", "strict")) == strict
+
+    press(page, "Set as the quality bar")
+    expect(page.locator("main")).to_contain_text("The default branch's bar, quality, applies")
+    expect(page.get_by_label("Uncommitted changes")).to_contain_text("2 changed files are not")
+    assert shop.read(BAR) == "# Edited meanwhile.\n" + text
+    assert shop.read(BAR.replace("quality", "strict")) == strict + "  quality_bar: true\n"
+    shop.commit()
+    page.reload()
+    expect(page.locator(".heading", has_text="strict")).to_have_text("strict merged")
+
+    page.once("dialog", lambda asked: asked.accept())
+    press(page, "Remove the bar")
+    expect(page.locator("main")).to_contain_text("This agent has no quality bar")
+    assert shop.read(BAR.replace("quality", "strict")) == strict
+
+
+def test_a_suite_file_gets_a_bar_and_is_published(repo, model, serve, visit):
+    repo.write("dna-ci.yaml", SUITE_FILE).write("support.md", "Refunds take 30 days.\n").commit()
+    page = visit(serve(repo), "agents/", scheme="dark")
+    follow(page, "support/support")
+    page.once("dialog", lambda asked: asked.dismiss())
+    press(page, "Publish")
+    press(page, "Set as the quality bar")
+    expect(page.locator("main")).to_contain_text("not merged yet")
+    assert (repo.read("dna-ci.yaml"), actions(repo)) == (SUITE_FILE + "quality_bar: true\n", [])
+    press(page, "Publish")
+    headline(page, "support is live")
+    assert entries(repo)[0].data["bar"] == "passed"
+
+    repo.replace("dna-ci.yaml", "openai:small", "openai:large").write("support.md", "No.\n")
+    follow(page, "Back to support")
+    expect(page.locator("h3")).to_have_text(["Model", "Prompt"])
+    expect(page.get_by_label("Uncommitted changes")).to_contain_text("support.md")
+
+
+def test_the_agent_of_a_namesake_scope_is_the_one_that_is_published(shop, serve):
+    shop.shop("other/.dna/shop").commit()
+    rows = shop.run("agent", "list", "--json").json["agents"]
+    site, [row] = serve(shop), [each for each in rows if each["path"] == "other/.dna/shop"]
+    site.finish(
+        site.post(f"agents/publish?scope={row['path']}&name=clerk", version=row["unpublished"])
+    )
+    assert "live other/.dna/shop clerk" in entries(shop)[0].keys
+
+
+def test_a_publish_to_a_remote_ledger_shows_at_once(shop, serve):
+    origin, site = add_origin(shop), serve(shop)
+    assert "never published" in site.get(CLERK).text
+    version = shop.run("agent", "list", "--json").json["agents"][0]["unpublished"]
+    site.finish(site.post(CLERK.replace("show", "publish"), version=version))
+    assert "Read the evidence" in site.get(CLERK).text
+    assert "dna-ci/ledger" in origin.git("branch")
+
+
+def test_tools_and_tenants_are_shown_and_compared(shop, serve, visit):
+    shop.add("Tool", "refund", description="Pays back.", input_schema={"type": "object"})
+    shop.add("Agent", "clerk", instruction="Be polite.", skills=["refunds"], tools=["refund"])
+    shop.add("Agent", "clerk", ".dna/tenants/alpine/scopes/shop", instruction="Yodel.").commit()
+    assert shop.run("agent", "publish", "clerk").code == 0
+    shop.replace(".dna/shop/tools/refund.yaml", "Pays back.", "Pays twice.")
+    shop.replace(".dna/tenants/alpine/scopes/shop/agents/clerk.yaml", "Yodel", "Whisper")
+    page = visit(serve(shop), CLERK)
+    expect(page.locator("h3")).to_have_text(["Tools", "Prompt for the tenant alpine"])
+    expect(page.locator(".diff ins")).to_have_text(["twice", "Whisper"])
+    expect(page.locator(".tool").first).to_contain_text("refund Pays twice.")
+
+
+def test_errors_and_a_folder_outside_git_take_the_place_of_the_button(shop, folder, serve):
+    shop.add("EvalCase", "odd", checks=[{"type": "nonsense"}])
+    for project, said in ((shop, "eval-cases/odd.yaml"), (folder.shop(), "needs a git repository")):
+        page = serve(project).get(CLERK).text
+        assert said in page and ">Publish</button>" not in page
+
+
+@pytest.mark.parametrize(
+    ("path", "status"),
+    [
+        (CLERK + "s", 404),
+        (CLERK.replace("shop", "gone"), 404),
+        (CLERK + "&version=abcdef", 422),
+        ("agents/show", 400),
+        ("agents/publish", 405),
+        ("agents/?page=x&q=%ff", 200),
+        ("jobs/7", 404),
+    ],
+)
+def test_a_wrong_address_gets_a_page_with_the_navigation(shop, serve, path, status):
+    answer = serve(shop).get(path)
+    assert (answer.status_code, 'aria-label="Areas"' in answer.text) == (status, True)
