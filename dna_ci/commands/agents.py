@@ -83,8 +83,7 @@ def bars_of(context: HistoryContext, scope: Scope, agent: str) -> Bars:
     seen = stamp(scope.project.tree, *(suite.common.place.path for suite in suites))
     choices = tuple(_choice(scope, suite) for suite in suites)
     trusted = context.sides.merged(scope) if context.workspace.repository else None
-    # An untouched file spares reading every item of the default branch too.
-    if own and trusted and stamp(trusted.project.tree, own.common.place.path) in seen.split("."):
+    if own and trusted and _is_untouched(own, scope, trusted):
         return Bars(choices, own.name, True, seen)
     merged = (
         next((each for each in _on(trusted, agent) if each.quality_bar), None) if trusted else None
@@ -115,6 +114,12 @@ def set_bar(
                 file.edited(removed=[key]) if suite.quality_bar else file.edited({key: True})
             )
         return save(now.workspace, texts)
+
+
+def _is_untouched(bar: Suite, scope: Scope, trusted: Scope) -> bool:
+    """Equal files spare reading every item of the default branch too."""
+    paths = bar.common.place.path, *((bar.dataset.path, bar.dataset.file) if bar.dataset else ())
+    return stamp(scope.project.tree, *paths) == stamp(trusted.project.tree, *paths)
 
 
 def _keys(scope: Scope, file: YamlFile, name: str) -> tuple[str | int, ...]:

@@ -8,7 +8,7 @@ from dna_ci.commands.history import HistoryContext
 from dna_ci.documents.typed_json import redacted
 from dna_ci.errors import Invalid
 from dna_ci.report.dashboard.agents import agent_page, agents_page, verdict_page
-from dna_ci.report.dashboard.values import Verdict
+from dna_ci.report.dashboard.values import PublishResult
 from dna_ci.web.jobs import start_job
 from dna_ci.web.requests import (
     NotFound,
@@ -59,7 +59,7 @@ def publish() -> Response:
     at, name = scope_at(request.args["scope"]), request.args["name"]
     earlier, seen = request.args.get("version"), typed("version")
 
-    def work(now: HistoryContext) -> Verdict:
+    def work(now: HistoryContext) -> PublishResult:
         scope = now.head.scopes.get(at.id)
         own = scope and bars.working_version(now, scope, name)
         if not scope or not (earlier or (own and own.id == seen)):
@@ -67,7 +67,9 @@ def publish() -> Response:
             raise Invalid(message, "look at the version that they hold now, and publish that")
         release = publishing.publish(now, scope, name, earlier, reason)
         notes, [decision] = (*now.runner.notes, *release.notes), release.decisions
-        found = Verdict(at.path, name, decision.attempt, release.reports, notes, now.runner.usage)
+        found = PublishResult(
+            at.path, name, decision.attempt, release.reports, notes, now.runner.usage
+        )
         return redacted(found, now.redactor) if now.redactor else found
 
     with attempt():
@@ -79,5 +81,5 @@ def publish() -> Response:
     return show_agent()
 
 
-def _verdict(verdict: Verdict) -> Response:
+def _verdict(verdict: PublishResult) -> Response:
     return show(verdict_page(verdict, page_number()))

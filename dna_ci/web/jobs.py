@@ -37,6 +37,7 @@ def watch(number: int) -> ResponseReturnValue:
     if not job.ended.wait(_SECONDS_TO_ANSWER):
         at, values = address("jobs.watch", number=number), {"number": number, **_state(job)}
         return show(Page(at, job.title, "dashboard/job.html", values, "job.js"))
+    job.was_seen = True
     if isinstance(job.error, KeyboardInterrupt):
         tell(f"Cancelled: {job.title}.", tone="warn")
         return redirect(job.back, 303)

@@ -103,8 +103,11 @@ def show(page: Page, status: int = 200) -> Response:
     waiting: list[str] = []
     with suppress(DnaCiError):  # This may be the page that tells why the tree cannot be read.
         waiting = uncommitted(context(), session.changed)
-    notices = session.take_notices()
-    frame = Frame(_link, session.host.redactor, True, request.args, notices, waiting, refused)
+    watched = (request.view_args or {}).get("number") if request.blueprint == "jobs" else None
+    others = ((n, job) for n, job in session.jobs.items() if n != watched and not job.was_seen)
+    jobs = [(number, job.title, job.ended.is_set()) for number, job in others]
+    notices, redactor = session.take_notices(), session.host.redactor
+    frame = Frame(_link, redactor, True, request.args, notices, waiting, refused, jobs)
     html = render(page, frame).encode(errors="backslashreplace")
     return Response(html, 422 if refused and status == 200 else status, mimetype="text/html")
 

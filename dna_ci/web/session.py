@@ -23,6 +23,7 @@ class Job:
         self.title, self.back, self.done = title, back, done
         self.progress: tuple[int, int, int] | None = None  # Samples done, of all; calls.
         self.has_started = False
+        self.was_seen = False  # Somebody has opened its result.
         self.result: Any = None
         self.error: BaseException | None = None
         self.cancelled, self.ended = Event(), Event()

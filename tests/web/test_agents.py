@@ -150,11 +150,13 @@ def test_a_publish_shows_its_progress_and_can_be_cancelled(shop, model, serve, v
         page = visit(serve(shop), CLERK)
         press(page, "Publish")
         expect(page.get_by_role("status")).to_contain_text("0 of 2 done")
+        follow(page, "History")
+        follow(page, "Watch or cancel it")
         press(page, "Cancel")
         expect(page.locator(".message")).to_have_text("Cancelled: Publishing clerk.")
     finally:
         release.set()
-    headline(page, "clerk")
+    expect(page.get_by_label("Jobs")).to_have_count(0)
     assert actions(shop) == []
 
 

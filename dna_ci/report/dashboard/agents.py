@@ -9,7 +9,7 @@ from dna_ci.model.sample import BROKEN
 from dna_ci.report import sentences
 from dna_ci.report.dashboard.frame import Page, address
 from dna_ci.report.dashboard.paging import paged
-from dna_ci.report.dashboard.values import AgentDetail, AgentRow, Verdict
+from dna_ci.report.dashboard.values import AgentDetail, AgentRow, PublishResult
 from dna_ci.report.reading import Readout, Side, of_sides
 from dna_ci.wording import spending
 
@@ -36,7 +36,7 @@ def agent_page(detail: AgentDetail) -> Page:
     return Page(at, state.agent, "dashboard/agent.html", values)
 
 
-def verdict_page(verdict: Verdict, number: int = 1) -> Page:
+def verdict_page(verdict: PublishResult, number: int = 1) -> Page:
     attempt = verdict.attempt
     out = (
         "was forced out" if attempt.override else "is live again" if attempt.rollback else "is live"

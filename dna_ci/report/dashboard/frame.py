@@ -80,6 +80,7 @@ class Frame(NamedTuple):
     notices: Sequence[Notice] = ()
     uncommitted: Sequence[str] = ()
     refused: Form | None = None
+    jobs: Sequence[tuple[int, str, bool]] = ()  # Each one's number and title, and whether it ended.
 
 
 _FRAME = ContextVar[Frame]("frame")

@@ -109,7 +109,7 @@ class AgentDetail(NamedTuple):
     has_ledger: bool
 
 
-class Verdict(NamedTuple):
+class PublishResult(NamedTuple):
     """What came of one attempt to publish."""
 
     at: str
