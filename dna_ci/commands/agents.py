@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dna_ci.commands import bars
 from dna_ci.commands.audit import entries_of
 from dna_ci.commands.editing import turn
+from dna_ci.commands.experiment_edits import keys_of
 from dna_ci.commands.history import HistoryContext
 from dna_ci.comparison.gates import open_gate
 from dna_ci.comparison.pairing import Comparison
@@ -20,7 +21,6 @@ from dna_ci.report.dashboard.values import AgentDetail, AgentRow, BarChoice, Bar
 from dna_ci.review.conduct import differences
 from dna_ci.sources.gate_lint import lint_bar
 from dna_ci.sources.project import Scope, diagnose, require_read
-from dna_ci.sources.suite_file.scope import SuiteScope
 
 _EARLIER = 50  # The publishes and refusals of an agent that are read.
 
@@ -109,7 +109,7 @@ def set_bar(
         for suite in (each for each in suites.values() if each.quality_bar != (each.name == name)):
             path = suite.common.place.path
             file = YamlFile(path, texts.get(path) or now.head.tree.read(path).decode())
-            key = (*_keys(scope, file, suite.name), "quality_bar")
+            key = (*keys_of(scope, file, suite.name), "quality_bar")
             texts[path] = (
                 file.edited(removed=[key]) if suite.quality_bar else file.edited({key: True})
             )
@@ -120,12 +120,6 @@ def _is_untouched(bar: Suite, scope: Scope, trusted: Scope) -> bool:
     """Equal files spare reading every item of the default branch too."""
     paths = bar.common.place.path, *((bar.dataset.path, bar.dataset.file) if bar.dataset else ())
     return stamp(scope.project.tree, *paths) == stamp(trusted.project.tree, *paths)
-
-
-def _keys(scope: Scope, file: YamlFile, name: str) -> tuple[str | int, ...]:
-    if isinstance(scope, SuiteScope):
-        return (scope.written.position,)
-    return file.position("Experiment", name), "spec"
 
 
 def _require_fit(scope: Scope, agent: str, name: str, suites: dict[str, Suite]) -> None:

@@ -119,11 +119,7 @@ def set_keys(
     with turn(context) as now:
         scope, suite = find_experiment(now.scopes_at(scope_path), name)
         file = _file(scope, path := suite.common.place.path)
-        at: Keys = (
-            (scope.written.position,)
-            if isinstance(scope, SuiteScope)
-            else (file.position("Experiment", name), "spec")
-        )
+        at = keys_of(scope, file, name)
         held = file.value(at)
         gone = [(*at, key) for key, value in values.items() if value is None and key in held]
         kept = {(*at, key): value for key, value in values.items() if value is not None}
@@ -135,6 +131,13 @@ def set_keys(
         for error in (each for each in _errors(after, name) if each.message not in old):
             raise Invalid(error.message, error.hint)
         return save(now.workspace, texts, seen)
+
+
+def keys_of(scope: Scope, file: YamlFile, name: str) -> Keys:
+    """Where an experiment's own keys stand in its file."""
+    if isinstance(scope, SuiteScope):
+        return (scope.written.position,)
+    return file.position("Experiment", name), "spec"
 
 
 def _errors(scope: Scope, name: str) -> Sequence[Diagnostic]:

@@ -4,6 +4,7 @@ import errno
 import logging
 import secrets
 import socket
+from threading import Thread
 from typing import Any
 
 from flask import Flask
@@ -40,6 +41,7 @@ class Server:
 
     def run(self) -> None:
         try:
+            Thread(target=self._session.warm_up, daemon=True).start()
             self._server.run()
         finally:
             self._server.task_dispatcher.shutdown()

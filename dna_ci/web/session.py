@@ -1,13 +1,16 @@
 """What lasts from one request to the next. The working tree is not among it."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from contextvars import ContextVar
 from threading import Event, Lock, Thread
 from time import monotonic
 from typing import Any
 
+from dna_ci.commands.audit import entries_of
 from dna_ci.commands.context import Host
 from dna_ci.commands.history import HistoryContext
+from dna_ci.errors import DnaCiError
 from dna_ci.model.settings import Settings
 from dna_ci.report.dashboard.frame import Notice
 
@@ -65,6 +68,11 @@ class Session:
                 ledger.refresh()
         return context
 
+    def warm_up(self) -> None:
+        """Reads the ledger while the person opens a browser. A page will tell of any error."""
+        with self.answering, suppress(DnaCiError), self.open_for_reading() as context:
+            entries_of(context)
+
     def tell(self, notice: Notice, changed: Iterable[str]) -> None:
         with self._lock:
             self._notices.append(notice)
@@ -90,7 +98,8 @@ class Session:
             job.cancelled.set()
         for job in self.jobs.values():
             job.ended.wait(_SECONDS_TO_STOP)
-        self._keeper.__exit__()
+        if self.answering.acquire(timeout=_SECONDS_TO_STOP):
+            self._keeper.__exit__()
 
     def _work(self, job: Job, work: Callable[[HistoryContext], object], live: Any) -> None:
         CURRENT.set(self)
