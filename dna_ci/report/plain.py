@@ -34,14 +34,18 @@ def format_diagnostic(found: Diagnostic) -> str:
     return inert(f"{first}\n  hint: {found.hint}" if found.hint else first)
 
 
-def table(rows: Iterable[Sequence[str]], *, numbers: bool = False) -> list[str]:
+def table(
+    rows: Iterable[Sequence[str]], *, numbers: bool = False, widest: int | None = None
+) -> list[str]:
     """Rows of inert cells as lines of padded columns.
 
-    `numbers` aligns all columns but the first to the right.
+    `numbers` aligns all columns but the first to the right. No cell is padded past `widest`.
     """
     import tabulate
 
     def line(cells: Sequence[str], *_: object) -> str:
+        if widest:
+            cells = [cell[:widest] + cell[widest:].rstrip() for cell in cells]
         return "  ".join(cells)
 
     tabulate.WIDE_CHARS_MODE = False  # Or widths would depend on whether wcwidth is installed.
