@@ -68,6 +68,12 @@ def test_dna_is_known_to_its_source_and_its_own_commands_alone():
     assert knowing == []
 
 
+def test_only_the_server_needs_the_extra():
+    for name, tree in outside("web.").items():
+        used = {other.removeprefix("dna_ci.").partition(".")[0] for other in imports(tree)}
+        assert not used & {"flask", "waitress", "werkzeug", "web"}, name
+
+
 def test_only_an_entry_point_prints_or_reads_the_environment():
     banned = {
         "print",
