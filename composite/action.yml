@@ -18,6 +18,8 @@ inputs:
     description: "Only this scope. One a line."
   suite:
     description: "Only this suite. One a line."
+  case:
+    description: "Only this case or item. Such a run decides no gate, and is no whole verdict. One a line."
   base:
     description: "What the change is measured against. Default: from the event, else the merge base."
   default_branch:
@@ -118,6 +120,7 @@ runs:
         INPUT_PATH: ${{ inputs.path }}
         INPUT_SCOPE: ${{ inputs.scope }}
         INPUT_SUITE: ${{ inputs.suite }}
+        INPUT_CASE: ${{ inputs.case }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_DEFAULT_BRANCH: ${{ inputs.default_branch }}
         INPUT_BASELINE: ${{ inputs.baseline }}

@@ -26,24 +26,28 @@ _RUN = argument("run_name", "RUN")
     argument(
         "--baseline", "NAME", "Compare with this pin, and fail only on a regression.", dest="pin"
     ),
+    "case",
     "json",
     *LIVE,
 )
 def eval_run(args: Namespace, context: EvalContext) -> int:
     scope, runner = runs.open_scope(context.head, args.scope, args.suite), context.runner
     suite = runs.find_suite(scope, args.suite)
+    names = context.settings.cases
     # Before the run, so that a mistyped pin costs no model call.
     keeper = runs.with_records(scope) if args.pin or args.save else None
     pinned = runs.pinned_run(keeper, args.pin, suite.name) if keeper and args.pin else None
     run, lost, fault = runs.run_suite(
-        scope, suite, runner, context.redactor, every_case=bool(pinned)
+        scope, suite, runner, context.redactor, every_case=bool(pinned), only=names
     )
     if (save := args.save and not args.dry_run) and keeper:
         run = saving.save_run(context.workspace.root, keeper, run, context.redactor)
     result: dict[str, Any] = {"run": run, "saved": save}
     if pinned:
         result["baseline"] = {"name": args.pin, "run_name": pinned.name}
-        result["compare"] = runs.compare(run["spec"], pinned.spec)
+        result["compare"] = runs.compare(run["spec"], runs.with_only(pinned.spec, names))
+    if names:
+        result["only_cases"] = [*dict.fromkeys(names)]
     console.warn([*scope.diagnostics(), *runner.scorer.unusable(scope.suites.values())])
     console.tell_usage(runner)
     console.show(args, lambda: result, lambda: _run_text(scope.name, result))
@@ -57,6 +61,8 @@ def eval_run(args: Namespace, context: EvalContext) -> int:
 def _run_text(scope: str, result: Mapping[str, Any]) -> str:
     run = result["run"]
     lines = [f"suite: {run['spec']['suite']} (scope {scope})", *eval_text.run_lines(run["spec"])]
+    if names := result.get("only_cases"):
+        lines.append(f"only {', '.join(names)} ran, so this is not the result of the suite")
     if result["saved"]:
         lines.append(f"saved: EvalRun/{run['metadata']['name']}")
     if pin := result.get("baseline"):

@@ -29,7 +29,7 @@ REPEAT = argument(
 MODEL = argument("--model", "M", "Try another model in the agent's place. The judges stay.")
 
 
-@command(HistoryContext, NAME, REPEAT, MODEL, *_SHARED)
+@command(HistoryContext, NAME, REPEAT, MODEL, "case", *_SHARED)
 def experiment_run(args: Namespace, context: HistoryContext) -> int:
     """Shows a missed gate and does not fail on it, which is the job of `eval gate`."""
     done, kept = run_experiment(context, args.experiment, args.repeat, args.model)
@@ -39,6 +39,7 @@ def experiment_run(args: Namespace, context: HistoryContext) -> int:
     notes = (*(() if args.dry_run else done.dataset.notes), *runner.notes)
     report = redacted(Report(gates=gates, usage=runner.usage).noted(*notes), context.redactor)
     data = redacted({**scores_json(done, replies=True), "run": kept and kept.id}, context.redactor)
+    data["only_cases"] = [*dict.fromkeys(context.settings.cases)]
     console.warn(done.dataset.diagnostics)
     if args.json:
         console.out_json({**data, "usage": encode(report.usage), "notes": encode(report.notes)})

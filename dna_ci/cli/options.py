@@ -66,6 +66,13 @@ _ALL = (
     Option("scope", "Only this scope.", "S", "repeat", dest="scopes"),
     Option("suite", "Only this suite.", "S", "repeat", dest="suites"),
     Option(
+        "case",
+        "Only this case or item. Such a run decides no gate, and is no whole verdict.",
+        "NAME",
+        "repeat",
+        dest="cases",
+    ),
+    Option(
         "base",
         "What the change is measured against. Default: from the event, else the merge base.",
         "REF",
@@ -192,6 +199,9 @@ def settings(args: Namespace) -> Settings:
     live = LiveOptions(**part(LiveOptions._fields))
     _require_readable(live.checks)
     _require_apps(live)
+    for flag in (f for f in ("record", "save") if given.get(f) and given.get("cases")):
+        message = f"--{flag} cannot be used with --case: later runs would take a part for the whole"
+        raise Invalid(message, "leave out one of them")
     return Settings(**{**part(Settings._fields), "live": live})
 
 

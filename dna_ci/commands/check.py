@@ -10,6 +10,7 @@ from dna_ci.commands.reproduce import command_line
 from dna_ci.comparison import (
     diagnostics,
     gate_edits,
+    narrowing,
     own_model,
     shards,
     tenants,
@@ -22,6 +23,7 @@ from dna_ci.comparison.pairing import Followed, follow, pair, require_chosen, un
 from dna_ci.comparison.report import Report
 from dna_ci.comparison.settle import settle
 from dna_ci.errors import DnaCiError
+from dna_ci.model import chosen_cases
 from dna_ci.model.diagnostic import Broken, note_of
 from dna_ci.model.settings import Settings
 from dna_ci.review.coverage import survey
@@ -31,11 +33,17 @@ from dna_ci.run.runner import Runner
 from dna_ci.sources.project import Sides
 from dna_ci.tables import load
 
+_NO_SUCH_CASE = (
+    "case, or approved item of a gated experiment,",
+    "for an item of another experiment, use `dna-ci experiment run NAME --case ITEM`",
+)
+
 
 def check(context: HistoryContext, *, coverage: bool = False) -> Report:
     """A step that fails becomes a note in the report, which keeps what was found before it."""
     settings, runner = context.settings, context.runner
     report = Report(fail_on=settings.fail_on, reproduce=command_line(settings))
+    report = report._replace(only_cases=tuple(dict.fromkeys(settings.cases)))
     try:
         report = _with_commits(report, context)
         changes = [ScopeChange(scope, context.sides) for scope in context.scopes]
@@ -48,6 +56,7 @@ def check(context: HistoryContext, *, coverage: bool = False) -> Report:
     except DnaCiError as error:
         report = report.noted(note_of(error))
     report = report._replace(usage=runner.usage).noted(*runner.notes)
+    report = narrowing.narrowed_report(report) if settings.cases else report
     return _placed(finish(report, context), context)
 
 
@@ -69,11 +78,16 @@ def _compared(report: Report, changes: Sequence[ScopeChange], context: HistoryCo
     due = [] if settings.suites else gated
     compared = [] if settings.baseline == "none" else [*suites, *due]
     more = list(tenants.of_changes(compared, running, runner))
+    if names := settings.cases:
+        if whole:
+            chosen_cases.require_named((e.suite for e in (*suites, *due)), names, *_NO_SUCH_CASE)
+        gated = []
+        suites, due, more = (narrowing.narrowed(each, names) for each in (suites, due, more))
     report, (suites, due, more) = with_code_checked(report, context, suites, due, more)
     gated, chosen = due or gated, [each for each in (*suites, *due, *more) if each.affected]
     mode = Mode(
         record=settings.record,
-        everything=settings.record or scheduled,
+        everything=settings.record or scheduled or bool(settings.cases),
         fresh=scheduled,
         weakening_blocks="weakened" in settings.fail_on,
         is_mine=is_mine,

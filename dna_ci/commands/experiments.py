@@ -7,6 +7,7 @@ from dna_ci.commands.context import Context
 from dna_ci.commands.edited_code import unmerged_code
 from dna_ci.commands.history import HistoryContext
 from dna_ci.commands.keeping import keeping
+from dna_ci.comparison import narrowing
 from dna_ci.comparison.baselines import Pair
 from dna_ci.comparison.kept import KeptRun
 from dna_ci.comparison.outcome import Mode, Outcome
@@ -14,6 +15,7 @@ from dna_ci.comparison.own_model import on_model
 from dna_ci.comparison.pairing import Comparison, gates_of, record_name
 from dna_ci.comparison.settle import settle
 from dna_ci.errors import BadField, Invalid
+from dna_ci.model import chosen_cases
 from dna_ci.model.diagnostic import Broken, Note, did_you_mean
 from dna_ci.model.suite import Suite
 from dna_ci.sources.project import Scope, several
@@ -28,6 +30,11 @@ def run_experiment(
 ) -> tuple[Outcome, KeptRun | None]:
     """Runs an experiment as the working tree defines it, and keeps the run."""
     scope, suite = find_experiment(context.scopes_at(scope_path), name)
+    if (names := context.settings.cases) and not suite.errors:
+        hint = f"`dna-ci dataset review {suite.dataset_name}` shows the drafts, which do not run"
+        chosen_cases.require_named([suite], names, "approved item", hint)
+        suite = chosen_cases.only(suite, names)
+        context.runner.note(narrowing.NARROWED)
     alone = [Comparison.alone(scope, varied(context, suite, repeat, model))]
     run = partial(run_all, context, alone, Mode("scores"))
     [outcome], kept = keeping(context, "experiment run", alone, run)

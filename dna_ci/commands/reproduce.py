@@ -12,8 +12,8 @@ from dna_ci.model.settings import Settings
 _CHECK = "dna-ci check"
 # A target or a check runs code, a CA is trusted, and more calls than usual cost money.
 _HARMLESS = (
-    r"--(?:path|scope|suite|base|default-branch|baseline|fail-on|timeout|concurrency|max-cost"
-    r"|price|shard) [\w./][\w./,:=@+~^-]*|--(?:offline|dry-run|no-cache)"
+    r"--(?:path|scope|suite|case|base|default-branch|baseline|fail-on|timeout|concurrency"
+    r"|max-cost|price|shard) [\w./][\w./,:=@+~^-]*|--(?:offline|dry-run|no-cache)"
 )
 
 
@@ -46,6 +46,7 @@ def _options(settings: Settings) -> Iterator[str]:
         "--path": settings.path,
         "--scope": settings.scopes,
         "--suite": settings.suites,
+        "--case": settings.cases,
         "--base": settings.base,
         "--default-branch": settings.default_branch,
         "--baseline": settings.baseline,

@@ -88,7 +88,7 @@ def exit_code(report: Report) -> Exit:
 
 def exit_before_override(report: Report) -> Exit:
     levels = {note.level for note in report.notes}
-    standings = {standing(case) for suite in report.suites for case in suite.cases}
+    standings = {standing(case) for suite in report.deciding for case in suite.cases}
     if "invalid" in levels or new_diagnostics(report, "error"):
         return Exit.INVALID
     if any(gate_blocks(report, gate) for gate in report.gates):

@@ -266,6 +266,7 @@ class PromptCoverage(NamedTuple):
     tenant: str | None
     cases: int
     passages: tuple[Passage, ...]
+    live_cases: int = 0  # They test the prompt too, but guard no passage.
 
 
 class Shard(NamedTuple):
@@ -318,6 +319,12 @@ class Report(NamedTuple):
     watchers: tuple[Watcher, ...] = ()
     experiments: tuple[SuiteReport, ...] = ()  # The items of each gated experiment that ran.
     agents: tuple[AgentChange, ...] = ()
+    only_cases: tuple[str, ...] = ()  # The names that `--case` narrowed the run to.
+
+    @property
+    def deciding(self) -> tuple[SuiteReport, ...]:
+        """Those whose cases block by themselves. With no gate to leave them to, items do too."""
+        return (*self.suites, *self.experiments) if self.only_cases else self.suites
 
     def noted(self, *notes: Note) -> "Report":
         return self._replace(notes=tuple(dict.fromkeys((*self.notes, *notes))))

@@ -32,7 +32,7 @@ def marked(
     mode = (settings.live.offline, settings.live.dry_run, sorted(apps), settings.shard[1])
     code = sorted(settings.live.checks)
     paired = (sorted(settings.live.base_apps), sorted(settings.live.target_paths))
-    plan = digest([commits, chosen, mode, code, paired, cases])
+    plan = digest([commits, (*chosen, sorted(settings.cases)), mode, code, paired, cases])
     return report._replace(shard=Shard(*settings.shard, plan))
 
 

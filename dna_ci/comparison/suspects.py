@@ -40,7 +40,7 @@ def _judged(report: Report) -> Iterator[tuple[str, bool]]:
     """The mark of all that the run had an answer for, and whether it is broken. Wholes first."""
     for gate in (gate for gate in report.gates if gate.passed is not None):
         yield mark(gate.scope, gate.experiment, None), gate_blocks(report, gate)
-    for suite in report.suites:
+    for suite in () if report.only_cases else report.suites:
         if suite.drop or not any(c.unanswered or c.status == "skipped" for c in suite.cases):
             yield mark(suite.scope, suite.suite, None), bool(suite.drop)
     for suite in (*report.suites, *report.experiments):

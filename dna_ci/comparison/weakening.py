@@ -54,6 +54,7 @@ def _weakened_in(
 
     offline = runner.options.offline
     found = list(_edits(change, base, settings.suites, passes, runner))
+    found = [each for each in found if not settings.cases or each[0] in settings.cases]
     edits = [
         e for _, how, e in found if how == "relaxed" and not (offline and runner.is_live(e.old))
     ]

@@ -9,10 +9,12 @@ from dna_ci.commands.context import Context
 from dna_ci.documents.document import Document
 from dna_ci.documents.places import Spot
 from dna_ci.errors import DnaCiError, Exit, Invalid
+from dna_ci.model import chosen_cases
 from dna_ci.model.case import Case
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.model.recorded import change_between
 from dna_ci.model.sample import BROKEN, Sample, Score
+from dna_ci.model.suite import Suite
 from dna_ci.run.runner import Runner
 from dna_ci.sources.conversations import lint_checks
 from dna_ci.sources.dna import pins
@@ -109,11 +111,13 @@ def run_suite(
     redact: Callable[[str], str],
     *,
     every_case: bool = False,
+    only: Sequence[str] = (),
 ) -> SuiteRun:
     """With `every_case`, `stop_on_fail` cannot hide a case from a comparison."""
     started, excerpt = time.time(), cache(lambda text: redact(text)[:_EXCERPT_CHARS])
     stop = bool(suite.spec.get("stop_on_fail")) and not every_case
-    done = list(_samples(scope.suites[suite.name].cases, runner, stop))
+    chosen = _narrowed(scope, suite.name, only) if only else scope.suites[suite.name]
+    done = list(_samples(chosen.cases, runner, stop and not only))
     statuses: list[str] = [sample.status for _, sample in done]
     counts = {"passed": "passed", "failed": "failed", "errored": "error", "skipped": "skipped"}
     name = f"run-{suite.name}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime(started))}"
@@ -132,6 +136,18 @@ def run_suite(
     ]
     run = {"apiVersion": EVAL_API, "kind": "EvalRun", "metadata": {"name": name}, "spec": spec}
     return SuiteRun(run, lost, next((s.code_fault for _, s in done if s.code_fault), None))
+
+
+def _narrowed(scope: Scope, name: str, only: Sequence[str]) -> Suite:
+    suite = scope.suites[name]
+    chosen_cases.require_named([suite], only, f"case of {name!r}", "name one that the suite runs")
+    return chosen_cases.only(suite, only)
+
+
+def with_only(spec: Mapping[str, Any], names: Sequence[str]) -> Mapping[str, Any]:
+    """A run's results for the cases that `--case` names, if it names any."""
+    rows = pins.rows_by_case(spec)
+    return {"results": [rows[name] for name in names if name in rows]} if names else spec
 
 
 def blocking(scope: Scope, runner: Runner) -> list[Diagnostic]:

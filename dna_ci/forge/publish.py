@@ -31,7 +31,7 @@ def publish(
     outputs = {
         "verdict": code.name.lower(),
         "exit_code": str(code.value),
-        "regressions": str(len(findings(report.suites, "regression"))),
+        "regressions": str(len(findings(report.deciding, "regression"))),
         "report_path": report_path or "",
     }
     # These go first: they need no token, so they survive a refused comment.
@@ -62,6 +62,8 @@ def post(
     author: str | None,
 ) -> list[str]:
     """Bring our comment up to date, unless the pull request has moved on from `head`."""
+    if report.only_cases and not key:
+        return ["no comment was posted: a run with --case needs a --comment-key of its own"]
     create = always or has_news(report)
     if not (forge and forge.repository):
         needed = "GITHUB_REPOSITORY" if forge else "GITHUB_TOKEN, with `pull-requests: write`"

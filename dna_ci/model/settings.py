@@ -51,6 +51,7 @@ class Settings(NamedTuple):
     path: str | None = None
     scopes: tuple[str, ...] = ()
     suites: tuple[str, ...] = ()
+    cases: tuple[str, ...] = ()
     base: str | None = None
     default_branch: str | None = None
     baseline: str = "auto"

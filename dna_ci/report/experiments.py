@@ -80,6 +80,7 @@ def _opening(run: Json) -> Text:
         " in ",
         name(run["scope"]),
         ": ",
+        "only " if run.get("only_cases") else "",
         f"{count(dataset['items'], 'item')} of ",
         name(dataset["name"]),
         f", {run['repeat']} times each" if run["repeat"] > 1 else "",

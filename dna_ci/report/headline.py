@@ -39,7 +39,7 @@ def is_news(tally: Tally) -> bool:
         or any(_facts(tally))
         or report.prompts
         or report.agents
-        or report.gates
+        or tally.gates
         or tally.improved
         or any(note.level == "notice" for note in report.notes)
     )
@@ -48,7 +48,8 @@ def is_news(tally: Tally) -> bool:
 def tone(tally: Tally) -> str:
     """One of "good", "warn" and "bad": the colour or icon beside the first line."""
     if tally.code == Exit.PASS:
-        return "warn" if any(_facts(tally)) or tally.held_back or not tally.has_pass else "good"
+        is_part = tally.held_back or tally.report.only_cases
+        return "warn" if any(_facts(tally)) or is_part or not tally.has_pass else "good"
     return "warn" if overridden(tally) or tally.code == Exit.UNDECIDED else "bad"
 
 
@@ -69,12 +70,13 @@ def first_line(tally: Tally) -> Text:
         by = name(report.override.user)
         opening = ("passed on an override by ", by, "; without it, ", *opening)
     shard = f" (shard {report.shard.index} of {report.shard.count})" if report.shard else ""
-    return (f"DNA{shard}: ", *join("; ", [opening, *others, *_gaps(tally)]))
+    only = (" (only ", *_listed(report.only_cases), ")") if report.only_cases else ()
+    return (f"DNA{shard}", *only, ": ", *join("; ", [opening, *others, *_gaps(tally)]))
 
 
 def _facts(tally: Tally) -> Iterator[Clause]:
     yield from _document_facts(tally.report)
-    yield from _gate_facts(tally.report)
+    yield from _gate_facts(tally.report._replace(gates=tuple(tally.gates)))
     yield from _leaks_and_items(tally)
     yield from _case_facts(tally)
     yield from _weakened_facts(tally.report)
@@ -167,7 +169,11 @@ def _briefly(message: str) -> Styled:
 
 
 def _named(found: Sequence[str]) -> Text:
-    return (" (", *names([clip(text, 80) for text in dict.fromkeys(found)], _NAMED), ")")
+    return (" (", *_listed(found), ")")
+
+
+def _listed(found: Sequence[str]) -> Text:
+    return names([clip(text, 80) for text in dict.fromkeys(found)], _NAMED)
 
 
 def _cases(found: Sequence[Finding]) -> Text:
@@ -177,12 +183,12 @@ def _cases(found: Sequence[Finding]) -> Text:
 def _checked(tally: Tally) -> Text:
     """What a pass rests on."""
     checked = []
-    if tally.ran:
-        passed = "" if len(tally.passed) == tally.ran else f"{len(tally.passed):,} of "
-        checked.append(passed + count(tally.ran, "case"))
-    if met := sum(bool(gate.passed) for gate in tally.report.gates):
+    if ran := len(tally.here(tally.ran)):
+        passed = len(tally.here(tally.passed))
+        checked.append(("" if passed == ran else f"{passed:,} of ") + count(ran, "case"))
+    if met := sum(bool(gate.passed) for gate in tally.gates):
         checked.append(count(met, "gate"))
-    if checked or tally.report.gates:
+    if tally.ran or tally.report.gates:
         return (f" ({' and '.join(checked)})",) if checked else ()
     return (
         () if tally.unaffected or tally.report.shard else (" on validation alone, as no case ran",)
@@ -200,7 +206,7 @@ def _good_news(tally: Tally) -> Iterator[Text]:
     """What does not block. It is said on a pass only: beside a cause, it would be in the way."""
     if same := len(tally.here(tally.of("old-failure"))) - len(tally.worse):
         yield (count(same, "old failure"),)
-    if close := [gate for gate in tally.report.gates if gate.passed and gate.close]:
+    if close := [gate for gate in tally.gates if gate.passed and gate.close]:
         yield (count(len(close), "gate"), " met by the mean, too close to call")
     if noisy := tally.of("noise"):
         yield (count(len(noisy), "noisy case"),)
@@ -219,16 +225,18 @@ def _gaps(tally: Tally) -> Iterator[Text]:
     # Where nothing ran, they are all that the verdict rests on.
     if unaffected := tally.here(tally.unaffected) if tally.ran else tally.unaffected:
         yield (count(len(unaffected), "live case"), " unaffected")
-    if tally.skipped:
-        live = all(is_live(found.case) for found in tally.skipped)
-        yield (count(len(tally.skipped), "live case" if live else "case"), " skipped")
-    bare = sum(found.case.baseline == "none" for found in tally.passed)
+    # An app that was held back may be just what the change edits.
+    if skipped := tally.skipped if tally.held_back else tally.here(tally.skipped):
+        live = all(is_live(found.case) for found in skipped)
+        yield (count(len(skipped), "live case" if live else "case"), " skipped")
+    bare = sum(found.case.baseline == "none" for found in tally.here(tally.passed))
     if bare and not tally.of("no-baseline"):
-        yield ("no baseline" if bare == tally.ran else f"no baseline for {count(bare, 'case')}",)
+        is_all = bare == len(tally.here(tally.ran))
+        yield ("no baseline" if is_all else f"no baseline for {count(bare, 'case')}",)
     if (
         tally.code == Exit.PASS
         and (tally.ran or tally.unaffected or report.gates)
-        and not report.shard
+        and not (report.shard or report.only_cases)
     ):
         tested = {suite.scope for suite in report.suites if suite.cases}
         tested |= {gate.scope for gate in report.gates} | {"_lib"}

@@ -1,6 +1,7 @@
 """The HTML report: the findings, every case and item behind a filter, and what the cases guard."""
 
 from collections import Counter
+from itertools import islice
 
 from dna_ci.comparison.report import Report
 from dna_ci.report import outline
@@ -8,7 +9,7 @@ from dna_ci.report.headline import first_line, tone
 from dna_ci.report.page import page
 from dna_ci.report.reading import readings
 from dna_ci.report.tally import Tally
-from dna_ci.report.text import plain
+from dna_ci.report.text import Line, Section, plain
 
 # The rows that a browser lays out at once. The others wait in the page as text.
 _AT_ONCE = 100
@@ -26,7 +27,7 @@ def render(report: Report) -> str:
         verdict=verdict,
         tone=tone(tally),
         about=(*outline.footer(tally), " · ", *outline.reproduce(report)),
-        sections=outline.sections(tally),
+        sections=[*map(_shortened, outline.sections(tally, replies=False))],
         rows=rows,
         rows_title=" and ".join(listed).capitalize(),
         at_once=_AT_ONCE,
@@ -35,3 +36,10 @@ def render(report: Report) -> str:
         tags=sorted(Counter(tag for row in rows for tag in row.tags).items()),
         prompts=report.coverage,
     )
+
+
+def _shortened(section: Section) -> Section:
+    if not section.of_cases or section.size <= _AT_ONCE:
+        return section
+    rest = [Line(("The list below has the others, under all failures or their outcome.",), 0)]
+    return section._replace(entries=[*islice(section.entries, _AT_ONCE), rest])

@@ -20,7 +20,7 @@ def render(report: Report) -> str:
     root = Element("testsuites", name="dna-ci")
     seen: Counter[tuple[str, str]] = Counter()
     repeated = shares_scope_names(report)
-    for suite in report.suites:
+    for suite in report.deciding:
         group = f"{suite.base_dir}/" * repeated + f"{suite.scope}.{suite.suite}"
         group = sentences.labelled(group, suite.tenant)
         _add_suite(root, [_case(report, group, case) for case in suite.cases], seen)
@@ -88,6 +88,6 @@ def _other_tests(report: Report) -> list[Element]:
         if g.passed or (g.passed is False and not gate_blocks(report, g))
     ]
     # Some systems take a file with no tests for a broken one.
-    if not tests and not any(suite.cases for suite in report.suites):
+    if not tests and not any(suite.cases for suite in report.deciding):
         tests.append(_test("dna-ci", "validation"))
     return tests

@@ -91,6 +91,12 @@ def _without_details(verdict: str, closing: list[str], left_out: int, budget: in
     return _GAP.join(parts) + "\n"
 
 
+def _left_out(number: int, links: Links) -> str:
+    """The run's page has the job's summary and its log."""
+    where = link("the run's page", links.run_url) if links.run_url else "the job's log"
+    return f"{_LEFT_OUT.format(number)}; see {where}"
+
+
 def _size(*parts: str) -> int:
     return sum(len(part.encode()) + len(_GAP) for part in parts)
 
@@ -124,7 +130,7 @@ class _Filling:
             rule = "|---|" + "--:|" * (len(section.columns) - 1)
             body = f"{self._row(section.columns)}\n{rule}\n{body}".rstrip("\n")
         left_out = section.size - len(self._taken)
-        parts = [body, _LEFT_OUT.format(left_out) if left_out else ""]
+        parts = [body, _left_out(left_out, self._links) if left_out else ""]
         if section.folded:
             parts = [f"<details><summary>{section.title}</summary>", *parts, "</details>"]
         elif section.title and not section.columns:

@@ -87,7 +87,8 @@ def _of_case(report: Report, suite: SuiteReport, case: CaseReport) -> Readout:
         case.tags,
         sentences.labelled(f"{suite.scope}/{suite.suite}", suite.tenant),
         _remarks(report, case),
-        is_failure=standing(case) != "fine",
+        sentences.command_for(report, case) if standing(case) != "fine" else "",
+        standing(case) != "fine",
     )
 
 

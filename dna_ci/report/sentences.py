@@ -1,13 +1,24 @@
 """The words for one case, diagnostic, gate or note. Every format uses these."""
 
-from collections.abc import Iterable
+import re
+import shlex
+from collections.abc import Iterable, Sequence
 
 from dna_ci.comparison.exit_code import is_excused, standing
-from dna_ci.comparison.report import CaseReport, Drop, Failure, Gate, Report, SuiteReport, Weakened
+from dna_ci.comparison.report import (
+    CaseReport,
+    Drop,
+    Failure,
+    Gate,
+    Report,
+    SuiteReport,
+    Utterance,
+    Weakened,
+)
 from dna_ci.model.diagnostic import Diagnostic, Note
 from dna_ci.model.turns import Parting
 from dna_ci.report.tally import is_live, new_checks
-from dna_ci.report.text import Line, Styled, Text, join, name, prose
+from dna_ci.report.text import Line, Styled, Text, join, name, names, prose, shared_start
 from dna_ci.wording import count
 
 GATE_RESULTS = {
@@ -16,6 +27,8 @@ GATE_RESULTS = {
     None: Styled("warn", "undecided"),
 }
 _CHECKS_SHOWN = 5
+_QUOTED_CHARS = 300
+_LEAD_IN = 60
 _RECORDED = {"pin": " in the pinned run", "ledger": " in the last recorded run"}
 _HOW = {"removed": "was removed", "skipped": "is now skipped", "relaxed": "was relaxed"}
 _BLAME = {
@@ -132,6 +145,49 @@ def case_lines(report: Report, case: CaseReport, scope: str | None = None) -> li
     if len(why) > _CHECKS_SHOWN + 1:
         why[_CHECKS_SHOWN:] = [(f"and {len(why) - _CHECKS_SHOWN:,} more checks",)]
     return [Line((*opening, ":" if why else "")), *(Line(text, 2) for text in why)]
+
+
+def exchange(report: Report, case: CaseReport) -> list[Line]:
+    """The question and each side's reply."""
+    users = [turn.content for turn in case.transcript if turn.role == "user"]
+    # Of a long conversation, the replies answer the last turn.
+    asked = users[-1] if users[1:] and len(case.input or "") > _QUOTED_CHARS else case.input
+    lines = [Line(("question: ", Styled("quote", asked)), 2)] if asked else []
+    if case.base_output is None or case.output is None:
+        return [*lines, *reply(case)]
+    was, now = _where_they_differ(case.base_output, case.output)
+    there = _said(was, case.base_answers[0].turns if case.base_answers else ())
+    lines.append(Line(("reply on ", base_name(report), ": ", *there), 2))
+    return [*lines, Line(("reply here: ", *_said(now, case.transcript)), 2)]
+
+
+def reply(case: CaseReport) -> list[Line]:
+    if case.output is None:
+        return []
+    return [Line(("reply: ", *_said(case.output, case.transcript)), 2)]
+
+
+def _where_they_differ(was: str, now: str) -> tuple[str, str]:
+    """Two long replies that start alike would look the same once they are cut short."""
+    shared = shared_start(was, now)
+    if was == now or shared < _QUOTED_CHARS - _LEAD_IN:
+        return was, now
+    return f"…{was[shared - _LEAD_IN :]}", f"…{now[shared - _LEAD_IN :]}"
+
+
+def _said(output: str, turns: Sequence[Utterance]) -> Text:
+    calls = [call.name for call in turns[-1].tool_calls] if turns and not output.strip() else []
+    return ("a call to ", *names(calls, _CHECKS_SHOWN)) if calls else (Styled("quote", output),)
+
+
+def command_for(report: Report, case: CaseReport) -> str:
+    """The command that runs one case or item. Empty where it could not be shown as it is typed."""
+    start, named = "dna-ci check", case.case
+    if report.only_cases or not (report.reproduce.startswith(start) and named.isprintable()):
+        return ""
+    option = f"--case{'=' if named.startswith('-') else ' '}{shlex.quote(named)}"
+    rest = re.sub(r" --shard \d+/\d+$", "", report.reproduce.removeprefix(start))
+    return f"{start} {option}{rest}"
 
 
 def case_summary(report: Report, case: CaseReport) -> Text:

@@ -102,6 +102,12 @@ def gate_sections(gates: Sequence[Gate], before: str | Styled) -> Iterator[Secti
     doubtful = [gate for gate in gates if not gate.passed or gate.reason or gate.close]
     yield Section("Gates", map(row, gates), len(gates), columns=tuple((label,) for label in labels))
     yield Section("", map(_explained, doubtful), len(doubtful))
+    for gate in {gate.failed_items: gate for gate in doubtful}.values():
+        rest = gate.failed_items[_ITEMS_NAMED:]
+        rows = [rest[at : at + _ITEMS_NAMED] for at in range(0, len(rest), _ITEMS_NAMED)]
+        lines = ([Line(names(row, _ITEMS_NAMED))] for row in rows)
+        title = f"Names of the other {count(len(rest), 'failed item')}"
+        yield Section(title, lines, len(rows), folded=True, of_cases=True)
 
 
 def _interval(gate: Gate) -> str:

@@ -55,6 +55,7 @@ class Section(NamedTuple):
     size: int
     folded: bool = False
     columns: tuple[Text, ...] = ()  # When the entries are rows of a table.
+    of_cases: bool = False  # The entries are cases or items, which the HTML report lists anyway.
 
     def blocks(self) -> list[Block]:
         return [block for entry in self.entries for block in entry]

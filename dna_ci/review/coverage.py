@@ -113,9 +113,10 @@ def survey(scopes: Sequence[Scope], runner: Runner) -> Coverage:
         }
         passages.update(own)
         passing = found.guards[key].passing if key in found.guards else 0
-        rows[key] = PromptCoverage(scope.name, scope.folder, *key[:2], passing, (*own.values(),))
+        row = PromptCoverage(scope.name, scope.folder, *key[:2], passing, (*own.values(),))
+        rows[key] = row._replace(live_cases=sum(map(runner.is_live, found.cases.get(key, ()))))
     cases = [case for key in rows for case in found.cases.get(key, ())]
-    live = sum(map(runner.is_live, cases))
+    live = sum(row.live_cases for row in rows.values())
     failing = len(cases) - live - sum(row.cases for row in rows.values())
     bare = tuple(row for key, row in rows.items() if key not in found.cases)
     return Coverage((*rows.values(),), (*passages.values(),), bare, _unused(scopes), live, failing)

@@ -8,6 +8,7 @@ import pytest
 from dna_ci.report import markdown
 from dna_ci.report.saved import from_json
 from tests.support.actions import on_branch, pull_request
+from tests.support.manual import examples
 from tests.support.project import contains
 from tests.support.reports import REPOSITORY, SKILL
 from tests.support.snapshots import assert_snapshot
@@ -116,3 +117,10 @@ def test_junit_tells_apart_the_scopes_of_one_name(shop):
     shop.shop("app/.dna/shop").run("check", "--junit", "junit.xml")
     names = [suite.get("name") for suite in ElementTree.fromstring(shop.read("junit.xml"))]
     assert names == [".dna/shop.all", "app/.dna/shop.all"]
+
+
+def test_the_manuals_command_runs_one_case(shop):
+    regression(shop)
+    [line] = (text for text in examples("docs/reports.md", "sh") if "--case" in text)
+    out = shop.run(*line.split()[1:]).out
+    assert out.startswith("✗ DNA (only refund-window): blocked by 1 regression")

@@ -36,7 +36,7 @@ def comment(shown, budget=60_000):
             report(
                 TONE, OLD, scopes=("bar", "shop"), prompts=(r.prompt("cook")._replace(scope="bar"),)
             ),
-            "passed (1 of 2 cases); 1 prompt changed; bar on validation alone",
+            "passed; 1 prompt changed; bar on validation alone",
             True,
         ),
         (report(TONE, OLD), "passed (1 of 2 cases); 1 old failure", False),

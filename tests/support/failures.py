@@ -37,3 +37,9 @@ def broken(repo):
     repo.commit()
     repo.branch().replace(AGENT, "Ask first. ", "")
     return repo.replace(AGENT, "30 days; ", "").replace(AGENT, "5 seats; ", "")
+
+
+def by_name(report):
+    """The cases and items of a JSON report."""
+    suites = (*report["suites"], *report["experiments"])
+    return {case["case"]: case for suite in suites for case in suite["cases"]}

@@ -167,4 +167,5 @@ def hostile(seed):
             {int: (0, 1, 2), float: (0.0, 0.5, 1e9), bool: (True, False)}.get(hint, [None])
         )
 
-    return make(v.Report)._replace(hunks=tuple(make(v.Hunk) for _ in range(3)))
+    made = make(v.Report)._replace(hunks=tuple(make(v.Hunk) for _ in range(3)))
+    return made._replace(only_cases=()) if seed % 7 else made
