@@ -90,6 +90,7 @@ def _matches(entry: Entry, args: Namespace) -> bool:
     HistoryContext,
     argument("out", "OUT", "The folder to write the site to."),
     *WHERE,
+    "default_branch",
     "json",
     "ca_bundle",
 )

@@ -11,7 +11,7 @@ from dna_ci.comparison.gates import open_gate
 from dna_ci.comparison.pairing import Comparison
 from dna_ci.documents.rewriting import YamlFile
 from dna_ci.documents.typed_json import redacted
-from dna_ci.errors import BadField
+from dna_ci.errors import BadField, DnaCiError
 from dna_ci.files.edits import require_seen, save, stamp
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.model.suite import Suite
@@ -82,7 +82,10 @@ def bars_of(context: HistoryContext, scope: Scope, agent: str) -> Bars:
     own = next((suite for suite in suites if suite.quality_bar), None)
     seen = stamp(scope.project.tree, *(suite.common.place.path for suite in suites))
     choices = tuple(_choice(scope, suite) for suite in suites)
-    trusted = context.sides.merged(scope) if context.workspace.repository else None
+    try:
+        trusted = context.sides.merged(scope)
+    except DnaCiError as error:  # The rest of the page needs no default branch.
+        return Bars(choices, None, False, seen, error.message)
     if own and trusted and _is_untouched(own, scope, trusted):
         return Bars(choices, own.name, True, seen)
     merged = (

@@ -27,7 +27,7 @@ class Difference(NamedTuple):
 
 
 def differences(before: Sequence[Conduct], after: Sequence[Conduct]) -> list[Difference]:
-    """A tenant that changed just as the agent itself did is left out."""
+    """Compares two versions that differ. A tenant that changed just as the agent did is left out."""
     old, new = ({each.tenant: each for each in side} for side in (before, after))
     nobody = Conduct(None, "", None, "[]", "")
     own = [*_between(old.get(None, nobody), new.get(None, nobody))]
@@ -36,7 +36,7 @@ def differences(before: Sequence[Conduct], after: Sequence[Conduct]) -> list[Dif
         was, now = (side.get(tenant) or side.get(None, nobody) for side in (old, new))
         theirs = (each for each in _between(was, now) if _edit(each) not in edits)
         found += (each._replace(tenant=tenant) for each in theirs)
-    return found
+    return found or [Difference("settings", ())]
 
 
 def _edit(difference: Difference) -> object:

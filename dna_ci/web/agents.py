@@ -9,6 +9,7 @@ from dna_ci.documents.typed_json import redacted
 from dna_ci.errors import Invalid
 from dna_ci.report.dashboard.agents import agent_page, agents_page, verdict_page
 from dna_ci.report.dashboard.values import PublishResult
+from dna_ci.sources.project import Scope
 from dna_ci.web.jobs import start_job
 from dna_ci.web.requests import (
     NotFound,
@@ -59,12 +60,16 @@ def publish() -> Response:
     at, name = scope_at(request.args["scope"]), request.args["name"]
     earlier, seen = request.args.get("version"), typed("version")
 
-    def work(now: HistoryContext) -> PublishResult:
+    def scope_in(now: HistoryContext) -> Scope:
         scope = now.head.scopes.get(at.id)
         own = scope and bars.working_version(now, scope, name)
         if not scope or not (earlier or (own and own.id == seen)):
             message = f"the files of {name!r} changed meanwhile, so nothing was published"
             raise Invalid(message, "look at the version that they hold now, and publish that")
+        return scope
+
+    def work(now: HistoryContext) -> PublishResult:
+        scope = scope_in(now)  # Again, since the job may have waited for another.
         release = publishing.publish(now, scope, name, earlier, reason)
         notes, [decision] = (*now.runner.notes, *release.notes), release.decisions
         found = PublishResult(
@@ -75,6 +80,7 @@ def publish() -> Response:
     with attempt():
         is_forced = typed("form") == "force"
         reason = required("reason", "Give a reason for the audit log.") if is_forced else None
+        scope_in(context())
         title = f"{'Rolling back' if earlier else 'Publishing'} {name}"
         back = url_for("agents.show", scope=at.path, name=name, version=earlier)
         return start_job(title, work, _verdict, back=back)

@@ -4,14 +4,16 @@ from threading import Event
 
 import pytest
 
-from tests.support.ledger import actions, add_origin, allow, entries, give_roles, worsen
+from tests.support.ledger import actions, add_bar, add_origin, allow, entries, give_roles, worsen
 from tests.support.model import KEY, Raw
 from tests.support.serving import fits
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
 CLERK = "agents/show?scope=.dna/shop&name=clerk"
+PUBLISH = CLERK.replace("show", "publish")
 BAR = ".dna/shop/experiments/quality.yaml"
+STRICT = BAR.replace("quality", "strict")
 HOSTILE = '</textarea><img src=x onerror="document.title=1"><script>document.title=1</script>'
 SUITE_FILE = """\
 name: support  # Also the agent.
@@ -37,8 +39,12 @@ def headline(page, text):
     expect(page.locator("h1")).to_contain_text(text)
 
 
-def live_prompt(project, agent="clerk"):
-    return project.run("prompt", agent, "--live").out
+def waiting(project):
+    return project.run("agent", "list", "--json").json["agents"][0]["unpublished"]
+
+
+def live_prompt(project):
+    return project.run("prompt", "clerk", "--live").out
 
 
 def test_publish_miss_and_roll_back(shop, serve, visit):
@@ -113,12 +119,8 @@ def test_forcing_needs_a_reason_and_the_permission(shop, hub, serve, visit):
 
 
 def test_with_no_token_nobody_may_force(shop, serve):
-    site, version = (
-        serve(shop),
-        shop.run("agent", "list", "--json").json["agents"][0]["unpublished"],
-    )
-    path = CLERK.replace("show", "publish")
-    page = site.finish(site.post(path, form="force", reason="Why not", version=version)).text
+    site, version = serve(shop), waiting(shop)
+    page = site.finish(site.post(PUBLISH, form="force", reason="Why not", version=version)).text
     assert "there is no token" in page and "GITHUB_TOKEN" in page
     assert actions(shop) == ["refusal"]
 
@@ -139,8 +141,32 @@ def test_a_version_that_nobody_saw_is_not_published(shop, model, serve, visit):
     press(page, "Publish")
     expect(page.get_by_role("alert")).to_contain_text("changed meanwhile, so nothing was published")
     assert (actions(shop), model.calls) == ([], [])
-    follow(page, "Go back")
     expect(page.locator("pre.prompt")).to_contain_text("rude")
+
+
+def test_a_form_comes_back_exactly_as_it_was_typed(shop, serve, visit):
+    page, reason = visit(serve(shop), CLERK), f"\n::x ##[y] \u202e\tz {KEY}\n\n{HOSTILE} 🚲 "
+    page.get_by_text("Publish whatever the bar says").click()
+    page.get_by_label("Reason").fill(reason)
+    worsen(shop)
+    press(page, "Force")
+    expect(page.get_by_role("alert")).to_be_focused()
+    assert (page.get_by_label("Reason").input_value(), actions(shop)) == (reason, [])
+
+
+def test_a_miss_shows_the_live_versions_reply_where_it_was_asked(shop, serve):
+    add_bar(shop, gate={"metric": "regressions", "threshold": 0}).commit()
+    assert shop.run("agent", "publish", "clerk").code == 0
+    site = serve(worsen(shop))
+    page = site.finish(site.post(PUBLISH, version=waiting(shop))).text
+    before, now = page.partition("The live version")[2].split("<h4>This version")
+    assert "for 30 days" in before and "case by case" in now
+
+
+def test_a_miss_that_called_no_model_gives_its_reason(shop, serve):
+    site = serve(worsen(add_bar(shop, target={"type": "prompt"})))
+    page = site.finish(site.post(PUBLISH, version=waiting(shop))).text
+    assert "1 of 2 items did not pass" in page and "30 days" in page.partition('reading-body">')[2]
 
 
 def test_a_publish_shows_its_progress_and_can_be_cancelled(shop, model, serve, visit):
@@ -164,7 +190,7 @@ def test_the_bar_moves_to_another_gated_experiment(shop, serve, visit):
     shop.add("Agent", "porter", instruction="Carry.")
     text = shop.read(BAR).replace("  quality_bar: true\n", "")
     strict = "# Ours.\n" + text.replace("name: quality", "name: strict")
-    shop.write(BAR.replace("quality", "strict"), strict)
+    shop.write(STRICT, strict)
     shop.write(
         BAR.replace("quality", "other"), text.replace("quality", "other").replace("clerk", "porter")
     )
@@ -179,13 +205,13 @@ def test_the_bar_moves_to_another_gated_experiment(shop, serve, visit):
     shop.write(BAR, "# Edited meanwhile.\n" + shop.read(BAR))
     press(page, "Set as the quality bar")
     expect(page.get_by_role("alert")).to_contain_text(f"{BAR} changed meanwhile")
-    assert shop.read(BAR.replace("quality", "strict")) == strict
+    assert shop.read(STRICT) == strict
 
     press(page, "Set as the quality bar")
     expect(page.locator("main")).to_contain_text("The default branch's bar, quality, applies")
     expect(page.get_by_label("Uncommitted changes")).to_contain_text("2 changed files are not")
     assert shop.read(BAR) == "# Edited meanwhile.\n" + text
-    assert shop.read(BAR.replace("quality", "strict")) == strict + "  quality_bar: true\n"
+    assert shop.read(STRICT) == strict + "  quality_bar: true\n"
     shop.commit()
     page.reload()
     expect(page.locator(".heading", has_text="strict")).to_have_text("strict merged")
@@ -193,7 +219,7 @@ def test_the_bar_moves_to_another_gated_experiment(shop, serve, visit):
     page.once("dialog", lambda asked: asked.accept())
     press(page, "Remove the bar")
     expect(page.locator("main")).to_contain_text("This agent has no quality bar")
-    assert shop.read(BAR.replace("quality", "strict")) == strict
+    assert shop.read(STRICT) == strict
 
 
 def test_a_suite_file_gets_a_bar_and_is_published(repo, model, serve, visit):
@@ -228,8 +254,7 @@ def test_the_agent_of_a_namesake_scope_is_the_one_that_is_published(shop, serve)
 def test_a_publish_to_a_remote_ledger_shows_at_once(shop, serve):
     origin, site = add_origin(shop), serve(shop)
     assert "never published" in site.get(CLERK).text
-    version = shop.run("agent", "list", "--json").json["agents"][0]["unpublished"]
-    site.finish(site.post(CLERK.replace("show", "publish"), version=version))
+    site.finish(site.post(PUBLISH, version=waiting(shop)))
     assert "Read the evidence" in site.get(CLERK).text
     assert "dna-ci/ledger" in origin.git("branch")
 

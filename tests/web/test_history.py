@@ -1,9 +1,12 @@
 """The overview, the trends and the audit log in a browser."""
 
+import subprocess
+
 import pytest
 
 from dna_ci.ledger.entry import Draft
 from tests.support.ledger import append, tampering, worsen
+from tests.support.project import ROOT
 from tests.support.serving import fits
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -76,3 +79,22 @@ def test_with_nothing_recorded_each_page_says_what_to_do(repo, serve):
     site = serve(repo.shop())
     assert "--record" in site.get().text and "--record" in site.get("history/").text
     assert "The ledger has no entries" in site.get("history/audit").text
+
+
+def test_each_entry_of_a_ledger_of_format_1_opens(shop, serve):
+    sample = (ROOT / "tests/ledger/format-1.fast-import").read_bytes()
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=shop.path, input=sample, check=True)
+    site = serve(shop)
+    run, publish, refusal, override, forced = (
+        site.get(f"history/entry/{number}").text for number in range(1, 6)
+    )
+    assert "shop/all" in run and "<b>100%</b>" in publish
+    assert 'data-result="failed"' in refusal and "<b>50%</b>" in forced
+    assert "Legal changed the policy" in override
+    assert "<ins>for 30 days</ins>" in site.get("agents/show?scope=.dna/shop&name=clerk").text
+
+
+def test_a_remote_out_of_reach_is_never_an_empty_ledger(past, serve):
+    past.git("remote", "add", "origin", str(past.path.parent / "gone.git"))
+    answer = serve(past).get("history/audit")
+    assert (answer.status_code, "Cannot reach the remote" in answer.text) == (503, True)

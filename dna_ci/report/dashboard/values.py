@@ -92,6 +92,7 @@ class Bars(NamedTuple):
     merged: str | None  # The bar that the default branch has.
     is_merged: bool  # The default branch has the working tree's bar, or its lack of one.
     seen: str  # The stamp of the choices' files.
+    fault: str | None = None  # Why the default branch cannot be read.
 
     @property
     def own(self) -> BarChoice | None:

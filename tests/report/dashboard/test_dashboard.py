@@ -90,3 +90,9 @@ def test_a_cheap_run_shows_plain_dollars_and_its_gates(shop):
     page = shop.read("site/index.html")
     assert "$0.00044" in page
     assert "pass: 2 of 2 cases passed, 1 of 1 gate met" in page
+
+
+def test_it_needs_no_default_branch(shop):
+    run = shop.run("dashboard", "site", "--default-branch", "gone")
+    [page] = shop.path.glob("site/dna-ci-agents-show-*.html")
+    assert (run.code, "default branch has is not known" in page.read_text("utf-8")) == (0, True)
