@@ -11,7 +11,7 @@ from dna_ci.ledger.store import Ledger
 from dna_ci.ledger.typed import logged, typed
 from dna_ci.release import evidence
 from dna_ci.report.dashboard.values import EntryDetail
-from dna_ci.report.sentences import labelled
+from dna_ci.report.history import run_name
 
 
 def entries_of(context: HistoryContext) -> list[Entry]:
@@ -51,7 +51,7 @@ def _items(ledger: Ledger, entry: Entry, publication: Publication) -> Iterator[S
             list[dict[str, object]], entry, ledger.attachment(entry, f"dataset {position}")
         )
         questions = {str(item.get("name")): _question(item.get("input")) for item in asked}
-        where = labelled(run.experiment, run.tenant)
+        where = run_name(run)
         for item in typed(BarItems, entry, ledger.attachment(entry, f"scores {position}")).items:
             yield item._replace(question=questions.get(item.name), where=where)
 

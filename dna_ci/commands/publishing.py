@@ -53,7 +53,7 @@ class Release(NamedTuple):
     notes: tuple[Note, ...] = ()
     stopped: str | None = None  # Why `--enforce-gates` let nothing through.
     skipped: tuple[Overtaken, ...] = ()
-    reports: tuple[SuiteReport, ...] = ()  # How each item of a single agent's bar did.
+    reports: tuple[SuiteReport | None, ...] = ()  # Of a publish: how the items of each run did.
 
     @property
     def exit_code(self) -> Exit:
@@ -87,7 +87,7 @@ def publish(
         context, bars.bars_of(context, candidate), bars.mode_for(context, [candidate])
     )
     decision, drafts = _decide(context, candidate, runs, forced)
-    reports = tuple(run.report for run in runs if run.report)
+    reports = tuple(run.report for run in runs)
     release = Release((decision,), decision.attempt.gates, reports=reports)
     return _written(context.ledger, release, drafts)
 

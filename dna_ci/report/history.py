@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from dna_ci.comparison.history import AgentState, Attempt, Logged, Publication
+from dna_ci.comparison.history import AgentState, Attempt, BarRun, Logged, Publication
 from dna_ci.report.plain import inert, table
 from dna_ci.report.sentences import gate_summary, labelled
 from dna_ci.report.text import clip, plain
@@ -81,6 +81,11 @@ def grounds(attempt: Attempt) -> Iterator[tuple[str, str]]:
         yield "Tested on", ", ".join(models)
     if untested := attempt.untested_tenants:
         yield "Not tested", f"{count(len(untested), 'tenant')}: {listed(untested, _TENANTS)}"
+
+
+def run_name(run: BarRun) -> str:
+    whose = ", as the working tree had it" if run.defined_by == "change" else ""
+    return labelled(run.experiment, run.tenant) + whose
 
 
 def evidence(state: AgentState, gates: str) -> str:

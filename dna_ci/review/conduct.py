@@ -27,7 +27,7 @@ class Difference(NamedTuple):
 
 
 def differences(before: Sequence[Conduct], after: Sequence[Conduct]) -> list[Difference]:
-    """Compares two versions that differ. A tenant that changed just as the agent did is left out."""
+    """Compares unequal versions. A tenant that changed just as the agent did is left out."""
     old, new = ({each.tenant: each for each in side} for side in (before, after))
     nobody = Conduct(None, "", None, "[]", "")
     own = [*_between(old.get(None, nobody), new.get(None, nobody))]

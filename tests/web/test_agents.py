@@ -166,7 +166,8 @@ def test_a_miss_shows_the_live_versions_reply_where_it_was_asked(shop, serve):
 def test_a_miss_that_called_no_model_gives_its_reason(shop, serve):
     site = serve(worsen(add_bar(shop, target={"type": "prompt"})))
     page = site.finish(site.post(PUBLISH, version=waiting(shop))).text
-    assert "1 of 2 items did not pass" in page and "30 days" in page.partition('reading-body">')[2]
+    assert "1 of 2 items did not pass" in page
+    assert "30 days" in page.partition("quality, as the working tree had it</span>")[2]
 
 
 def test_a_publish_shows_its_progress_and_can_be_cancelled(shop, model, serve, visit):

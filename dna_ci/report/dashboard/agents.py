@@ -3,10 +3,10 @@
 import json
 from collections.abc import Sequence
 
-from dna_ci.comparison.history import AgentState, Publication
-from dna_ci.comparison.report import CaseReport, SuiteReport
+from dna_ci.comparison.history import AgentState, BarRun, Publication
+from dna_ci.comparison.report import CaseReport
 from dna_ci.model.sample import BROKEN
-from dna_ci.report import sentences
+from dna_ci.report import history, sentences
 from dna_ci.report.dashboard.frame import Page, address
 from dna_ci.report.dashboard.paging import paged
 from dna_ci.report.dashboard.values import AgentDetail, AgentRow, PublishResult
@@ -42,12 +42,15 @@ def verdict_page(verdict: PublishResult, number: int = 1) -> Page:
         "was forced out" if attempt.override else "is live again" if attempt.rollback else "is live"
     )
     headline = _HEADLINES[attempt.bar] if attempt.exit_code else out
-    items = [(suite, item) for suite in verdict.experiments for item in suite.cases]
-    failures = paged([each for each in items if each[1].status in BROKEN], number)
+    runs = zip(attempt.trials, verdict.experiments, strict=True)
+    items = [(run, item) for run, report in runs if report for item in report.cases]
+    failures = [each for each in items if each[1].status in BROKEN]
     values = {
         "verdict": verdict,
-        "failures": failures.mapped(lambda each: _readout(*each)),
-        "items": len(items),
+        "failures": paged(failures, number).mapped(lambda each: _readout(*each)),
+        # An item runs once for each definition of the bar, and for each edited tenant.
+        "failed": len({item.case for _, item in failures}),
+        "items": len({item.case for _, item in items}),
         "spent": spending(*verdict.usage) if verdict.usage.calls else "",
     }
     title = f"This version of {verdict.agent} {headline}"
@@ -79,10 +82,10 @@ def _tools(offered: str) -> list[tuple[str, str, str]]:
     ]
 
 
-def _readout(suite: SuiteReport, item: CaseReport) -> Readout:
+def _readout(run: BarRun, item: CaseReport) -> Readout:
     live = [Side("The live version", item.base_answers)] if item.base_answers else []
     sides = *live, Side("This version", item.answers, item.error or "")
-    where = sentences.labelled(suite.suite, suite.tenant)
+    where = history.run_name(run)
     found = of_sides(item.case, item.input, *sides, expected=item.expected, where=where)
     if item.answers:
         return found

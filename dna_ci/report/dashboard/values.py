@@ -116,7 +116,7 @@ class PublishResult(NamedTuple):
     at: str
     agent: str
     attempt: Attempt
-    experiments: tuple[SuiteReport, ...]
+    experiments: tuple[SuiteReport | None, ...]  # One for each of its trials.
     notes: tuple[Note, ...]
     usage: Usage
 
