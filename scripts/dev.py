@@ -1,11 +1,12 @@
 """Set up `.venv` when it is missing or out of date, then run a task in it.
 
-usage: python3 scripts/dev.py demo|test|lint|bench [ARGUMENTS]
+usage: python3 scripts/dev.py demo|serve|test|lint|bench [ARGUMENTS]
 """
 
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -15,15 +16,20 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 # For each task, what to install and the Python commands to run.
 TASKS = {
     "demo": (".", ["examples/demo.py"]),
+    "serve": (".[serve]", ["examples/dashboard_demo.py"]),
     "test": (".[test]", ["-m pytest -n auto"]),
     "lint": (".[lint]", ["-m ruff check .", "-m ruff format --check .", "-m mypy"]),
-    "bench": (".", ["-m benchmarks.run"]),
+    "bench": (".[serve]", ["-m benchmarks.run"]),
 }
 
 
 def run(*command: object) -> None:
-    if code := subprocess.run([str(word) for word in command], cwd=ROOT).returncode:
-        sys.exit(code)
+    with subprocess.Popen([str(word) for word in command], cwd=ROOT) as process:
+        while process.returncode is None:
+            with suppress(KeyboardInterrupt):  # The task gets Ctrl-C too, and tidies up.
+                process.wait()
+    if process.returncode:
+        sys.exit(process.returncode)
 
 
 def install(requirement: str) -> None:

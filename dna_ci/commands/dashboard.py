@@ -43,6 +43,7 @@ _IDENTITY = ("path", "scope", "experiment", "metric", "evaluator", "tenant")
 # What the static site holds: functions of this package that each give the pages of an area.
 STATIC = [
     "dashboard.own_pages",
+    "dataset_pages.static_pages",
 ]
 
 

@@ -56,7 +56,8 @@ def read_dataset(document: Document, tree: Tree, fits: Fits) -> Dataset:
     items = tuple(_items(document, own, file or "", rows))
     diagnostics += islice(_item_problems(items, keys), _MOST_DIAGNOSTICS)
     found = items, tuple(diagnostics), keys, tuple(notes), headings
-    return Dataset(document.name, spec.get("agent"), document.path, file, *found)
+    about = str(spec.get("description") or "")
+    return Dataset(document.name, spec.get("agent"), document.path, file, *found, description=about)
 
 
 def file_of(document: Document) -> str | None:

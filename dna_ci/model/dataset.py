@@ -57,6 +57,7 @@ class Dataset(NamedTuple):
     notes: tuple[Note, ...] = ()  # What was read under another tool's names.
     headings: Mapping[str, str] = NO_OTHERS  # The column that each of its file's headings fills.
     position: int | None = None  # That of the suite which holds it, among its file's documents.
+    description: str = ""
 
     @property
     def errors(self) -> list[Diagnostic]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
@@ -40,10 +41,14 @@ def customer(messages: list[dict]) -> dict:
     )
 
 
+def refunds(request: dict) -> dict:
+    return (clerk if "tools" in request else customer)(request["messages"])
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        message = (clerk if "tools" in request else customer)(request["messages"])
+        message = self.server.script(request)
         reason = "tool_calls" if "tool_calls" in message else "stop"
         body = json.dumps({"choices": [{"message": message, "finish_reason": reason}]}).encode()
         self.send_response(200)
@@ -55,9 +60,10 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-def serve() -> dict[str, str]:
+def serve(script: Callable[[dict], dict] = refunds) -> dict[str, str]:
     """Starts the server on loopback, and gives the variables that point dna-ci to it."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.script = script
     Thread(target=server.serve_forever, daemon=True).start()
     address = f"http://127.0.0.1:{server.server_port}/v1"
     return {"OPENAI_BASE_URL": address, "OPENAI_API_KEY": "no-key-is-needed"}

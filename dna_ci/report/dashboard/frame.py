@@ -20,6 +20,7 @@ from dna_ci.report.text import clip
 AREAS = {
     "overview": "Overview",
     "agents": "Agents",
+    "datasets": "Datasets",
     "history": "History",
 }
 
