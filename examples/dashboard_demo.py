@@ -4,6 +4,7 @@ Arguments go to `dna-ci serve`. The repository is deleted when the server stops.
 """
 
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -49,24 +50,27 @@ def build(repo: Path) -> None:
             run(repo, *DNA_CI, "agent", "publish", "support", expect=(publish,))
 
 
+def open_dashboard(repo: Path) -> int:
+    command = [*DNA_CI, "serve", *sys.argv[1:]]
+    with subprocess.Popen(command, cwd=repo, env=ENV, stdout=subprocess.PIPE, text=True) as server:
+        with suppress(KeyboardInterrupt):
+            address = server.stdout.readline().strip()
+            print(address, flush=True)
+            if address and sys.stdout.isatty():
+                webbrowser.open(address)
+            return server.wait()
+        server.terminate()
+    return 0
+
+
 def main() -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         repo = Path(scratch, "bike-shop")
         ENV.update(serve(answer), XDG_CACHE_HOME=scratch)
         print(f"Making a little history in {repo}", file=sys.stderr, flush=True)
         build(repo)
-        command = [*DNA_CI, "serve", *sys.argv[1:]]
-        with subprocess.Popen(
-            command, cwd=repo, env=ENV, stdout=subprocess.PIPE, text=True
-        ) as server:
-            address = server.stdout.readline().strip()
-            print(address, flush=True)
-            if address and sys.stdout.isatty():
-                webbrowser.open(address)
-            with suppress(KeyboardInterrupt):
-                return server.wait()
-            server.terminate()
-    return 0
+        return open_dashboard(repo)
 
 
 if __name__ == "__main__":

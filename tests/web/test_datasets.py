@@ -90,7 +90,8 @@ def test_a_first_dataset_is_created_and_filled(repo, serve, visit):
 
 def test_a_suite_file_gains_a_dataset_of_variables(repo, serve, visit):
     suite = (
-        "name: digest  # mine\nmodel: small\nmessages: [{role: user, content: 'Sum up: {{text}}'}]\n"
+        "name: digest  # mine\nmodel: small\n"
+        "messages: [{role: user, content: 'Sum up: {{text}}'}]\n"
         "checks: [{type: reference_match}]\ncases: [{vars: {text: a}, expected: a}]\n"
     )
     page = visit(serve(repo.write("dna-ci.yaml", suite)), "datasets/new")
