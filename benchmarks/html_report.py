@@ -8,6 +8,7 @@ import random
 import shutil
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
@@ -52,32 +53,34 @@ def item(number, rng):
     return CaseReport(f"item-{number}", status, "passed", change, **about, **said)
 
 
-def milliseconds(action):
-    start = time.perf_counter()
-    action()
-    return (time.perf_counter() - start) * 1000
-
-
 def visit(browser, path, size):
+    """The processor time of the page's process for each step, which a busy machine leaves alone."""
     page = browser.new_page()
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable")
     steps = (
         lambda: page.goto(path.as_uri()),
         lambda: page.select_option("#result", "passed"),
         lambda: page.fill("#search", f"item-{size - 1}"),
     )
-    times = [milliseconds(lambda step=step: (step(), page.evaluate(PAINTED))) for step in steps]
+    spent = [0]
+    for step in steps:
+        step()
+        page.evaluate(PAINTED)
+        metrics = session.send("Performance.getMetrics")["metrics"]
+        spent += (each["value"] for each in metrics if each["name"] == "ProcessTime")
     assert page.locator(".reading .name").all_inner_texts() == [f"item-{size - 1}"]
     page.close()
-    return times
+    return [(after - before) * 1000 for before, after in pairwise(spent)]
 
 
 def measure(browser, size, runs):
     rng = random.Random(0)
     items = SuiteReport("shop", ".dna", "quality", tuple(item(n, rng) for n in range(size)))
-    report = Report(experiments=(items,))
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "report.html")
-        written = milliseconds(lambda: path.write_text(html.render(report), encoding="utf-8"))
+        path, start = Path(folder, "report.html"), time.process_time()
+        path.write_text(html.render(Report(experiments=(items,))), encoding="utf-8")
+        written = (time.process_time() - start) * 1000
         visits = zip(*(visit(browser, path, size) for _ in range(runs)), strict=True)
         megabytes = round(path.stat().st_size / 1e6, 1)
     return [size, megabytes, round(written), *(round(median(each)) for each in visits)]

@@ -126,6 +126,7 @@ PARTS = {
     "live": script("Live calls", "live"),
     "dataset": script("A large dataset", "dataset"),
     "ledger": script("The ledger", "ledger"),
+    "html": script("The HTML report", "html_report"),
     "simulate": script("The sequential rule", "simulate"),
 }
 

@@ -183,7 +183,9 @@ def _said(output: str, turns: Sequence[Utterance]) -> Text:
 def command_for(report: Report, case: CaseReport) -> str:
     """The command that runs one case or item. Empty where it could not be shown as it is typed."""
     start, named = "dna-ci check", case.case
-    if report.only_cases or not (report.reproduce.startswith(start) and named.isprintable()):
+    # Shells differ in what can end a quotation, and a stranger may have chosen the name.
+    is_plain = named.isprintable() and not re.search(r"""['"`\\‘-‟]""", named)
+    if report.only_cases or not (report.reproduce.startswith(start) and is_plain):
         return ""
     option = f"--case{'=' if named.startswith('-') else ' '}{shlex.quote(named)}"
     rest = re.sub(r" --shard \d+/\d+$", "", report.reproduce.removeprefix(start))

@@ -126,13 +126,28 @@ def test_a_reply_that_is_only_a_call_says_so(change, model):
     assert "reply here: a call to hang_up" in change.run("check", "--case", "window").out
 
 
-@pytest.mark.parametrize("name", ["it's; rm -rf $HOME", "-x", "two words"])
+@pytest.mark.parametrize("name", ["a; echo $HOME", "-x", "two words"])
 def test_the_command_quotes_a_name(name):
     answers = (v.Answer("failed", output="No"),)
     case = r.case(name, "failed", change="regression", answers=answers)
     text = comment(r.report(case, reproduce="dna-ci check --offline --shard 1/2"))
     words = shlex.split(text.split("To run one alone: `")[1].split("`")[0])
     assert words[2:] in (["--case", name, "--offline"], [f"--case={name}", "--offline"])
+
+
+@pytest.mark.parametrize("name", ["it's", "a\\", "a\nb", "it’s"])
+def test_no_command_is_given_for_a_name_that_shells_read_differently(name):
+    case = r.case(name, "failed", change="regression", answers=(v.Answer("failed"),))
+    assert "--case" not in comment(r.report(case))
+
+
+def test_a_saved_report_is_posted_with_its_replies(change, hub):
+    change.commit()
+    job = pull_request(hub, change)
+    job.run("check", "--comment", "never", "--report", "report.json")
+    assert job.run("comment", "report.json").code == 0
+    body = hub.comments[1][0]["body"]
+    assert "`For seats, it is 5 seats.`" in body and "`dna-ci check --case refunds`" in body
 
 
 def test_secrets_are_masked_in_questions_replies_checks_and_calls(repo, model):
