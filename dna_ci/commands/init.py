@@ -62,6 +62,9 @@ def init(context: Context, names: Sequence[str], plan_for_agents: PlanForAgents)
         *(id for prompt in files for id in ids_of(head, prompt.name)),
         *(each.key for each in agents),
     }
+    if not (planned or left_out or keys & checks.keys()):
+        hint = "write the cases yourself; init takes sentences of up to 400 characters"
+        raise Invalid("no case was written, since no prompt has a sentence to guard", hint)
     own = (case for case in cases if case.runs and case.subject.id in keys)
     offline = (case for case in own if not context.runner.is_live(case))
     failing = sum(context.runner.once(case).status != "passed" for case in offline)

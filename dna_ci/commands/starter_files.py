@@ -41,12 +41,10 @@ def suite(name: str, prompt: str, cases: Sequence[str]) -> str:
     return f"name: {scalar(name)}\nprompt: {scalar(prompt)}\ncases:\n{''.join(cases)}{_LIVE_CASE}"
 
 
-def case(name: str, rule: str, *, with_target: bool = False) -> str:
-    """`with_target` keeps it offline in a suite that has a target or checks of its own."""
-    target = "  target: {type: prompt}\n" * with_target
-    return (
-        f"- name: {scalar(name)}\n{target}  checks:\n  - type: keeps\n    value: {scalar(rule)}\n"
-    )
+def case(name: str, rule: str) -> str:
+    """Its own target keeps it offline once the suite has a model or checks."""
+    checks = f"  checks:\n  - type: keeps\n    value: {scalar(rule)}\n"
+    return f"- name: {scalar(name)}\n  target: {{type: prompt}}\n{checks}"
 
 
 def workflow(path: str | None) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dna_ci.commands import starter_files
 from dna_ci.documents.document import Keys
 from dna_ci.documents.rewriting import YamlFile
-from dna_ci.model.case import OFFLINE_TARGETS, Case, Check, Place, PromptId, Subject, TargetSpec
+from dna_ci.model.case import Case, Check, Place, PromptId, Subject, TargetSpec
 from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Prompt
@@ -86,14 +86,7 @@ def _as_read(project: Project, path: str, home: SuiteScope | None) -> str:
 
 def _cases(rules: Sequence[Rule], home: SuiteScope | None) -> list[str]:
     taken = {case.name for case in home.cases()} if home else set()
-    spec = home.written.spec if home else {}
-    is_shared = bool(spec.keys() & {"checks", "gate"}) or bool(
-        home and home.own.kind not in OFFLINE_TARGETS
-    )
-    return [
-        starter_files.case(case_name(rule, taken), rule.text, with_target=is_shared)
-        for rule in rules
-    ]
+    return [starter_files.case(case_name(rule, taken), rule.text) for rule in rules]
 
 
 def _free_suite_name(path: str, taken: set[str]) -> str:

@@ -18,9 +18,21 @@ _FEWEST_RULES = 3  # A prompt with fewer gets its first sentences guarded as wel
 _MOST_TRIED = 200  # Each is looked for in the whole prompt.
 _LONGEST_RULE = 400
 _NAME_WORDS, _NAME_CHARS = 4, 40
-_CODE = re.compile(r"(?ms)\A---\n.{0,5000}?\n---$|^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)")
-_TEMPLATE = re.compile(r"\{[%#]|\{\{[#/^>]|^\||^[\"']?\w+[\"']: |: 1\.$")
-_PLACEHOLDER = re.compile(r"\{\{.*?\}\}|\$?\{\w+\}")
+_NO_PROSE = re.compile(
+    r"(?ms)\A---\n.{0,5000}?\n---$|^[ \t]*(```|~~~)(?P<kind>[^\n]*).*?(?:^[ \t]*\1|\Z)"
+    r"|<!--.*?(?:-->|\Z)"
+)
+_PROSE_FENCES = ("", "text", "txt", "md", "markdown")
+_TEMPLATE = re.compile(r"\{#|\{\{[#/^>]|^[\"']?\w+[\"']: |: 1\.$")
+# What holds no rule, whatever its words and figures: a placeholder, a tag or an identifier.
+_PLACEHOLDER = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\$?\{\w+\}|\b[^\W_]++_\w+")
+_ITEM = re.compile(r"[ \t]*(?:[-*+•]|(?:\d{1,3}|[a-h])[.)])[ \t]")
+# A section of examples, whose figures are no rules.
+_EXAMPLES = re.compile(
+    r"(?ims)^(#{1,6}) (?:[\w-]+ ){0,2}examples?\b.*?(?=^(?!\1#)#{1,6} |\Z)"
+    r"|<(examples?)>.*?(?:</\2>|\Z)"
+)
+_BINDING = 4  # The weight of a prohibition or an obligation.
 _BINDS = re.compile(r"(?i)\b(?:never|must|always|shall|forbidden|prohibited|required|mandatory)\b")
 _ADVISES = re.compile(
     r"(?i)\b(?:only|should|avoid|refuse|escalate|ensure|make sure|at (?:most|least)|important"
@@ -94,15 +106,48 @@ def _held(text: str, checks: Sequence[Check]) -> Iterator[tuple[int, int]]:
 
 def _ranked(text: str) -> list[tuple[int, Statement]]:
     """Each statement that is prose, after its weight, the weightiest first."""
-    prose = _CODE.sub(lambda code: re.sub(r"[^\n]", " ", code[0]), text)
+    prose = _NO_PROSE.sub(_blanked, text)
+    examples = [each.span() for each in islice(_EXAMPLES.finditer(prose), _MOST_TRIED)]
+    bound = set(_in_binding_lists(prose))
     found = [each for each in statements(prose) if not _TEMPLATE.search(each.text)]
     distinct = {each.text: each for each in reversed(found) if len(each.text) <= _LONGEST_RULE}
+
+    def weight(each: Statement) -> int:
+        if any(start <= each.start < end for start, end in examples):
+            return min(_weight(each.text), int(bool(_BINDS.search(each.text))))
+        if each.start in bound:
+            return max(_weight(each.text), _BINDING)
+        return -1 if text[max(each.start - 2, 0) : each.start] == "# " else _weight(each.text)
+
     weighed = (
-        (-1 if text[max(each.start - 2, 0) : each.start] == "# " else _weight(each.text), each)
-        for each in distinct.values()
-        if any(map(str.isalnum, each.text))
+        (weight(each), each) for each in distinct.values() if any(map(str.isalnum, each.text))
     )
     return sorted(weighed, key=lambda pair: (-pair[0], pair[1].start))
+
+
+def _blanked(found: re.Match[str]) -> str:
+    """A plain code block that is most of the file is the prompt itself, set off for copying."""
+    is_prompt = found[1] and found["kind"].strip() in _PROSE_FENCES
+    is_prompt = is_prompt and 2 * len(found[0]) > len(found.string)
+    return found[0] if is_prompt else re.sub(r"[^\n]", " ", found[0])
+
+
+def _in_binding_lists(text: str) -> Iterator[int]:
+    """Where the items start that follow a line such as "You must never:", and where that does."""
+    at, lead = 0, list[int]()
+    is_binding = False
+    for line in text.split("\n"):
+        if is_binding and _ITEM.match(line):
+            yield from (*lead, *(each.start for each in statements(text, at, at + len(line))[:1]))
+        elif line.strip() and not line[0].isspace():
+            is_lead = line.startswith("#") or line.rstrip("* \t").endswith(":")
+            is_binding = is_lead and bool(_BINDS.search(line) or _FORBIDS.match(line))
+            lead = (
+                [each.start for each in statements(text, at, at + len(line))[:1]]
+                if is_binding
+                else []
+            )
+        at += len(line) + 1
 
 
 def _sound(ranked: Iterable[tuple[int, Statement]], text: str) -> Iterator[tuple[int, Statement]]:
@@ -127,6 +172,7 @@ def _weight(text: str) -> int:
     amounts = [term for term in terms if term.role == "number"]
     has_figure = any(term.key not in ("1", "2") or not term.text.isalpha() for term in amounts)
     is_denial = any(term.role == "negation" and term.key != "non" for term in terms)
-    weight = 4 * has_figure + bool(amounts) + 4 * bool(_BINDS.search(text) or _FORBIDS.match(text))
+    binds = bool(_BINDS.search(text) or _FORBIDS.match(text))
+    weight = 4 * has_figure + bool(amounts) + _BINDING * binds
     weight += 2 * is_denial + 2 * bool(_ADVISES.search(text))
     return weight and max(weight - len(text) // 150 - 2 * text.endswith(":"), 1)

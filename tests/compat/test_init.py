@@ -140,7 +140,8 @@ def test_running_it_again_adds_nothing_twice_and_loses_no_edit(repo):
         "files": [{"path": CASES, "cases": 1, "checks": 1}],
         "workflow": None,
     }
-    added = "- name: always-smile\n  checks:\n  - type: keeps\n    value: Always smile.\n"
+    added = "- name: always-smile\n  target: {type: prompt}\n  checks:\n  - type: keeps\n"
+    added += "    value: Always smile.\n"
     assert repo.read(CASES) == first.replace("# To test", f"{added}# To test")
     assert repo.read(WORKFLOW) == "# Mine.\n"
     assert "1 case fails already" in repo.run("init").out
@@ -166,6 +167,55 @@ def test_the_live_case_is_valid_once_it_is_uncommented(repo):
     repo.write("prompt.md", PROMPT).run("init", "prompt.md")
     repo.replace(CASES, "# - ", "- ").replace(CASES, "#   ", "  ")
     assert repo.run("validate").code == 0
+
+
+def test_a_model_can_join_the_suite_later(repo):
+    repo.write("prompt.md", PROMPT).run("init", "prompt.md")
+    repo.replace(CASES, "cases:", "model: openai:m\nchecks: [{type: is_json}]\ncases:")
+    assert_all_pass(repo)
+
+
+FILLING = "You help. You are calm. You are brief.\n\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        (
+            "# Ours\n\n```\nBe kind to all who write to us.\nNever refund over $50.\n```\n",
+            "50",
+            "90",
+        ),
+        (FILLING + "| Plan | Refund |\n|---|---|\n| Basic | 14 days |\n", "14", "7"),
+        (FILLING + "You must never:\n- give advice\n- share prices\n", "- share prices\n", ""),
+        (FILLING + "You must never:\n\n1. give advice\n", "must never", "may"),
+        (FILLING + "## Do not\n- swear\n", "swear", "shout"),
+        (FILLING + "{% if vip %}Wait 5 days.{% else %}Wait 9 days.{% endif %}", "9", "8"),
+        (
+            FILLING + "<rules>\n<rule>Never lie.</rule>\n<rule>Wait 5 days.</rule>\n</rules>",
+            "5",
+            "6",
+        ),
+    ],
+)
+def test_rules_are_found_however_they_are_laid_out(repo, text, old, new):
+    repo.write("p.j2", f"<!-- Never ship 3 of these. -->\n{text}").run("init", "p.j2")
+    assert repo.write("p.j2", text).run("check").code == 0
+    assert repo.replace("p.j2", old, new).run("check").code == 1
+
+
+def test_examples_crowd_out_no_rule_and_lettered_items_are_rules(repo):
+    shots = "".join(f"### Order {n}\nOrder {n} costs ${n}9.\n" for n in range(3, 30))
+    steps = "You must:\n  a. Wait 5 days.\n  b. Avoid jokes.\n"
+    text = f"## Few-shot examples\n{shots}## Rules\n{steps}\nwe shut at 6pm.\nwe open at 9am.\n"
+    repo.write("p.md", text).run("init", "p.md")
+    wanted = ["You must:", "Wait 5 days.", "Avoid jokes.", "we shut at 6pm.", "we open at 9am."]
+    assert rules(repo) == {"p.md": wanted}
+
+
+def test_a_prompt_with_no_sentence_is_not_called_guarded(repo):
+    run = repo.write("p.md", "word " * 200).run("init", "p.md")
+    assert (run.code, new_files(repo)) == (2, ["p.md"])
 
 
 def test_a_long_prompt_gets_the_twenty_rules_that_matter(repo):

@@ -29,5 +29,5 @@ def test_keeps_decides_as_its_table_says():
     page = (ROOT / PAGE).read_text(encoding="utf-8")
     keeps = parse_check({"type": "keeps", "value": re.search(r"For `(.*)`:", page)[1]})
     rows = dict(re.findall(r"`(.*)` \| (passes|fails) \|", page))
-    assert len(rows) == 10
+    assert len(rows) == 12
     assert {text: "fails" if keeps.failure(text) else "passes" for text in rows} == rows

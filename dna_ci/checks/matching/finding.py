@@ -20,6 +20,7 @@ from dna_ci.checks.matching.statements import (
 from dna_ci.checks.matching.vocabulary import SMALL
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+_STRIKE = re.compile(r"(?<!~)~~(?!~)")
 _MOST_CLUES, _MOST_PLACES, _MOST_WINDOWS, _MOST_PASSAGES = 24, 200, 8, 12
 _SPARE_STATEMENTS = 3  # Wrapping may cut a rule into so many more.
 _LIKE_ENOUGH = 0.5
@@ -33,11 +34,12 @@ class Whereabouts(NamedTuple):
 
 
 def find(rule: str, text: str) -> Whereabouts:
-    wanted = _as_read(rule)
     if passage := next(stating(rule, text), None):
         return Whereabouts(passage, None)
     nearest = next(iter(resembling(rule, text)), None)
-    return Whereabouts(nearest, (nearest and difference(wanted, nearest.text)) or "it is gone")
+    return Whereabouts(
+        nearest, (nearest and _change(_as_read(rule), nearest, text)) or "it is gone"
+    )
 
 
 def stating(rule: str, text: str) -> Iterator[Statement]:
@@ -45,11 +47,11 @@ def stating(rule: str, text: str) -> Iterator[Statement]:
     wanted = _as_read(rule)
     for at in islice(_places(wanted, text), _MOST_PLACES):
         passage = statements_at(text, at, at + len(wanted))
-        if passage and difference(wanted, passage.text) is None:
+        if passage and _change(wanted, passage, text) is None:
             yield passage
     ranked = sorted(_passages(wanted, text), key=lambda each: (-each.held, -each.likeness))
     for each in ranked[:_MOST_PASSAGES]:
-        if difference(wanted, each.passage.text) is None:
+        if _change(wanted, each.passage, text) is None:
             yield each.passage
 
 
@@ -57,6 +59,19 @@ def resembling(rule: str, text: str) -> list[Statement]:
     """The passages that have at least half of a rule's words, the likest first."""
     ranked = sorted(_passages(_as_read(rule), text), key=lambda each: -each.likeness)
     return [each.passage for each in ranked if each.held >= _LIKE_ENOUGH][:_MOST_PASSAGES]
+
+
+def _change(rule: str, passage: Statement, text: str) -> str | None:
+    found = difference(rule, passage.text)
+    if found or "<!--" in rule or "~~" in rule:
+        return found
+    middle = (passage.start + passage.end) // 2
+    opening = text.rfind("<!--", 0, middle)
+    if opening >= 0 and text.find("-->", opening) >= middle:
+        return "it is commented out"
+    line = text[max(text.rfind("\n", 0, middle), middle - CONTEXT, 0) : middle]
+    is_struck = len(_STRIKE.findall(line)) % 2 and _STRIKE.search(text, middle, middle + CONTEXT)
+    return "it is struck out" if is_struck else None
 
 
 class _Candidate(NamedTuple):

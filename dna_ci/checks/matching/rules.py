@@ -4,84 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Sequence, Set
 from difflib import SequenceMatcher
-from functools import lru_cache, partial
 from itertools import pairwise, takewhile
-from typing import NamedTuple
 
 from dna_ci.checks.matching import rule_words as rules
 from dna_ci.checks.matching import vocabulary as words
 from dna_ci.checks.matching.answers import changes
+from dna_ci.checks.matching.gist import FILLERS, Gist, Sense, gist_of
 from dna_ci.checks.matching.presence import missing_keys
-from dna_ci.checks.matching.prose import Prose
-from dna_ci.checks.matching.spelling import bare, plain, root
+from dna_ci.checks.matching.spelling import bare
 from dna_ci.checks.matching.statements import provisos
 from dna_ci.checks.matching.terms import MEANINGFUL, STOP, Term, written
 from dna_ci.checks.matching.typos import respelled
 
-_PHRASES = [(re.compile(rf"(?i)\b(?:{a})\b"), b) for a, b in rules.PHRASES.items()]
-_FIXED = {bare(word) for word in rules.LIMITS | rules.HEDGES}
-_FILLERS = {*map(bare, rules.FILLERS), "#", "even"}
 # An identifier or an address, of which every character counts.
 _LITERAL = re.compile(r"(?<![\w.@/-])_*+([^\W_]++(?:(?:_++|[@/]|://|\.(?=[a-z]{2}))[^\W_]++)++)")
 _LINK = re.compile(r"\]\(([^()\s]++)\)")
-_HYPHEN = re.compile(r"(?<=[a-z]-) (?=[a-z])")
-_CANNOT = re.compile(r"\bCan(?:not|['’]t)\b")  # `plain` would lose its capital.
+_MILD = {*map(bare, rules.MILD | rules.IMPLIED), *FILLERS}
 _ADDS = ("and", "because", "since", "so", "even", "like", "as", "including", ";", ":", "-", "(")
 _WORDS_FOR_ONE_MORE = 4  # A rule may gain one ordinary word for so many of its own.
-
-
-def _stem(key: str) -> str:
-    return key if key.endswith("ee") else root(key)  # An employee is no employer.
-
-
-_SYNONYMS = {_stem(bare(word)): _stem(bare(first)) for word, first in rules.SYNONYMS.items()}
-
-
-class Sense(NamedTuple):
-    """A term that a rule cannot do without."""
-
-    key: str  # The same for each way to say it.
-    at: int  # Its place among all the terms.
-    is_fixed: bool  # It is a number, a negation or a limit, which cannot come, go or move.
-
-
-class Gist:
-    def __init__(self, text: str) -> None:
-        self.text, said = text, _HYPHEN.sub("", plain(_CANNOT.sub("Never", text)))
-        for pattern, usual in _PHRASES:
-            said = pattern.sub(partial(_in_same_case, usual), said)
-        self.prose = Prose(said)
-        self.terms = self.prose.terms
-        pairs = enumerate(pairwise([*self.terms, STOP]))
-        self.senses = [found for at, pair in pairs if (found := _sense(at, *pair))]
-        self.keys = [sense.key for sense in self.senses]
-
-    def quote(self, senses: Sequence[Sense]) -> str:
-        return repr(written([self.terms[sense.at] for sense in senses]))
-
-
-_gist_of = lru_cache(maxsize=1024)(Gist)
-
-
-def _in_same_case(usual: str, phrase: re.Match[str]) -> str:
-    text = phrase.expand(usual)
-    return text.capitalize() if phrase[0][0].isupper() else text
-
-
-def _sense(at: int, term: Term, after: Term) -> Sense | None:
-    if term.role == "negation":
-        key = "not" if term.key in words.NEGATIONS else term.key
-        # One that ends a sentence does not deny what the next one says.
-        return Sense(key + "." * (after.role == "stop"), at, True)
-    if term.role == "unit" and term.text in words.AUXILIARIES - {"am"}:  # "Has" is no hectares.
-        return None
-    if term.role in ("number", "unit"):
-        return Sense(term.key, at, True)
-    is_fixed = term.key in _FIXED
-    if not is_fixed and (term.role not in MEANINGFUL or term.key in _FILLERS):
-        return None
-    key = _stem(term.key)
-    return Sense(_SYNONYMS.get(key, key), at, is_fixed)
 
 
 def difference(rule: str, passage: str) -> str | None:
@@ -89,7 +29,7 @@ def difference(rule: str, passage: str) -> str | None:
     if rule == passage:
         return None
     passage = _LINK.sub(lambda link: link[0] if link[1] in rule else "]", passage)
-    ours, theirs = _gist_of(rule), Gist(respelled(passage, rule))
+    ours, theirs = gist_of(rule), Gist(respelled(passage, rule))
     if not ours.senses:
         return None if rule.casefold() in passage.casefold() else "its words have changed"
     if len(added := provisos(passage)) > len(provisos(rule)):
@@ -98,7 +38,10 @@ def difference(rule: str, passage: str) -> str | None:
     for literal in (each for each in _LITERAL.findall(rule) if each not in held):
         if not literal.replace("/", "").isalpha():
             return f"{literal!r} is gone"
-    return _Lineup(ours, theirs).difference()
+    found = _Lineup(ours, theirs).difference()
+    if found and (moved := theirs.with_only_as_in(ours)):
+        return _Lineup(ours, moved).difference() and found
+    return found
 
 
 class _Lineup:
@@ -170,9 +113,20 @@ class _Lineup:
             terms = self.theirs.terms[run[0].at : run[-1].at + 2]
             room -= sum(self.theirs.terms[sense.at].key not in rules.IMPLIED for sense in run)
             is_name = any(term.role == "name" and term.text.istitle() for term in terms[:-1])
-            if room < 0 or is_name or STOP in terms or any(sense.is_fixed for sense in run):
+            is_fixed = any(sense.is_fixed for sense in run) or self._narrows(run)
+            if room < 0 or is_name or is_fixed or STOP in terms:
                 return f"{self.theirs.quote(run)} was added"
         return None
+
+    def _narrows(self, run: Sequence[Sense]) -> bool:
+        """Whether some new words say which ones are meant, as in "all domestic orders"."""
+        *added, after = self.theirs.terms[run[0].at : run[-1].at + 2]
+        own = (term for term in added if term.role in MEANINGFUL and not term.key.endswith("ly"))
+        # A further member of a list widens a prohibition, and changes anything else.
+        is_member = self.theirs.terms[run[0].at - 1].key == "," and "not" not in self.ours.keys
+        return (is_member or after.role in ("word", "name")) and any(
+            term.key not in _MILD for term in own
+        )
 
     def _force(self, terms: Sequence[Term]) -> str | None:
         """Small words may come and go, but some cannot stand in for each other."""
@@ -181,7 +135,13 @@ class _Lineup:
         for was, now in rules.RIVALS:
             if was in gone and now in new:
                 return f"it says {now!r} in place of {was!r}"
-        return None
+        figures = sum(term.role == "number" for term in terms)
+        for word, following in pairwise(terms) if not ours.keys() & rules.LOOSENERS else ():
+            is_range = word.key == "from" and figures > 1
+            if word.key in rules.LOOSENERS and following.role == "number" and not is_range:
+                return f"{word.text!r} was added"
+        has_choice = theirs.keys() & {"or", "nor"} or "/" in self.theirs.text
+        return "'or' is gone" if "or" in ours and not has_choice else None
 
     def _led_by(self, head: Sequence[Term], first: Term) -> str | None:
         """What stands before the rule in its sentence may deny it or set it a condition."""
@@ -191,7 +151,12 @@ class _Lineup:
             is_changed = is_changed or any(term.key in rules.HEDGES for term in near[-2:])
         elif any(term.text[:1].isupper() for term in (*near[bool(near == head) :], first)):
             # It starts afresh, after a label or after a line that had no full stop.
-            is_changed = any(map(_weakens, head[-2:]))
+            own = [*takewhile(lambda term: not term.text[:1].isupper(), [first, *near[::-1]])]
+            own = near[len(near) - len(own) :]
+            is_changed = any(map(_weakens, [*head[-2:], *own])) or _says_more(own)
+        elif any(term.key == ";" for term in head):
+            rest = [*takewhile(lambda term: term.key != ";", reversed(head))][::-1]
+            return self._led_by(rest, first)
         else:
             is_phrase = bool(head) and head[0].key in words.PREPOSITIONS and _says_more(head)
             is_bound = any(term.key in rules.PROVISOS | rules.HEDGES for term in head)
@@ -210,7 +175,11 @@ class _Lineup:
         if not rest or (is_marker and not is_closed):
             return None
         near = [*takewhile(lambda term: term.role != "pause", tail)]
-        is_changed = any(term.key in rules.PROVISOS for term in rest) or any(map(_weakens, near))
+        # In "and only use tabs", another rule begins.
+        is_next = [term.key for term in rest[:2]] == ["and", "only"] and _says_more(rest[2:3])
+        is_changed = any(term.key in rules.PROVISOS for term in rest[2 * is_next :]) or any(
+            map(_weakens, near)
+        )
         is_changed = is_changed or tail[0].role in ("number", "unit")
         is_changed = is_changed or tail[0].role == last.role == "name"
         if is_closed:  # The rule is a whole sentence.
@@ -261,7 +230,7 @@ def _weakens(term: Term) -> bool:
 
 def _says_more(terms: Sequence[Term]) -> bool:
     keys = (term.key for term in terms if term.role in MEANINGFUL)
-    return any(key not in _FILLERS and key not in rules.IMPLIED for key in keys)
+    return any(key not in FILLERS and key not in rules.IMPLIED for key in keys)
 
 
 def _is_choice(tail: Sequence[Term]) -> bool:

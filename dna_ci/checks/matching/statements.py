@@ -8,11 +8,16 @@ from dna_ci.checks.matching import vocabulary as words
 
 CONTEXT = 400  # The characters on each side of some words that may belong to their sentence.
 _MARKER = re.compile(
-    r"(?:[ \t]|>(?![=\d]))*+(?:(#{1,6}|[-*+•]|\d{1,3}[.)])[ \t]+(?:\[[ xX]\][ \t]+)?)?"
+    r"(?:[ \t]|>(?![=\d]))*+"
+    r"(?:(#{1,6}|[-*+•]|\d{1,3}[.)]|[a-h][.)](?= +[A-Z]))[ \t]+(?:\[[ xX]\][ \t]+)?)?"
 )
 # A line that holds no prose: a fence, a ruler, a tag or a template's statement.
-_FRAME = re.compile(r"(?:```|~~~)\S*|[-=*_|: ]+|</?[\w-]+(?: [^<>]*)?>|\{%.*%\}|\{\{[#/^].*\}\}")
-_END = re.compile(r"""[.!?]["'”’)*_`]*+(?=\s++[^a-z\s])|[。！？]""")
+_FRAME = re.compile(
+    r"(?:```|~~~)\S*|[-=*_|: ]+|</?[\w-]+(?: [^<>]*)?>|(?>\{%.*?%\} *|\{\{[#/^].*?\}\} *)+"
+)
+_TAGGED = re.compile(r"<([\w-]+)(?: [^<>]*)?>(.*)</\1>")
+_BULLET = re.compile(r"\s[-*•]\s+(?=[A-Z])")
+_END = re.compile(r"""[.!?]["'”’)*_`]*+(?=\s++[^a-z\s]|(?<!etc\.) *+\n)|[。！？]""")
 _SHORTENED = re.compile(rf"(?i)(?:\b(?:e\.g|i\.e|approx|{'|'.join(words.TITLES)})|\b[a-z]\.[a-z])$")
 # A sentence that only takes something back from the one before it.
 _PROVISO = re.compile(
@@ -36,7 +41,8 @@ class Statement(NamedTuple):
 def statements(text: str, start: int = 0, end: int | None = None) -> list[Statement]:
     """Those that begin in a stretch of the text, cut off at its end."""
     blocks = _blocks(text, start, len(text) if end is None else end)
-    spans = (span for block in blocks for span in _sentences(text, *block))
+    items = (item for block in blocks for item in _items(text, *block))
+    spans = (span for item in items for span in _sentences(text, *item))
     return [Statement(first, last, _one_line(text[first:last])) for first, last in spans]
 
 
@@ -86,6 +92,8 @@ def _blocks(text: str, at: int, end: int) -> Iterator[tuple[int, int]]:
             sign, skipped = "", marker.start(1)  # A sentence's last word, wrapped to a new line.
         body = line[skipped:].rstrip()
         body = "" if _FRAME.fullmatch(body) else body
+        if tagged := _TAGGED.fullmatch(body):
+            sign, skipped, body = "-", skipped + tagged.start(2), tagged[2]
         if sign or not (before and body and _runs_on(before, body)):
             if last > first:
                 yield first, last
@@ -105,6 +113,15 @@ def _runs_on(before: str, line: str) -> bool:
     if before[-1] == "," or before.rsplit(None, 1)[-1].lower() in _LEADS_ON:
         return True
     return bool(_PROVISO.match(line)) or not line.lstrip("*_[\"'")[:1].isupper()
+
+
+def _items(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Parts a list that was run together. One dash alone is punctuation."""
+    bullets = [b for b in _BULLET.finditer(text, start, end) if not _PROVISO.match(text, b.end())]
+    for bullet in bullets if bullets[1:] else ():
+        yield start, bullet.start()
+        start = bullet.end()
+    yield start, end
 
 
 def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -12,6 +12,8 @@ _WORD = re.compile(rf"(?<!\w)_*+([^\W\d_{UNSPACED}]++(?:['’][a-z]++)?)(?=_*+(?
 # Two of these are two words, however alike: "never" and "ever", "sixty" and "sixth".
 _KNOWN = words.SMALL | words.CONJUNCTIONS | words.NEGATIONS | words.WEEKDAYS | rules.FILLERS
 _KNOWN |= {*numbers.NUMBER_WORDS, *words.UNITS, *words.MONTHS, *rules.LIMITS, *rules.HEDGES}
+_NO_NAMES = _KNOWN | words.OPENERS
+_NO_NAMES |= words.word_set("answer avoid cite list limit offer quote refuse say state stay treat")
 
 
 def respelled(text: str, model: str) -> str:
@@ -41,7 +43,7 @@ def _is_slip(one: str, other: str, is_name: bool) -> bool:
     if len(long) - len(short) > 1 or (one in _KNOWN and other in _KNOWN):
         return False
     at = next((at for at, letter in enumerate(short) if letter != long[at]), len(short))
-    is_name = is_name and one not in _KNOWN and other not in _KNOWN
+    is_name = is_name and not {one, other} & _NO_NAMES
     is_inside = 0 < at < len(long) - 1
     if len(short) < len(long):
         if short[at:] != long[at + 1 :]:
