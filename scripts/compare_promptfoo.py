@@ -48,6 +48,8 @@ def imported(folder):
 def on_loopback(provider, url, scripts):
     """The same provider at our server. Other vendors' models become OpenAI's."""
     given = {"id": provider} if isinstance(provider, str) else provider
+    if not isinstance(given, dict):
+        return provider
     if "id" not in given:
         return {kind: on_loopback(each, url, scripts) for kind, each in given.items()}
     name, config = given["id"], dict(given.get("config") or {})
@@ -123,7 +125,7 @@ class Script:
             asked = [said, {key: call.body[key] for key in SETTINGS if key in call.body}]
         self.asked.add(key := json.dumps(asked, sort_keys=True))
         text = self._reply(random.Random(f"{self.round}{key}"))
-        fields = dict.fromkeys(("answer", "reply", "response", "text"), text)
+        fields = dict.fromkeys(("answer", "reply", "response", "text", "verdict"), text)
         return text if call.protocol else Raw(200, fields)
 
     def _reply(self, chance):
@@ -161,7 +163,7 @@ def ours(done, folder, env):
 
 
 def compare(source, folder, args):
-    """The number of verdicts, how many of them passed, and each disagreement."""
+    """The numbers of verdicts, of passes and of distinct requests, and each disagreement."""
     script = Script()
     with Model(script) as model:
         shutil.copytree(source, folder)
@@ -176,7 +178,7 @@ def compare(source, folder, args):
         env |= dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), model.url)
         env |= {key: value for key, value in model.env.items() if "AZURE" not in key}
         env |= {f"PROMPTFOO_DISABLE_{each}": "1" for each in QUIET}
-        verdicts, faults = [], []
+        verdicts, faults, requests = [], [], set()
         for number in range(len(script.replies) or args.rounds):
             script.round, script.asked = number, set()
             expected = theirs(args.promptfoo, folder, env)
@@ -190,7 +192,8 @@ def compare(source, folder, args):
                 if case["status"] != ("passed" if passed else "failed"):
                     faults.append(f"round {script.round}: promptfoo says {passed} of {case}")
             verdicts += expected
-    return len(verdicts), sum(verdicts), list(dict.fromkeys(faults))
+            requests |= asked
+    return len(verdicts), sum(verdicts), len(requests), list(dict.fromkeys(faults))
 
 
 def main():
@@ -218,8 +221,9 @@ def main():
                 wrong, said = wrong + 1, f"INVALID\n{validated.stdout}{validated.stderr}"
             elif args.promptfoo and not reasons:
                 try:
-                    total, passed, faults = compare(source, Path(scratch, source.name), args)
-                    said = f"{total} verdicts, {passed} of them passes, {len(faults)} disagreements"
+                    total, passed, sent, faults = compare(source, Path(scratch, source.name), args)
+                    said = f"{sent} requests, {total} verdicts, {passed} of them passes"
+                    said += f", {len(faults)} disagreements"
                     said += "".join(f"\n    {fault[:900]}" for fault in faults[:8])
                     wrong += bool(faults)
                 except NotComparable as error:

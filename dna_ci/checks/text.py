@@ -30,10 +30,11 @@ _SYNTAX = (
 
 
 class TextCheck(Check):
-    keys: ClassVar[tuple[str, ...]] = ("value", "case_sensitive")
+    keys: ClassVar[tuple[str, ...]] = ("value", "case_sensitive", "verbatim")
 
     def __init__(self, written: Mapping[str, Any], label: str = "") -> None:
         self.ignore_case = not written.get("case_sensitive", True)
+        self.is_verbatim = bool(written.get("verbatim"))
         self.wanted = str(written.get("value"))
         self.negative = written["type"] in ("not_contains", "not_regex", "max_length")
         super().__init__(written, label)
@@ -69,7 +70,7 @@ class TextCheck(Check):
 
     def _failures(self, case: Case, texts: list[str]) -> Iterator[str | None]:
         yield from map(self.failure, texts)
-        if case.target.type in OFFLINE_TARGETS:
+        if self.is_verbatim or case.target.type in OFFLINE_TARGETS:
             return
         odd = [text for text in texts if not (text.isascii() and self.wanted.isascii())]
         # JSON with curly quotes is broken, so it is not what was wanted.
@@ -82,6 +83,8 @@ class TextCheck(Check):
         return bool(re.search(r'"[\w-]+"(?: *:|\\s)', self.wanted))
 
     def _texts(self, reply: Transcript) -> list[str]:
+        if self.is_verbatim:
+            return [reply.text, *(reply.earlier if self.negative else ())]
         whole = self.negative or not reply.trimmed or self.quotes_json
         texts = list(reply.spellings if whole else reply.trimmed)
         if reply.answer:
@@ -106,7 +109,7 @@ class TextCheck(Check):
         return None
 
     def _identity(self) -> Hashable:
-        return self.type, repr(self.value), self.ignore_case
+        return self.type, repr(self.value), self.ignore_case, self.is_verbatim
 
     def _folded(self, text: str) -> str:
         return text.lower() if self.ignore_case else text

@@ -68,6 +68,14 @@ def js(*row):
         (r"{type: regex, value: '^(?<w>\w+)\s\d$'}", "cafe 3", "café 3"),
         ("{type: is-json, value: {required: [a]}}", '{"a": 1}', "{}"),
         ("{type: not-is-json}", "text", "[1]"),
+        ("{type: equals, value: Sure}", "Sure", '{"answer": "Sure"}'),
+        ("{type: contains, value: Paris}", '{"reasoning": "Paris", "answer": "x"}', "P&#97;ris"),
+        ("{type: not-contains, value: a - b}", "a — b", "a - b"),
+        (r"{type: regex, value: '^[\w-.]+$'}", "a-b.c", "a,b"),
+        ("{type: is-json, value: {items: {format: uri}}}", '["https://a.example"]', '["a b"]'),
+        ("{type: is-json, value: {items: {type: string, nullable: true}}}", "[null]", "[1]"),
+        ("{type: is-json, value: {properties: {format: {const: a}}}}", '{"b": 1}', '{"format": 1}'),
+        ("{type: is-json, metric: m}, {type: regex, value: '1', metric: m}", "[1]", "[2]"),
         ("{type: contains-json}", 'See {"a": 1}.', "See [1]."),
         ("{type: word-count, value: {max: 2}}", "a b", "a b c"),
         ("{type: levenshtein, value: kitten, threshold: 2}", "sittin", "sitting"),
@@ -121,6 +129,12 @@ def test_a_rubric_with_a_threshold_wants_the_verdict_and_the_score(shop, passed,
         (asserting(vars={"word": "file://make.py"}), "make.py"),
         (asserting(vars={"word": "file://.env"}), ".env"),
         (asserting(vars={"api_key": KEY}), "api_key"),
+        (asserting(vars={"word": "a", "login": {"token": KEY}}), "token"),
+        (asserting({"type": "python", "value": "True", "config": {"apiKey": KEY}}), "apiKey"),
+        (asserting({"type": "python", "value": f"ask(api_key='{KEY}')"}), "api_key"),
+        (asserting({"type": "javascript", "value": "const {trace} = context; !trace"}), "trace"),
+        (asserting({"type": "is-json", "value": {"format": "ipv6"}}), "ipv6"),
+        (asserting({"type": "llm-rubric", "value": "x", "provider": {"embedding": "e"}}), "`text`"),
         (asserting(vars={"word": "file://../outside.txt"}), "outside.txt"),
     ],
 )
@@ -145,24 +159,66 @@ def test_no_case_runs_without_the_default_test(shop):
         ("{{map | dump}} {{list.length}} {{gone | default('d')}}", '{"a":"é<"} 2 d'),
         ("{% for k, v in map %}{{k}}={{v}}{% endfor %}", "a=é<"),
         ("{% if word === 'x' %}x{% elseif word %}{{word | upper}}{% endif %}", "HI"),
+        ("{% for i in order.items %}{{i}}{% endfor %} {{order.items.length}}", "12 2"),
+        ("{% if one == 1 %}one{% endif %} {{ gone or 'd' }} {{tiny}}", "one d 0.00001"),
         ("{{word}} and {{ open", "{{word}} and {{ open"),
     ],
 )
 def test_a_template_gives_what_nunjucks_gave(shop, prompt, text):
     values = {"yes": True, "nil": None, "one": 1.0, "list": [1, 2], "map": {"a": "é<"}}
-    tests = [{"vars": values | {"word": "hi", "inner": "<{{word}}>"}}]
+    more = {"order": {"items": [1, 2]}, "tiny": 1e-5}
+    tests = [{"vars": values | more | {"word": "hi", "inner": "<{{word}}>"}}]
     assert sent(shop, imported(shop, prompts=[prompt], tests=tests)) == [text]
 
 
-@pytest.mark.parametrize("prompt", ["{{word | title}}", "{{env.HOME}}", "{{map.yes}}"])
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        *("{{word | title}}", "{{env.HOME}}", "{{map.yes}}", "{% set a = map.yes %}{{a}}"),
+        *("{{ word == 'a' }}", "{% if digit == 1 %}one{% endif %}", "{{ map.yes | length }}"),
+        *("{{chat | dump}}", '{"ask": "{{word}}"}'),
+    ],
+)
 def test_a_template_that_would_differ_is_left_out(shop, prompt):
-    done = imported(shop, prompts=[prompt], tests=[{"vars": {"word": "a", "map": {"yes": True}}}])
+    values = {"word": "a", "digit": "1", "map": {"yes": True}}
+    chat = [{"role": "user", "content": "hi"}]
+    done = imported(shop, prompts=[prompt], tests=[{"vars": values | {"chat": chat}}])
     assert done["left_out"] and done["skipped"] == 1
 
 
 def test_a_plain_prompt_reaches_anthropic_without_its_blank_lines(shop):
     config = {"prompts": ["One\n\n  {{word}}\n"], "providers": ["anthropic:messages:big"]}
     assert sent(shop, imported(shop, tests=asserting(), **config)) == ["One\nhi"]
+
+
+@pytest.mark.parametrize(
+    ("model", "config", "settings"),
+    [
+        ("claude-haiku-4-5", {}, {"temperature": 0, "max_tokens": 1024}),
+        ("claude-haiku-4-5", {"temperature": 1, "top_p": 0.5}, {"top_p": 0.5, "max_tokens": 1024}),
+        ("claude-opus-4-7", {"temperature": 0}, {"max_tokens": 1024}),
+        ("claude-sonnet-5-5", {}, {"max_tokens": 2048}),
+    ],
+)
+def test_claude_gets_only_the_settings_that_it_takes(shop, model, config, settings):
+    imported(shop, providers=[{"id": f"anthropic:{model}", "config": config}], tests=asserting())
+    assert suites(shop)[0]["target"] == {"type": "llm", "model": f"anthropic:{model}", **settings}
+
+
+@pytest.mark.parametrize(("score", "status"), [(0.7, "passed"), (0.6, "failed")])
+def test_g_eval_goes_by_the_score_of_the_grader_among_the_options(shop, score, status):
+    tests = asserting({"type": "g-eval", "value": ["Is short", "Is kind"]})
+    done = imported(shop, tests=tests, commandLineOptions={"grader": "openai:judge"})
+    grade = json.dumps(json.loads(verdict(False)) | {"score": score})
+    with Model(lambda call: grade if call.model == "judge" else "hi") as model:
+        assert statuses(shop, done, model) == [status]
+    assert "- Is short\n- Is kind" in model.calls[-1].system
+
+
+def test_a_file_of_tests_finds_its_variables_beside_itself(shop):
+    shop.write("t/a.yaml", "- vars: v.yaml").write("t/v.yaml", "word: near")
+    shop.write("v.yaml", "word: far")
+    assert sent(shop, imported(shop, tests="file://t/a.yaml")) == ["Say near"]
 
 
 def test_a_tests_options_set_the_model_and_the_prefix(shop):
@@ -182,7 +238,7 @@ def test_tests_come_from_files_scenarios_and_lists(shop):
     done = imported(shop, tests=tests, scenarios=[scenario], defaultTest=default)
     assert sent(shop, done) == [f"Say {w}!" for w in ("csv", "line", "one", "scene", "two")]
     [suite] = suites(shop)
-    assert suite["checks"] == [{"type": "not_contains", "value": "sorry"}]
+    assert suite["checks"] == [{"type": "not_contains", "value": "sorry", "verbatim": True}]
     assert suite["cases"][0]["name"] == "from-a-sheet"
 
 
@@ -223,6 +279,36 @@ def test_an_http_provider_gets_the_same_request(shop, parser):
     assert (app.calls[0].body, app.calls[0].headers["x-key"]) == ({"q": "Say hi", "w": "hi"}, KEY)
 
 
+@needs_node
+@pytest.mark.parametrize(
+    ("parser", "assertion", "good", "bad"),
+    [
+        ("json.d", {"type": "python", "value": "'a' in output"}, {"a": 1}, {"b": "a"}),
+        ("json.d", {"type": "javascript", "value": "output.length === 2"}, [1, 2], [1]),
+        ("json.d || 0", {"type": "equals", "value": "3"}, 3, 4),
+        (None, {"type": "contains", "value": '"d":"é"'}, "é", "e"),
+    ],
+)
+def test_an_answer_that_is_data_is_read_as_data(shop, parser, assertion, good, bad):
+    for data, status in ((good, "passed"), (bad, "failed")):
+        with Model(lambda call, data=data: Raw(200, {"d": data})) as app:
+            config = {"url": app.url, "body": {"q": "{{prompt}}"}, "transformResponse": parser}
+            providers = [{"id": "http", "config": config}]
+            done = imported(shop, "--force", providers=providers, tests=asserting(assertion))
+            assert statuses(shop, done, app) == [status]
+
+
+def test_the_teams_code_is_told_what_it_may_hand_on(shop):
+    shop.write("app.py", "def call_api(p, o, c): return {'output': c['test']['metadata']['say']}")
+    shop.write("inner.py", "def differs(out, c): return out != c['vars']['word']")
+    shop.write("own.py", "from inner import differs as get_assert")
+    own = {"type": "python", "value": "file://own.py"}
+    tests = [*asserting(own, metadata={"say": "bye"}), *asserting(own, metadata={"say": "hi"})]
+    done = imported(shop, providers=["file://app.py"], tests=tests)
+    with Model() as model:
+        assert statuses(shop, done, model) == ["passed", "failed"]
+
+
 def test_code_runs_in_a_check_and_never_in_the_import(shop):
     mark = "open('ran', 'w').close()\nprint('noise')\n"
     shop.write("app.py", mark + "def call_api(p, o, c): return {'output': {'said': p}}\n")
@@ -234,9 +320,11 @@ def test_code_runs_in_a_check_and_never_in_the_import(shop):
         assert statuses(shop, done, model) == ["passed"]
 
 
-def test_a_prompt_function_asks_the_model(shop):
-    shop.write("p.py", "def make(context): return context['vars']['word'] + ' {{word}}'\n")
-    assert sent(shop, imported(shop, prompts=["file://p.py:make"], tests=asserting())) == ["hi hi"]
+@pytest.mark.parametrize(("model", "text"), [("openai:m", "hi\n hi"), ("anthropic:m", "hi\nhi")])
+def test_a_prompt_function_asks_the_model(shop, model, text):
+    shop.write("p.py", r"def make(context): return context['vars']['word'] + '\n {{word}}'")
+    done = imported(shop, prompts=["file://p.py:make"], providers=[model], tests=asserting())
+    assert sent(shop, done) == [text]
 
 
 def test_no_key_is_written_or_printed(shop):
@@ -248,8 +336,10 @@ def test_no_key_is_written_or_printed(shop):
         },
         {"id": "http", "config": http},
         {"id": f"exec:./app --token {KEY}", "config": {"env": {"DB": KEY}, "password": "hunter2"}},
+        {"id": "file://app.py", "config": {"service": "file://service.json"}},
         {"id": f"webhook:http://127.0.0.1/{KEY}"},
     ]
+    shop.write("service.json", json.dumps({"api_key": KEY}))
     done = imported(shop, providers=providers, tests=asserting(), env={"OPENAI_API_KEY": KEY})
     texts = (json.dumps(done) + "".join(map(shop.read, done["files"]))).lower()
     assert KEY.lower() not in texts and "hunter2" not in texts

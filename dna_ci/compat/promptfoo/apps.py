@@ -7,24 +7,20 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from dna_ci.commands.typed_secrets import masked_target
-from dna_ci.compat.promptfoo import nunjucks
+from dna_ci.compat.promptfoo import keys, nunjucks
 from dna_ci.compat.promptfoo.code import CodeFolder, Script, response_parser
 from dna_ci.compat.promptfoo.config import (
     JAVASCRIPT,
     ConfigFiles,
     Lost,
     Remarks,
+    as_list,
     as_mapping,
     code_at,
     is_file,
 )
 from dna_ci.compat.promptfoo.models import Declared, printable
 
-_SECRET = (
-    r"(?i).*(?:api.?key|(?<![a-z])key|(?-i:Key)|token|secret|password|passwd|auth|authorization"
-    r"|cookie|credentials?|signature)"
-)
 _PUBLIC_HEADERS = ("content-type", "accept")
 _HTTP = ("url", "method", "headers", "body", "queryParams", "transformResponse", "responseParser")
 # promptfoo acts on these, and ignores any other key.
@@ -35,9 +31,12 @@ _UNKEPT = (
 _TAKEN = ("input", "messages", "session", "end_user", "vars")  # In `body`, no variables.
 
 
-class OwnApp(NamedTuple):
-    target: dict[str, Any]
-    is_data: bool | None = False  # Whether its reply is parsed for code. None if it may be.
+class Asked(NamedTuple):
+    """What the tests of one app hold."""
+
+    variables: Sequence[dict[str, Any]]
+    assertions: Sequence[Any]
+    has_transform: bool
 
 
 def is_app(provider: Declared) -> bool:
@@ -51,12 +50,13 @@ class AppTargets:
     def __init__(self, files: ConfigFiles, code: CodeFolder, remarks: Remarks) -> None:
         self._files, self._code, self._remarks = files, code, remarks
 
-    def target(self, kind: str, provider: Declared, cases: Sequence[dict[str, Any]]) -> OwnApp:
+    def target(self, kind: str, provider: Declared, asked: Asked) -> dict[str, Any]:
         if re.match(r"https?(?::|$)", provider.id):
-            return self._http(kind, provider, cases)
-        options = {"config": self._without_keys(provider.config, kind)}
-        options["config"] = self._files.loaded(options["config"])
-        text = json.dumps({"id": kind, **options}, ensure_ascii=False, indent=2) + "\n"
+            return self._http(kind, provider, asked)
+        # A key may stand in the config, or in a file that it names.
+        config = self._files.loaded(self._without_keys(provider.config, kind))
+        options = {"id": kind, "config": self._without_keys(config, kind)}
+        text = json.dumps(options, ensure_ascii=False, indent=2) + "\n"
         if provider.id.startswith("exec:"):
             words = ["exec", self._code.path(self._code.add(kind, ".json", text))]
             line = f"{self._code.shim('py')} {shlex.join(words)} {_command(provider.id[5:])}"
@@ -64,7 +64,7 @@ class AppTargets:
             script = self._script(provider.id.removeprefix("python:"))
             line = self._code.command("provider", script, self._code.add(kind, ".json", text))
         self._code.options.append(("--target", f"{kind}=command:{line}"))
-        return OwnApp({"type": kind})
+        return {"type": kind}
 
     def _script(self, reference: str) -> Script:
         """Nothing in a provider's file is converted, so it need only be there when it runs."""
@@ -75,7 +75,7 @@ class AppTargets:
             self._remarks.note(f"{path} is not there now. Correct its path in --target.")
         return Script(path, function, "")
 
-    def prompted(self, kind: str, function: str, settings: dict[str, Any]) -> OwnApp:
+    def prompted(self, kind: str, function: str, settings: dict[str, Any]) -> dict[str, Any]:
         """A model whose prompt a function makes. Only a command can run that, so it asks too."""
         script = self._code.named(function)
         vendor, _, model = settings["model"].partition(":")
@@ -88,9 +88,9 @@ class AppTargets:
         asking = f"{self._code.shim('py')} {shlex.join(['model', vendor, file])}"
         line = f"{self._code.command('prompt', script)} | {asking}"
         self._code.options.append(("--target", f"{kind}=command:{line}"))
-        return OwnApp({"type": kind})
+        return {"type": kind}
 
-    def _http(self, kind: str, provider: Declared, cases: Sequence[dict[str, Any]]) -> OwnApp:
+    def _http(self, kind: str, provider: Declared, asked: Asked) -> dict[str, Any]:
         if unkept := [key for key in _UNKEPT if provider.config.get(key)]:
             raise Lost(f"a URL target has nothing like `{unkept[0]}`")
         config = {key: provider.config.get(key) for key in _HTTP}
@@ -107,19 +107,22 @@ class AppTargets:
         variables = {name: self._variable(kind, name) for name in private}
         parser = str(config["transformResponse"] or config["responseParser"] or "").strip()
         path = _path_in(parser)
-        if method == "POST" and path is not None and not query and _is_plain(url, body, cases):
+        is_plain = method == "POST" and not query and _is_plain(url, body, asked.variables)
+        if is_plain and path is not None and (parser == "text" or not _needs_data(asked, path)):
             self._code.options.append(("--target", f"{kind}={url}"))
             for name, variable in variables.items():
                 self._code.options.append(("--target-header", f"{kind}={name}:{variable}"))
             text = re.sub(r"\{\{\s*prompt\s*\}\}", "{{input}}", json.dumps(body))
-            target = {"type": kind, "body": json.loads(text), **({"reply": path} if path else {})}
-            return OwnApp(target, None if path else parser != "text")
-        headers = {"Content-Type": "application/json"} if not headers else dict(headers)
+            return {"type": kind, "body": json.loads(text), **({"reply": path} if path else {})}
+        is_typed = "content-type" in map(str.lower, headers)
+        headers = dict(headers) if is_typed else {"Content-Type": "application/json", **headers}
         headers |= {name: f"{{{{env.{variable}}}}}" for name, variable in variables.items()}
         request = {"method": method, "headers": headers, "query": query, "body": body}
         return self._through_shim(kind, url, request, parser)
 
-    def _through_shim(self, kind: str, url: str, request: dict[str, Any], parser: str) -> OwnApp:
+    def _through_shim(
+        self, kind: str, url: str, request: dict[str, Any], parser: str
+    ) -> dict[str, Any]:
         text = json.dumps(request, ensure_ascii=False, indent=2)
         if re.search(r"\{\{|\{%", re.sub(nunjucks.PLACEHOLDER, "", text + url)):
             raise Lost("its request's template does more than name variables")
@@ -130,12 +133,14 @@ class AppTargets:
                 f"(await import({json.dumps(f'../{path}')}))[{json.dumps(function or 'default')}]"
             )
             parser = f"async (...given) => {found}(...given)"
-        parse = textwrap.indent(response_parser(parser or "json ?? text"), "  ").lstrip()
+        parse = textwrap.indent(
+            response_parser(parser or "{ output: json || text }"), "  "
+        ).lstrip()
         module = f"module.exports = {text[:-2]},\n  transformResponse: {parse},\n}};\n"
         file = self._code.path(self._code.add(kind, ".cjs", module))
         line = f"{self._code.shim('mjs')} http {shlex.quote(file)} {shlex.quote(url)}"
         self._code.options.append(("--target", f"{kind}=command:{line}"))
-        return OwnApp({"type": kind})
+        return {"type": kind}
 
     def _without_keys(self, value: Any, kind: str, name: str = "") -> Any:
         """With the name of a variable in the place of each value that may be a key."""
@@ -145,8 +150,7 @@ class AppTargets:
             return [self._without_keys(each, kind, name) for each in value]
         if not isinstance(value, str) or not re.sub(r"\{\{.*?\}\}|(?i:bearer)", "", value).strip():
             return value
-        is_word = re.fullmatch(r"\w+://\S+|(?:Bearer )?[\w.~+=-]{20,}", value)
-        if re.fullmatch(_SECRET, name) or (is_word and _looks_secret(value)):
+        if keys.is_setting_secret(name, value):
             return f"{{{{env.{self._variable(kind, name)}}}}}"
         return value
 
@@ -154,12 +158,6 @@ class AppTargets:
         variable = re.sub(r"[^A-Z\d]+", "_", f"APP_{kind}_{name}".upper())
         self._remarks.note(f"Set {variable} to the value of `{name}`, which is not copied.")
         return variable
-
-
-def _looks_secret(word: str) -> bool:
-    if "://" in word:
-        return masked_target(f"_={word}") != f"_={word}"
-    return any(re.search(r"\d", run) for run in re.findall(r"[a-zA-Z\d]{16,}", word))
 
 
 def _command(line: str) -> str:
@@ -188,16 +186,34 @@ def _path_in(parser: str) -> str | None:
     """The dotted path that a `transformResponse` follows, or None if it does more."""
     if parser in ("", "text"):
         return ""
-    found = re.fullmatch(r"json((?:\??\.\w+|(?:\?\.)?\[\d+\])*);?", parser)
+    found = re.fullmatch(r"json((?:\??\.\w+|(?:\?\.)?\[\d+\])+);?", parser)
     steps = re.findall(r"\w+", found[1]) if found else []
     return ".".join(steps) if found and "length" not in steps else None
+
+
+def _needs_data(asked: Asked, path: str) -> bool:
+    """Whether it matters that promptfoo parses an answer, and writes data out again its own way."""
+    alike = r'[^"]*' if path else r"[a-zA-Z\d_ .,!?%$-]*"
+    assertions = [each for each in asked.assertions if isinstance(each, dict)]
+    for each in assertions:
+        assertions += (part for part in as_list(each.get("assert")) if isinstance(part, dict))
+        kind = str(each.get("type")).removeprefix("not-")
+        if kind in ("javascript", "python") or each.get("transform"):
+            return True
+        reads_text = re.fullmatch(r"i?contains(?:-all|-any)?|equals|regex|starts-with", kind)
+        if reads_text and not all(re.fullmatch(alike, str(v)) for v in as_list(each.get("value"))):
+            return True
+    return asked.has_transform
 
 
 def _is_plain(url: str, body: Any, cases: Sequence[dict[str, Any]]) -> bool:
     """Whether a URL target's `body` would be filled as promptfoo fills it."""
     text = json.dumps(body)
-    names = set(re.findall(nunjucks.PLACEHOLDER, text)) - {"prompt"}
+    tags = set(re.findall(nunjucks.PLACEHOLDER, text))
+    names = tags - {"prompt"}
     values = [case.get(name) for case in cases for name in names]
+    if "prompt" in tags:
+        values += (value for case in cases for value in case.values() if isinstance(value, str))
     is_text = all(isinstance(v, str) and not v.lstrip().startswith(("{", "[")) for v in values)
     has_more = "{{" in url or re.search(r"\{\{|\{%", re.sub(nunjucks.PLACEHOLDER, "", text))
     return isinstance(body, dict) and is_text and not has_more and not names.intersection(_TAKEN)

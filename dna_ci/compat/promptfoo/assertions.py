@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from dna_ci.checks import parse_check, problems_of
-from dna_ci.compat.promptfoo import nunjucks, patterns
+from dna_ci.compat.promptfoo import keys, nunjucks, patterns, schemas
 from dna_ci.compat.promptfoo.code import CodeFolder, Script
 from dna_ci.compat.promptfoo.config import (
     ConfigFiles,
     Lost,
+    Names,
     Remarks,
     as_list,
     as_mapping,
     is_file,
     is_number,
-    parsed,
     slug,
 )
 from dna_ci.compat.promptfoo.graders import Graders
@@ -26,6 +26,7 @@ Written = dict[str, Any]
 _JUDGED = {
     "llm-rubric": "{}",
     "model-graded-closedqa": "{}",
+    "g-eval": "Score how well the reply meets the following. For several, give the mean.\n\n{}",
     **dict.fromkeys(
         ("factuality", "model-graded-factuality"),
         "The reply does not disagree with this answer. It may say less or more: {}",
@@ -34,10 +35,6 @@ _JUDGED = {
 _OPPOSITE = "Pass the reply only if it does NOT meet the following.\n\n{}"
 _IN_THE_SHIM = ("is-json", "contains-json", "word-count", "levenshtein")
 _BINARY = r"(?:not-)?(?:i?contains(?:-\w+)?|equals|regex|starts-with|is-json|latency|word-count)"
-# Code that reads a member of the output which no string has.
-_AS_DATA = (
-    r"""output(?:\[["']|\.get\(|\??\.(?!length\b)\w+\b(?!\())|(?:stringify|isArray)\(output\)"""
-)
 _ALL_VARS = r"""\bvars\b(?!(?:["'][\])])?(?:\??\.\w+\b(?!\()|\[["']|\.get\(["']))"""
 _IN_LIST = r'\s*(?:"((?:\\.|""|[^"\\])*)"\s*|([^,]*))(?:,|$)'
 
@@ -49,7 +46,8 @@ class Circumstances(NamedTuple):
     variables: Mapping[str, Any]
     told: Mapping[str, Any]  # The variables, as code is told them.
     transforms: tuple[Any, ...]
-    is_data: bool | None  # Whether promptfoo would parse the reply for code. None if it may.
+    is_data: bool  # Whether promptfoo would parse the reply for code.
+    has_shim: bool  # A shim ends a reply that is data with a tab.
     is_chat: bool
     graders: Graders
 
@@ -61,6 +59,7 @@ class Assertions:
         self, setting: Circumstances, files: ConfigFiles, code: CodeFolder, remarks: Remarks
     ) -> None:
         self._setting, self._files, self._code, self._remarks = setting, files, code, remarks
+        self._labels = Names()  # Several assertions may count towards one metric.
 
     def checks(self, given: Any) -> list[Written]:
         """Checks that must all pass."""
@@ -76,8 +75,8 @@ class Assertions:
         checks = self._by_type(assertion)
         for check in checks:
             _refuse_if_invalid(check)
-        if label := str(assertion.get("metric") or "").strip()[:100]:
-            return [{**_group("all_of", checks), "label": label}]
+        if label := str(assertion.get("metric") or "").strip()[:90]:
+            return [{**_group("all_of", checks), "label": self._labels.new(label)}]
         return checks
 
     def with_threshold(self, assertions: list[Any], threshold: Any) -> list[Written]:
@@ -127,7 +126,7 @@ class Assertions:
 
     def _single(self, kind: str, value: Any, assertion: Written, negated: bool) -> Written:
         if kind.endswith("json"):
-            value = _schema(value)
+            value = schemas.rewritten(value)
         elif value is None or (isinstance(value, dict) and kind not in ("equals", "word-count")):
             raise Lost(f"promptfoo rejects this value of {assertion['type']}")
         elif isinstance(value, bool) and kind != "equals":
@@ -140,7 +139,8 @@ class Assertions:
             kind, value = "regex", f"^{patterns.literal(value)}"
         elif kind == "regex":
             value = patterns.for_python(value)
-        native = None if self._transforms(assertion) else _native(kind, value, negated)
+        reads_end = self._setting.has_shim and _reads_end_of_data(kind, value)
+        native = None if reads_end or self._transforms(assertion) else _native(kind, value, negated)
         return native or self._built_in(kind, value, assertion, negated)
 
     def _similar(self, value: Any, assertion: Written, negated: bool) -> Written:
@@ -178,14 +178,15 @@ class Assertions:
             r"""context(?:\??\.|\[["']|\.get\(["'])prompt\b""", source
         ):
             raise Lost("its code reads context.prompt, and a custom check gets no chat prompt")
-        if re.search(r"\bvars\b", source):
-            # Code in the team's files may hand its variables on to more code.
-            is_all = re.search(_ALL_VARS, source) or is_file(assertion.get("value"))
+        # Code in the team's files may hand its context on to more code.
+        is_open = any(each.is_teams for each in (script, *transforms))
+        if is_open or re.search(r"\bvars\b", source):
+            is_all = is_open or re.search(_ALL_VARS, source)
             told["vars"] = {k: v for k, v in setting.told.items() if is_all or k in source} or None
-        if re.search(r"""\btest(?:\??\.|["'])|\bmetadata\b""", source):
-            told["test"] = _given(**{k: setting.test.get(k) for k in ("description", "metadata")})
-        is_data = bool(re.search(_AS_DATA, source)) if setting.is_data is None else setting.is_data
-        told = _given(**told, **{"not": negated or None, "parsed": is_data or None})
+        if is_open or re.search(r"""\btest(?:\??\.|["'])|\bmetadata\b""", source):
+            told["test"] = told_of_test(setting.test) or None
+        keys.refuse_keys(told)
+        told = _given(**told, **{"not": negated or None, "parsed": setting.is_data or None})
         name = self._code.check(script, transforms)
         return _given(type="custom", name=name, **{"with": told or None})
 
@@ -197,6 +198,8 @@ class Assertions:
             if assertion.get(key) or options.get(key):
                 raise Lost(f"a judge has its own instructions, and takes no `{key}`")
         value = self._value(assertion) or ""
+        if kind == "g-eval" and isinstance(value, list):
+            value = "\n".join(f"- {each}" for each in value)
         rubric = (value if isinstance(value, str) else nunjucks.as_json(value)).strip()
         if not rubric:
             raise Lost("it has no rubric")
@@ -204,12 +207,16 @@ class Assertions:
         rubric = _OPPOSITE.format(rubric) if negated else rubric
         judge = self._setting.graders.judge(self._grader(assertion))
         check = {"type": "llm_judge", "rubric": rubric, **judge}
-        if not threshold or kind != "llm-rubric":
+        threshold = 0.7 if kind == "g-eval" and threshold is None else threshold
+        if threshold is None or kind not in ("llm-rubric", "g-eval"):
+            return [check]
+        if kind == "llm-rubric" and threshold == 0:
             return [check]
         if negated or not 0 < threshold <= 1:
             raise Lost(f"a judge cannot be held to this threshold ({threshold})")
-        # promptfoo wants the verdict and the score. With a threshold, a judge goes by the score.
-        return [check, {**check, "threshold": threshold}]
+        # With a threshold, a judge goes by the score. Of a rubric, promptfoo wants the verdict too.
+        scored = {**check, "threshold": threshold}
+        return [scored] if kind == "g-eval" else [check, scored]
 
     def _grader(self, assertion: Written) -> Any:
         return assertion.get("provider") or self._setting.test["options"].get("provider")
@@ -232,24 +239,27 @@ class Assertions:
         return [*map(read, value)] if isinstance(value, list) else read(value)
 
 
+def told_of_test(test: Mapping[str, Any]) -> Written:
+    """What code finds in `context.test`, beside the variables."""
+    return {key: test[key] for key in ("description", "metadata") if test.get(key)}
+
+
+def _reads_end_of_data(kind: str, value: Any) -> bool:
+    if kind == "equals" and isinstance(value, str):
+        return bool(re.match(r"[-\d[{]|(?:true|false)$", value))
+    return kind == "regex" and r"\Z" in value
+
+
 def _native(kind: str, value: Any, negated: bool) -> Written | None:
     """The check of dna-ci's own that means the same, if there is one."""
-    if kind == "is-json" and not negated and '"format":"' not in nunjucks.as_json(value):
+    if kind == "is-json" and not negated:
         return {"type": "json_schema", "schema": value} if value else {"type": "is_json"}
     if kind == "equals" and isinstance(value, str) and negated:
         kind, value = "regex", rf"^{patterns.literal(value)}\Z"
     if kind not in ("contains", "icontains", "regex", "equals") or not isinstance(value, str):
         return None
     check: Written = {"type": "not_" * negated + kind.lstrip("i"), "value": value}
-    return check | {"case_sensitive": False} if kind == "icontains" else check
-
-
-def _schema(value: Any) -> Written | None:
-    schema = parsed(value, "the schema") if isinstance(value, str) else value
-    schema = as_mapping(schema or None, "the schema")
-    if re.search(r'"items":\[|"dependencies":', nunjucks.as_json(schema)):
-        return {"$schema": "http://json-schema.org/draft-07/schema#", **schema}
-    return schema or None
+    return check | _given(case_sensitive=False if kind == "icontains" else None, verbatim=True)
 
 
 def _refuse_if_invalid(check: Written) -> None:

@@ -7,6 +7,7 @@ import textwrap
 from importlib.resources import files as package_files
 from typing import NamedTuple
 
+from dna_ci.compat.promptfoo import keys
 from dna_ci.compat.promptfoo.config import (
     JAVASCRIPT,
     ConfigFiles,
@@ -19,9 +20,12 @@ from dna_ci.compat.promptfoo.config import (
 
 _FUNCTION = r"(?:async\s+)?(?:\(.*?\)\s*=>|function\s*\(.*?\))"
 # What promptfoo tells code, and the shims cannot.
+_PLAIN_WORDS = r"(provider|trace|metadata|latencyMs)\b"
 _UNTOLD = (
-    r"""context(?:\??\.|\[["']|\.get\(["'])"""
-    r"(providerResponse|provider|logProbs|trace|metadata|latencyMs)\b"
+    r"\b(providerResponse|logProbs)\b"
+    rf"""|context(?:\??\.|\[["']|\.get\(["']){_PLAIN_WORDS}"""
+    rf"|\{{[\w\s,]{{0,80}}?\b{_PLAIN_WORDS}[\w\s,]{{0,80}}\}}\s*=\s*context\b(?![.?])"
+    rf"|\(\s*output,\s*\{{[\w\s,]{{0,80}}?\b{_PLAIN_WORDS}"
 )
 
 
@@ -31,6 +35,7 @@ class Script(NamedTuple):
     path: str  # From the config's folder.
     function: str
     source: str
+    is_teams: bool = False  # It is the team's own file, and not one that the import wrote.
 
 
 class CodeFolder:
@@ -67,7 +72,7 @@ class CodeFolder:
         path, function = code_at(reference)
         if not path.endswith((*JAVASCRIPT, ".py")):
             raise Lost(f"{path} is neither JavaScript nor Python")
-        return Script(path, function, self._files.text(path))
+        return Script(path, function, self._files.text(path), is_teams=True)
 
     def built_in(self) -> Script:
         return Script(self._shipped("assertions.py"), "", "")
@@ -75,6 +80,7 @@ class CodeFolder:
     def add(self, name: str, suffix: str, text: str) -> str:
         """The path of a file with this text. Equal texts share one."""
         if (suffix, text) not in self._written:
+            keys.refuse_keys_in_code(text)
             path = f"{self._suite}-code/{self._names.new(name)}{suffix}"
             self._written[suffix, text], self.files[path] = path, text
         return self._written[suffix, text]
@@ -123,7 +129,8 @@ def response_parser(code: str) -> str:
 
 def _answerable(script: Script) -> Script:
     if untold := re.search(_UNTOLD, script.source):
-        raise Lost(f"its code reads context.{untold[1]}, which a custom check is not given")
+        name = next(filter(None, untold.groups()))
+        raise Lost(f"its code reads context.{name}, which a custom check is not given")
     return script
 
 

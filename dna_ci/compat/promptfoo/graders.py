@@ -64,4 +64,8 @@ class Graders:
 
 
 def _of_kind(given: Any, kind: str) -> Any:
-    return given.get(kind) if isinstance(given, dict) and given.keys() <= _KINDS else given
+    if not (given and isinstance(given, dict) and given.keys() <= _KINDS):
+        return given
+    if not given.get(kind):
+        raise Lost(f"promptfoo rejects a map of graders that has no `{kind}`, so it always fails")
+    return given[kind]

@@ -61,7 +61,8 @@ _CONNECTION = (
     r"|isReasoningModel|model"
 )
 _FROM_ENV = r"""\{\{\s*env\.(\w+)\s*(?:(?:\|\s*default\(|or)\s*['"](.*?)['"][^{}]*)?\}\}"""
-_REASONS = r"(?:.*/)?(?:o\d|gpt-[5-9])"
+_REASONS = r"(?:.*/)?(?:ft:)?(?:o\d|gpt-[5-9])"
+_CLAUDE_THINKS = r"claude-(?:mythos|[a-z]+-[5-9](?![a-z\d]))"
 
 
 class Declared(NamedTuple):
@@ -131,13 +132,30 @@ def hosted(provider: Declared, files: ConfigFiles) -> Hosted:
     if protocol != "anthropic" and (api != "chat" or protocol == "azure" or not service.address):
         settings["api"] = api
     given, unsent = _parameters(provider.config, files)
-    if re.match(_REASONS, model) or provider.config.get("isReasoningModel"):
-        # promptfoo sends these models neither.
-        given = {key: given[key] for key in given if key not in ("temperature", "max_tokens")}
+    if protocol == "anthropic":
+        given = _for_claude(model, given)
+    elif re.match(_REASONS, model) or provider.config.get("isReasoningModel"):
+        given = _without(given, "temperature", "max_tokens")
     elif vendor in ("openai", *_OWN) and not provider.config.get("omitDefaults"):
-        fixed = "thinking" in given or (protocol == "anthropic" and "top_p" in given)
-        given = {**({} if fixed else {"temperature": 0}), "max_tokens": 1024, **given}
+        given = {"temperature": 0, "max_tokens": 1024, **given}
     return Hosted(settings | given, service, unsent)
+
+
+def _for_claude(model: str, given: dict[str, Any]) -> dict[str, Any]:
+    """With promptfoo's defaults, and without the settings that the model would refuse."""
+    is_new = bool(re.search(_CLAUDE_THINKS, model))
+    thinks = given.get("thinking", {}).get("type", "adaptive" if is_new else "")
+    thinks = thinks in ("enabled", "adaptive")
+    given = {"temperature": 0, "max_tokens": 2048 if thinks else 1024, **given}
+    if is_new or re.search(r"claude-opus-4-[78](?!\d)", model):
+        return _without(given, "temperature", "top_p", "top_k")
+    if thinks:
+        return _without(given, "temperature", "top_k")
+    return _without(given, "temperature") if "top_p" in given else given
+
+
+def _without(given: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in given.items() if key not in keys}
 
 
 def settings_in(options: dict[str, Any]) -> dict[str, Any]:

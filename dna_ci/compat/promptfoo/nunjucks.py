@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,6 +11,8 @@ from jinja2 import Environment, TemplateError, nodes
 
 from dna_ci import limits
 from dna_ci.compat.promptfoo.config import Lost
+from dna_ci.sources.templates.jinja import Jinja
+from dna_ci.sources.templates.syntax import BadTemplate
 
 _TAG = r"(?s)\{%-?\s*raw\s*-?%\}.*?\{%-?\s*endraw\s*-?%\}|\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}"
 _QUOTED = r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
@@ -24,6 +27,8 @@ _MENDS: tuple[tuple[str, Any], ...] = (
     (r"\.trim\(\)", " | trim"),
     (r"\|\s*safe\b", ""),
     (rf"(\bfor\s+\w+\s*,\s*\w+\s+in\s+)({_PATH})(?=\s*-?%\}})", r"\1\2.items()"),
+    # After a dot, Jinja would find Python's method of that name.
+    (r"\.(items|keys|values|get|copy|pop|update|clear)\b(?!\()", r"['\1']"),
 )
 _DUMP = rf"(?<![\w.])({_PATH})\s*\|\s*dump\b(?:\((\d)\)|(?!\())"
 _DUMPED = r"(.+)__json(\d?)"
@@ -44,6 +49,8 @@ class Mended(NamedTuple):
     optional: frozenset[str] = frozenset()  # Those for which it has a default.
     printed: tuple[tuple[str, ...], ...] = ()  # Paths, with `*` for each member of a list.
     tested: tuple[tuple[str, ...], ...] = ()
+    # The two sides of each comparison and sum. Each is a path or a constant.
+    paired: tuple[tuple[Any, Any], ...] = ()
 
 
 def has_syntax(text: str) -> bool:
@@ -85,13 +92,32 @@ def values_for(template: Mended, variables: Mapping[str, Any]) -> dict[str, Any]
             values[name] = value if _prints_alike(value) else as_text(value)
         elif name in variables or name not in template.optional:
             values[name] = variables.get(name, "")
+    _refuse_unlike_values(template, values)
+    return values
+
+
+def _refuse_unlike_values(template: Mended, values: Mapping[str, Any]) -> None:
     for path in template.printed:
         if not all(map(_prints_alike, _at(values, path, missing=path[0] not in template.optional))):
             raise Lost(f"Jinja would print {'.'.join(path)} otherwise than Nunjucks does")
     for path in template.tested:
         if any(value in ([], {}) for value in _at(values, path)):
             raise Lost(f"the empty {'.'.join(path)} is true to Nunjucks and false to Jinja")
-    return values
+    for sides in template.paired:
+        each = ([*_at(values, side)] if isinstance(side, tuple) else [side] for side in sides)
+        if len({int if type(v) is float else type(v) for side in each for v in side}) > 1:
+            raise Lost("its template compares or adds values of two types, as only JavaScript can")
+
+
+def rendered(template: Mended, values: Mapping[str, Any]) -> str:
+    """What a run will make of a template. Raises Lost if Jinja fails where Nunjucks went on."""
+    if not re.search(_TAG, re.sub(r"\{\{\s*[^\W\d]\w*\s*\}\}", "", template.text)):
+        return filled(template.text, values)
+    try:
+        source = json.dumps([{"": template.text}, {}])
+        return Jinja().render(source, values, template.names, is_strict=False)
+    except BadTemplate as error:
+        raise Lost(f"its template {error.message}") from None
 
 
 def filled(text: str, variables: Mapping[str, Any]) -> str:
@@ -113,6 +139,8 @@ def as_text(value: Any) -> str:
         return ",".join(map(as_text, value))
     if isinstance(value, dict):
         return "[object Object]"
+    if isinstance(value, float) and 1e-6 <= abs(value) < 1e-4:
+        return f"{Decimal(repr(value)):f}"
     return "" if value is None else value if isinstance(value, str) else as_json(value)
 
 
@@ -156,6 +184,15 @@ def _mended_tag(tag: str) -> str:
     return "".join(pieces)
 
 
+def _outcomes(node: nodes.Node | None) -> list[nodes.Node | None]:
+    """The parts of an expression of which one is its value."""
+    if isinstance(node, nodes.CondExpr):
+        return [*_outcomes(node.expr1), *_outcomes(node.expr2)]
+    if isinstance(node, nodes.And):
+        return [*_outcomes(node.left), *_outcomes(node.right)]
+    return _outcomes(node.right) if isinstance(node, nodes.Or) else [node]
+
+
 class _Uses:
     """Finds how a template uses its variables, and refuses what the two engines do otherwise."""
 
@@ -171,6 +208,9 @@ class _Uses:
                 member, source = member.items[-1], getattr(source.node, "node", source)
             if isinstance(member, nodes.Name) and (path := self._path(source)):
                 self._members[member.name] = (*path, "*")
+        for each in tree.find_all(nodes.Assign):
+            if isinstance(each.target, nodes.Name) and (path := self._path(each.node)):
+                self._members[each.target.name] = path
 
     def of(self, text: str) -> Mended:
         self._refuse_the_unlike()
@@ -182,12 +222,26 @@ class _Uses:
         defaulted = [each.node for each in filters if each.name in ("default", "d")]
         asked = [*defaulted, *(test.node for test in tree.find_all(nodes.Test))]
         optional = frozenset(path[0] for path in map(self._path, asked) if path)
-        printed = [*map(self._path, [*shown, *defaulted])]
+        outcomes = [outcome for each in shown for outcome in _outcomes(each)]
+        if any(isinstance(each, nodes.Compare | nodes.Not | nodes.Test) for each in outcomes):
+            raise Lost("its template prints a truth value, which Jinja spells otherwise")
+        printed = [*map(self._path, [*outcomes, *defaulted])]
         printed += [(*p, "*") for f in filters if f.name == "join" and (p := self._path(f.node))]
         tests = [each.test for each in tree.find_all(nodes.If)]
+        tests += [each.test for each in tree.find_all(nodes.CondExpr)]
         tests += [each.node for each in tree.find_all(nodes.Not)]
         tested = tuple(filter(None, map(self._path, tests)))
-        return Mended(text, names, plain, optional, tuple(filter(None, printed)), tested)
+        uses = (tuple(filter(None, printed)), tested, tuple(self._pairs()))
+        return Mended(text, names, plain, optional, *uses)
+
+    def _pairs(self) -> Iterator[tuple[Any, Any]]:
+        pairs = [(each.left, each.right) for each in self._tree.find_all(nodes.Add)]
+        for each in self._tree.find_all(nodes.Compare):
+            pairs += ((each.expr, op.expr) for op in each.ops if op.op not in ("in", "notin"))
+        for pair in pairs:
+            one, other = (s.value if isinstance(s, nodes.Const) else self._path(s) for s in pair)
+            if () not in (one, other):
+                yield one, other
 
     def _refuse_the_unlike(self) -> None:
         for odd in filter(None, map(self._tree.find, _UNLIKE)):

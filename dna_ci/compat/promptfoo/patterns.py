@@ -28,6 +28,8 @@ def _piece(piece: str, is_ascii: bool) -> str:
         return "(?!)" if piece == "[]" else r"[\s\S]"
     if piece.startswith("["):
         wide = _SPACES if is_ascii and r"\S" not in piece else r"\s"
+        # Beside a class such as `\w`, a hyphen makes no range.
+        piece = re.sub(r"(?<=\\[dDsSwW])-(?!\])|(?<![\\\[^])-(?=\\[dDsSwW])", r"\\-", piece)
         return re.sub(r"\\.", lambda e: {r"\d": "0-9", r"\s": wide}.get(e[0], e[0]), piece)
     if piece.startswith(r"\k<"):
         return f"(?P={piece[3:-1]})"

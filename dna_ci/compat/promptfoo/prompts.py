@@ -64,6 +64,15 @@ def including(path: str, is_trimmed: bool, unless: Sequence[str] = ()) -> str:
     return f"{{% filter trim %}}{tag}{{% endfilter %}}" if is_trimmed else tag
 
 
+def refuse_made_chat(wording: ConfigPrompt, variables: dict[str, Any]) -> None:
+    """promptfoo sends a model the list of messages that a plain prompt turns out to be."""
+    if wording.messages and not wording.is_chat:
+        template = wording.messages[0].template
+        text = nunjucks.rendered(template, nunjucks.values_for(template, variables))
+        if re.match(r'\s*(?:- role:|\[\s*\{\s*"(?:role|content)")', text):
+            raise Lost("a variable holds a list of messages; write them as the case's `input`")
+
+
 def wordings(given: Any, files: ConfigFiles, remarks: Remarks) -> list[ConfigPrompt]:
     if isinstance(given, dict):
         given = [{"raw": raw, "label": label} for raw, label in given.items()]
@@ -142,9 +151,19 @@ def _wording(text: str, named: ConfigPrompt, files: ConfigFiles | None = None) -
             return _chat(json.loads(text), named, files)
         except (ValueError, RecursionError):
             raise Lost("the list of messages is not JSON until a template has made it") from None
+    if re.match(r'\s*\{\s*"', text) and nunjucks.has_syntax(text) and _is_json(text):
+        raise Lost("promptfoo fills it as JSON, and a message is filled as text")
     if nunjucks.is_verbatim(text):
         return named._replace(messages=(Saying("user", Mended(nunjucks.escaped(text))),))
     return named._replace(messages=(Saying("user", nunjucks.mended(text)),))
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _chat(given: Any, named: ConfigPrompt, files: ConfigFiles | None) -> ConfigPrompt:

@@ -4,14 +4,17 @@ import csv
 import io
 import itertools
 import math
+import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from dna_ci import limits
 from dna_ci.compat.promptfoo.config import (
     CODE,
     DATA,
+    FILE,
     ConfigFiles,
     Lost,
     Remarks,
@@ -53,6 +56,11 @@ def rows_of(config: dict[str, Any], files: ConfigFiles, remarks: Remarks) -> lis
     defaults = reader.read(config.get("defaultTest") or {}, "defaultTest")
     # What the default test asked of every case is unknown, so none may pass.
     default = defaults[0] if defaults else _Layer("defaultTest", {"unread": "defaultTest"})
+    flags = flags if isinstance(flags := config.get("commandLineOptions"), dict) else {}
+    if grader := flags.get("grader"):
+        default.keys.setdefault("options", {})["provider"] = grader
+    if flags.get("vars"):
+        config = config | {"tests": flags["vars"]}
     tests = [[test] for test in reader.read(config.get("tests"), "tests")]
     for where, scenario in reader.read(config.get("scenarios"), "scenarios"):
         own = reader.read(scenario.get("tests") or [{}], f"{where}.tests")
@@ -102,11 +110,20 @@ class _Tests:
             raise Lost(f"{path} is not YAML, JSON, JSONL or CSV")
         return self._files.data(path)
 
+    def _beside(self, reference: str, within: tuple[str, ...]) -> list[str]:
+        """A file of tests names its files of variables from its own folder."""
+        folder = posixpath.dirname(within[-1]) if within else ""
+        with suppress(Lost):
+            paths = self._files.matching(posixpath.join(folder, reference.removeprefix(FILE)))
+            if self._files.has(paths[0]):
+                return paths
+        return self._files.matching(reference)
+
     def _whole(self, test: dict[str, Any], within: tuple[str, ...]) -> dict[str, Any]:
         """With the variables and the assertions that it keeps in files."""
         variables: dict[str, Any] = {}
         for each in as_list(test.get("vars")):
-            paths = self._files.matching(each) if isinstance(each, str) else ()
+            paths = self._beside(each, within) if isinstance(each, str) else ()
             for part in map(self._files.data, paths) if paths else [each]:
                 variables |= as_mapping(part, "`vars`")
         assertions = []

@@ -1,12 +1,13 @@
 """Makes a suite of each prompt on each provider, with a case for each test."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import Any
 
-from dna_ci.compat.promptfoo import models, nunjucks, variables
-from dna_ci.compat.promptfoo.assertions import Assertions, Circumstances, Written
+from dna_ci.compat.promptfoo import keys, models, nunjucks, variables
+from dna_ci.compat.promptfoo.apps import Asked
+from dna_ci.compat.promptfoo.assertions import Assertions, Circumstances, Written, told_of_test
 from dna_ci.compat.promptfoo.code import CodeFolder
 from dna_ci.compat.promptfoo.config import (
     ConfigFiles,
@@ -18,7 +19,7 @@ from dna_ci.compat.promptfoo.config import (
 )
 from dna_ci.compat.promptfoo.graders import Graders
 from dna_ci.compat.promptfoo.models import Declared, Service
-from dna_ci.compat.promptfoo.prompts import ConfigPrompt, Saying, wordings
+from dna_ci.compat.promptfoo.prompts import ConfigPrompt, Saying, refuse_made_chat, wordings
 from dna_ci.compat.promptfoo.rows import TestRow, rows_of
 from dna_ci.compat.promptfoo.targets import Aim, Aims, short_name
 
@@ -27,6 +28,8 @@ _UNKEPT = {
     "redteam": "red teaming makes up its tests as it runs",
     "derivedMetrics": "no metric is derived from others",
 }
+# Keys that look as if they were checked.
+_IGNORED = ("assert", "threshold")
 _HOOKS = ("extensions", "nunjucksFilters")
 _OF_A_TEST = ("provider", "providerOutput", "assertScoringFunction")
 _OF_OPTIONS = ("transformVars", "storeOutputAs")
@@ -54,11 +57,15 @@ class Conversion:
         for key in filter(config.get, _HOOKS):
             self._lost = f"the code in `{key}` can change any test, and is not run"
             self.remarks.lose(key, self._lost)
-        if config.get("env"):
-            self.remarks.note("`env` is not copied. Set its variables in the job.")
+        for key in filter(config.get, _IGNORED):
+            self.remarks.note(f"promptfoo ignores `{key}` outside a test, and so does the import.")
         rows = rows_of(config, self._files, self.remarks)
         prompts = wordings(config.get("prompts"), self._files, self.remarks)
         providers = self._providers(config.get("providers") or config.get("targets"))
+        if config.get("env") or any(provider.keys.get("env") for _, provider in providers):
+            self.remarks.note("`env` is not copied. Set its variables in the job.")
+        if not all(row.assertions for row in rows):
+            self.remarks.note("A test with no assertion checks only that an answer comes.")
         suites = []
         for number, wording in enumerate(prompts, 1):
             for where, provider in providers:
@@ -85,7 +92,9 @@ class Conversion:
         read = [each for each in loaded if not isinstance(each, str)]
         values = [each.values for each in read]
         config = [*as_list(wording.config), models.settings_in(rows[0].test["options"])]
-        target = self._aims.of(where, provider, wording._replace(config=config), values)
+        assertions = [each for row in rows for _, each in row.assertions]
+        asked = Asked(values, assertions, any(any(_transforms(provider, row)) for row in rows))
+        target = self._aims.of(where, provider, wording._replace(config=config), asked)
         graders = Graders(target.service, target.model, self._files, self.remarks)
         lost = self._lost or wording.lost or target.lost
         messages = wording.messages or (Saying("user", nunjucks.Mended(wording.function or "?")),)
@@ -97,8 +106,7 @@ class Conversion:
         except Lost as error:
             self.remarks.lose(rows[0].where, lost := str(error))
         is_url = "body" in target.written
-        has_shim = target.written["type"] not in ("llm", "prompt") and not is_url
-        prompting = variables.Prompting(messages, [] if is_url else read, has_shim)
+        prompting = variables.Prompting(messages, [] if is_url else read, target.has_shim)
         names, cases = Names(), list[dict[str, Any]]()
         for row, own in zip(rows, loaded, strict=True):
             reasons = [lost, own if isinstance(own, str) else ""]
@@ -136,24 +144,24 @@ class Conversion:
             self.remarks.lose(where, reason)
             reasons.append(str(reason))
 
-        test, options = row.test, row.test["options"]
-        for key in (*filter(test.get, _OF_A_TEST), *filter(options.get, _OF_OPTIONS)):
-            lose(row.where, f"a case has nothing like `{key}`")
-        if test.get("unread"):
-            lose(row.where, f"it depends on {test['unread']}, which is left out")
+        test = row.test
+        for reason in _unkept(test):
+            lose(row.where, reason)
         values, told = prompting.blank, dict[str, Any]()
         try:
             values, told = prompting.variables(own) if not reasons[1] else (values, told)
+            if target.written["type"] == "llm":
+                refuse_made_chat(wording, own.values)
+            values = values | _for_script(test, target, wording)
         except Lost as lost:
             lose(row.where, lost)
         for path in prompting.copied(test["vars"], values):
             self.remarks.note(
                 f"{path} is copied into the suite file, so an edit to it is not tested."
             )
-        keys = target.provider.keys
-        transforms = (keys.get("transform"), options.get("transform") or options.get("postprocess"))
+        transforms, forms = _transforms(target.provider, row), (target.is_data, target.has_shim)
         setting = Circumstances(
-            test, own.values, told, transforms, target.is_data, wording.is_chat, graders
+            test, own.values, told, transforms, *forms, wording.is_chat, graders
         )
         converter = Assertions(setting, self._files, self._code, self.remarks)
         checks: list[Written] = []
@@ -169,15 +177,35 @@ class Conversion:
         about = str(test.get("description") or "")
         is_in_name = slug(about) == about.lower().replace(" ", "-")
         case: dict[str, Any] = {"description": "" if is_in_name else about, "vars": values}
-        if reason := next(filter(None, reasons), None):
+        if reason := next(filter(None, reasons), ""):
             case |= {"skip": True, "skip_reason": f"Left out by the import: {reason}"}
         return case | {"checks": checks}
+
+
+def _unkept(test: dict[str, Any]) -> Iterator[str]:
+    for key in (*filter(test.get, _OF_A_TEST), *filter(test["options"].get, _OF_OPTIONS)):
+        yield f"a case has nothing like `{key}`"
+    if test.get("unread"):
+        yield f"it depends on {test['unread']}, which is left out"
 
 
 def _runs(row: TestRow, wording: ConfigPrompt, provider: Declared) -> bool:
     is_wanted = ConfigPrompt(provider.label, provider.id).is_among(row.test.get("providers"))
     asked = (row.test.get("prompts"), provider.keys.get("prompts"))
     return is_wanted and all(map(wording.is_among, asked))
+
+
+def _for_script(test: dict[str, Any], target: Aim, wording: ConfigPrompt) -> dict[str, Any]:
+    """A provider's code may read the test's metadata, and a shim is told only the variables."""
+    if not (target.has_shim and test["metadata"]) or wording.function:
+        return {}
+    keys.refuse_keys(test["metadata"])
+    return {"__test": told_of_test(test)}
+
+
+def _transforms(provider: Declared, row: TestRow) -> tuple[Any, Any]:
+    options = row.test["options"]
+    return provider.keys.get("transform"), options.get("transform") or options.get("postprocess")
 
 
 def _alike(rows: Iterable[TestRow]) -> list[list[TestRow]]:
@@ -223,7 +251,7 @@ def _affixed(
 
 def _case_name(row: TestRow, number: int) -> str:
     own = reversed(row.test["vars"].items())
-    said = (text for name, text in own if isinstance(text, str) and not variables.is_key(name))
+    said = (text for name, text in own if isinstance(text, str) and not keys.is_key(name, text))
     first = str(row.test.get("description") or "") or max(said, key=lambda t: " " in t, default="")
     return slug(first.removeprefix("file://")) or f"case-{number}"
 

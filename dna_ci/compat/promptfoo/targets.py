@@ -4,13 +4,16 @@ import re
 from typing import Any, NamedTuple
 
 from dna_ci.compat.promptfoo import models
-from dna_ci.compat.promptfoo.apps import AppTargets, is_app
+from dna_ci.compat.promptfoo.apps import AppTargets, Asked, is_app
 from dna_ci.compat.promptfoo.code import CodeFolder
 from dna_ci.compat.promptfoo.config import ConfigFiles, Lost, Names, Remarks, as_mapping, slug
 from dna_ci.compat.promptfoo.models import Declared, Service
 from dna_ci.compat.promptfoo.prompts import ConfigPrompt
 
-_ELSEWHERE = {"num_ctx": "Start Ollama with OLLAMA_CONTEXT_LENGTH, in place of `num_ctx`."}
+_ELSEWHERE = {
+    "num_ctx": "Start Ollama with OLLAMA_CONTEXT_LENGTH, in place of `num_ctx`.",
+    "options": "promptfoo does not send a model's `options`, and neither does the suite.",
+}
 
 
 class Aim(NamedTuple):
@@ -20,28 +23,28 @@ class Aim(NamedTuple):
     written: dict[str, Any]
     service: Service | None = None
     model: str = ""
-    is_data: bool | None = False
+    is_data: bool = False
     lost: str = ""  # Why no case can run on it.
+
+    @property
+    def has_shim(self) -> bool:
+        return self.written["type"] not in ("llm", "prompt") and "body" not in self.written
 
 
 class Aims:
     def __init__(self, name: str, files: ConfigFiles, code: CodeFolder, remarks: Remarks) -> None:
         self._name, self._files, self._remarks = name, files, remarks
         self._apps, self._kinds = AppTargets(files, code, remarks), Names()
-        self._registered: dict[int, Aim] = {}  # An app is registered once, for all prompts.
+        self._registered: dict[object, Aim] = {}  # Prompts with the same tests share an app.
 
-    def of(
-        self, where: str, provider: Declared, wording: ConfigPrompt, cases: list[dict[str, Any]]
-    ) -> Aim:
+    def of(self, where: str, provider: Declared, wording: ConfigPrompt, asked: Asked) -> Aim:
         try:
-            return self._aim(where, provider, wording, cases)
+            return self._aim(where, provider, wording, asked)
         except Lost as lost:
             self._remarks.lose(where, lost)
             return Aim(provider, {"type": f"{self._name}-app"}, lost=str(lost))
 
-    def _aim(
-        self, where: str, provider: Declared, wording: ConfigPrompt, cases: list[dict[str, Any]]
-    ) -> Aim:
+    def _aim(self, where: str, provider: Declared, wording: ConfigPrompt, asked: Asked) -> Aim:
         if provider.id == "echo":
             if wording.is_chat:
                 raise Lost("a prompt target gives no chat as JSON, and runs no function")
@@ -52,10 +55,13 @@ class Aims:
             raise Lost("a prompt function is run only for a model; call it from the app")
         if wording.is_chat and provider.id.startswith("http"):
             raise Lost("a list of messages is not sent to a URL; write `{{messages}}` in a `body`")
-        if id(provider) not in self._registered:
-            app = self._apps.target(self._kind(provider), provider, cases)
-            self._registered[id(provider)] = Aim(provider, app.target, is_data=app.is_data)
-        return self._registered[id(provider)]
+        if wording.is_chat and not wording.messages[1:]:
+            raise Lost("an app would get the one message of this list as text, and not as JSON")
+        key = id(provider), repr(asked)
+        if key not in self._registered:
+            written = self._apps.target(self._kind(provider), provider, asked)
+            self._registered[key] = Aim(provider, written)
+        return self._registered[key]
 
     def _kind(self, provider: Declared) -> str:
         return self._kinds.new(f"{self._name}-{slug(provider.label, 32) or 'app'}")
@@ -75,7 +81,7 @@ class Aims:
             self._remarks.lose(f"{where}.config", lost)
         written = {"type": "llm", **model.settings}
         if wording.function:
-            written = self._apps.prompted(self._kind(provider), wording.function, model.settings)[0]
+            written = self._apps.prompted(self._kind(provider), wording.function, model.settings)
         is_data = model.settings.get("response_format", {}).get("type") == "json_schema"
         return Aim(provider, written, model.service, model.settings["model"], is_data, lost)
 

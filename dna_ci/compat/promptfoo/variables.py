@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from dna_ci.compat.promptfoo import nunjucks
+from dna_ci.compat.promptfoo import keys, nunjucks
 from dna_ci.compat.promptfoo.config import JAVASCRIPT, ConfigFiles, Lost, code_at, is_file
 from dna_ci.compat.promptfoo.prompts import Saying, including, quoted
 
@@ -35,17 +35,10 @@ def literally(check: Any, is_filled: bool = False) -> Any:
     return nunjucks.escaped(check) if is_filled and isinstance(check, str) else check
 
 
-def is_key(name: str) -> bool:
-    """Only by the plainest names, since tests of leaks have secrets of their own making."""
-    return bool(re.search(r"(?i)api.?key|(?:api|auth|access|bearer).?token|authorization", name))
-
-
 def loaded(written: Mapping[str, Any], files: ConfigFiles) -> Variables:
     """The values that promptfoo gives a prompt."""
     values, paths = {}, {}
     for name, value in written.items():
-        if is_key(name) and re.fullmatch(r"(?:Bearer )?\S{12,}", str(value)):
-            raise Lost(f"the variable {name} may hold a key, so it is not copied")
         if isinstance(value, str) and value.startswith("package:"):
             raise Lost(f"only running code would give the variable {name}")
         if is_file(value):
@@ -57,6 +50,7 @@ def loaded(written: Mapping[str, Any], files: ConfigFiles) -> Variables:
             if not (is_yaml or nunjucks.has_syntax(re.sub(nunjucks.PLACEHOLDER, "", value))):
                 paths[name] = path
         values[name] = value.removesuffix("\n") if isinstance(value, str) else value
+    keys.refuse_keys(values)
     texts = {name for name in values if isinstance(values[name], str)} - set(paths)
     unfilled: dict[str, str] = {}
     for name in [*paths]:
@@ -131,6 +125,8 @@ class Prompting:
             for name, value in nunjucks.values_for(message.template, case.values).items():
                 if needed.setdefault(name, value) != value:
                     raise Lost(f"its messages need {name} both as data and as text")
+        for message in self._messages:
+            nunjucks.rendered(message.template, needed)
         own = {k: v for k, v in (case.values | needed).items() if k not in self._includes}
         if self._includes and needed.keys() & case.unfilled.keys():
             raise Lost("its prompt and a variable's file both name a variable that it lacks")
