@@ -35,6 +35,11 @@ _JUDGED = {
 _OPPOSITE = "Pass the reply only if it does NOT meet the following.\n\n{}"
 _IN_THE_SHIM = ("is-json", "contains-json", "word-count", "levenshtein")
 _BINARY = r"(?:not-)?(?:i?contains(?:-\w+)?|equals|regex|starts-with|is-json|latency|word-count)"
+# A transform that takes off only reasoning and white space, neither of which a judge weighs.
+_TIDIES = (
+    r"output(?:\.trim\(\)|\.replace\(/<think>(?:\[\\s\\S\]|\.)\*\?<\\/think>(?:\\s\*)?/[gis]*,"
+    r"""\s*(?:''|"")\))+;?"""
+)
 _ALL_VARS = r"""\bvars\b(?!(?:["'][\])])?(?:\??\.\w+\b(?!\()|\[["']|\.get\(["']))"""
 _IN_LIST = r'\s*(?:"((?:\\.|""|[^"\\])*)"\s*|([^,]*))(?:,|$)'
 
@@ -192,7 +197,7 @@ class Assertions:
 
     def _judged(self, kind: str, assertion: Written, negated: bool) -> list[Written]:
         options, threshold = self._setting.test["options"], assertion.get("threshold")
-        if self._transforms(assertion):
+        if not all(re.fullmatch(_TIDIES, each.strip()) for each in self._transforms(assertion)):
             raise Lost("a judge reads the whole reply, and not what a transform makes of it")
         for key in ("rubricPrompt", "factuality"):
             if assertion.get(key) or options.get(key):

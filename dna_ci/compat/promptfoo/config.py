@@ -185,6 +185,8 @@ class _Reading:
             raise ValueError("its references make it too large")
         if isinstance(node, list):
             return [self._member(node, index) for index in range(len(node))]
+        if isinstance(node, str):
+            node.encode()  # JSON can hold half of a character, and no file can.
         if not isinstance(node, dict):
             return node
         own = {str(key): self._member(node, key) for key in node}

@@ -65,6 +65,8 @@ def import_promptfoo(context: Context, config: str, name: str | None, force: boo
         remarks.note("Suites that need different addresses must run apart, chosen with --suite.")
     if MASK in repr([code.options, *services]):
         remarks.note(f"{MASK} stands where a key may have been. Put a variable in its place.")
+    if re.search(r"\.[cm]?ts\b", repr(code.options)):
+        remarks.note("TypeScript needs Node 22.18 or later, or NODE_OPTIONS='--import tsx'.")
     if ".github" in folder.split(os.sep):
         remarks.note(
             "dna-ci reads no suite file in .github. Move the config out, and import again."

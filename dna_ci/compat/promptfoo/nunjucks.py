@@ -112,7 +112,7 @@ def _refuse_unlike_values(template: Mended, values: Mapping[str, Any]) -> None:
 def rendered(template: Mended, values: Mapping[str, Any]) -> str:
     """What a run will make of a template. Raises Lost if Jinja fails where Nunjucks went on."""
     if not re.search(_TAG, re.sub(r"\{\{\s*[^\W\d]\w*\s*\}\}", "", template.text)):
-        return filled(template.text, values)
+        return _with_placeholders_filled(template.text, values)
     try:
         source = json.dumps([{"": template.text}, {}])
         return Jinja().render(source, values, template.names, is_strict=False)
@@ -121,10 +121,13 @@ def rendered(template: Mended, values: Mapping[str, Any]) -> str:
 
 
 def filled(text: str, variables: Mapping[str, Any]) -> str:
-    """A text with its placeholders filled now, for where no template can stand."""
+    """A template filled now, for where none can stand."""
     if re.search(_TAG, re.sub(PLACEHOLDER, "", text)) or re.search(r"\{\{\s*env\.", text):
-        raise Lost("its template does more than name variables")
+        return rendered(template := mended(text), values_for(template, variables))
+    return _with_placeholders_filled(text, variables)
 
+
+def _with_placeholders_filled(text: str, variables: Mapping[str, Any]) -> str:
     pieces = re.split(PLACEHOLDER, text)
     values = {p: as_text(next(_at(variables, tuple(p.split("."))), None)) for p in {*pieces[1::2]}}
     pieces[1::2] = map(values.__getitem__, pieces[1::2])
