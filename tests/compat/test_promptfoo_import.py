@@ -70,6 +70,7 @@ def js(*row):
         ("{type: not-is-json}", "text", "[1]"),
         ("{type: equals, value: Sure}", "Sure", '{"answer": "Sure"}'),
         ("{type: contains, value: Paris}", '{"reasoning": "Paris", "answer": "x"}', "P&#97;ris"),
+        ("{type: equals, value: '{{word | upper}}{{gone or 1}}'}", "HI1", "hi1"),
         ("{type: not-contains, value: a - b}", "a — b", "a - b"),
         (r"{type: regex, value: '^[\w-.]+$'}", "a-b.c", "a,b"),
         ("{type: is-json, value: {items: {format: uri}}}", '["https://a.example"]', '["a b"]'),
@@ -213,6 +214,15 @@ def test_g_eval_goes_by_the_score_of_the_grader_among_the_options(shop, score, s
     with Model(lambda call: grade if call.model == "judge" else "hi") as model:
         assert statuses(shop, done, model) == [status]
     assert "- Is short\n- Is kind" in model.calls[-1].system
+
+
+def test_a_judge_needs_no_transform_that_removes_reasoning(shop):
+    options = {"transform": r"output.replace(/<think>[\s\S]*?<\/think>/g, '').trim()"}
+    rubric = {"type": "llm-rubric", "value": "It greets.", "provider": "openai:judge"}
+    done = imported(shop, tests=asserting(rubric, options=options))
+    with Model(lambda c: verdict(True) if c.model == "judge" else "<think>Hm.</think>Hi") as model:
+        assert statuses(shop, done, model) == ["passed"]
+    assert "Hm." not in model.calls[-1].input
 
 
 def test_a_file_of_tests_finds_its_variables_beside_itself(shop):

@@ -31,7 +31,7 @@ _UNKEPT = (
 _TAKEN = ("input", "messages", "session", "end_user", "vars")  # In `body`, no variables.
 
 
-class Asked(NamedTuple):
+class AppTests(NamedTuple):
     """What the tests of one app hold."""
 
     variables: Sequence[dict[str, Any]]
@@ -50,7 +50,7 @@ class AppTargets:
     def __init__(self, files: ConfigFiles, code: CodeFolder, remarks: Remarks) -> None:
         self._files, self._code, self._remarks = files, code, remarks
 
-    def target(self, kind: str, provider: Declared, asked: Asked) -> dict[str, Any]:
+    def target(self, kind: str, provider: Declared, asked: AppTests) -> dict[str, Any]:
         if re.match(r"https?(?::|$)", provider.id):
             return self._http(kind, provider, asked)
         # A key may stand in the config, or in a file that it names.
@@ -90,7 +90,7 @@ class AppTargets:
         self._code.options.append(("--target", f"{kind}=command:{line}"))
         return {"type": kind}
 
-    def _http(self, kind: str, provider: Declared, asked: Asked) -> dict[str, Any]:
+    def _http(self, kind: str, provider: Declared, asked: AppTests) -> dict[str, Any]:
         if unkept := [key for key in _UNKEPT if provider.config.get(key)]:
             raise Lost(f"a URL target has nothing like `{unkept[0]}`")
         config = {key: provider.config.get(key) for key in _HTTP}
@@ -191,7 +191,7 @@ def _path_in(parser: str) -> str | None:
     return ".".join(steps) if found and "length" not in steps else None
 
 
-def _needs_data(asked: Asked, path: str) -> bool:
+def _needs_data(asked: AppTests, path: str) -> bool:
     """Whether it matters that promptfoo parses an answer, and writes data out again its own way."""
     alike = r'[^"]*' if path else r"[a-zA-Z\d_ .,!?%$-]*"
     assertions = [each for each in asked.assertions if isinstance(each, dict)]

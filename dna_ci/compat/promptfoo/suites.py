@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from dna_ci.compat.promptfoo import keys, models, nunjucks, variables
-from dna_ci.compat.promptfoo.apps import Asked
+from dna_ci.compat.promptfoo.apps import AppTests
 from dna_ci.compat.promptfoo.assertions import Assertions, Circumstances, Written, told_of_test
 from dna_ci.compat.promptfoo.code import CodeFolder
 from dna_ci.compat.promptfoo.config import (
@@ -93,7 +93,7 @@ class Conversion:
         values = [each.values for each in read]
         config = [*as_list(wording.config), models.settings_in(rows[0].test["options"])]
         assertions = [each for row in rows for _, each in row.assertions]
-        asked = Asked(values, assertions, any(any(_transforms(provider, row)) for row in rows))
+        asked = AppTests(values, assertions, any(any(_transforms(provider, row)) for row in rows))
         target = self._aims.of(where, provider, wording._replace(config=config), asked)
         graders = Graders(target.service, target.model, self._files, self.remarks)
         lost = self._lost or wording.lost or target.lost

@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from dna_ci.compat.promptfoo import models
-from dna_ci.compat.promptfoo.apps import AppTargets, Asked, is_app
+from dna_ci.compat.promptfoo.apps import AppTargets, AppTests, is_app
 from dna_ci.compat.promptfoo.code import CodeFolder
 from dna_ci.compat.promptfoo.config import ConfigFiles, Lost, Names, Remarks, as_mapping, slug
 from dna_ci.compat.promptfoo.models import Declared, Service
@@ -37,14 +37,14 @@ class Aims:
         self._apps, self._kinds = AppTargets(files, code, remarks), Names()
         self._registered: dict[object, Aim] = {}  # Prompts with the same tests share an app.
 
-    def of(self, where: str, provider: Declared, wording: ConfigPrompt, asked: Asked) -> Aim:
+    def of(self, where: str, provider: Declared, wording: ConfigPrompt, asked: AppTests) -> Aim:
         try:
             return self._aim(where, provider, wording, asked)
         except Lost as lost:
             self._remarks.lose(where, lost)
             return Aim(provider, {"type": f"{self._name}-app"}, lost=str(lost))
 
-    def _aim(self, where: str, provider: Declared, wording: ConfigPrompt, asked: Asked) -> Aim:
+    def _aim(self, where: str, provider: Declared, wording: ConfigPrompt, asked: AppTests) -> Aim:
         if provider.id == "echo":
             if wording.is_chat:
                 raise Lost("a prompt target gives no chat as JSON, and runs no function")

@@ -85,6 +85,8 @@ def _resolved(name: str, values: Mapping[str, Any]) -> Any:
             return value
         return value.replace(first[0], nunjucks.as_text(values[first[1]]), 1)
     try:
+        if "{%" in value and not nunjucks.mended(value).names <= values.keys():
+            raise Lost("its template names a variable that the test lacks")
         return nunjucks.filled(value, values)
     except Lost as lost:
         raise Lost(f"the variable {name} cannot be filled in advance: {lost}") from None
