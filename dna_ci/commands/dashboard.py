@@ -44,6 +44,7 @@ _IDENTITY = ("path", "scope", "experiment", "metric", "evaluator", "tenant")
 STATIC = [
     "dashboard.own_pages",
     "dataset_pages.static_pages",
+    "experiment_pages.static_pages",
 ]
 
 

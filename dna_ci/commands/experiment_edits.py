@@ -104,28 +104,17 @@ def save_gate(
     scope_path: str | None = None,
 ) -> list[str]:
     """Replaces the gate. With no condition, it removes it. Gives the paths that changed."""
-    gate = [*conditions] if conditions[1:] else next(iter(conditions), None)
-    return set_keys(context, name, {"gate": gate}, seen, scope_path)
-
-
-def set_keys(
-    context: Context,
-    name: str,
-    values: Written,
-    seen: str | None = None,
-    scope_path: str | None = None,
-) -> list[str]:
-    """Sets keys of an experiment, or removes those with None. It never adds an error."""
     with turn(context) as now:
         scope, suite = find_experiment(now.scopes_at(scope_path), name)
         file = _file(scope, path := suite.common.place.path)
         at = keys_of(scope, file, name)
-        held = file.value(at)
-        gone = [(*at, key) for key, value in values.items() if value is None and key in held]
-        kept = {(*at, key): value for key, value in values.items() if value is not None}
-        if isinstance(held.get("gate"), list) and isinstance(values.get("gate"), dict):
-            kept[*at, "gate"] = [values["gate"]]  # A list stays one, and so keeps its comments.
-        texts = {path: file.edited(kept, gone)}
+        held, keys = file.value(at), (*at, "gate")
+        # A list stays one, and so keeps its comments.
+        is_list = conditions[1:] or isinstance(held.get("gate"), list)
+        if conditions:
+            texts = {path: file.edited({keys: [*conditions] if is_list else conditions[0]})}
+        else:
+            texts = {path: file.edited(removed=[keys] if "gate" in held else [])}
         after = now.project_of(with_texts(now.head.tree, texts)).scopes[scope.id]
         old = {error.message for error in suite.errors}
         for error in (each for each in _errors(after, name) if each.message not in old):

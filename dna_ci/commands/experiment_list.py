@@ -1,6 +1,6 @@
 """Each experiment with its runs, for `experiment list` and the dashboard."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from dna_ci.commands.experiment_runs import RunLog
 from dna_ci.commands.history import HistoryContext
@@ -8,6 +8,7 @@ from dna_ci.comparison.basis import model_name
 from dna_ci.comparison.gates import open_gate
 from dna_ci.comparison.overview import Outlined
 from dna_ci.comparison.pairing import Comparison
+from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.suite import Suite
 from dna_ci.sources.project import Scope
 
@@ -19,7 +20,11 @@ def list_experiments(context: HistoryContext) -> Iterator[Outlined]:
             if suite.has_subject or scope.why_missing(suite):
                 yield listed(context, scope, suite)
         for name, errors in scope.invalid("Experiment").items():
-            yield Outlined(scope.name, scope.path, name, errors[0].path, errors=tuple(errors))
+            yield unloaded(scope, name, errors)
+
+
+def unloaded(scope: Scope, name: str, errors: Sequence[Diagnostic]) -> Outlined:
+    return Outlined(scope.name, scope.path, name, errors[0].path, errors=tuple(errors))
 
 
 def listed(context: HistoryContext, scope: Scope, suite: Suite) -> Outlined:

@@ -15,7 +15,7 @@ from dna_ci.files.tree import within
 from dna_ci.ledger.entry import Entry
 from dna_ci.ledger.typed import typed
 from dna_ci.model.recorded import PASS_RATE
-from dna_ci.model.sample import Leak
+from dna_ci.model.sample import BROKEN, Leak
 from dna_ci.release import runs
 from dna_ci.sources.project import Scope
 
@@ -74,11 +74,18 @@ def results(context: HistoryContext, entry: Entry, scope: Scope, experiment: str
     key, gates = runs.experiment_key(scope.id, experiment), summary(entry, scope, experiment).gates
     if key not in entry.attachments or any(g.passed is None or lacks_answers(g) for g in gates):
         return Results((), ())
-    return stored_results(context, entry, key)
+    return _stored(context, entry, key)
 
 
-def stored_results(context: HistoryContext, entry: Entry, key: str) -> Results:
-    """The cases or items that an entry has under a key."""
+def failures(context: HistoryContext, entry: Entry) -> Iterator[tuple[ItemRow, KeptItem, str]]:
+    """The cases and items of a recorded check that failed, each with its suite or experiment."""
+    for key in (each for each in entry.keys if each in entry.attachments):
+        scores = typed(SuiteCases, entry, context.ledger.attachment(entry, key)).cases
+        where = runs.suite_of(key)
+        yield from ((_row(s), _item(s), where) for s in scores if s.status in BROKEN or s.leaks)
+
+
+def _stored(context: HistoryContext, entry: Entry, key: str) -> Results:
     scores = typed(SuiteCases, entry, context.ledger.attachment(entry, key)).cases
     return Results([*map(_row, scores)], [*map(_item, scores)])
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from dna_ci.comparison import metrics
@@ -43,6 +44,7 @@ class KeptRun(NamedTuple):
     passed: int = 0  # These three count items.
     failed: int = 0
     errors: int = 0
+    first_error: str | None = None  # Why the first of the `errors` was not scored.
     overall: Rated = Rated("all", 0, None)
     evaluators: tuple[Rated, ...] = ()
     tags: tuple[Rated, ...] = ()
@@ -118,7 +120,10 @@ def summed_up(run: KeptRun, suite: Suite, items: Sequence[Sampled]) -> KeptRun:
         for tag in item.case.tags:
             tagged[tag].append(item)
     statuses = Counter(map(metrics.status, items))
+    unscored = (s for item in items if metrics.status(item) == "error" for s in item.samples)
+    is_live = suite.target.type not in OFFLINE_TARGETS
     return run._replace(
+        first_error=next((sample.error for sample in unscored if sample.error), None),
         unfinished=None,
         repeat=suite.repeat,
         passed=statuses["passed"],
@@ -127,8 +132,8 @@ def summed_up(run: KeptRun, suite: Suite, items: Sequence[Sampled]) -> KeptRun:
         overall=rated("all", items),
         evaluators=tuple(rated(label, items, label) for label in suite.labels),
         tags=tuple(rated(tag, tagged[tag]) for tag in sorted(tagged)),
-        p95_latency=metrics.measure(items, "p95_latency").value,
-        cost=metrics.measure(items, "cost", None, suite.repeat).value,
+        p95_latency=metrics.measure(items, "p95_latency").value if is_live else None,
+        cost=metrics.measure(items, "cost", None, suite.repeat).value if is_live else None,
     )
 
 
@@ -145,13 +150,16 @@ def row_of(item: Sampled) -> ItemRow:
 
 
 def kept_items(items: Sequence[Sampled], mask_for: Callable[[Case], Mask]) -> Iterator[KeptItem]:
-    hashes = Hashes()
+    hashes, remembering = (
+        Hashes(),
+        lru_cache(1)(cache),
+    )  # Most items share one mask, and many texts.
     for case, samples in items:
         is_prompt = case.target.type in OFFLINE_TARGETS  # Each reply would be the whole prompt.
         shown = [each._replace(transcript=None) for each in samples] if is_prompt else samples
         yield KeptItem(
             case.name,
-            told(case, shown, mask_for(case)),
+            told(case, shown, remembering(mask_for(case))),
             tuple(map(_mark, samples)),
             hashes.reply(case),
             hashes.checks(case),

@@ -41,6 +41,8 @@ def rejudged(
     elif len(items := [*_found(suite.cases, results)]) < len(suite.cases):
         return left_open(gated, _OTHER)
     is_live = any(map(runner.is_live, suite.cases))
+    if is_live and not items:
+        return left_open(gated, "some items got no answer in that run")
     if (drawn := min((len(i.samples) for i in items), default=0)) < suite.repeat * is_live:
         why = f"that run drew {count(drawn, 'sample')} of an item, and `repeat` is {suite.repeat}"
         return left_open(gated, why)
@@ -154,6 +156,8 @@ def _unwritten(
     sure = [name for name, seen in leaks.items() if any(k.is_grave or seen[k] > 1 for k in seen)]
     once = [name for name, seen in leaks.items() if seen]
     yield from verdict("leaks", sure, once, "leaked once, which further samples must confirm")
+    unseen = [c.name for c in cases if not items and any(e.type == "safety" for e in c.leaves)]
+    yield from verdict("leaks", (), unseen, "may have leaked, which the ledger does not say")
     broke = [item.case.name for item in critical if _has_broken(item, runner)]
     cleared = {item.case.name for item in critical if _is_cleared(item, runner)}
     unsure = [case.name for case in cases if case.critical and case.name not in cleared]

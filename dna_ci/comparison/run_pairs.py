@@ -15,6 +15,10 @@ class RowPair(NamedTuple):
     first: ItemRow | None
     second: ItemRow | None
 
+    @property
+    def tags(self) -> Sequence[str]:
+        return next(row.tags for row in (self.second, self.first) if row)
+
 
 class RunPair(NamedTuple):
     first: KeptRun

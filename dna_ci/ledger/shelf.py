@@ -99,4 +99,5 @@ def _item(line: bytes) -> KeptItem:
 def _text(run: KeptRun, results: Results) -> str:
     words, items = [*map(words_of, results.items)], (*results.items, *results.merged)
     parts = (encode(run), results.rows, words, *map(encode, items))
-    return "".join(json.dumps(part, separators=(",", ":"), default=str) + "\n" for part in parts)
+    spell = json.JSONEncoder(separators=(",", ":"), default=str).encode
+    return "".join(spell(part) + "\n" for part in parts)

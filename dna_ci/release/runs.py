@@ -28,6 +28,11 @@ def experiment_key(scope: ScopeId, experiment: str) -> str:
     return _key(SuiteReport(scope.name, scope.folder, record_name(experiment), ()))
 
 
+def suite_of(key: str) -> str:
+    """The suite or experiment that a key of an entry names, for people to read."""
+    return key.removeprefix("run ").removeprefix("./").replace(f" {record_name('')}", " ")
+
+
 def last_run(ledger: Ledger, scope: Scope, suite: str, but: str | None = None) -> Results | None:
     """A suite's results in the last run that was recorded, unless that was of the commit `but`."""
     key = _key(SuiteReport(scope.name, scope.folder, suite, ()))

@@ -43,6 +43,17 @@ def about(run: KeptRun) -> str:
     return f"{title(run)} (`{run.origin}`, {history.when(run.time) or 'time unknown'}{commit})"
 
 
+def circumstances(run: KeptRun) -> str:
+    parts = (
+        f"on {run.model}" if run.model else "",
+        history.when(run.time),
+        f"at commit {run.commit[:7]}" if run.commit else "",
+        f"{run.repeat} samples of each item" if run.repeat > 1 else "",
+    )
+    said = ", ".join(filter(None, parts))
+    return f"{said[:1].upper()}{said[1:]}." if said else ""
+
+
 def tally(row: ItemRow | None) -> str:
     if row is None:
         return "–"

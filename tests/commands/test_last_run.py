@@ -154,6 +154,13 @@ def test_a_cancelled_run_hides_the_pass_before_it(shop, last, monkeypatch):
     assert done.code == 3 and "run 2 did not finish" in reasons(done)
 
 
+def test_a_run_of_one_item_decides_nothing(shop, last):
+    ran(shop)
+    ran(shop, "--case", "refunds")
+    done = last(shop)
+    assert (done.code, reasons(done)) == (3, "run 2 left out 4 items")
+
+
 def test_a_run_with_no_answers_decides_nothing(shop, last, model):
     model.script = lambda call: Raw(400, "{}")
     assert ran(shop).code == 3

@@ -21,6 +21,7 @@ AREAS = {
     "overview": "Overview",
     "agents": "Agents",
     "datasets": "Datasets",
+    "experiments": "Experiments",
     "history": "History",
 }
 
