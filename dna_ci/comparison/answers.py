@@ -29,7 +29,9 @@ def told(case: Case, samples: Iterable[Sample], mask: Mask) -> Told:
     """
     mask, scenario = cache(mask), case.scenario
     opening = _opening(case, mask)
-    counted = Counter(_answer(case, sample, opening, mask) for sample in samples)
+    answers = (_answer(case, sample, opening, mask) for sample in samples)
+    # The details that a simulated user makes up are no leak, but may be a real person's.
+    counted = Counter(redacted(a, mask) if scenario.simulated_user else a for a in answers)
     ranked = sorted(counted, key=lambda answer: answer.status != "failed")
     goal = f"(goal) {scenario.simulated_user.goal}" if scenario.simulated_user else ""
     asked = "\n".join(filter(None, (_question(case), *scenario.script, goal)))
@@ -51,7 +53,8 @@ def with_answers(
         there = told(before, bases, mask).answers
         # The base's own checks may mask less than these do.
         there = there if before.checks == case.checks else redacted(there, mask)
-    here = _ranked(here, lambda a: (a.status != report.status, a.output != report.output))
+    shown = (report.output, report.output and mask(report.output))
+    here = _ranked(here, lambda a: (a.status != report.status, a.output not in shown))
     there = _ranked(there, lambda a: (a.status != (report.baseline_status or "passed"),))
     report = report._replace(input=asked, expected=expected, answers=here, base_answers=there)
     return _with_failure(report, _opening(case, mask))
