@@ -113,8 +113,10 @@ class Script:
         if call.path.endswith("/embeddings"):
             vector = [1 + call.body["input"].count(letter) ** 2 for letter in "aeiostz"]
             return Raw(200, {"data": [{"embedding": vector}], "usage": {"total_tokens": 1}})
+        passed, score = self.round % 4 != 3, (0.95, 0.6)[self.round % 2]
+        if call.protocol and "EVALUATION CRITERIA" in whole.upper():  # Either call of a g-eval.
+            return json.dumps({"steps": ["Read it."], "score": score * 10, "reason": "scripted"})
         if call.protocol and re.search(r"You grade one reply|You are grading output", whole):
-            passed, score = self.round % 4 != 3, (0.95, 0.6)[self.round % 2]
             verdict = (
                 {"verdict": ("fail", "pass")[passed]} if "You grade" in whole else {"pass": passed}
             )
