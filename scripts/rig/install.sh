@@ -36,7 +36,7 @@ step_install() {
   exits 0 python -m build --outdir wheel "$SRC"
   for python in $(pythons); do
     install_and_check "$python" "file://$(realpath wheel/*.whl)"
-    install_and_check "$python" "git+file://$SRC"
+    install_and_check "$python" "git+file://localhost$SRC"
   done
 
   export PRE_COMMIT_HOME=$WORK/pre-commit
