@@ -28,6 +28,7 @@ install_and_check() {
   has "<title>"
   stop_servers
   SERVERS=()
+  rm serve.log
   ok "$(venv/bin/python --version) runs check and serve, from ${2%%:*} ${2##*/}"
 }
 
