@@ -7,7 +7,11 @@ from pathlib import Path
 
 from benchmarks.timing import ROOT, Command, side_by_side
 
-COLD = 'rm -rf "$RUNNER_TEMP" && cp -R "$RUNNER_TEMP-new" "$RUNNER_TEMP" && '
+# A folder for each run, so that none is timed while it deletes another's.
+COLD = """export RUNNER_TEMP="$(mktemp -d "$ACTION-XXXXXX")" &&
+cp -R "$ACTION" "$RUNNER_TEMP/action" &&
+export GITHUB_ACTION_PATH="$RUNNER_TEMP/action/composite" GITHUB_OUTPUT="$RUNNER_TEMP/output" &&
+"""
 WITH_PIP = """python3 -I -m venv "$RUNNER_TEMP/venv" &&
 "$RUNNER_TEMP/venv/bin/python" -I -m pip install --quiet --disable-pip-version-check \
   --require-hashes --only-binary=:all: -r "$GITHUB_ACTION_PATH/../requirements.txt" &&
@@ -18,16 +22,14 @@ AS_SHIPPED = 'bash "$GITHUB_ACTION_PATH/run.sh"'
 
 def table(folder: Path, scratch: Path, rounds: int) -> tuple[list[str], list[list[object]]]:
     """Each run starts with no download and no bytecode, and checks the repository in `folder`."""
-    action = scratch / "runner-new/action"
+    action = scratch / "action"
     for name in ("composite", "dna_ci"):
         shutil.copytree(ROOT / name, action / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("entrypoint.py", "requirements.txt"):
         shutil.copy(ROOT / name, action)
     env = {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "GITHUB_ACTION_PATH": str(scratch / "runner/action/composite"),
-        "GITHUB_OUTPUT": str(scratch / "runner/output"),
-        "RUNNER_TEMP": str(scratch / "runner"),
+        "ACTION": str(action),
         "PIP_NO_CACHE_DIR": "1",
     }
     commands = [
