@@ -16,7 +16,7 @@ _FRAME = re.compile(
     r"(?:```|~~~)\S*|[-=*_|: ]+|</?[\w-]+(?: [^<>]*)?>|(?>\{%.*?%\} *|\{\{[#/^].*?\}\} *)+"
 )
 _TAGGED = re.compile(r"<([\w-]+)(?: [^<>]*)?>(.*)</\1>")
-_BULLET = re.compile(r"\s[-*•]\s+(?=[A-Z])")
+_BULLET = re.compile(r"\s[-*•]\s+(?=[A-Za-z])")
 _END = re.compile(r"""[.!?]["'”’)*_`]*+(?=\s++[^a-z\s]|(?<!etc\.) *+\n)|[。！？]""")
 _SHORTENED = re.compile(rf"(?i)(?:\b(?:e\.g|i\.e|approx|{'|'.join(words.TITLES)})|\b[a-z]\.[a-z])$")
 # A sentence that only takes something back from the one before it.
@@ -116,9 +116,10 @@ def _runs_on(before: str, line: str) -> bool:
 
 
 def _items(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Parts a list that was run together. One dash alone is punctuation."""
+    """Parts a list that was run together. One dash is punctuation, as are two around an aside."""
     bullets = [b for b in _BULLET.finditer(text, start, end) if not _PROVISO.match(text, b.end())]
-    for bullet in bullets if bullets[1:] else ():
+    is_list = bullets[2:] or (bullets[1:] and all(text[b.end()].isupper() for b in bullets))
+    for bullet in bullets if is_list else ():
         yield start, bullet.start()
         start = bullet.end()
     yield start, end
