@@ -71,12 +71,14 @@ def uncommitted(context: HistoryContext, written: Collection[str]) -> list[str]:
     """The changed files that belong to a scope, or are among those that were `written`."""
     if not (repository := context.workspace.repository):
         return sorted(written)
-    if not (changed := edited(repository)):
-        return []
-    places = {*written}
-    for scope in context.scopes:
-        places |= scope.draws_on() | {scope.path}
-    return sorted(path for path in changed if any(within(path, place) for place in places))
+    changed, places = sorted(edited(repository)), {*written, *(s.path for s in context.scopes)}
+
+    def is_ours(path: str) -> bool:
+        return any(within(path, place) for place in places)
+
+    if not all(map(is_ours, changed)):  # What else a scope draws on is known only by reading it.
+        places.update(*(scope.draws_on() for scope in context.scopes))
+    return [*filter(is_ours, changed)]
 
 
 def gather(context: HistoryContext) -> Board:

@@ -43,6 +43,7 @@ def test_the_site_in_a_browser(site, open_page):
     assert page.evaluate("document.documentElement.scrollWidth") == 375
 
     page.click("text=Search all 5 entries")
+    page.wait_for_url("**/audit.html")
     page.fill("input", "OVERRIDE admin")
     assert page.locator("tbody tr:visible").count() == 1
     assert page.title() == "Audit log"
@@ -72,6 +73,7 @@ def test_a_refused_version_stands_on_the_first_page_and_is_found_in_the_log(shop
     assert "pass_rate is 50% and must be at least 100%" in page.inner_text("section.card")
     assert "1 refused version" in page.inner_text(".banner.bad")
     page.click("text=Search all 1 entry")
+    page.wait_for_url("**/audit.html")
     page.fill("input", "refused publish")
     assert page.locator("tbody tr:visible").count() == 1
 
