@@ -35,7 +35,7 @@ def index() -> Response:
 
 @blueprint.get("/show", endpoint="show")
 def show_agent() -> Response:
-    scope, name = scope_at(request.args["scope"]), request.args["name"]
+    scope, name = _agent()
     for row in agents.list_agents(context(), [scope], name):
         errors, earlier = agents.errors_of([scope]), request.args.get("version")
         return show(agent_page(agents.describe(context(), scope, row, errors, earlier)))
@@ -44,7 +44,7 @@ def show_agent() -> Response:
 
 @blueprint.post("/bar")
 def bar() -> Response:
-    scope, name = scope_at(request.args["scope"]), request.args["name"]
+    scope, name = _agent()
     with attempt():
         chosen = None if typed("remove") else required("experiment", "Choose an experiment.")
         changed = agents.set_bar(context(), scope, name, chosen, typed("seen"))
@@ -57,7 +57,7 @@ def bar() -> Response:
 @blueprint.post("/publish")
 def publish() -> Response:
     """Publishes the very version that the page showed."""
-    at, name = scope_at(request.args["scope"]), request.args["name"]
+    at, name = _agent()
     earlier, seen = request.args.get("version"), typed("version")
 
     def scope_in(now: HistoryContext) -> Scope:
@@ -85,6 +85,11 @@ def publish() -> Response:
         back = url_for("agents.show", scope=at.path, name=name, version=earlier)
         return start_job(title, work, _verdict, back=back)
     return show_agent()
+
+
+def _agent() -> tuple[Scope, str]:
+    name = request.args["name"]
+    return scope_at(request.args["scope"], name), name
 
 
 def _verdict(verdict: PublishResult) -> Response:

@@ -207,7 +207,7 @@ def _key() -> dict[str, Any]:
 
 def _held() -> Shelved:
     ref = _ref()
-    scope = scope_at(ref.scope or "")
+    scope = scope_at(ref.scope or "", ref.name)
     if ref.name not in (*scope.datasets, *scope.invalid("Dataset")):
         raise NotFound(f"there is no dataset named {ref.name!r}", "it may have been renamed")
     dataset = datasets.find([scope], ref, with_errors=True).dataset

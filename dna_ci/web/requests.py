@@ -46,11 +46,12 @@ def context(**live: Any) -> HistoryContext:
     return found
 
 
-def scope_at(path: str) -> Scope:
-    for scope in context().scopes:
-        if scope.path == path:
-            return scope
-    raise NotFound(f"there is no scope at {path!r}", "it may have been moved or removed")
+def scope_at(path: str, name: str) -> Scope:
+    """The suites of one file share its path, and each has the `name` of all that it holds."""
+    there = context().scopes_at(path)
+    for scope in (each for each in there if each.name == name or not there[1:]):
+        return scope
+    raise NotFound(f"nothing named {name!r} is at {path!r}", "it may have been moved or removed")
 
 
 def page_number() -> int:

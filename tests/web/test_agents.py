@@ -1,5 +1,6 @@
 """The Agents area in a browser: versions, the bar, publishing, forcing and rolling back."""
 
+import re
 from threading import Event
 
 import pytest
@@ -241,6 +242,18 @@ def test_a_suite_file_gets_a_bar_and_is_published(repo, model, serve, visit):
     follow(page, "Back to support")
     expect(page.locator("h3")).to_have_text(["Model", "Prompt"])
     expect(page.get_by_label("Uncommitted changes")).to_contain_text("support.md")
+
+
+def test_the_second_suite_of_a_file_is_an_agent_of_its_own(repo, model, serve):
+    second = SUITE_FILE.replace("name: support", "name: sales")
+    repo.write("dna-ci.yaml", f"{SUITE_FILE}---\n{second}").write("support.md", "30 days").commit()
+    site, sales = serve(repo), "?scope=dna-ci.yaml&name=sales"
+    for name in ("support", "sales"):
+        assert f"<h1>{name}</h1>" in site.get("agents/show", scope="dna-ci.yaml", name=name).text
+        assert site.get("datasets/show", scope="dna-ci.yaml", name=name).status_code == 200
+    [seen] = re.findall(r'name="seen" value="(.*?)"', site.get(f"agents/show{sales}").text)
+    site.post(f"agents/bar{sales}", experiment="sales", seen=seen)
+    assert repo.read("dna-ci.yaml") == f"{SUITE_FILE}---\n{second}quality_bar: true\n"
 
 
 def test_the_agent_of_a_namesake_scope_is_the_one_that_is_published(shop, serve):

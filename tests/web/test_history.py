@@ -1,6 +1,8 @@
 """The overview, the trends and the audit log in a browser."""
 
+import re
 import subprocess
+from html import unescape
 
 import pytest
 
@@ -98,3 +100,13 @@ def test_a_remote_out_of_reach_is_never_an_empty_ledger(past, serve):
     past.git("remote", "add", "origin", str(past.path.parent / "gone.git"))
     answer = serve(past).get("history/audit")
     assert (answer.status_code, "Cannot reach the remote" in answer.text) == (503, True)
+
+
+def test_each_link_of_the_overview_an_agent_and_an_entry_leads_to_a_page(past, serve):
+    past.add("Dataset", "new", agent="clerk", items=[{"input": "Hi", "status": "draft"}])
+    site = serve(past.add("Agent", "porter", instruction="Carry."))
+    agents = (f"agents/show?scope=.dna/shop&name={name}" for name in ("clerk", "porter"))
+    pages = "".join(site.get(path).text for path in ("", "history/entry/1", *agents))
+    links = {unescape(link) for link in re.findall(r'href="/[^/]+/([^"]*)"', pages)}
+    assert {"datasets/review", "experiments/new"} <= {link.partition("?")[0] for link in links}
+    assert {link for link in links if site.get(link).status_code != 200} == set()

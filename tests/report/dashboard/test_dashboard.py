@@ -59,6 +59,10 @@ def test_the_site_has_the_served_pages_with_no_action_and_no_dead_link(site, ope
     assert "case by case" in page.inner_text("pre.prompt")
     page.click("text=Read the evidence")
     assert HOSTILE in page.inner_text("dl")
+    page.click("text=Overview")
+    page.click("text=1 to review")
+    page.wait_for_url("**/dna-ci-datasets-review-*")
+    assert HOSTILE in page.inner_text("main")
     for file in site.glob("*.html"):
         text = file.read_text(encoding="utf-8")
         assert "<form" not in text and KEY[:8] not in text
