@@ -127,6 +127,7 @@ PARTS = {
     "dataset": script("A large dataset", "dataset"),
     "ledger": script("The ledger", "ledger"),
     "html": script("The HTML report", "html_report"),
+    "dashboard": script("The dashboard", "dashboard"),
     "simulate": script("The sequential rule", "simulate"),
 }
 
