@@ -201,6 +201,9 @@ def _require_sound(dataset: Dataset, values: ItemValues, new_name: str | None) -
     if not is_opened(values, values.get("vars", {}), dataset.keys):
         hint = "write what the user says" + ", or give a variable" * dataset.keys.may_lack_input
         raise BadField("input", f"an item of {dataset.name!r} needs an input", hint)
+    if "input" in values and "conversation" in values:
+        message = "the item is a conversation, so it takes no input"
+        raise BadField("input", message, "change its turns in the file")
     if any(item.name == new_name for item in dataset.items):
         message = f"{dataset.name!r} already has an item named {new_name!r}"
         raise BadField("name", message, "choose another name")

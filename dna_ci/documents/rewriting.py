@@ -10,6 +10,7 @@ from yaml import CollectionNode, MappingNode, Node, SequenceNode
 
 from dna_ci.documents.document import Keys
 from dna_ci.documents.splices import Slot, Splice, Splicer, entry
+from dna_ci.documents.yaml_values import Yaml, YamlError
 from dna_ci.errors import Invalid
 
 _NOTHING: Mapping[Any, Any] = MappingProxyType({})
@@ -25,9 +26,9 @@ class YamlFile:
         body = text.removeprefix("\ufeff")
         self.path, self._mark, self._splicer = path, text[: len(text) - len(body)], Splicer(body)
         try:
+            self.documents = _load(body)  # First, because it has the limits.
             self._roots = list(yaml.compose_all(body, yaml.CSafeLoader))
-            self.documents = _load(body)
-        except (yaml.YAMLError, ValueError):
+        except (yaml.YAMLError, YamlError):
             raise self._unsafe() from None
 
     def value(self, keys: Keys) -> Any:
@@ -82,7 +83,7 @@ class YamlFile:
         splicer, splices, values = self._splicer, [], {}
         for keys, blocks in items.items():
             holder, lines = self._slot(keys[:-1]), "".join(blocks)
-            new = yaml.load(lines, yaml.CSafeLoader)
+            [new] = _load(lines)
             values[keys] = [*(self._get(keys) or ()), *new]
             if (slot := holder.inner(keys[-1])) is None:
                 key = str(keys[-1])
@@ -159,7 +160,7 @@ class YamlFile:
         try:
             if _load(text) == expected:
                 return self._mark + text
-        except (yaml.YAMLError, ValueError):
+        except YamlError:
             pass
         raise self._unsafe()
 
@@ -180,7 +181,7 @@ class YamlFile:
 
 
 def _load(text: str) -> list[Any]:
-    return list(yaml.load_all(text, yaml.CSafeLoader))
+    return Yaml(text).documents
 
 
 def _is_same(old: Any, new: Any) -> bool:

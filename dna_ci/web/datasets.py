@@ -184,7 +184,8 @@ def _start_drafting() -> Response:
         paths, added = items.draft(now, ref, chosen, number, about)
         tell(f"The model drafted {count(len(added), 'item')}.", changed=paths)
 
-    at, back = len(dataset.having("draft")) or None, url_for("datasets.draft", **key)
+    at = len(dataset.having("draft")) or None
+    back = url_for("datasets.draft", **key, count=number, about=about, model=model)
     title = f"Drafting {count(number, 'item')} for {ref.name}"
     return start_job(title, work, lambda _: go("datasets.review", **key, at=at), back=back)
 

@@ -1,5 +1,6 @@
 """What a route works with: the working tree, the form that was sent, and the ways to answer."""
 
+import gc
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -30,6 +31,12 @@ def install(app: Flask, session: Session) -> None:
         g.closing, g.errors = ExitStack(), {}
         if request.blueprint != "jobs":
             g.closing.enter_context(session.answering)
+
+    @app.after_request
+    def tidy(response: Response) -> Response:
+        # Left to pile up, the working trees of earlier requests would hold up a later one.
+        response.call_on_close(lambda: gc.collect(0))
+        return response
 
     app.teardown_request(lambda _: g.pop("closing", ExitStack()).close())
     app.register_error_handler(Exception, _failed)

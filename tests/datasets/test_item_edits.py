@@ -143,6 +143,7 @@ def test_a_file_with_no_place_for_a_name_still_takes_an_item(shop):
         ("a.csv", "input\nq\n", ("edit", "q", "--input", ""), "needs an input"),
         ("a.csv", "input\nq\nr\n", ("edit", "q", "--name", "r"), "already has an item"),
         ("a.csv", "input\nq\n", ("label", "q", "pass"), "no saved reply"),
+        ("a.jsonl", '{"conversation": ["q"]}', ("edit", "q", "--input", "r"), "a conversation"),
         ("a.json", '{"all": [{"input": "q"}]}', ("remove", "q"), "items_at"),
         ("a.json", '{"input": {"0": "q"}}', ("remove", "q"), "by columns"),
     ],

@@ -33,7 +33,8 @@ def form_of(values: Values, variables: Iterable[str]) -> ItemForm:
     own = {**dict.fromkeys(variables, ""), **values.get("vars", {})}
     names = {_field(str(n)): n for n, value in own.items() if not isinstance(value, dict | list)}
     texts = {column: values.get(column, "") for column in _TEXTS}
-    if not isinstance(texts["input"], str) or values.keys() & OPENINGS[1:]:
+    is_talk = "input" not in values and not values.keys().isdisjoint(OPENINGS)
+    if is_talk or not isinstance(texts["input"], str):
         del texts["input"]
     expected = values.get("expected", "")
     answers = [expected] if isinstance(expected, str) else [*expected, ""]
