@@ -2,7 +2,7 @@
 
 python -m benchmarks.dashboard [--size 10000] [--forms csv yaml] [--rounds 3]
 
-The pages are found by following links and search forms. It exits 1 if an answer takes over a second.
+The pages are found by following links and search forms. It exits 1 if one takes over a second.
 """
 
 import argparse
@@ -31,6 +31,7 @@ from dna_ci.ledger.store import Ledger
 from dna_ci.redaction import Redactor
 
 LIMIT_SECONDS = 1.0
+AT_THE_START = "/ (the moment that the server starts)"  # It waits while the ledger is read.
 CLERK = ".dna/bench/clerk.yaml"
 
 
@@ -38,7 +39,7 @@ def build(folder: Path, form: str, size: int) -> Path:
     """The newest run, refusal and publish, and the two kept runs, each have all the items."""
     small = dataset.make(folder / "small", form, 20)
     large = dataset.make(folder / "large", form, size)
-    make_history(small)
+    make_history(shapes.edit(small, CLERK, "Caps", "Bounds"))  # A version to roll back to.
     with ledger_of(small) as past, ledger_of(large) as ledger:
         drafts = [again(entry, past) for entry in past.entries()]
         ledger.append(*islice(cycle(drafts), size - len(drafts)))
@@ -119,8 +120,7 @@ def fetch(url: str) -> tuple[float, str]:
 
 def crawl(root: str, rounds: int, each_kind: int = 4) -> dict[str, list[float]]:
     """For each kind of page, the seconds of each answer to its first few addresses."""
-    requests.get(root)  # The server reads the ledger while a browser opens.
-    times: dict[str, list[float]] = {}
+    times = {AT_THE_START: [fetch(root)[0]]}
     waiting, known = [root], {root}
     for url in waiting:
         if len(found := times.setdefault(kind_of(url, root), [])) < each_kind * rounds:

@@ -45,7 +45,7 @@ def form_of(values: Values, variables: Iterable[str]) -> ItemForm:
     tags = values.get("tags", [])
     texts["tags"] = ", ".join(tags) if _tags(", ".join(tags)) == tags else json.dumps(tags)
     texts["critical"] = "on" if values.get("critical") else ""
-    return ItemForm(texts, names, fields)
+    return ItemForm({field: clean(text) for field, text in texts.items()}, names, fields)
 
 
 def variables_of(dataset: Dataset) -> list[str]:
