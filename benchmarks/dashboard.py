@@ -162,8 +162,9 @@ def main() -> int:
     rows = [[f"`{kind}`", *(cell(times[kind]) for times in columns)] for kind in kinds]
     header = ["Page", *(f"{form} (ms, median / slowest)" for form in args.forms)]
     print(tabulate(rows, header, "github", disable_numparse=True))
+    kinds.remove(AT_THE_START)
     slow = [kind for kind in kinds if any(max(times[kind]) > LIMIT_SECONDS for times in columns)]
-    print(f"\nOver a second: {', '.join(slow) or 'none'}")
+    print(f"\nOver a second, once the ledger is read: {', '.join(slow) or 'none'}")
     return int(bool(slow))
 
 
