@@ -62,12 +62,16 @@ def with_updates(
     ], weakened
 
 
+def is_edited(gated: Comparison) -> bool:
+    return gated.former is not None and gated.former.criteria != gated.suite.criteria
+
+
 def _verdicts(
     each: Comparison, runner: Runner
 ) -> tuple[dict[Revision, Verdict], dict[Revision, Verdict]]:
     """On the edits to items, and on what the edits to the evaluators or target do to each item."""
     suite, former = each.suite, each.former
-    if not former or former.errors or former.criteria == suite.criteria:
+    if not former or former.errors or not is_edited(each):
         return {}, {}
     if not runner.knows(former.target):
         return {}, {}

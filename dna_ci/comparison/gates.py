@@ -14,7 +14,7 @@ from dna_ci.comparison.sampling import Sampling
 from dna_ci.comparison.successors import with_successors
 from dna_ci.comparison.suspects import mark
 from dna_ci.comparison.thresholds import Limit
-from dna_ci.comparison.trials import Sampler, Trial, Value
+from dna_ci.comparison.trials import Trial, Value
 from dna_ci.errors import DnaCiError
 from dna_ci.model.case import Case
 from dna_ci.model.diagnostic import Broken
@@ -89,9 +89,13 @@ def label_of(suite: Suite, condition: Condition) -> str | None:
     return suite.labels_for(condition.evaluator)[0] if condition.evaluator else None
 
 
+def limits_of(suite: Suite, runner: Runner, fresh: bool) -> dict[Condition, tuple[Limit, Sampling]]:
+    return {g: _limit_of(suite, g, runner, fresh) for g in suite.gates if g.metric != "regressions"}
+
+
 def _limit_of(
     suite: Suite, condition: Condition, runner: Runner, fresh: bool
-) -> tuple[Limit, Sampler]:
+) -> tuple[Limit, Sampling]:
     """A condition as the least mean of some values."""
     metric, threshold, label = *condition[:2], label_of(suite, condition)
 
@@ -126,11 +130,21 @@ def rounds_until_clear(
 
     if not (runner.options.makes_calls and any(map(runner.is_live, suite.cases))):
         return suite.repeat, [False] * len(suite.gates)
-    limits = {
-        g: _limit_of(suite, g, runner, fresh) for g in suite.gates if g.metric != "regressions"
-    }
+    limits = limits_of(suite, runner, fresh)
     rounds = thresholds.sample_until_clear([*limits.values()], least, suite.repeat, fits)
     return rounds, [g in limits and not thresholds.is_clear(limits[g][0]) for g in suite.gates]
+
+
+def is_compared(comparison: Comparison, runner: Runner, mode: Mode) -> bool:
+    """Whether a miss would be held against the base."""
+    can_compare = any(pair.before and not is_unaffected(pair, runner) for pair in comparison.pairs)
+    return can_compare and (mode.purpose == "check" or bool(comparison.tenant))
+
+
+def least_rounds(comparison: Comparison, mode: Mode) -> int:
+    suite = comparison.suite
+    was_missed = mode.thorough or mark(comparison.scope.name, suite.name, None) in mode.suspects()
+    return thresholds.MOST_ROUNDS if was_missed else suite.repeat
 
 
 def _outcome(runner: Runner, mode: Mode, comparison: Comparison) -> Outcome:
@@ -138,17 +152,15 @@ def _outcome(runner: Runner, mode: Mode, comparison: Comparison) -> Outcome:
     if mode.purpose == "scores" or not any(map(runner.is_live, suite.cases)):
         return _measured(comparison, suite.repeat, [False] * len(suite.gates), runner, mode.fresh)
     sampled(suite, suite.repeat, runner, mode.fresh)
-    can_compare = any(pair.before and not is_unaffected(pair, runner) for pair in comparison.pairs)
-    compared = can_compare and (mode.purpose == "check" or bool(comparison.tenant))
+    compared = is_compared(comparison, runner, mode)
 
     def after(least: int) -> Outcome:
         found = rounds_until_clear(suite, least, runner, mode.fresh, sparing=compared)
         return _measured(comparison, *found, runner, mode.fresh)
 
-    if mode.thorough or mark(comparison.scope.name, suite.name, None) in mode.suspects():
-        outcome = after(thresholds.MOST_ROUNDS)
-        return _unless_short(outcome) if mode.thorough else outcome
-    outcome = after(suite.repeat)
+    outcome = after(least_rounds(comparison, mode))
+    if mode.thorough:
+        return _unless_short(outcome)
     is_missed = any(gate.passed is False for gate in outcome.gates)
     is_thin = outcome.rounds < thresholds.ROUNDS_TO_COMPARE
     return after(thresholds.ROUNDS_TO_COMPARE) if compared and is_missed and is_thin else outcome

@@ -46,10 +46,14 @@ class Hearing:
         self._runner, self._fresh = sampling.runner, sampling.fresh
         self._are_items = any(each.suite.criteria_from == "trusted" for each in suites)
         self._trials = {key: self._trial(plan) for key, plan in plans.items() if plan.followed}
+        self.trials, self.sides = [*self._trials.values()], sampling.sides
+        # Whether an experiment got worse as a whole is a matter for its gates.
+        whole = () if self._are_items else enumerate(suites)
+        self.groups = [(at, group) for at, each in whole for group in self._groups(each)]
 
     def opening(self) -> list[Draw]:
         """The samples that are drawn whatever comes of them."""
-        wanted = dict.fromkeys(missing(rule.opening(self._trials.values())))
+        wanted = dict.fromkeys(missing(rule.opening(self.trials)))
         idle = (plan for plan in self._plans.values() if not plan.followed)
         once = ((plan.pair.case, number) for plan in idle for number in range(plan.depth))
         return [*self._sampling.draws(wanted), *once]
@@ -59,11 +63,8 @@ class Hearing:
 
         `measuring` gives what to record of each live case.
         """
-        # Whether an experiment got worse as a whole is a matter for its gates.
-        whole = () if self._are_items else enumerate(self._suites)
-        groups = [(at, group) for at, each in whole for group in self._groups(each)]
-        falls = rule.decide([*self._trials.values()], [g for _, g in groups], self._sampling, part)
-        drops = {at: results.drop_of(f) for (at, _), f in zip(groups, falls, strict=True) if f}
+        falls = rule.decide(self.trials, [group for _, group in self.groups], self._sampling, part)
+        drops = {at: results.drop_of(f) for (at, _), f in zip(self.groups, falls, strict=True) if f}
         reports = (
             SuiteReport(
                 each.scope.name,

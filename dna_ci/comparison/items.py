@@ -1,6 +1,6 @@
 """Holds an experiment's items to their baseline, one by one, once its gates are measured."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from dna_ci.comparison import gates, metrics, rule
@@ -9,6 +9,7 @@ from dna_ci.comparison.exit_code import blocks_alone, standing
 from dna_ci.comparison.hearing import Hearing, Plan, key_of
 from dna_ci.comparison.outcome import Mode, Outcome
 from dna_ci.comparison.own_model import is_off_its_pin
+from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import CaseReport, Gate
 from dna_ci.comparison.sampling import Sampling
 from dna_ci.comparison.suspects import mark
@@ -26,29 +27,15 @@ def heard(outcome: Outcome, runner: Runner, mode: Mode, part: float) -> Outcome:
 
     `part` is each gate's part of the budget for false alarms.
     """
-    comparison, suite = outcome.comparison, outcome.comparison.suite
-    counts = any(gate.metric == "regressions" for gate in suite.gates)
-    if mode.purpose == "scores" and not counts:
+    suite = outcome.comparison.suite
+    if mode.purpose == "scores" and not _counts_regressions(suite):
         return outcome
-    least = rule.first_look(len(suite.cases)) if counts and comparison.has_baseline else 1
-    # An item that can be replayed is compared with a record only by a scheduled run.
-    if mode.record and not runner.can_replay(suite.target):
-        least = rule.record_size(len(suite.cases))
-
-    def plan(pair: Pair, samples: Sequence[Sample]) -> Plan:
-        is_lost = all(each.unanswered and not each.transcript for each in samples)
-        compared = pair.before is not None and (counts or mode.purpose == "check")
-        critical = pair.case.critical and mode.purpose != "scores"
-        followed = (compared or critical) and not is_unaffected(pair, runner)
-        suspect = followed and mark(comparison.scope.name, None, pair.case.name) in mode.suspects()
-        size = len(samples) if is_lost else max(len(samples), least)
-        return Plan(pair, size, followed and not is_lost, suspect)
-
-    live = zip(comparison.pairs, outcome.items, strict=True)
-    plans = {key_of(p): plan(p, item.samples) for p, item in live if runner.is_live(p.case)}
-    # Items that are only named are not worth the end of the budget.
-    decides = counts or any(case.critical for case in suite.cases) or mode.record
-    hearing = Hearing([comparison], plans, Sampling(runner, mode.fresh, optional=not decides))
+    silent = {
+        case.name
+        for case, samples in outcome.items
+        if all(each.unanswered and not each.transcript for each in samples)
+    }
+    hearing = hearing_of(outcome.comparison, outcome.rounds, silent, runner, mode)
     [report] = hearing.reports(part, partial(measured, suite=suite) if mode.record else None)
     found = [
         _counted(gate, report.cases) if gate.metric == "regressions" else gate
@@ -58,6 +45,35 @@ def heard(outcome: Outcome, runner: Runner, mode: Mode, part: float) -> Outcome:
     if lost and mode.purpose == "check" and runner.options.makes_calls:
         runner.note(Note("undecided", f"a critical item got no answer: {listed(lost, 5)}"))
     return outcome._replace(report=report, gates=tuple(found))
+
+
+def hearing_of(
+    comparison: Comparison, rounds: int, silent: Collection[str], runner: Runner, mode: Mode
+) -> Hearing:
+    """The items have had so many samples, and the `silent` ones never answered."""
+    suite, counts = comparison.suite, _counts_regressions(comparison.suite)
+    least = rule.first_look(len(suite.cases)) if counts and comparison.has_baseline else 1
+    # An item that can be replayed is compared with a record only by a scheduled run.
+    if mode.record and not runner.can_replay(suite.target):
+        least = rule.record_size(len(suite.cases))
+
+    def plan(pair: Pair) -> Plan:
+        is_lost = pair.case.name in silent
+        compared = pair.before is not None and (counts or mode.purpose == "check")
+        critical = pair.case.critical and mode.purpose != "scores"
+        followed = (compared or critical) and not is_unaffected(pair, runner)
+        suspect = followed and mark(comparison.scope.name, None, pair.case.name) in mode.suspects()
+        size = rounds if is_lost else max(rounds, least)
+        return Plan(pair, size, followed and not is_lost, suspect)
+
+    plans = {key_of(pair): plan(pair) for pair in comparison.pairs if runner.is_live(pair.case)}
+    # Items that are only named are not worth the end of the budget.
+    decides = counts or any(case.critical for case in suite.cases) or mode.record
+    return Hearing([comparison], plans, Sampling(runner, mode.fresh, optional=not decides))
+
+
+def _counts_regressions(suite: Suite) -> bool:
+    return any(gate.metric == "regressions" for gate in suite.gates)
 
 
 def measured(case: Case, samples: Sequence[Sample], suite: Suite | None = None) -> Measured:

@@ -26,7 +26,8 @@ _THIN_RECORD = 6  # Fewer samples than this can never show that a case only part
 _LEAST_RUN = 16  # Of failures, against such a record.
 # Once a suite has dropped the run is red in any case, and these only say which case to name.
 _ODDS_AFTER_DROP, _PAIRS_AFTER_DROP = 100.0, 16
-_LEAD_OF_THE_REST = 2.0
+# Fewer broken cases than this explain a drop, unless the rest have such a lead without them.
+_MANY_BROKEN, _LEAD_OF_THE_REST = 8, 2.0
 # With no baseline, by how many the failures must be ahead or behind, and when to stop waiting.
 _FAILS_BY, _PASSES_BY, _MOST_ALONE = 4, 2, 21
 
@@ -194,4 +195,4 @@ def _unless_explained(drop: Fall) -> Fall | None:
     """A few cases that broke are named, and are no finding about the suite as well."""
     rest = [trial for trial in drop.trials if trial.finding != "broken"]
     named = len(drop.trials) - len(rest)
-    return None if 0 < named < _DEEPEST_LOOK and lead_of(rest) < _LEAD_OF_THE_REST else drop
+    return None if 0 < named < _MANY_BROKEN and lead_of(rest) < _LEAD_OF_THE_REST else drop

@@ -34,13 +34,16 @@ class Sampling:
     def __init__(
         self, runner: Runner, fresh: bool, read: Reading = passed, *, optional: bool = False
     ) -> None:
-        self.runner, self.fresh, self._read, self._optional = runner, fresh, read, optional
+        self.runner, self.fresh, self.read, self._optional = runner, fresh, read, optional
         self._sides: dict[Trial, _Sampled] = {}
         self._firsts: dict[Trial, int] = {}
 
     def add(self, trial: Trial, head: Case, base: Case | None = None) -> Trial:
         self._sides[trial] = _Sampled(head, base, {})
         return trial
+
+    def sides(self, trial: Trial) -> tuple[Case, Case | None]:
+        return self._sides[trial][:2]
 
     def __call__(self, wanted: Sequence[Wanted]) -> list[Value]:
         draws = self.draws(wanted)
@@ -54,7 +57,7 @@ class Sampling:
             samples = self.runner.sample(draws, self.fresh)
         for (trial, series, _), sample in zip(wanted, samples, strict=True):
             self._sides[trial].drawn.setdefault(series, []).append(sample)
-        return [self._read(case, sample) for (case, _), sample in zip(draws, samples, strict=True)]
+        return [self.read(case, sample) for (case, _), sample in zip(draws, samples, strict=True)]
 
     def draws(self, wanted: Iterable[Wanted]) -> list[Draw]:
         draws = []

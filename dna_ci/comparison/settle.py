@@ -1,11 +1,12 @@
 """Draws the samples that a comparison needs, and says what they come to."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import nullcontext
 
 from dna_ci.comparison import gates, items, rule
 from dna_ci.comparison.baselines import Pair, is_unaffected
 from dna_ci.comparison.custom_checks import gates_unless_faulty
-from dna_ci.comparison.gate_edits import with_updates
+from dna_ci.comparison.gate_edits import is_edited, with_updates
 from dna_ci.comparison.hearing import Hearing, Plan, key_of
 from dna_ci.comparison.leaking import with_leaks
 from dna_ci.comparison.misses import base_samples, with_blame
@@ -17,12 +18,14 @@ from dna_ci.comparison.suspects import mark
 from dna_ci.comparison.tenants import regressions_only
 from dna_ci.errors import DnaCiError
 from dna_ci.model.diagnostic import Note
-from dna_ci.run.runner import Runner
+from dna_ci.run.runner import Draw, Runner
+from dna_ci.tables import load
 
 _SUSPECT_SUITE = 3  # So many times the usual first look, for a suite that dropped before.
 _ROOM_FOR_DEPTH = 0.5  # The share of the budget that deeper first looks may take.
 # The calls of a harmless change for each in its first look, as in the simulation's typical rows.
 _GROWTH_OF_SUITES, _GROWTH_OF_GATES = 1.4, 2.5
+LEAST_TO_DRAW_AHEAD = 100  # Of a run's cases and items.
 
 
 def settle(
@@ -42,24 +45,42 @@ def settle(
     # One batch, so that no thread idles and the budget is held to the whole first round.
     of_suites = hearing.opening()
     of_gates = [draw for each in ready for draw in gates.draws(each.suite, runner)]
-    runner.sample([*of_suites, *of_gates], mode.fresh)
     if runner.options.dry_run and mode.purpose != "scores":
         likely = len(of_suites) * _GROWTH_OF_SUITES + len(of_gates) * _GROWTH_OF_GATES
         runner.growth = likely / max(len(of_suites) + len(of_gates), 1)
-    reports = hearing.reports(part, items.measured if mode.record else None)
-    outcomes = [Outcome(each, report) for each, report in zip(suites, reports, strict=True)]
+    opening, ahead = [*of_suites, *of_gates], nullcontext(lambda _: None)
+    if _is_large(hearing, of_gates, runner, mode):
+        opening = load(__package__, "courses.telling_first")(opening, hearing)
+        ahead = load(__package__, "courses.looking_ahead")(hearing, part, for_a_gate, runner, mode)
+    with ahead as expect:
+        # An update would replace items, so nothing is drawn ahead for their old forms.
+        expect(() if any(map(is_edited, ready)) else ready)
+        runner.sample(opening, mode.fresh)
+        reports = hearing.reports(part, items.measured if mode.record else None)
+        outcomes = [Outcome(each, report) for each, report in zip(suites, reports, strict=True)]
 
-    weakened: list[Weakened] = []
-    if mode.purpose == "check":
-        ready, weakened = with_updates(ready, runner, blocks=mode.weakening_blocks)
-    pending = [*((each, None) for each in ready), *filter(all, zip(gated, stops, strict=True))]
-    measured = [gates.measure(each, stop, runner, mode) for each, stop in pending]
-    # The base runs last, so that a budget is spent first on what the gates rest on.
-    compared = (_compared(each, runner, mode, for_a_gate) for each in measured if each)
-    outcomes += map(gates_unless_faulty, compared)
+        weakened: list[Weakened] = []
+        if mode.purpose == "check":
+            ready, weakened = with_updates(ready, runner, blocks=mode.weakening_blocks)
+        expect(ready)
+        pending = [*((each, None) for each in ready), *filter(all, zip(gated, stops, strict=True))]
+        measured = [*filter(None, (gates.measure(*each, runner, mode) for each in pending))]
+        # The base runs last, so that a budget is spent first on what the gates rest on.
+        for at, each in enumerate(measured):
+            expect([later.comparison for later in measured[at:] if not later.stop])
+            outcomes.append(gates_unless_faulty(_compared(each, runner, mode, for_a_gate)))
     outcomes = with_leaks(outcomes, runner, mode) if mode.purpose != "scores" else outcomes
     outcomes = list(map(items.with_own_gates, outcomes)) if mode.purpose == "gate" else outcomes
     return regressions_only(outcomes), weakened
+
+
+def _is_large(hearing: Hearing, of_gates: Sequence[Draw], runner: Runner, mode: Mode) -> bool:
+    """Whether drawing ahead can save time, and would add only a small share to the calls."""
+    if not runner.options.makes_calls or mode.purpose == "scores":
+        return False
+    cases = [hearing.sides(trial)[0] for trial in hearing.trials]
+    cases += (case for case, number in of_gates if not number)
+    return sum(map(runner.may_draw_ahead, cases)) >= LEAST_TO_DRAW_AHEAD
 
 
 def _compared(outcome: Outcome, runner: Runner, mode: Mode, part: float) -> Outcome:

@@ -39,6 +39,11 @@ class Trial:
         }
         self.finding: Conclusion = "open"
 
+    def copy(self) -> "Trial":
+        """Its twin, as long as it has not been sampled."""
+        marks = {"held": self.held, "critical": self.critical, "suspect": self.suspect}
+        return Trial(self.against, self.depth, self.answers("base"), **marks)
+
     def answers(self, *series: Series) -> list[float]:
         return [value for each in series for value in self.samples[each] if value is not None]
 

@@ -2,14 +2,26 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Condition, Event
-from typing import Literal, NoReturn
+from threading import Condition, Event, local
+from typing import Literal, NamedTuple, NoReturn
 
 from dna_ci.errors import Undecided
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.sample import Transcript, Usage
 from dna_ci.model.settings import LiveOptions, split_model
 from dna_ci.run.prices import Prices
+
+
+class Bill(NamedTuple):
+    calls: int = 0
+    cost: float = 0.0
+
+    def plus(self, other: "Bill") -> "Bill":
+        return Bill(self.calls + other.calls, self.cost + other.cost)
+
+
+class _Thread(local):
+    bill: Bill | None = None  # It has one only while it draws ahead.
 
 
 class Budget:
@@ -25,11 +37,53 @@ class Budget:
         self._in_flight = 0
         self._dearest: float | None = None
         self._unmetered: set[str] = set()
+        self._needed, self._thread = Bill(), _Thread()
+        self.may_draw_ahead = False
 
     @property
     def usage(self) -> Usage:
         known = not self._unmetered and (self._options.prices or self._dearest is not None)
         return self._usage._replace(cost=round(self._spent, 8) if known else None)
+
+    @property
+    def needed(self) -> Bill:
+        """What was spent on the samples that were asked for. It owes nothing to their timing."""
+        return self._needed._replace(cost=0.0 if self._unmetered else round(self._needed.cost, 8))
+
+    @property
+    def is_ahead(self) -> bool:
+        """Whether this thread draws a sample that nobody has asked for yet."""
+        return self._thread.bill is not None
+
+    @contextmanager
+    def drawing_ahead(self) -> Iterator[None]:
+        self._thread.bill = Bill()
+        try:
+            yield
+        finally:
+            self._thread.bill = None
+
+    def take_bill(self) -> Bill:
+        """What this thread has spent ahead since it last took its bill."""
+        bill, self._thread.bill = self._thread.bill, Bill()
+        return bill or Bill()
+
+    def book(self, bill: Bill) -> None:
+        """Counts a bill as needed, unless this thread draws ahead."""
+        if self._thread.bill:
+            self._thread.bill = self._thread.bill.plus(bill)
+        else:
+            with self._changed:
+                self._needed = self._needed.plus(bill)
+
+    @property
+    def room(self) -> float:
+        """How many more calls both limits allow, if none is dearer than the dearest so far."""
+        limit = self._options.max_cost
+        if limit is None or self._dearest == 0:
+            return self.calls_left
+        affordable = (limit - self._spent) / self._dearest if self._dearest else 0
+        return min(self.calls_left, affordable - self._in_flight)
 
     def cost(self, model: str, reply: Transcript) -> float | None:
         """In dollars. The model is `provider:id`, or a bare id."""
@@ -42,11 +96,12 @@ class Budget:
         """Counts a request that is about to be sent, a retry too."""
         limit = self._options.max_calls
         with self._changed:
-            if self.stop.is_set():
+            if self.stop.is_set() or (self.is_ahead and not self.may_draw_ahead):
                 raise Undecided("the run was stopped")
             if self._usage.calls >= limit:
                 self._refuse(f"the budget of --max-calls {limit} ran out", "raise --max-calls")
             self._usage = self._usage._replace(calls=self._usage.calls + 1)
+            self.book(Bill(calls=1))
 
     @property
     def calls_left(self) -> int:
@@ -89,6 +144,7 @@ class Budget:
             elif reply.input_tokens + reply.output_tokens:
                 self._dearest = max(self._dearest or 0.0, cost)
                 self._spent += cost
+                self.book(Bill(cost=cost))
             self._usage = used._replace(
                 input_tokens=used.input_tokens + reply.input_tokens,
                 output_tokens=used.output_tokens + reply.output_tokens,
@@ -118,6 +174,7 @@ class Budget:
     def _refuse(
         self, message: str, hint: str, level: Literal["invalid", "undecided"] = "undecided"
     ) -> NoReturn:
-        self.refused = True
-        self._notes.add(Note(level, message, hint))
+        if not self.is_ahead:
+            self.refused = True
+            self._notes.add(Note(level, message, hint))
         raise Undecided(message)

@@ -34,7 +34,8 @@ class Calls:
         return transport.post(body, model)
 
     def notice(self, message: str, hint: str | None) -> None:
-        self.notes.add(Note("notice", self.redact.reply(message), hint))
+        if not self.budget.is_ahead:
+            self.notes.add(Note("notice", self.redact.reply(message), hint))
 
     def close(self) -> None:
         self.budget.stop.set()

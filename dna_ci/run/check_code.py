@@ -19,6 +19,7 @@ from dna_ci.model.sample import Sample, Score, Transcript
 from dna_ci.model.settings import LiveOptions
 from dna_ci.redaction import Redactor
 from dna_ci.run import workers
+from dna_ci.run.pool import Pool
 from dna_ci.run.targets import python
 from dna_ci.run.targets.command import Command
 
@@ -82,7 +83,8 @@ class CheckCode:
         """Scores offline cases side by side, since a command takes long to start."""
         if self._objects or not cases[1:]:
             return [*map(work, cases)]
-        return workers.each(work, cases, self._options.concurrency, Event(), lambda _: None)
+        pool = Pool[int, Sample](lambda at, _: work(cases[at]), self._options.concurrency, Event())
+        return pool.run(range(len(cases)))
 
     @contextmanager
     def quiet(self) -> Iterator[None]:

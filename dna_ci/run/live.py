@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -19,12 +19,13 @@ from dna_ci.model.turns import with_arguments
 from dna_ci.run import answers, masking, planning, workers
 from dna_ci.run.calls import Calls
 from dna_ci.run.conversation import Conversation
+from dna_ci.run.dispatch import Dispatch, OnProgress
 from dna_ci.run.live_scoring import LiveScorer
 from dna_ci.run.mocks import with_target_mocks
 from dna_ci.run.models import CACHE_FORMAT, Models, Planned
 from dna_ci.run.providers import PROVIDERS
 from dna_ci.run.providers.azure import DEPLOYMENT_VARIABLE
-from dna_ci.run.runner import Draw, not_run, scoring_key
+from dna_ci.run.runner import Foresight, Slot, not_run, scoring_key
 from dna_ci.run.scoring import Scorer
 from dna_ci.run.simulated_user import with_inventions
 from dna_ci.run.targets import built_in
@@ -34,7 +35,6 @@ from dna_ci.wording import count, listed
 
 __all__ = ["Calls", "LiveCaller"]
 
-OnProgress = Callable[[int, int, int], None]  # Takes the samples done, their total, and the calls.
 _NAMES_SHOWN = 50
 
 
@@ -49,8 +49,9 @@ class LiveCaller:
         kernel: Callable[[PromptSource], object],
         past: Callable[[], Past],
     ) -> None:
-        self._calls, self._progress = calls, progress
+        self._calls, self._dispatch = calls, Dispatch(self._sample, calls, progress)
         self._scorer = LiveScorer(scorer, calls.redact)
+        self._early_scorer = LiveScorer(scorer.apart(), calls.redact)
         self._options, self._budget = calls.options, calls.budget
         self._models = Models(calls)
         self._printing = partial(workers.printing_to_stderr, calls.redact.error)
@@ -72,31 +73,33 @@ class LiveCaller:
     def out_of_budget(self) -> bool:
         return self._budget.refused
 
-    def draw(self, draws: Sequence[Draw], fresh: bool) -> list[Sample]:
+    @property
+    def needed(self) -> tuple[int, float]:
+        return self._budget.needed
+
+    @property
+    def early_leaks(self) -> Mapping[Hashable, Sample]:
+        return self._dispatch.early_leaks
+
+    def draw(self, draws: Mapping[Slot, Case]) -> list[Sample]:
         """In a dry run, what the cache holds is still scored, to find the calls that follow it."""
         if self._options.offline:
-            return [self._offline(draw, fresh) for draw in draws]
+            return [self._offline(*each) for each in draws.items()]
         if self._options.dry_run:
-            return [self._rehearse(draw, fresh, self._planned, least=False) for draw in draws]
+            return [self._rehearse(*each, self._planned, least=False) for each in draws.items()]
         try:
-            self._require_budget(draws, fresh)
+            self._require_budget(draws)
         except Undecided as error:
             return [Sample.lost(error.message)] * len(draws)
-        self._apps.prepare(case for case, _ in draws)
-        work = partial(self._sample, fresh=fresh, calling=True)
+        self._apps.prepare(draws.values())
         # The caller's own objects may be bound to its thread or its event loop.
-        if any(case.target.type in self._objects for case, _ in draws):
-            return list(map(work, draws))
+        if any(case.target.type in self._objects for case in draws.values()):
+            return [self._sample(*each) for each in draws.items()]
+        with self._printing() if self._apps.in_process else nullcontext():
+            return self._dispatch.draw(draws)
 
-        def report(done: int) -> None:
-            self._progress(done, len(draws), self.usage.calls)
-
-        try:
-            with self._printing() if self._apps.in_process else nullcontext():
-                threads = self._options.concurrency
-                return workers.each(work, draws, threads, self._budget.stop, report)
-        finally:
-            report(len(draws))
+    def looking_ahead(self, foresight: Foresight) -> AbstractContextManager[None]:
+        return self._dispatch.looking_ahead(foresight)
 
     def ask(self, question: Question) -> Transcript:
         """Makes one call to a model, outside any case and the cache."""
@@ -128,26 +131,25 @@ class LiveCaller:
         self._calls.close()
         self._apps.close()
 
-    def _offline(self, draw: Draw, fresh: bool) -> Sample:
+    def _offline(self, slot: Slot, case: Case) -> Sample:
         """A saved reply is scored, unless a check needs a call."""
-        case, _ = draw
         is_saved = case.saved_reply is not None and not case.code
-        return self._rehearse(draw, fresh, {}, least=False) if is_saved else self._skip(case)
+        return self._rehearse(slot, case, {}, least=False) if is_saved else self._skip(case)
 
-    def _require_budget(self, draws: Sequence[Draw], fresh: bool) -> None:
+    def _require_budget(self, draws: Mapping[Slot, Case]) -> None:
         """Refuses a first round that could not be finished, before any of it is paid for."""
-        most = sum(case.least_calls for case, _ in draws)
-        if most > self._budget.calls_left and any(number == 0 for _, number in draws):
+        most = sum(case.least_calls for case in draws.values())
+        if most > self._budget.calls_left and any(number == 0 for _, number, _ in draws):
             planned: dict[object, str] = {}
-            for draw in draws:
-                self._rehearse(draw, fresh, planned, least=True)
+            for slot, case in draws.items():
+                self._rehearse(slot, case, planned, least=True)
             self._budget.require(len(planned))
 
-    def _rehearse(self, draw: Draw, fresh: bool, plan: dict[object, str], least: bool) -> Sample:
+    def _rehearse(self, slot: Slot, case: Case, plan: dict[object, str], least: bool) -> Sample:
         """Draws a sample from the cache alone, or adds the calls that it would take to a plan."""
-        case, number = draw
+        _, number, _ = slot
         try:
-            return self._sample(draw, fresh, calling=False)
+            return self._sample(slot, case, calling=False)
         except Planned as call:
             plan[call.key] = call.to
             if isinstance(call, planning.Unasked):
@@ -161,8 +163,9 @@ class LiveCaller:
                     plan.update(planning.readers_after(call, case, reply))
             return self._skip(case)
 
-    def _sample(self, draw: Draw, fresh: bool, calling: bool) -> Sample:
-        case, number = draw
+    def _sample(self, slot: Slot, case: Case, calling: bool = True) -> Sample:
+        (_, number, fresh), is_ahead = slot, self._budget.is_ahead
+        scorer = self._early_scorer if is_ahead else self._scorer
         composes = case.target.type in self._apps.in_process and not case.subject.on_base_app
         if not composes and (stopped := not_run(case)):
             return stopped
@@ -172,7 +175,7 @@ class LiveCaller:
         # A reply that is masked can no longer be checked, so the cache has its sample instead.
         key = digest([CACHE_FORMAT, self._addresses, scoring_key(case), number]) if cache else ""
         if cache and (kept := cache.get(key, Sample)):
-            if calling or self._options.dry_run:
+            if (calling or self._options.dry_run) and not is_ahead:
                 self._budget.count_cached()
             return self._priced(case, kept)
         case, judge = with_target_mocks(case), partial(self._judge, number, fresh, calling)
@@ -181,9 +184,9 @@ class LiveCaller:
         try:
             reply = self._played(case, talk)
         except DnaCiError as error:
-            return self._scorer.broken_off(case, talk.begun, self._told(error))
-        sample, was_masked = self._scorer.scored(case, reply, judge)
-        if cache and was_masked and sample.scores and not sample.error:
+            return scorer.broken_off(case, talk.begun, self._told(error))
+        sample, was_masked = scorer.scored(case, reply, judge)
+        if cache and was_masked and sample.scores and not (sample.error or is_ahead):
             sample = cache.put(key, sample)
         return self._priced(case, sample)
 
@@ -195,7 +198,7 @@ class LiveCaller:
         if talk.was_cut_short:
             message = f"the simulated user of {case.name} was stopped at max_turns ({talk.turn})"
             self._calls.notice(message, "the checks read what was said until then")
-        if talk.unmocked:
+        if talk.unmocked and not self._budget.is_ahead:
             self._note_unmocked(with_inventions(case, transcript), talk.unmocked)
         return transcript
 

@@ -9,6 +9,7 @@ from dna_ci.errors import Invalid, Undecided
 from dna_ci.model.digests import digest
 from dna_ci.model.sample import Question, Transcript, Turn
 from dna_ci.model.settings import model_of
+from dna_ci.run.budget import Bill
 from dna_ci.run.cache import Cache
 from dna_ci.run.calls import Calls
 from dna_ci.run.halts import Halts
@@ -43,6 +44,9 @@ class Models:
         self.cache = None if unused else Cache(calls.options.cache, calls.env, calls.notes)
         self._providers = {name: kind(calls.env) for name, kind in PROVIDERS.items()}
         self._replies: dict[tuple[str, bool], Transcript] = {}
+        # Those drawn ahead stay out of the cache until they are needed, or half of a pair might
+        # meet its other half in a later run.
+        self._early: dict[tuple[str, bool], tuple[Transcript, Bill]] = {}
         self._locks: dict[tuple[str, bool], Lock] = {}
         self._halts, self._structuring = Halts(), Structuring()
         # A model's own items may hold a secret, so they stay here, and a turn gets their digest.
@@ -97,19 +101,43 @@ class Models:
             digest([CACHE_FORMAT, request.url, sent, request.stops, number]),
             None if fresh else self.cache,
         )
+        budget = self._calls.budget
         with self._locks.setdefault((key, fresh), Lock()):
             if reply := self._replies.get((key, fresh)):
                 return reply
             if cache and (reply := cache.get(key, Transcript)) and reply.turns:
-                self._calls.budget.count_cached()
+                if not budget.is_ahead:
+                    budget.count_cached()
             elif call is None:
                 raise Planned(key, request.model)
-            elif not (usable(reply := call(request)) or usable(reply := call(request))):
+            elif not usable(reply := self._bought((key, fresh), partial(call, request), usable)):
                 return self._sealed(request, reply)
-            elif cache and self._may_be_stored(reply):
+            elif cache and not budget.is_ahead and self._may_be_stored(reply):
                 reply = cache.put(key, reply)
-            reply = self._replies[key, fresh] = self._sealed(request, reply)
+            reply = self._sealed(request, reply)
+            if not budget.is_ahead:
+                self._replies[key, fresh] = reply
             return reply
+
+    def _bought(
+        self,
+        slot: tuple[str, bool],
+        call: Callable[[], Transcript],
+        usable: Callable[[Transcript], bool],
+    ) -> Transcript:
+        """The reply that was drawn ahead, or else a new one."""
+        budget = self._calls.budget
+        if slot not in self._early:
+            if not usable(reply := call()):
+                reply = call()
+            if budget.is_ahead:
+                self._early[slot] = reply, budget.take_bill()
+            return reply
+        reply, bill = self._early[slot]
+        if not budget.is_ahead:
+            del self._early[slot]
+            budget.book(bill)
+        return reply
 
     def call(self, request: Request) -> Transcript:
         send = self._send
@@ -152,7 +180,7 @@ class Models:
                 reply = Reply(filtered(response, self._calls.redact), False, None)
             elif response.cut_off:
                 reply = Reply(Transcript.of("")._replace(ending="cut_off"), False, None)
-            elif rejects_schema(request, rejected):
+            elif rejects_schema(request, rejected) or self._calls.budget.is_ahead:
                 raise
             else:
                 raise self._halts.explained(request, rejected) from None

@@ -1,8 +1,8 @@
 """The one run loop: every sample of every case, in every command, is drawn here."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import nullcontext
-from typing import Protocol
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple, Protocol
 
 from dna_ci.model.case import OFFLINE_TARGETS, Case, TargetSpec
 from dna_ci.model.diagnostic import Note
@@ -12,6 +12,18 @@ from dna_ci.run.scoring import Scorer, no_model, told
 from dna_ci.run.targets import built_in
 
 Draw = tuple[Case, int]  # A case, and the number of its sample.
+Slot = tuple[Hashable, int, bool]  # A live sample: its case's key, its number, and if it is fresh.
+
+
+class Forecast(NamedTuple):
+    """The samples that will probably be asked for, in the order in which to start them."""
+
+    urgent: Mapping[Slot, Case]  # More may follow from these, so they go before all others.
+    spare: Mapping[Slot, Case]  # These are for workers that would be idle.
+    most: int  # The samples still to come, on the dearest course that was foreseen.
+
+
+Foresight = Callable[[Iterable[tuple[Slot, Sample]]], Forecast]  # Takes the new samples.
 
 
 class Caller(Protocol):
@@ -23,7 +35,17 @@ class Caller(Protocol):
     @property
     def out_of_budget(self) -> bool: ...
 
-    def draw(self, draws: Sequence[Draw], fresh: bool) -> list[Sample]: ...
+    @property
+    def needed(self) -> tuple[int, float]:
+        """The calls and dollars spent, less those on samples drawn ahead and not yet asked for."""
+
+    @property
+    def early_leaks(self) -> Mapping[Hashable, Sample]:
+        """By a case's key, a sample that was drawn ahead and leaked."""
+
+    def draw(self, draws: Mapping[Slot, Case]) -> list[Sample]: ...
+
+    def looking_ahead(self, foresight: Foresight) -> AbstractContextManager[None]: ...
 
     def ask(self, question: Question) -> Transcript: ...
 
@@ -56,25 +78,25 @@ class Runner:
     def sample(self, draws: Sequence[Draw], fresh: bool = False) -> list[Sample]:
         """Gives each sample, and draws it only once. `fresh` bypasses the cache of replies."""
         keys: list[Hashable] = []
-        waiting: dict[Hashable, Draw] = {}
+        waiting: dict[Slot, Case] = {}
         coded: dict[Hashable, Case] = {}  # The offline cases that have a custom check.
         for case, number in draws:
             live = self.is_live(case)
-            key = (self.key(case), number, fresh) if live else self.key(case)
-            keys.append(key)
+            slot = self.key(case), number, fresh
+            keys.append(key := slot if live else slot[0])
             if key in self._samples:
                 continue
             code = case.code if case.runs and not (live and self.options.offline) else ()
             if code and (fault := self.scorer.code_fault(code)):
                 self._samples[key] = Sample.lost(fault.message)._replace(code_fault=told(fault))
             elif live:
-                waiting[key] = case, number
+                waiting[slot] = case
             elif code:
                 coded[key] = case
             else:
                 self._keep(key, case, self._without_calls(case))
         if coded or waiting:
-            self._draw(coded, waiting, fresh)
+            self._draw(coded, waiting)
         return [self._samples[key] for key in keys]
 
     @property
@@ -94,10 +116,10 @@ class Runner:
         """Whether the samples not yet drawn would fit this share of what is left of the budget."""
         live = {(self.key(case), n, fresh): case for case, n in draws if self.is_live(case)}
         calls = sum(case.least_calls for key, case in live.items() if key not in self._samples)
-        options, used = self.options, self.usage
-        cost = (used.cost or 0) * (1 + calls / max(used.calls, 1))
+        options, (made, spent) = self.options, self._caller.needed if self._caller else (0, 0.0)
+        cost = spent * (1 + calls / max(made, 1))
         is_cheap = options.max_cost is None or cost <= options.max_cost
-        return not calls or (is_cheap and calls <= share * (options.max_calls - used.calls))
+        return not calls or (is_cheap and calls <= share * (options.max_calls - made))
 
     def once(self, case: Case, fresh: bool = False) -> Sample:
         return self.sample([(case, 0)], fresh)[0]
@@ -119,6 +141,10 @@ class Runner:
     def makes_calls(self, target: TargetSpec) -> bool:
         known = built_in(target.type)
         return known is None or known.live or target.type in self.apps
+
+    def may_draw_ahead(self, case: Case) -> bool:
+        """The team's own code may have side effects, so it runs only for samples that count."""
+        return self.is_live(case) and self.can_replay(case.target) and not case.code
 
     def is_same(self, before: Case, case: Case) -> bool:
         """Whether a case is at the head all that it was at the base. An app's files count too."""
@@ -176,14 +202,13 @@ class Runner:
             hint = f"check --base-target for {case.target.type!r}"
             self._silent.setdefault(asked, Note("undecided", message, hint))
 
-    def _draw(self, coded: dict[Hashable, Case], live: dict[Hashable, Draw], fresh: bool) -> None:
+    def _draw(self, coded: dict[Hashable, Case], live: dict[Slot, Case]) -> None:
         """Draws the samples that are worth threads."""
-        runs_code = coded or any(case.code for case, _ in live.values())
+        runs_code = coded or any(case.code for case in live.values())
         with self.scorer.code.quiet() if runs_code else nullcontext():
             drawn = self.scorer.code.each(self._without_calls, [*coded.values()]) if coded else []
-            drawn += self.caller.draw([*live.values()], fresh) if live else []
-        cases = coded | {key: case for key, (case, _) in live.items()}
-        for (key, case), sample in zip(cases.items(), drawn, strict=True):
+            drawn += self.caller.draw(live) if live else []
+        for (key, case), sample in zip((*coded.items(), *live.items()), drawn, strict=True):
             self._keep(key, case, sample)
 
     def _without_calls(self, case: Case) -> Sample:

@@ -44,6 +44,10 @@ class Scorer:
         self._slow: dict[Check, TooSlow] = {}
         self._known: dict[tuple[object, str], Result] = {}
 
+    def apart(self) -> "Scorer":
+        """One whose faults are not this one's. It runs no custom check."""
+        return Scorer((), self._open_code)
+
     @cached_property
     def code(self) -> Code:
         return self._open_code()

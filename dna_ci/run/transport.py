@@ -74,6 +74,8 @@ class Transport:
             try:
                 response = self._attempt(request, model)
             except (Rejected, TimedOut, _Lost) as failure:
+                if self._budget.is_ahead:  # It is tried again if it turns out to be needed.
+                    raise
                 self._stop.wait(self._wait_after(failure, attempt))
             else:
                 self._failures = 0
