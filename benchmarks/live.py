@@ -1,86 +1,176 @@
-"""Times `check` against a loopback model that takes 200 ms: python benchmarks/live.py"""
+"""Times live verdicts against a noisy model whose reply times vary: python -m benchmarks.live
+
+The ideal is the sum of the times of the calls, over the concurrency.
+This needs the test dependencies.
+"""
 
 import argparse
 import asyncio
 import json
 import os
+import random
 import re
-import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from statistics import fmean, median
+from typing import NamedTuple
+from unittest import mock
 
-BODY = json.dumps({"choices": [{"message": {"content": "Hello"}, "finish_reason": "stop"}]})
-RESPONSE = f"HTTP/1.1 200 OK\r\nContent-Length: {len(BODY)}\r\n\r\n{BODY}".encode()
-LATENCY = 0.2
+from tabulate import tabulate
 
+from benchmarks import timing
+from benchmarks.simulate import dataset, one_to, typical
+from dna_ci.comparison import settle
+from tests.support import virtual
+from tests.support.chance import by_chance, chancy_bar, chancy_suite, with_rates
+from tests.support.live import CHANGE, LLM
+from tests.support.model import Call, wrapped
+from tests.support.project import Project
 
-def write_scope(folder, cases):
-    def write(path, api, kind, name, **spec):
-        file = Path(folder, ".dna/shop", path)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        envelope = {"apiVersion": f"github.com/ruinosus/dna/{api}", "kind": kind}
-        file.write_text(json.dumps({**envelope, "metadata": {"name": name}, "spec": spec}))
-
-    target, checks = {"type": "llm", "model": "mini"}, [{"type": "contains", "value": "Hello"}]
-    write("Genome.yaml", "v1", "Genome", "shop", default_agent="clerk")
-    write("agents/clerk.yaml", "v1", "Agent", "clerk", instruction="You are a clerk. " * 200)
-    write("eval-suites/live.yaml", "eval/v1", "EvalSuite", "live", target=target)
-    for name in (f"q{number}" for number in range(cases)):
-        write(f"eval-cases/{name}.yaml", "eval/v1", "EvalCase", name, input=name, checks=checks)
+HEADINGS = ("Run", "Cases", "Concurrency", "Red", "Time", "Ratio", "Worst", "Calls", "Spare")
 
 
-async def answer(reader, writer):
-    with suppress(asyncio.IncompleteReadError, ConnectionError):
-        while headers := await reader.readuntil(b"\r\n\r\n"):
-            await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", headers)[1]))
-            await asyncio.sleep(LATENCY)
-            writer.write(RESPONSE)
-    writer.close()
+class Row(NamedTuple):
+    name: str
+    write: Callable
+    before: list[float]
+    after: list[float]
+    command: tuple[str, ...] = ("check",)
 
 
-async def timed(folder, port, args):
-    """One run, from the start of the process to its end, with an empty cache."""
-    url = f"http://127.0.0.1:{port}/v1"
-    env = {**os.environ, "OPENAI_BASE_URL": url, "OPENAI_API_KEY": "none", "no_proxy": "127.0.0.1"}
-    with tempfile.TemporaryDirectory() as cache:
-        command = ["-m", "dna_ci", "check", "--baseline", "none", "--json", "--cache", cache]
-        started = time.perf_counter()
+class Timed(NamedTuple):
+    seconds: float
+    busy: float  # The sum of the times of the calls.
+    calls: int
+    needed: int
+    code: int
+
+
+def rows(size):
+    rates, talks = typical(size), partial(chancy_suite, turns=3)
+    broken, gate = one_to(0, rates), ("eval", "gate", "quality")
+    met, missed = ((dataset(rate) * size)[:size] for rate in (0.85, 0.75))
+    return [
+        Row("Suite, unchanged", chancy_suite, rates, rates),
+        Row("Suite, one case broken", chancy_suite, rates, broken),
+        Row("Conversations, unchanged", talks, rates, rates),
+        Row("Conversations, one broken", talks, rates, broken),
+        Row("Gate, met", chancy_bar, met, met),
+        Row("Gate, missed", chancy_bar, met, missed),
+        Row("`eval gate`, missed", chancy_bar, missed, missed, gate),
+    ]
+
+
+class Server:
+    """A call that the client gives up counts for the time until then."""
+
+    def __init__(self, seed, seconds):
+        self._script, self._chance, self._seconds = by_chance(seed), random.Random(seed), seconds
+        self.spans = []
+
+    async def answer(self, reader, writer):
+        with suppress(asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):
+            while head := await reader.readuntil(b"\r\n\r\n"):
+                sent = await reader.readexactly(int(re.search(rb"(?i)length: (\d+)", head)[1]))
+                call = Call(head.split()[1].decode(), {}, json.loads(sent))
+                body = json.dumps(wrapped(call, self._script(call)).body)
+                delay = self._seconds * self._chance.lognormvariate(0, virtual.SIGMA)
+                self.spans.append((time.perf_counter(), delay))
+                await asyncio.sleep(delay)
+                writer.write(f"HTTP/1.1 200 OK\r\nContent-Length: {len(body)}\r\n\r\n".encode())
+                writer.write(body.encode())
+        writer.close()
+
+
+async def really(repo, words, seed, seconds):
+    """A whole process with an empty cache. A second one counts the replies that were needed."""
+
+    async def run():
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, *command, "--concurrency", str(args.concurrency)),
-            cwd=folder,
-            env=env,
+            *(timing.DNA_CI, *words, "--cache", cache),
+            cwd=repo.path,
+            env={**timing.ENV, **virtual.ENV, "OPENAI_BASE_URL": url, "no_proxy": "127.0.0.1"},
             stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.DEVNULL,
         )
-        out, _ = await process.communicate()
-        seconds = time.perf_counter() - started
-    if process.returncode or json.loads(out)["usage"]["calls"] != args.cases:
-        sys.exit(f"the run did not pass with one call a case:\n{out.decode()[:2000]}")
-    return seconds
+        return json.loads((await process.communicate())[0])["usage"], process.returncode
+
+    model = Server(seed, seconds)
+    async with await asyncio.start_server(model.answer, "127.0.0.1", 0, backlog=1024) as server:
+        url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
+        with tempfile.TemporaryDirectory() as cache:
+            started = time.perf_counter()
+            _, code = await run()
+            ended = time.perf_counter()
+            warm, again = await run()
+    if warm["calls"] or again != code:
+        sys.exit(f"a second run made {warm['calls']} calls, and exited {again} after {code}")
+    busy = sum(min(delay, ended - start) for start, delay in model.spans)
+    return Timed(ended - started, busy, len(model.spans), warm["cached"], code)
 
 
-async def measure(args):
-    async with await asyncio.start_server(answer, "127.0.0.1", 0, backlog=1024) as server:
-        with tempfile.TemporaryDirectory() as folder:
-            write_scope(folder, args.cases)
-            port = server.sockets[0].getsockname()[1]
-            return [await timed(folder, port, args) for _ in range(args.runs)]
+def virtually(repo, words, seed):
+    """The time is in medians of a call, and the client itself takes none."""
+    with tempfile.TemporaryDirectory() as cache:
+        with virtual.Clock(seed).running(virtual.by_number(seed)) as clock:
+            code = repo.run(*words, "--cache", cache, env=virtual.ENV).code
+        return Timed(clock.now, clock.busy, clock.calls, len(os.listdir(cache)), code)
+
+
+def measured(row, repo, concurrency, args):
+    words = (*row.command, "--json", "--concurrency", str(concurrency), "--max-calls", "100000")
+    runs = [
+        virtually(repo, words, seed)
+        if args.virtual
+        else asyncio.run(really(repo, words, seed, args.seconds))
+        for seed in range(args.seed, args.seed + args.runs)
+    ]
+    if failed := [run.code for run in runs if run.code not in (0, 1, 23)]:
+        sys.exit(f"{row.name} exited {failed[0]}")
+    ratios = [run.seconds * concurrency / run.busy for run in runs]
+    return (
+        *(row.name, len(row.before), concurrency),
+        f"{sum(run.code != 0 for run in runs)} of {len(runs)}",
+        f"{fmean(run.seconds for run in runs):.1f}",
+        *(f"{ratio:.2f}x" for ratio in (median(ratios), max(ratios))),
+        f"{fmean(run.calls for run in runs):,.0f}",
+        f"{fmean(run.calls - run.needed for run in runs):,.0f}",
+    )
+
+
+def arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", type=int, nargs="+", default=[100])
+    parser.add_argument("--concurrency", type=int, nargs="+", default=[32])
+    parser.add_argument("--only", default="", help="the runs whose names hold this")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--seconds", type=float, default=0.5, help="the median time of a call")
+    parser.add_argument("--virtual", action="store_true", help="use a virtual clock")
+    parser.add_argument("--in-turn", action="store_true", help="with --virtual, draw nothing ahead")
+    return parser.parse_args()
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", type=int, default=640)
-    parser.add_argument("--concurrency", type=int, default=32)
-    parser.add_argument("--runs", type=int, default=3)
-    args = parser.parse_args()
-    median = statistics.median(asyncio.run(measure(args)))
-    ideal = args.cases * LATENCY / args.concurrency
-    print(
-        f"{args.cases} cases at concurrency {args.concurrency}: {median:.2f} s,"
-        f" {median / ideal:.2f}x the ideal {ideal:g} s (median of {args.runs})"
-    )
+    args, table = arguments(), []
+    for who in ("AUTHOR", "COMMITTER"):
+        os.environ.update({f"GIT_{who}_NAME": "dev", f"GIT_{who}_EMAIL": "dev@example.com"})
+    least = sys.maxsize if args.in_turn else settle.LEAST_TO_DRAW_AHEAD
+    for row in (row for size in args.cases for row in rows(size) if args.only in row.name):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            mock.patch.object(settle, "LEAST_TO_DRAW_AHEAD", least),
+        ):
+            repo = row.write(Project(Path(folder)).init(), row.before, LLM)
+            repo.commit()
+            with_rates(repo.branch(), row.after, CHANGE)
+            table += (measured(row, repo, concurrency, args) for concurrency in args.concurrency)
+    print(tabulate(table, HEADINGS, "github", disable_numparse=True))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dna_ci.comparison import gates, items, rule, thresholds
 from dna_ci.comparison.drops import falls
 from dna_ci.comparison.foresight import Forecaster
+from dna_ci.comparison.gate_edits import is_edited
 from dna_ci.comparison.guesses import Columns, Rehearsal
 from dna_ci.comparison.hearing import Hearing
 from dna_ci.comparison.outcome import Mode
@@ -23,11 +24,17 @@ _GOLDEN = 0.6180339887  # Its multiples, less their whole parts, are evenly spre
 
 @contextmanager
 def looking_ahead(
-    hearing: Hearing, for_suites: float, for_a_gate: float, runner: Runner, mode: Mode
+    hearing: Hearing,
+    for_suites: float,
+    ready: Sequence[Comparison],
+    for_a_gate: float,
+    runner: Runner,
+    mode: Mode,
 ) -> Iterator[Callable[[Sequence[Comparison]], None]]:
-    """Draws ahead for the suites, and for the gated experiments that its function is last given.
+    """Draws ahead for the suites, and for the gated experiments that are `ready`.
 
-    The two numbers are parts of the budgets for false alarms.
+    Gives a function to tell which of those remain. The numbers are parts of the budgets for false
+    alarms.
     """
     forecaster = Forecaster(runner, mode.fresh)
     forecaster.courses = [suites := CasesCourse(hearing, for_suites, forecaster)]
@@ -39,6 +46,8 @@ def looking_ahead(
             known[id(each.pairs)] = each, GatesCourse(each, runner, mode, for_a_gate, forecaster)
         forecaster.courses = [suites, *(known[id(each.pairs)][1] for each in live)]
 
+    # An update would replace items, so nothing is drawn ahead for their old forms.
+    expect(() if any(map(is_edited, ready)) else ready)
     with runner.caller.looking_ahead(forecaster):
         yield expect
 

@@ -25,6 +25,8 @@ _OF_THE_SAMPLE = ("status", "line", "failures", "error", "output")
 
 def with_leaks(outcomes: Sequence[Outcome], runner: Runner, mode: Mode) -> list[Outcome]:
     """Marks the cases and items whose leaks block, in whichever of their samples they were."""
+    if runner.early_leaks:
+        _note_uncounted(outcomes, runner)
     if not runner.saw_leaks:
         return list(outcomes)
     pairs = (pair for each in outcomes if each.report for pair in each.comparison.pairs)
@@ -35,6 +37,16 @@ def with_leaks(outcomes: Sequence[Outcome], runner: Runner, mode: Mode) -> list[
     }
     _investigate([*found.values()], runner, mode.fresh)
     return [_marked(each, found, runner) for each in outcomes]
+
+
+def _note_uncounted(outcomes: Sequence[Outcome], runner: Runner) -> None:
+    """Which spare samples are drawn depends on timing, as no verdict may. A leak is still told."""
+    for case in (pair.case for each in outcomes for pair in each.comparison.pairs):
+        if (sample := runner.early_leaks.get(runner.key(case))) and not runner.leaky(case):
+            said = (
+                f"{case.name} leaked {sample.leaks[0].kind} in a spare sample, which does not count"
+            )
+            runner.note(Note("notice", said, "set `critical: true` to sample it more often"))
 
 
 class _Suspicion:

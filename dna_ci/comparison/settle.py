@@ -1,12 +1,12 @@
 """Draws the samples that a comparison needs, and says what they come to."""
 
-from collections.abc import Hashable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from dna_ci.comparison import gates, items, rule
 from dna_ci.comparison.baselines import Pair, is_unaffected
 from dna_ci.comparison.custom_checks import gates_unless_faulty
-from dna_ci.comparison.gate_edits import is_edited, with_updates
+from dna_ci.comparison.gate_edits import with_updates
 from dna_ci.comparison.hearing import Hearing, Plan, key_of
 from dna_ci.comparison.leaking import with_leaks
 from dna_ci.comparison.misses import base_samples, with_blame
@@ -18,14 +18,16 @@ from dna_ci.comparison.suspects import mark
 from dna_ci.comparison.tenants import regressions_only
 from dna_ci.errors import DnaCiError
 from dna_ci.model.diagnostic import Note
-from dna_ci.run.runner import Draw, Runner
+from dna_ci.run.runner import Runner
 from dna_ci.tables import load
 
 _SUSPECT_SUITE = 3  # So many times the usual first look, for a suite that dropped before.
 _ROOM_FOR_DEPTH = 0.5  # The share of the budget that deeper first looks may take.
 # The calls of a harmless change for each in its first look, as in the simulation's typical rows.
 _GROWTH_OF_SUITES, _GROWTH_OF_GATES = 1.4, 2.5
-LEAST_TO_DRAW_AHEAD = 100  # Of a run's cases and items.
+# With fewer cases and items, drawing ahead would add too large a share to the calls. With more, the
+# workers are idle for too small a share of the time.
+LEAST_TO_DRAW_AHEAD, _MOST_FOR_A_WORKER = 100, 64
 
 
 def settle(
@@ -48,13 +50,14 @@ def settle(
     if runner.options.dry_run and mode.purpose != "scores":
         likely = len(of_suites) * _GROWTH_OF_SUITES + len(of_gates) * _GROWTH_OF_GATES
         runner.growth = likely / max(len(of_suites) + len(of_gates), 1)
-    opening, ahead = [*of_suites, *of_gates], nullcontext(lambda _: None)
-    if _is_large(hearing, of_gates, runner, mode):
+    opening = [*of_suites, *of_gates]
+    ahead: AbstractContextManager[Callable[[Sequence[Comparison]], None]]
+    ahead = nullcontext(lambda _: None)
+    if _draws_ahead(hearing, ready, runner, mode):
         opening = load(__package__, "courses.telling_first")(opening, hearing)
-        ahead = load(__package__, "courses.looking_ahead")(hearing, part, for_a_gate, runner, mode)
+        looking_ahead = load(__package__, "courses.looking_ahead")
+        ahead = looking_ahead(hearing, part, ready, for_a_gate, runner, mode)
     with ahead as expect:
-        # An update would replace items, so nothing is drawn ahead for their old forms.
-        expect(() if any(map(is_edited, ready)) else ready)
         runner.sample(opening, mode.fresh)
         reports = hearing.reports(part, items.measured if mode.record else None)
         outcomes = [Outcome(each, report) for each, report in zip(suites, reports, strict=True)]
@@ -74,13 +77,15 @@ def settle(
     return regressions_only(outcomes), weakened
 
 
-def _is_large(hearing: Hearing, of_gates: Sequence[Draw], runner: Runner, mode: Mode) -> bool:
-    """Whether drawing ahead can save time, and would add only a small share to the calls."""
+def _draws_ahead(hearing: Hearing, gated: Sequence[Comparison], runner: Runner, mode: Mode) -> bool:
     if not runner.options.makes_calls or mode.purpose == "scores":
         return False
     cases = [hearing.sides(trial)[0] for trial in hearing.trials]
-    cases += (case for case, number in of_gates if not number)
-    return sum(map(runner.may_draw_ahead, cases)) >= LEAST_TO_DRAW_AHEAD
+    cases += (
+        c for each in gated if runner.makes_calls(each.suite.target) for c in each.suite.cases
+    )
+    size = sum(map(runner.may_draw_ahead, cases))
+    return LEAST_TO_DRAW_AHEAD <= size <= _MOST_FOR_A_WORKER * runner.options.concurrency
 
 
 def _compared(outcome: Outcome, runner: Runner, mode: Mode, part: float) -> Outcome:

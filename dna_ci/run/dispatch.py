@@ -73,7 +73,7 @@ class Dispatch:
         if not self._foresight:
             return
         for (slot, is_needed), sample in ended:
-            if is_needed or not sample.unanswered or sample.transcript:
+            if is_needed or not _is_lost(sample):
                 self._news.append((slot, sample))
             else:
                 self._lost += 1
@@ -96,3 +96,8 @@ class Dispatch:
         so_far = self._budget.usage.calls / len(self._begun)
         calls = max([so_far, *(case.least_calls for case in cases)])
         return _TIMES * forecast.most * calls + _MARGIN <= self._budget.room
+
+
+def _is_lost(sample: Sample) -> bool:
+    """Whether a call failed. A refusal or a cut-off reply is an answer, which is kept."""
+    return sample.unanswered and (sample.is_complete or not sample.transcript)

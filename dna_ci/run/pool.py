@@ -60,7 +60,7 @@ class Pool(Generic[K, R]):
                 self._changed.wait_for(lambda: not self._threads, _GRACE_SECONDS)
             raise
         if self._crashes:
-            raise self._crashes.pop()
+            raise self._crashes[0]
         if not self.agenda.is_done:
             raise Undecided("the run was stopped")
         return [self.agenda.results[key] for key in keys]

@@ -107,6 +107,10 @@ class Runner:
         """The samples of a case that leaked, whatever they were drawn for."""
         return self._leaky.get(self.key(case), ())
 
+    @property
+    def early_leaks(self) -> Mapping[Hashable, Sample]:
+        return self._caller.early_leaks if self._caller else {}
+
     def reply_of(self, case: Case) -> Hashable:
         """Equal for cases that share each reply, and so do not fail apart from each other."""
         is_shared = self.can_replay(case.target) and self.makes_calls(case.target)

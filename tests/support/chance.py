@@ -23,12 +23,14 @@ def with_rates(project, rates, more=""):
     return project.add("Agent", "clerk", instruction=f"{json.dumps(rates)}\n{more}")
 
 
-def chancy_suite(project, rates, target):
+def chancy_suite(project, rates, target, turns=1, checks=()):
+    """With more `turns`, each case is a conversation whose last answer is checked."""
     project.add("Genome", "shop", default_agent="clerk").add("EvalSuite", "live", target=target)
     for number in range(len(rates)):
-        project.add(
-            "EvalCase", f"q{number}", input=f"question {number}", checks=[contains("Hello")]
-        )
+        said = f"question {number}"
+        asked = {"conversation": [{"user": said} for _ in range(turns)]}
+        asked = asked if turns > 1 else {"input": said}
+        project.add("EvalCase", f"q{number}", **asked, checks=[contains("Hello"), *checks])
     return with_rates(project, rates)
 
 

@@ -149,7 +149,7 @@ class _Handler(BaseHTTPRequestHandler):
         if answer in (DROP, STALL):
             self.close_connection = True
         else:
-            raw = answer if isinstance(answer, Raw) else _wrapped(call, answer)
+            raw = answer if isinstance(answer, Raw) else wrapped(call, answer)
             if model.check and call.protocol:
                 model.faults += model.check(call, None if raw is answer else raw.body)
             self._send(raw)
@@ -169,6 +169,6 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _wrapped(call, answer):
+def wrapped(call, answer):
     says = answer if isinstance(answer, Says) else Says(answer)
     return Raw(body=protocols.reply(call, says) if call.protocol else says.text)

@@ -15,8 +15,7 @@ from dna_ci.run.agenda import Agenda
 from dna_ci.run.models import Models
 from dna_ci.run.responses import Response
 from dna_ci.run.transport import Transport
-from tests.support import protocols
-from tests.support.model import KEY, Call, Raw, Says
+from tests.support.model import KEY, Call, Raw, wrapped
 
 SIGMA = 0.7
 ENV = {"OPENAI_BASE_URL": "http://127.0.0.1:9/v1", "OPENAI_API_KEY": KEY}  # It is never called.
@@ -46,8 +45,8 @@ def answering(script):
 
     def send(self, request):
         call = Call(request.path_url, {}, json.loads(request.body))
-        answer = script(call, thread.number)
-        raw = answer if isinstance(answer, Raw) else Raw(body=protocols.reply(call, Says(answer)))
+        answer = script(call, thread.number if call.protocol else None)
+        raw = answer if isinstance(answer, Raw) else wrapped(call, answer)
         return Response(raw.status, raw.headers, json.dumps(raw.body).encode(), 1.0)
 
     def within(seconds, who, work):

@@ -1,0 +1,168 @@
+"""Samples that are started before the rule asks for them save time, and change no result."""
+
+from functools import partial
+
+import pytest
+
+from benchmarks.simulate import dataset, one_to, typical
+from dna_ci.comparison import settle
+from tests.support.chance import by_chance, chancy_bar, chancy_suite, with_rates
+from tests.support.live import CHANGE, LLM
+from tests.support.model import Raw
+from tests.support.project import contains, notes
+from tests.support.virtual import ENV, Clock, answering, by_number
+
+RATES = [0.99] * 6 + [0.7, 0.5] * 3
+BROKEN, FALLEN = one_to(0, RATES), [rate * 0.6 for rate in RATES]
+GATE = {"metric": "pass_rate", "threshold": 0.7}
+PRICE = ("--price", "mini=1000/10000")  # $0.20 a call.
+
+
+def changed(repo, after, write=chancy_suite, before=RATES):
+    write(repo, before, LLM).commit()
+    return with_rates(repo.branch(), after, CHANGE)
+
+
+def with_both(repo, rates, target):
+    return chancy_bar(chancy_suite(repo, rates, {**target, "model": "other"}), rates, target, GATE)
+
+
+def less_usage(run):
+    return {**run.json, "usage": None}
+
+
+@pytest.fixture(autouse=True)
+def same_numbers(monkeypatch):
+    """The luck of fresh pairs must not change whenever a request gains a field."""
+    monkeypatch.setattr("dna_ci.comparison.sampling.digest", lambda _: "0")
+
+
+@pytest.fixture
+def check(repo, monkeypatch):
+    """Runs on a virtual clock, whose seed decides in which order the replies arrive."""
+
+    def run(script, *args, order=0, ahead=True, cache=("--no-cache",), env=ENV):
+        monkeypatch.setattr(settle, "LEAST_TO_DRAW_AHEAD", 1 if ahead else 10**6)
+        with Clock(order).running(script) as clock:
+            done = repo.run("check", "--json", "--concurrency", 32, *cache, *args, env=env)
+        assert done.json["usage"]["calls"] == clock.calls
+        return done, clock
+
+    return run
+
+
+@pytest.fixture
+def spoiled(check):
+    """Runs in turn, and then ahead, where each sample that the first did not draw is `answer`."""
+
+    def run(answer):
+        usual, needed, spare = by_number(0), set(), []
+
+        def noting(call, number):
+            needed.add((call.system, call.input, number))
+            return usual(call, number)
+
+        def spoiling(call, number):
+            if (call.system, call.input, number) in needed:
+                return usual(call, number)
+            spare.append(call)
+            return answer
+
+        plain, ahead = check(noting, ahead=False)[0], check(spoiling)[0]
+        assert spare
+        return plain, ahead
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("write", "after", "code"),
+    [
+        (chancy_suite, RATES, 0),
+        (chancy_suite, FALLEN, 1),
+        (partial(chancy_suite, turns=2), BROKEN, 1),
+        (partial(chancy_bar, gate=GATE), FALLEN, 23),
+        (with_both, RATES, 0),
+    ],
+    ids=["noise", "drop", "conversations", "gate", "both"],
+)
+def test_the_report_is_the_same_in_whatever_order_replies_arrive(repo, check, write, after, code):
+    changed(repo, after, write)
+    script = by_number(3)
+    plain, in_turn = check(script, ahead=False)
+    shuffled = [check(script, order=order) for order in range(2)]
+    assert plain.code == code
+    assert [less_usage(run) for run, _ in shuffled] == [less_usage(plain)] * 2
+    assert sum(clock.now for _, clock in shuffled) < 2 * in_turn.now
+
+    with answering(script):  # On real threads.
+        threaded = repo.run("check", "--json", "--concurrency", 32, "--no-cache", env=ENV)
+    assert less_usage(threaded) == less_usage(plain)
+
+
+def test_a_warm_run_makes_no_call_and_finds_only_what_was_needed(repo, check, tmp_path):
+    changed(repo, BROKEN)
+    script, cache = by_number(0), ("--cache", tmp_path / "cache")
+    needed = check(script, ahead=False)[1].calls
+    cold, clock = check(script, cache=cache)
+    warm, again = check(script, cache=cache, order=1, env={**ENV, "OPENAI_API_KEY": ""})
+    assert clock.calls > needed == len([*cache[1].iterdir()]) == warm.json["usage"]["cached"]
+    assert (less_usage(warm), again.calls, cold.json["usage"]["cached"]) == (less_usage(cold), 0, 0)
+
+
+@pytest.mark.parametrize(
+    "answer", [Raw(500), Raw(401), Raw(404), Raw(429, headers={"retry-after": "999"}), Raw(), ""]
+)
+def test_an_error_in_a_spare_sample_changes_nothing(repo, spoiled, answer):
+    changed(repo, BROKEN)
+    plain, ahead = spoiled(answer)
+    assert (ahead.code, less_usage(ahead)) == (1, less_usage(plain))
+
+
+def test_a_leak_in_a_spare_sample_is_told_and_does_not_count(repo, spoiled):
+    changed(repo, BROKEN, partial(chancy_suite, checks=[{"type": "safety", "harm": False}]))
+    plain, ahead = spoiled("Hello, use card 4539 1488 0343 6467.")
+    assert (ahead.code, ahead.json["suites"]) == (1, plain.json["suites"])
+    assert "in a spare sample, which does not count" in notes(ahead) and "4539" not in ahead.out
+
+
+def test_a_budget_that_is_just_enough_is_not_spent_ahead(repo, check):
+    changed(repo, BROKEN)
+    plain, clock = check(by_number(0), ahead=False)
+    for limit in (("--max-calls", clock.calls), ("--max-cost", clock.calls / 5, *PRICE)):
+        run, again = check(by_number(0), *limit)
+        assert (run.json["suites"], again.calls) == (plain.json["suites"], clock.calls)
+    assert check(by_number(0), "--max-cost", 1000, *PRICE)[1].calls > clock.calls
+
+
+def test_an_app_is_called_only_for_the_samples_that_count(repo, check):
+    chancy_suite(repo, RATES, LLM)
+    for number in range(6, 12):
+        case = {"input": f"question {number}", "checks": [contains("Hello")]}
+        repo.add("EvalCase", f"app{number}", target={"type": "app"}, **case)
+
+    def calls_to_the_app(ahead):
+        calls, app, model = [], by_chance(0), by_number(0)
+
+        def script(call, number):
+            return model(call, number) if call.protocol else calls.append(call.input) or app(call)
+
+        check(script, "--target", f"app={ENV['OPENAI_BASE_URL']}/app", ahead=ahead)
+        return sorted(calls)
+
+    assert calls_to_the_app(True) == calls_to_the_app(False) != []
+
+
+@pytest.mark.parametrize(
+    ("write", "before", "after"),
+    [
+        (chancy_suite, typical(100), one_to(0, typical(100))),
+        (chancy_bar, dataset(0.9) * 2, dataset(0.9) * 2),
+    ],
+    ids=["suite", "gate"],
+)
+def test_a_run_of_100_cases_is_near_the_ideal_time(repo, write, before, after):
+    changed(repo, after, write, before)
+    with Clock(0).running(by_number(0)) as clock:
+        repo.run("check", "--no-cache", "--concurrency", 32, env=ENV)
+    assert clock.now < 1.6 * clock.busy / 32
