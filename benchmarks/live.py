@@ -123,7 +123,8 @@ def virtually(repo, words, seed):
 
 
 def measured(row, repo, concurrency, args):
-    words = (*row.command, "--json", "--concurrency", str(concurrency), "--max-calls", "100000")
+    budget = ("--max-calls", str(50 * len(row.before)))  # The default, for 100 cases.
+    words = (*row.command, "--json", "--concurrency", str(concurrency), *budget)
     runs = [
         virtually(repo, words, seed)
         if args.virtual
