@@ -47,9 +47,6 @@ def settle(
     # One batch, so that no thread idles and the budget is held to the whole first round.
     of_suites = hearing.opening()
     of_gates = [draw for each in ready for draw in gates.draws(each.suite, runner)]
-    if runner.options.dry_run and mode.purpose != "scores":
-        likely = len(of_suites) * _GROWTH_OF_SUITES + len(of_gates) * _GROWTH_OF_GATES
-        runner.growth = likely / max(len(of_suites) + len(of_gates), 1)
     opening = [*of_suites, *of_gates]
     ahead: AbstractContextManager[Callable[[Sequence[Comparison]], None]]
     ahead = nullcontext(lambda _: None)
@@ -58,7 +55,7 @@ def settle(
         looking_ahead = load(__package__, "courses.looking_ahead")
         ahead = looking_ahead(hearing, part, ready, for_a_gate, runner, mode)
     with ahead as expect:
-        runner.sample(opening, mode.fresh)
+        runner.sample(opening, mode.fresh, _growth(len(of_suites), len(of_gates), mode))
         reports = hearing.reports(part, items.measured if mode.record else None)
         outcomes = [Outcome(each, report) for each, report in zip(suites, reports, strict=True)]
 
@@ -75,6 +72,12 @@ def settle(
     outcomes = with_leaks(outcomes, runner, mode) if mode.purpose != "scores" else outcomes
     outcomes = list(map(items.with_own_gates, outcomes)) if mode.purpose == "gate" else outcomes
     return regressions_only(outcomes), weakened
+
+
+def _growth(of_suites: int, of_gates: int, mode: Mode) -> float:
+    """How many calls a run is likely to make for each in its first round."""
+    likely = of_suites * _GROWTH_OF_SUITES + of_gates * _GROWTH_OF_GATES
+    return likely / (of_suites + of_gates) if likely and mode.purpose != "scores" else 1.0
 
 
 def _draws_ahead(hearing: Hearing, gated: Sequence[Comparison], runner: Runner, mode: Mode) -> bool:

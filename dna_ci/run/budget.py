@@ -37,6 +37,7 @@ class Budget:
         self._in_flight = 0
         self._dearest: float | None = None
         self._unmetered: set[str] = set()
+        self._first_model: str | None = None
         self._needed, self._thread = Bill(), _Thread()
         self.may_draw_ahead = False
 
@@ -85,6 +86,11 @@ class Budget:
         affordable = (limit - self._spent) / self._dearest if self._dearest else 0
         return min(self.calls_left, affordable - self._in_flight)
 
+    def load_prices(self) -> None:
+        """The list is slow to load, and the first reply would hold up every worker for it."""
+        if self._first_model and self._dearest is None and not self._unmetered:
+            self._prices.cost(self._first_model, Transcript(()))
+
     def cost(self, model: str, reply: Transcript) -> float | None:
         """In dollars. The model is `provider:id`, or a bare id."""
         # A request that the provider ended with an error is the only one to use no tokens.
@@ -125,6 +131,7 @@ class Budget:
             if self._options.max_cost is not None:
                 self._admit(model, self._options.max_cost)
             self._in_flight += 1
+            self._first_model = self._first_model or model
         try:
             yield
         finally:

@@ -4,6 +4,7 @@ A sample that is drawn ahead leaves nothing behind but its replies, in memory, a
 is asked for, it is drawn as any other and finds them there. So no result depends on timing.
 """
 
+import time
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 
@@ -22,6 +23,7 @@ _BACKLOG = (
     8  # While each worker has more samples than this waiting, a forecast is not worth making.
 )
 _JOBS_TO_A_SAMPLE = 6  # The more jobs wait, the more new samples it takes to make another.
+_REST = 3  # After a forecast, the workers have the processor for so many times as long.
 _NOTHING = Forecast({}, {}, 0)
 
 
@@ -67,22 +69,24 @@ class Dispatch:
             self.early_leaks.setdefault(slot[0], sample)
         return sample
 
-    def _tick(self, ended: list[tuple[Job[Slot], Sample]]) -> None:
-        agenda = self._pool.agenda
-        self._progress(len(agenda.results), len(self._needed), self._budget.usage.calls)
-        if not self._foresight:
-            return
-        for (slot, is_needed), sample in ended:
+    def _tick(self, ended: list[tuple[Job[Slot], Sample]]) -> float:
+        calls = self._budget.usage.calls
+        self._progress(len(self._pool.agenda.results), len(self._needed), calls)
+        if calls >= min(self._concurrency, len(self._needed)):
+            self._budget.load_prices()  # While the first calls are under way.
+        for (slot, is_needed), sample in ended if self._foresight else ():
             if is_needed or not _is_lost(sample):
                 self._news.append((slot, sample))
             else:
                 self._lost += 1
-        if self._is_forecast_due():
-            news, self._news = self._news, []
-            forecast = self._foresight(news) if self._lost < _MOST_LOST else _NOTHING
-            urgent, spare, _ = forecast if self._is_affordable(forecast) else _NOTHING
-            self._expected |= {**urgent, **spare}
-            self._pool.expect(urgent, spare)
+        if not (self._foresight and self._is_forecast_due()):
+            return 0
+        news, self._news, before = self._news, [], time.thread_time()
+        forecast = self._foresight(news) if self._lost < _MOST_LOST else _NOTHING
+        urgent, spare, _ = forecast if self._is_affordable(forecast) else _NOTHING
+        self._expected |= {**urgent, **spare}
+        self._pool.expect(urgent, spare)
+        return _REST * (time.thread_time() - before)
 
     def _is_forecast_due(self) -> bool:
         """Until a needed sample has taken a call, the cache may settle the whole run."""

@@ -63,6 +63,7 @@ class LiveCaller:
         self._skipped: set[tuple[str, str]] = set()
         self._unmocked: dict[tuple[str, str], ToolCall] = {}
         self._planned: dict[object, str] = {}  # To whom each call of a dry run would go.
+        self._growth = 1.0  # How many calls are likely for each of those.
         self._is_open_ended = False  # Some case of a dry run has a tool loop or a simulated user.
 
     @property
@@ -81,11 +82,12 @@ class LiveCaller:
     def early_leaks(self) -> Mapping[Hashable, Sample]:
         return self._dispatch.early_leaks
 
-    def draw(self, draws: Mapping[Slot, Case]) -> list[Sample]:
+    def draw(self, draws: Mapping[Slot, Case], growth: float) -> list[Sample]:
         """In a dry run, what the cache holds is still scored, to find the calls that follow it."""
         if self._options.offline:
             return [self._offline(*each) for each in draws.items()]
         if self._options.dry_run:
+            self._growth = max(self._growth, growth)
             return [self._rehearse(*each, self._planned, least=False) for each in draws.items()]
         try:
             self._require_budget(draws)
@@ -110,7 +112,7 @@ class LiveCaller:
     def mask_for(self, case: Case) -> masking.Mask:
         return masking.mask_for(case, self._calls.redact)
 
-    def held_back(self, growth: float) -> list[Note]:
+    def held_back(self) -> list[Note]:
         """A note on what `--offline` or `--dry-run` did not run."""
         names = sorted(name for _, name in self._skipped)
         cases = f"{count(len(names), 'live case')}: {listed(names, _NAMES_SHOWN)}"
@@ -121,7 +123,7 @@ class LiveCaller:
             return [Note("notice", "dry run: 0 calls would be made")]
         parts = ", ".join(f"{calls:,} to {who}" for who, calls in sorted(planned.items()))
         message = f"dry run: {count(planned.total(), 'call')} would be made ({parts}) for {cases}"
-        likely = math.ceil(planned.total() * growth * (1 + self._is_open_ended))
+        likely = math.ceil(planned.total() * self._growth * (1 + self._is_open_ended))
         message += f". That is the least, and about {likely:,} is likely"
         hint = "a case that fails or a gate that is close is sampled again, which takes more calls"
         more = ", as does each step of a tool loop and each turn of a simulated user"

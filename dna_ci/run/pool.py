@@ -21,13 +21,13 @@ _GRACE_SECONDS = 0.7
 # The address space that the two threads of a call may reserve, for their stacks and their heaps.
 _BYTES_FOR_A_CALL = 256 * 2**20
 _TICK_SECONDS = 0.02
-_REST = 3  # After a slow tick, the workers have the processor for so many times as long.
 
 
 class Pool(Generic[K, R]):
     """`work` is told whether its job is needed, or done ahead.
 
-    `tick` runs now and then on the thread that waits, and is given the jobs that have ended.
+    `tick` runs now and then on the thread that waits, and is given the jobs that have ended. It
+    may give the seconds for which it should not run again.
     """
 
     def __init__(
@@ -35,7 +35,7 @@ class Pool(Generic[K, R]):
         work: Callable[[K, bool], R],
         concurrency: int,
         stop: Event,
-        tick: Callable[[list[tuple[Job[K], R]]], None] = lambda _: None,
+        tick: Callable[[list[tuple[Job[K], R]]], float | None] = lambda _: None,
     ) -> None:
         self.agenda = Agenda[K, R]()
         self._work, self._stop, self._tick = work, stop, tick
@@ -80,9 +80,7 @@ class Pool(Generic[K, R]):
     def _tick_and_rest(self) -> None:
         with self._changed:
             ended, self._ended = self._ended, []
-        before = time.thread_time()
-        self._tick(ended)
-        rest = max(_REST * (time.thread_time() - before), _TICK_SECONDS)
+        rest = max(self._tick(ended) or 0, _TICK_SECONDS)
         self._next_tick = time.monotonic() + rest
 
     def _staff(self) -> None:

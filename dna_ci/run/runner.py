@@ -43,13 +43,13 @@ class Caller(Protocol):
     def early_leaks(self) -> Mapping[Hashable, Sample]:
         """By a case's key, a sample that was drawn ahead and leaked."""
 
-    def draw(self, draws: Mapping[Slot, Case]) -> list[Sample]: ...
+    def draw(self, draws: Mapping[Slot, Case], growth: float) -> list[Sample]: ...
 
     def looking_ahead(self, foresight: Foresight) -> AbstractContextManager[None]: ...
 
     def ask(self, question: Question) -> Transcript: ...
 
-    def held_back(self, growth: float) -> list[Note]: ...
+    def held_back(self) -> list[Note]: ...
 
     def mask_for(self, case: Case) -> Callable[[str], str]: ...
 
@@ -66,7 +66,6 @@ class Runner:
         self.apps = frozenset([*objects, *(text.partition("=")[0] for text in options.targets)])
         self.untouched: frozenset[str] = frozenset()  # The apps whose files are the base's.
         self.scorer = scorer
-        self.growth = 1.0  # How many calls a run is likely to make for each that it must.
         self._open_caller = open_caller
         self._caller: Caller | None = None
         self._notes: set[Note] = set()
@@ -75,8 +74,13 @@ class Runner:
         self._base_apps = options.base_apps
         self._silent: dict[Hashable, Note | None] = {}  # None once the base's app has answered.
 
-    def sample(self, draws: Sequence[Draw], fresh: bool = False) -> list[Sample]:
-        """Gives each sample, and draws it only once. `fresh` bypasses the cache of replies."""
+    def sample(
+        self, draws: Sequence[Draw], fresh: bool = False, growth: float = 1.0
+    ) -> list[Sample]:
+        """Gives each sample, and draws it only once. `fresh` bypasses the cache of replies.
+
+        `growth` tells a dry run how many calls are likely for each that it must make.
+        """
         keys: list[Hashable] = []
         waiting: dict[Slot, Case] = {}
         coded: dict[Hashable, Case] = {}  # The offline cases that have a custom check.
@@ -96,7 +100,7 @@ class Runner:
             else:
                 self._keep(key, case, self._without_calls(case))
         if coded or waiting:
-            self._draw(coded, waiting)
+            self._draw(coded, waiting, growth)
         return [self._samples[key] for key in keys]
 
     @property
@@ -182,7 +186,7 @@ class Runner:
     @property
     def notes(self) -> list[Note]:
         """What a reader should be told about the calls. Threads add these in no fixed order."""
-        held_back = self._caller.held_back(self.growth) if self._caller else []
+        held_back = self._caller.held_back() if self._caller else []
         silent = [*filter(None, self._silent.values())][:1]
         return [*held_back, *silent, *sorted(self._notes, key=str)]
 
@@ -206,12 +210,12 @@ class Runner:
             hint = f"check --base-target for {case.target.type!r}"
             self._silent.setdefault(asked, Note("undecided", message, hint))
 
-    def _draw(self, coded: dict[Hashable, Case], live: dict[Slot, Case]) -> None:
+    def _draw(self, coded: dict[Hashable, Case], live: dict[Slot, Case], growth: float) -> None:
         """Draws the samples that are worth threads."""
         runs_code = coded or any(case.code for case in live.values())
         with self.scorer.code.quiet() if runs_code else nullcontext():
             drawn = self.scorer.code.each(self._without_calls, [*coded.values()]) if coded else []
-            drawn += self.caller.draw(live) if live else []
+            drawn += self.caller.draw(live, growth) if live else []
         for (key, case), sample in zip((*coded.items(), *live.items()), drawn, strict=True):
             self._keep(key, case, sample)
 
