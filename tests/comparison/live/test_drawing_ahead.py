@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from benchmarks.simulate import dataset, one_to, typical
-from dna_ci.comparison import settle
+from dna_ci.comparison import foresight, settle
 from tests.support.chance import by_chance, chancy_bar, chancy_suite, with_rates
 from tests.support.live import CHANGE, LLM
 from tests.support.model import Raw
@@ -40,6 +40,7 @@ def same_numbers(monkeypatch):
 @pytest.fixture
 def check(repo, monkeypatch):
     """Runs on a virtual clock, whose seed decides in which order the replies arrive."""
+    monkeypatch.setattr(foresight, "SPARE", 3)  # So that small suites have spare samples too.
 
     def run(script, *args, order=0, ahead=True, cache=("--no-cache",), env=ENV):
         monkeypatch.setattr(settle, "LEAST_TO_DRAW_AHEAD", 1 if ahead else 10**6)
