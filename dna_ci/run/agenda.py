@@ -1,4 +1,4 @@
-"""Which job a free worker takes next."""
+"""Which task a free worker takes next."""
 
 from collections import OrderedDict, deque
 from collections.abc import Hashable, Iterable
@@ -8,19 +8,19 @@ K = TypeVar("K", bound=Hashable)
 R = TypeVar("R")
 
 
-class Job(NamedTuple, Generic[K]):
+class Task(NamedTuple, Generic[K]):
     key: K
     is_needed: bool  # Otherwise it is done ahead, in case it will be.
 
 
 class Agenda(Generic[K, R]):
-    """A job that was done ahead is done again once it is needed, which then takes no time.
+    """A task that was done ahead is done again once it is needed, which then takes no time.
 
     It has no threads and no clock, so that a simulation can drive it too.
     """
 
     def __init__(self) -> None:
-        self.results: dict[K, R] = {}  # Of the jobs that are needed now.
+        self.results: dict[K, R] = {}  # Of the tasks that are needed now.
         self.waiting: OrderedDict[K, None] = OrderedDict()
         self._needed: set[K] = set()
         self._running: set[K] = set()
@@ -30,7 +30,7 @@ class Agenda(Generic[K, R]):
         self._again: deque[K] = deque()
 
     def need(self, keys: Iterable[K]) -> None:
-        """Replaces the jobs that are needed."""
+        """Replaces the tasks that are needed."""
         self.results, self._needed = {}, set()
         self.waiting.clear()
         self._again.clear()
@@ -42,23 +42,23 @@ class Agenda(Generic[K, R]):
                 self._again.append(key)
 
     def expect(self, urgent: Iterable[K], spare: Iterable[K]) -> None:
-        """Replaces the jobs that go before the needed ones, and those that fill idle workers."""
+        """Replaces the tasks that go before the needed ones, and those that fill idle workers."""
         self._urgent, self._spare = (
             deque(key for key in keys if key not in self._begun) for keys in (urgent, spare)
         )
 
     @property
     def size(self) -> int:
-        """No fewer than the jobs that could start now."""
+        """No fewer than the tasks that could start now."""
         return sum(map(len, (self._again, self._urgent, self.waiting, self._spare)))
 
     @property
     def is_done(self) -> bool:
         return len(self.results) == len(self._needed)
 
-    def take(self) -> Job[K] | None:
+    def take(self) -> Task[K] | None:
         if self._again:
-            return Job(self._again.popleft(), True)
+            return Task(self._again.popleft(), True)
         if (key := self._first(self._urgent)) is None:
             key = next(iter(self.waiting)) if self.waiting else self._first(self._spare)
         if key is None:
@@ -66,14 +66,14 @@ class Agenda(Generic[K, R]):
         self.waiting.pop(key, None)
         self._begun.add(key)
         self._running.add(key)
-        return Job(key, key in self._needed)
+        return Task(key, key in self._needed)
 
-    def finish(self, job: Job[K], result: R) -> None:
-        self._running.discard(job.key)
-        if job.is_needed:
-            self.results[job.key] = result
-        elif job.key in self._needed:
-            self._again.append(job.key)
+    def finish(self, task: Task[K], result: R) -> None:
+        self._running.discard(task.key)
+        if task.is_needed:
+            self.results[task.key] = result
+        elif task.key in self._needed:
+            self._again.append(task.key)
 
     def _first(self, keys: deque[K]) -> K | None:
         while keys and keys[0] in self._begun:

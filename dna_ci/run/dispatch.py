@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from dna_ci.model.case import Case
 from dna_ci.model.sample import Sample
-from dna_ci.run.agenda import Job
+from dna_ci.run.agenda import Task
 from dna_ci.run.calls import Calls
 from dna_ci.run.pool import Pool
 from dna_ci.run.runner import Forecast, Foresight, Slot
@@ -22,7 +22,7 @@ _MOST_LOST = 5  # A server that fails so many samples drawn ahead is sent no mor
 _BACKLOG = (
     8  # While each worker has more samples than this waiting, a forecast is not worth making.
 )
-_JOBS_TO_A_SAMPLE = 6  # The more jobs wait, the more new samples it takes to make another.
+_TASKS_TO_A_SAMPLE = 6  # The more tasks wait, the more new samples it takes to make another.
 _REST = 3  # After a forecast, the workers have the processor for so many times as long.
 _NOTHING = Forecast({}, {}, 0)
 
@@ -69,7 +69,7 @@ class Dispatch:
             self.early_leaks.setdefault(slot[0], sample)
         return sample
 
-    def _tick(self, ended: list[tuple[Job[Slot], Sample]]) -> float:
+    def _tick(self, ended: list[tuple[Task[Slot], Sample]]) -> float:
         calls = self._budget.usage.calls
         self._progress(len(self._pool.agenda.results), len(self._needed), calls)
         if calls >= min(self._concurrency, len(self._needed)):
@@ -93,7 +93,7 @@ class Dispatch:
         agenda, workers = self._pool.agenda, self._concurrency
         if not self._budget.needed.calls or len(agenda.waiting) > _BACKLOG * workers:
             return False
-        return len(self._news) > (min(agenda.size, 2 * workers) / _JOBS_TO_A_SAMPLE)
+        return len(self._news) > (min(agenda.size, 2 * workers) / _TASKS_TO_A_SAMPLE)
 
     def _is_affordable(self, forecast: Forecast) -> bool:
         cases = (*forecast.urgent.values(), *forecast.spare.values())[: self._concurrency]

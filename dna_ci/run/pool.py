@@ -1,4 +1,4 @@
-"""Does jobs on threads that never hold up an exit, which those of `concurrent.futures` would."""
+"""Does tasks on threads that never hold up an exit, which those of `concurrent.futures` would."""
 
 import sys
 import time
@@ -7,7 +7,7 @@ from threading import Condition, Event
 from typing import Generic, TypeVar
 
 from dna_ci.errors import Undecided
-from dna_ci.run.agenda import Agenda, Job
+from dna_ci.run.agenda import Agenda, Task
 from dna_ci.run.workers import no_thread, started
 
 if sys.platform != "win32":
@@ -24,9 +24,9 @@ _TICK_SECONDS = 0.02
 
 
 class Pool(Generic[K, R]):
-    """`work` is told whether its job is needed, or done ahead.
+    """`work` is told whether its task is needed, or done ahead.
 
-    `tick` runs now and then on the thread that waits, and is given the jobs that have ended. It
+    `tick` runs now and then on the thread that waits, and is given the tasks that have ended. It
     may give the seconds for which it should not run again.
     """
 
@@ -35,19 +35,19 @@ class Pool(Generic[K, R]):
         work: Callable[[K, bool], R],
         concurrency: int,
         stop: Event,
-        tick: Callable[[list[tuple[Job[K], R]]], float | None] = lambda _: None,
+        tick: Callable[[list[tuple[Task[K], R]]], float | None] = lambda _: None,
     ) -> None:
         self.agenda = Agenda[K, R]()
         self._work, self._stop, self._tick = work, stop, tick
         self._allowed = min(concurrency, _room_for_calls())
         self._changed = Condition()
         self._threads = 0
-        self._ended: list[tuple[Job[K], R]] = []
+        self._ended: list[tuple[Task[K], R]] = []
         self._crashes: list[BaseException] = []
         self._next_tick = 0.0
 
     def run(self, keys: Sequence[K]) -> list[R]:
-        """Gives the result of each job. Those that are done ahead may still run afterwards."""
+        """Gives the result of each task. Those that are done ahead may still run afterwards."""
         with self._changed:
             self.agenda.need(keys)
         try:
@@ -84,7 +84,7 @@ class Pool(Generic[K, R]):
         self._next_tick = time.monotonic() + rest
 
     def _staff(self) -> None:
-        """Starts a thread for each job that waits, as far as that is allowed."""
+        """Starts a thread for each task that waits, as far as that is allowed."""
         for _ in range(self.agenda.size):
             with self._changed:
                 if self._threads >= self._allowed or not self.agenda.size:
@@ -97,26 +97,26 @@ class Pool(Generic[K, R]):
                     self._allowed = max(self._threads // 2, 1)
 
     def _drain(self) -> None:
-        while job := self._take():
+        while task := self._take():
             try:
-                result = self._work(*job)
+                result = self._work(*task)
             except BaseException as crash:
                 self._crashes.append(crash)
                 continue
             with self._changed:
-                self.agenda.finish(job, result)
-                self._ended.append((job, result))
+                self.agenda.finish(task, result)
+                self._ended.append((task, result))
                 if self.agenda.is_done:
                     self._changed.notify()
 
-    def _take(self) -> Job[K] | None:
+    def _take(self) -> Task[K] | None:
         """None ends the thread."""
         with self._changed:
             may = self._threads <= self._allowed and not (self._stop.is_set() or self._crashes)
-            if not (job := self.agenda.take() if may else None):
+            if not (task := self.agenda.take() if may else None):
                 self._threads -= 1
                 self._changed.notify()
-            return job
+            return task
 
 
 def _room_for_calls() -> int:

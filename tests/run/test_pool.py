@@ -3,11 +3,11 @@ from threading import Event
 import pytest
 
 from dna_ci.errors import Undecided
-from dna_ci.run.agenda import Agenda, Job
+from dna_ci.run.agenda import Agenda, Task
 from dna_ci.run.pool import Pool
 
 
-def test_urgent_jobs_go_before_the_needed_and_spare_ones_after():
+def test_urgent_tasks_go_before_the_needed_and_spare_ones_after():
     agenda = Agenda()
     agenda.need("abc")
     agenda.expect("xc", "xay")
@@ -15,20 +15,20 @@ def test_urgent_jobs_go_before_the_needed_and_spare_ones_after():
     assert taken == [("x", False), ("c", True), ("a", True), ("b", True), ("y", False)]
 
 
-def test_a_job_that_runs_ahead_is_waited_for_and_then_done_as_needed():
+def test_a_task_that_runs_ahead_is_waited_for_and_then_done_as_needed():
     agenda = Agenda()
     agenda.expect("", "a")
     early = agenda.take()
     agenda.need("a")
     assert agenda.take() is None
     agenda.finish(early, "early")
-    job = agenda.take()
-    assert (agenda.is_done, job) == (False, Job("a", True))
-    agenda.finish(job, "needed")
+    task = agenda.take()
+    assert (agenda.is_done, task) == (False, Task("a", True))
+    agenda.finish(task, "needed")
     assert (agenda.is_done, agenda.results) == (True, {"a": "needed"})
 
 
-def test_nothing_waits_for_a_job_that_is_not_needed():
+def test_nothing_waits_for_a_task_that_is_not_needed():
     begun, released, ended = Event(), Event(), Event()
 
     def work(key, is_needed):

@@ -98,15 +98,15 @@ class _Pool:
                 ended, self._ended, self._next_tick = self._ended, [], self._clock.now + _TICK
                 self._tick(ended)
             else:
-                self._clock.now, _, job, result = heapq.heappop(self._running)
-                self.agenda.finish(job, result)
-                self._ended.append((job, result))
+                self._clock.now, _, task, result = heapq.heappop(self._running)
+                self.agenda.finish(task, result)
+                self._ended.append((task, result))
             self._staff()
         return [self.agenda.results[key] for key in keys]
 
     def _staff(self):
-        while len(self._running) < self._concurrency and (job := self.agenda.take()):
+        while len(self._running) < self._concurrency and (task := self.agenda.take()):
             before = self._clock.busy
-            result = self._work(*job)
+            result = self._work(*task)
             end = self._clock.now + self._clock.busy - before
-            heapq.heappush(self._running, (end, next(self._order), job, result))
+            heapq.heappush(self._running, (end, next(self._order), task, result))
