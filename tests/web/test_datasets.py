@@ -161,6 +161,7 @@ def test_items_are_searched_paged_and_removed(shop, serve, visit):
     press(page, "Search")
     expect(page.get_by_text("1 to 50 of 60")).to_be_visible()
     follow(page, "Next")
+    expect(page.get_by_text("51 to 60 of 60")).to_be_visible()
     fits(page)
     follow(page, "Question 101")
     page.once("dialog", lambda asked: asked.accept())
