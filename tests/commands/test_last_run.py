@@ -318,3 +318,25 @@ def test_a_recorded_outage_does_not_pass_on_the_results_before_it(recorded, last
     done = last(gate(recorded, "pass_rate=0.1"))
     assert done.json["runs"] == ["ledger-2"]
     assert [each["passed"] for each in done.json["gates"]] == [None, None]
+
+
+def test_a_shallow_clone_reads_a_run_that_was_recorded_before_the_gate_changed(
+    recorded, last, tmp_path
+):
+    gate(recorded, "pass_rate=0.9").commit()
+    recorded.git("clone", "-q", "--depth=1", recorded.path.as_uri(), str(tmp_path / "clone"))
+    done = last(Project(tmp_path / "clone"))
+    assert (done.code, done.json["runs"], done.json["gates"][0]["value"]) == (23, ["ledger-1"], 0.8)
+
+
+def test_an_inherited_gate_needs_a_run_in_each_scope(folder, last):
+    experiment(folder, scope=".dna/_lib").add("Dataset", "goldens", ".dna/_lib", items=ITEMS)
+    for name in ("north", "south"):
+        forget(
+            folder.add("Genome", name, f".dna/{name}", parent_scope="_lib"), scope=f".dna/{name}"
+        )
+    ran(folder, "--scope", "north")
+    assert last(folder, "--scope", "north").code == 0
+    done = last(folder)
+    assert done.code == 3 and "it has no run in this scope" in reasons(done)
+    assert folder.run("eval", "gate", "quality").code == last(folder).code == 0

@@ -268,7 +268,9 @@ def test_each_suite_of_a_file_has_its_own_pages(repo, model, serve, visit):
     suite = "prompt: p.md  # Ours\nmodel: small\ncases: [{input: Hi, checks: [{type: is_json}]}]\n"
     repo.write("dna-ci.yaml", f"name: bot\n{suite}").write("p.md", "Refunds: 30 days.")
     repo.write("items.csv", "input,expected\nHow long?,30 days\n").commit()
-    page = visit(serve(repo), "experiments/new")
+    site = serve(repo)
+    page = visit(site, "agents/show?scope=dna-ci.yaml&name=bot")
+    follow(page, "Create an experiment")
     page.get_by_label("Name", exact=True).fill("facts")
     page.get_by_label("Or a file of items").fill("items.csv")
     press(page, "Create the experiment")
@@ -279,6 +281,8 @@ def test_each_suite_of_a_file_has_its_own_pages(repo, model, serve, visit):
     expect(page.locator(".reading .badge")).to_have_text(["passed"])
     assert repo.read("dna-ci.yaml").startswith(f"name: bot\n{suite}---\nname: facts\n")
     assert repo.run("eval", "gate", "facts", "--last").code == 0
+    for area in ("agents", "datasets"):
+        assert site.get(f"{area}/show", scope="dna-ci.yaml", name="facts").status_code == 200
 
 
 def test_the_failures_of_a_recorded_check_can_be_read(shop, serve, visit):
