@@ -71,6 +71,8 @@ def _rechecked(context: HistoryContext, gated: Sequence[Comparison], id: str | N
         gates = [gate for each in gated for gate in left_open(each, why)]
     else:
         assert run
+        for note in (each for each in run.notes if each.level in ("undecided", "invalid")):
+            runner.note(Note("undecided", f"in run {run.id}, {note.message}", note.hint))
         results, base = log.results(run), context.commits.base.sha
         gates = [gate for each in gated for gate in rejudged(each, run, results, runner, base)]
     if run:

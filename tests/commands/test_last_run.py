@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support.model import KEY, Raw
-from tests.support.project import Project, contains
+from tests.support.project import Project, contains, notes
 from tests.support.quality import AGENT, DATASET, FACTS, ITEMS, experiment, forget, quality, typo
 
 
@@ -159,6 +159,15 @@ def test_a_run_of_one_item_decides_nothing(shop, last):
     ran(shop, "--case", "refunds")
     done = last(shop)
     assert (done.code, reasons(done)) == (3, "run 2 left out 4 items")
+
+
+def test_a_run_that_its_budget_cut_short_is_undecided_as_it_was_then(shop, last):
+    gate(shop, "pass_rate=0.1")
+    args = ("--price", "small=1000000/1000000", "--max-cost", "1", "--concurrency", "1")
+    assert shop.run("eval", "gate", "quality", *args).code == 3
+    done = last(shop)
+    assert (done.code, done.json["gates"][0]["passed"]) == (3, True)
+    assert "in run 1, the budget of --max-cost 1 ran out" in notes(done)
 
 
 def test_a_run_with_no_answers_decides_nothing(shop, last, model):

@@ -104,6 +104,7 @@ def verdict_page(
     scope_path: str, name: str, gates: Sequence[Gate], run: KeptRun | None, notes: Sequence[Note]
 ) -> Page:
     outcomes = {gate.passed for gate in gates}
+    outcomes |= {None for note in notes if note.level in ("undecided", "invalid")}
     tone = "bad" if False in outcomes else "warn" if None in outcomes else "good"
     titles = {
         "bad": "The gate is missed",
