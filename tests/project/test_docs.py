@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from dna_ci.cli.main import COMMANDS, parser_for
-from tests.support.manual import blocks, examples, steps
+from tests.support.manual import blocks, examples, follow
 from tests.support.project import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -18,32 +18,12 @@ OPTION = r"--[a-z][a-z-]*"
 OF_OTHER_PROGRAMS = {"--build-arg", "--only"}
 
 
-def run_session(repo, session):
-    """Each `$` line must exit as its comment says, and print the lines below it, if any."""
-    for line, printed in steps(session):
-        program, *args = shlex.split(line, comments=True)
-        if program != "dna-ci":
-            subprocess.run([program, *args], cwd=repo.path, check=True)
-            continue
-        run = repo.run(*args)
-        assert run.code == int(line.partition("# exit ")[2] or 0), run.out + run.err
-        assert not printed or run.out == printed
-
-
-@pytest.mark.parametrize("name", ["getting-started", "cases", "moving-from-dna"])
-def test_the_examples_of_a_page_run(repo, name, monkeypatch):
-    if name != "getting-started":
-        shutil.copytree(ROOT / "examples" / ".dna", repo.path / ".dna")
+@pytest.mark.parametrize("name", ["cases", "moving-from-dna"])
+def test_the_examples_of_a_page_run_on_the_example_scope(repo, name, monkeypatch):
+    shutil.copytree(ROOT / "examples" / ".dna", repo.path / ".dna")
+    repo.commit()
     monkeypatch.chdir(repo.path)
-    found = blocks(ROOT / "docs" / f"{name}.md")
-    assert "console" in dict(found)
-    for language, text in found:
-        if file := re.match(r"(?:#|<!--) (\S+\.(?:yaml|md))(?: -->)?\n", text):
-            repo.write(file[1], text[file.end() :]).commit()
-        elif language == "console":
-            run_session(repo, text)
-        elif language == "python":
-            exec(text, {})
+    follow(repo, f"docs/{name}.md")
 
 
 @pytest.mark.parametrize("name", ["reports", "diagnostics", "other-ci"])

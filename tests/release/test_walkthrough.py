@@ -5,19 +5,13 @@ import re
 import shlex
 
 from tests.support.ledger import give_roles
-from tests.support.manual import blocks, page, steps
+from tests.support.manual import blocks, is_shown_by, page, steps
 
 PAGE = "docs/quality-bar.md"
 DRAFTS = [
     {"input": "How long do I have to return a kettle?", "expected_facts": ["30 days"]},
     {"input": "What do I need to bring?", "expected_facts": ["receipt"]},
 ]
-
-
-def pattern(shown):
-    """`…` stands for any text, and spaces for any others."""
-    parts = (r"\s+".join(map(re.escape, part.split())) for part in shown.split("…"))
-    return r"(?s)\s*" + ".*".join(parts) + r"\s*"
 
 
 def run_step(repo, hub, command, shown):
@@ -29,7 +23,7 @@ def run_step(repo, hub, command, shown):
         return
     run = repo.run(*words[1:], env=env)
     assert run.code == int(command.partition("# exit ")[2] or 0), command + run.out + run.err
-    assert not shown or re.fullmatch(pattern(shown), run.out), f"{command}\n{run.out}"
+    assert not shown or is_shown_by(shown, run.out), f"{command}\n{run.out}"
 
 
 def test_the_walkthrough(repo, hub, model):

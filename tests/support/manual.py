@@ -1,6 +1,9 @@
 """The pages of the manual, for tests that run their examples."""
 
 import re
+import shlex
+import subprocess
+from string import Template
 
 from tests.support.project import ROOT
 
@@ -21,3 +24,30 @@ def examples(path, language):
 def steps(session):
     """Each `$` line of a console block, and what is shown below it."""
     return [step.partition("\n")[::2] for step in re.split(r"(?m)^\$ ", session)[1:]]
+
+
+def is_shown_by(shown, printed):
+    """`…` stands for any text, and spaces for any others."""
+    parts = (r"\s+".join(map(re.escape, part.split())) for part in shown.split("…"))
+    return bool(re.fullmatch(r"(?s)\s*" + ".*".join(parts) + r"\s*", printed))
+
+
+def follow(repo, path, **variables):
+    """Does as a page says: writes each file that names itself, and runs each `$` line.
+
+    A command must exit as its comment says, and print the lines below it, if there are any.
+    """
+    assert examples(path, "console")
+    for language, text in blocks(path):
+        if file := re.match(r"(?:#|<!--) (\S+\.\w+)(?: -->)?\n", text):
+            repo.write(file[1], text[file.end() :])
+        elif language == "python":
+            exec(text, {})
+        for line, shown in steps(text.replace("\\\n", "")) if language == "console" else ():
+            program, *args = shlex.split(Template(line).safe_substitute(variables), comments=True)
+            if program != "dna-ci":
+                subprocess.run([program, *args], cwd=repo.path, check=True)
+                continue
+            run = repo.run(*args)
+            assert run.code == int(line.partition("# exit ")[2] or 0), line + run.out + run.err
+            assert not shown or is_shown_by(shown, run.out), f"{line}\n{run.out}"
