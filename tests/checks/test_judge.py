@@ -93,7 +93,8 @@ def test_a_threshold_holds_the_score(repo, model, alone, threshold, code):
     live_scope(repo, checks=[{**JUDGE, **threshold}])
     judged_by(model, '{"verdict": "pass", "score": 0.7, "reason": "a little curt"}')
     run = alone()
-    assert (run.code, "a little curt" in run.out) == (code, code == 1)
+    blamed = "a little curt" in str(cases(run)["q0"]["failures"])
+    assert (run.code, blamed) == (code, code == 1)
 
 
 def test_the_reply_is_fenced_by_a_tag_that_it_cannot_know(repo, model, alone):
