@@ -67,6 +67,13 @@ def measure(
     return Measure(Range(low, high), worst if known else None, len(ranges))
 
 
+def mean_of(case: Case, samples: Sequence[Sample], metric: Metric) -> float | None:
+    """The score of one item, with each missing answer at its worst. None if all are missing."""
+    if all(sample.unanswered for sample in samples):
+        return None
+    return round(_mean([_range(case, each, metric, None).low for each in samples]), _DIGITS)
+
+
 def combined(items: Sequence[Sequence[float]], metric: Metric, repeat: int) -> float:
     """A metric from each item's values. A cost is that of `repeat` answers to each."""
     if metric == "p95_latency":
@@ -145,6 +152,8 @@ def _reason(items: Sequence[Sampled], metric: Metric, passed: bool | None) -> st
 
 def _failed(items: Sequence[Sampled], label: str | None) -> Iterable[str]:
     for item in items:
+        if not label and all(each.status == "passed" for each in item.samples):
+            continue
         ranges = (_range(item.case, each, "pass_rate", label) for each in item.samples)
         if applies(item.case, label) and not all(each.high for each in ranges):
             yield item.case.name

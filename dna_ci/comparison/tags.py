@@ -4,18 +4,18 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from dna_ci.comparison.metrics import Sampled, measure
+from dna_ci.comparison.metrics import mean_of
 from dna_ci.comparison.report import CaseReport, SuiteReport, TagScore
 from dna_ci.model.case import Case
 from dna_ci.model.sample import Sample
 
 
 def tagged(report: CaseReport, case: Case, samples: Sequence[Sample]) -> CaseReport:
-    if not case.tags:
+    if not (tags := case.tags):
         return report
-    drawn = [Sampled(case, [*samples])] if samples and samples[0].status != "skipped" else []
-    rate, score = (measure(drawn, metric).value for metric in ("pass_rate", "mean_score"))
-    return report._replace(tags=case.tags, pass_rate=rate, mean_score=score)
+    drawn = samples if samples and samples[0].status != "skipped" else ()
+    rate, score = mean_of(case, drawn, "pass_rate"), mean_of(case, drawn, "mean_score")
+    return report._replace(tags=tags, pass_rate=rate, mean_score=score)
 
 
 def with_tags(suite: SuiteReport) -> SuiteReport:

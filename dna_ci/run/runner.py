@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 from dna_ci.model.case import OFFLINE_TARGETS, Case, TargetSpec
@@ -13,6 +14,8 @@ from dna_ci.run.targets import built_in
 
 Draw = tuple[Case, int]  # A case, and the number of its sample.
 Slot = tuple[Hashable, int, bool]  # A live sample: its case's key, its number, and if it is fresh.
+# These are asked of every case several times, and a generator would take thrice as long.
+_NEEDS_MODEL, _PARTS, _CODE = map(attrgetter, ("needs_model", "parts", "code"))
 
 
 class Forecast(NamedTuple):
@@ -81,27 +84,27 @@ class Runner:
 
         `growth` tells a dry run how many calls are likely for each that it must make.
         """
-        keys: list[Hashable] = []
+        found: list[Sample | Hashable] = []
         waiting: dict[Slot, Case] = {}
         coded: dict[Hashable, Case] = {}  # The offline cases that have a custom check.
         for case, number in draws:
             live = self.is_live(case)
             slot = self.key(case), number, fresh
-            keys.append(key := slot if live else slot[0])
-            if key in self._samples:
-                continue
-            code = case.code if case.runs and not (live and self.options.offline) else ()
-            if code and (fault := self.scorer.code_fault(code)):
-                self._samples[key] = Sample.lost(fault.message)._replace(code_fault=told(fault))
-            elif live:
-                waiting[slot] = case
-            elif code:
-                coded[key] = case
-            else:
-                self._keep(key, case, self._without_calls(case))
+            if (sample := self._samples.get(key := slot if live else slot[0])) is None:
+                code = case.code if case.runs and not (live and self.options.offline) else ()
+                if code and (fault := self.scorer.code_fault(code)):
+                    lost = Sample.lost(fault.message)._replace(code_fault=told(fault))
+                    self._samples[key] = lost
+                elif live:
+                    waiting[slot] = case
+                elif code:
+                    coded[key] = case
+                else:
+                    self._keep(key, case, sample := self._without_calls(case))
+            found.append(sample or key)  # A key is slow to hash, so it is looked up only once.
         if coded or waiting:
             self._draw(coded, waiting, growth)
-        return [self._samples[key] for key in keys]
+        return [each if isinstance(each, Sample) else self._samples[each] for each in found]
 
     @property
     def saw_leaks(self) -> bool:
@@ -144,7 +147,7 @@ class Runner:
             return False
         if case.saved_reply is not None:
             return True  # It is unwrapped and masked, as any reply of an agent.
-        return self.makes_calls(case.target) or any(check.needs_model for check in case.checks)
+        return self.makes_calls(case.target) or any(map(_NEEDS_MODEL, case.checks))
 
     def makes_calls(self, target: TargetSpec) -> bool:
         known = built_in(target.type)
@@ -232,9 +235,9 @@ def scoring_key(case: Case) -> Hashable:
 
     A group's reason holds the labels of its parts, and a custom check is told its case's name.
     """
-    special = [check for check in case.checks if check.parts or check.code]
-    if not special:
+    if not (any(map(_PARTS, case.checks)) or any(map(_CODE, case.checks))):
         return case.key
+    special = [check for check in case.checks if check.parts or check.code]
     labels = tuple(each.own_label for check in special for at, each in check.walk() if at)
     return case.key, labels, case.name if case.code else None
 
