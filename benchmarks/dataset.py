@@ -1,4 +1,4 @@
-"""Times the commands that read or edit a dataset, at 1,000 items and at 10,000.
+"""Times the commands that read or edit a dataset, at 1,000 items and at many more.
 
 python -m benchmarks.dataset
 
@@ -16,7 +16,8 @@ from tabulate import tabulate
 from benchmarks import shapes
 from benchmarks.timing import Timing, cli, side_by_side
 
-FORMS = ("csv", "jsonl", "yaml")
+# A YAML file may hold only a million values.
+SIZES = {"csv": (1000, 100_000), "jsonl": (1000, 100_000), "yaml": (1000, 10_000)}
 COMMANDS = ("validate", "eval gate quality", "check", "dataset add goldens --input Hello --draft")
 
 
@@ -61,15 +62,14 @@ def measure(folder: Path, form: str, size: int, rounds: int = 3) -> list[Timing]
 
 def main() -> None:
     rows = []
-    for form in FORMS:
-        for size in (1000, 10_000):
+    for form, sizes in SIZES.items():
+        for size in sizes:
             with tempfile.TemporaryDirectory() as scratch:
-                times = measure(Path(scratch), form, size)
-            peak = max(each.megabytes for each in times)
-            rows.append([form, f"{size:,}", *(each.ms for each in times), f"{peak:.0f}"])
+                times = measure(Path(scratch), form, size, 3 if size < 100_000 else 1)
+            cells = (f"{each.cpu_seconds:.2f} s, {each.megabytes:.0f} MB" for each in times)
+            rows.append([form, f"{size:,}", *cells])
     names = ["`validate`", "`eval gate`", "`check`", "`dataset add`"]
-    header = ["Form", "Items", *(f"{name} (ms)" for name in names), "Peak MB"]
-    print(tabulate(rows, header, "github", disable_numparse=True))
+    print(tabulate(rows, ["Form", "Items", *names], "github", disable_numparse=True))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from benchmarks.timing import ROOT, Command, action, cli, library, side_by_side
 
 DNA = "dna-cli==0.80.0"
 EVAL = "eval run all --scope bench"
+CHECK = "check --json"
 SIZES = {2: (1, 3), 100: (10, 20), 1000: (50, 100)}  # Cases: agents and skills.
 COMMANDS = (EVAL, "validate", "prompt --scope bench", "check", "diff", "coverage")
 
@@ -49,11 +50,11 @@ def beside_dna(scratch: Path, args: argparse.Namespace) -> None:
     dna, rows = args.dna or install_dna(args.python), []
     for cases, size in SIZES.items():
         folder = changed(shapes.plain(scratch / f"dna-{cases}", args.seed, cases, *size))
-        ours = [cli(folder, EVAL), action(folder, EVAL), library(folder), cli(folder, "check")]
+        ours = [cli(folder, EVAL), action(folder, EVAL), library(folder), cli(folder, CHECK)]
         theirs, *times = side_by_side([Command((dna, *EVAL.split()), folder), *ours], args.rounds)
         cells = [f"{each.ms} ({theirs.seconds / each.seconds:.1f}x)" for each in times]
         rows.append([f"{cases:,}", theirs.ms, *cells])
-    header = ["Cases", "`dna eval run`", "`eval run`", "`entrypoint.py`", "Library", "`check`"]
+    header = ["Cases", "`dna eval run`", "`eval run`", "`entrypoint.py`", "Library", f"`{CHECK}`"]
     show("Beside DNA (ms)", header, rows)
 
 
@@ -122,6 +123,7 @@ PARTS = {
     "scale": scale,
     "review": review,
     "shapes": other_shapes,
+    "features": script("Suite files", "features"),
     "composite": cold_step,
     "live": script("Live calls", "live"),
     "dataset": script("A large dataset", "dataset"),

@@ -27,6 +27,7 @@ class Command:
 class Timing:
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
     @property
     def ms(self) -> str:
@@ -62,13 +63,18 @@ def once(command: Command) -> Timing:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != command.exit_code:
         sys.exit(f"{command} exited {process.returncode}")
-    return Timing(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return Timing(seconds, megabytes, usage.ru_utime + usage.ru_stime)
 
 
 def side_by_side(commands: list[Command], rounds: int) -> list[Timing]:
     """The median of each command, after one round that warms the file cache."""
     runs = [[once(command) for command in commands] for _ in range(rounds + 1)][1:]
     return [
-        Timing(median(run.seconds for run in each), max(run.megabytes for run in each))
+        Timing(
+            median(run.seconds for run in each),
+            max(run.megabytes for run in each),
+            median(run.cpu_seconds for run in each),
+        )
         for each in zip(*runs, strict=True)
     ]
