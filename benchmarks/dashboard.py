@@ -150,7 +150,7 @@ def cell(seconds: list[float]) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=10_000)
-    parser.add_argument("--forms", nargs="+", choices=dataset.FORMS, default=["csv", "yaml"])
+    parser.add_argument("--forms", nargs="+", choices=dataset.SIZES, default=["csv", "yaml"])
     parser.add_argument("--rounds", type=int, default=3)
     args, columns = parser.parse_args(), []
     for form in args.forms:
