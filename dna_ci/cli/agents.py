@@ -9,6 +9,7 @@ from dna_ci.commands import agents
 from dna_ci.commands.history import HistoryContext
 from dna_ci.errors import Exit, Invalid
 from dna_ci.report import history
+from dna_ci.sources.named_scopes import one_scope
 
 
 @command(HistoryContext, *WHERE, "json", "ca_bundle")
@@ -43,7 +44,7 @@ def agent_list(args: Namespace, context: HistoryContext) -> int:
 def agent_bar(args: Namespace, context: HistoryContext) -> int:
     if args.remove == (args.experiment is not None):
         raise Invalid("give an experiment or --remove", "write `dna-ci agent bar AGENT EXPERIMENT`")
-    scope = context.head.one(args.scope, args.agent)
+    scope = one_scope(context.head, args.scope, args.agent)
     changed = agents.set_bar(context, scope, args.agent, args.experiment)
     has = "no quality bar" if args.remove else f"the quality bar {args.experiment}"
     then = (

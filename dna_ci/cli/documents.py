@@ -14,6 +14,7 @@ from dna_ci.model.case import PromptRef
 from dna_ci.model.diagnostic import did_you_mean
 from dna_ci.report import terminal
 from dna_ci.report.json_report import to_json
+from dna_ci.sources.named_scopes import one_scope, other_scope
 from dna_ci.sources.table import KINDS, schema_of
 from dna_ci.wording import count
 
@@ -48,9 +49,9 @@ def prompt(args: Namespace, context: Context) -> int:
 
         console.exact(published_prompt(context, args.scope, ref))
         return Exit.PASS
-    scope = context.head.one(args.scope)
+    scope = one_scope(context.head, args.scope)
     if args.agent and args.agent not in scope.agents(args.tenant):
-        scope = context.head.other(args.scope, args.agent) or scope
+        scope = other_scope(context.head, args.scope, args.agent) or scope
     console.warn(scope.prompt_diagnostics(args.tenant))
     if args.tenant and args.tenant not in scope.tenants():
         console.err(f"warning: tenant {args.tenant!r} has no overlay in scope {scope.name!r}")

@@ -12,6 +12,7 @@ from dna_ci.compat.runs import EvalContext
 from dna_ci.errors import Exit, Invalid, Undecided
 from dna_ci.sources.dna import pins
 from dna_ci.sources.dna.scope import DnaScope
+from dna_ci.sources.named_scopes import other_scopes
 from dna_ci.sources.project import Scope
 
 _DESCRIPTION_CHARS = 60
@@ -117,7 +118,7 @@ def eval_list(args: Namespace, context: EvalContext) -> int:
 
 def _of_suite_files(context: EvalContext, name: str | None) -> Iterator[dict[str, Any]]:
     """`eval run` finds these whichever scope is the default."""
-    for scope in (each for each in context.head.others() if name in (None, each.name)):
+    for scope in (each for each in other_scopes(context.head) if name in (None, each.name)):
         console.warn([*filter(None, [scope.fatal()])])
         for suite in scope.suites.values():
             yield {"name": suite.name, "description": scope.path, "cases": len(suite.cases)}

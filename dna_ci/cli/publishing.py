@@ -17,6 +17,7 @@ from dna_ci.report import history
 from dna_ci.report.json_report import verdict_of
 from dna_ci.report.plain import inert
 from dna_ci.report.terminal import render_gates
+from dna_ci.sources.named_scopes import one_scope
 
 # A dry run would publish an agent that has no bar, so it is not offered.
 _PUBLISHING = (*(name for name in LIVE if name != "dry_run"), "json")
@@ -42,7 +43,7 @@ def agent_publish(args: Namespace, context: HistoryContext) -> int:
     reason = (args.reason or "").strip() or None
     if args.force != bool(reason):
         raise Invalid("--force and --reason go together", 'give both: --force --reason "why"')
-    scope = context.head.one(args.scope, args.agent)
+    scope = one_scope(context.head, args.scope, args.agent)
     release = publishing.publish(context, scope, args.agent, args.version, reason)
     return _show(release, args, context)
 

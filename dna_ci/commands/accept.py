@@ -13,7 +13,8 @@ from dna_ci.files.edits import save
 from dna_ci.model.case import Case, Check
 from dna_ci.model.diagnostic import Broken, did_you_mean
 from dna_ci.review.heirs import REWRITABLE, heir
-from dna_ci.sources.project import Scope, diagnose, require_read
+from dna_ci.sources.project import Scope
+from dna_ci.sources.validity import diagnose, require_read
 
 _Files = Callable[[str], YamlFile]
 

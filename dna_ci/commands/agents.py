@@ -20,7 +20,8 @@ from dna_ci.release.versions import Version
 from dna_ci.report.dashboard.values import AgentDetail, AgentRow, BarChoice, Bars
 from dna_ci.review.conduct import differences
 from dna_ci.sources.gate_lint import lint_bar
-from dna_ci.sources.project import Scope, diagnose, require_read
+from dna_ci.sources.project import Scope
+from dna_ci.sources.validity import diagnose, require_read
 
 _EARLIER = 50  # The publishes and refusals of an agent that are read.
 

@@ -30,7 +30,7 @@ from dna_ci.review.coverage import survey
 from dna_ci.review.explain import explain
 from dna_ci.review.shifts import with_shifts
 from dna_ci.run.runner import Runner
-from dna_ci.sources.project import Sides
+from dna_ci.sources.sides import Sides
 from dna_ci.tables import load
 
 _NO_SUCH_CASE = (

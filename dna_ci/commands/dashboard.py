@@ -31,7 +31,8 @@ from dna_ci.report.dashboard.values import (
     RecordedRun,
     Trends,
 )
-from dna_ci.sources.project import Scope, require_read
+from dna_ci.sources.project import Scope
+from dna_ci.sources.validity import require_read
 from dna_ci.tables import load
 
 Measurements = Mapping[tuple[object, ...], Sequence[Measured]]

@@ -11,7 +11,8 @@ from dna_ci.files.edits import save
 from dna_ci.model.case import PromptRef, TargetSpec
 from dna_ci.model.dataset import Dataset, Item
 from dna_ci.model.diagnostic import Broken, Diagnostic, did_you_mean
-from dna_ci.sources.project import Scope, several
+from dna_ci.sources.named_scopes import several
+from dna_ci.sources.project import Scope
 
 
 class DatasetRef(NamedTuple):

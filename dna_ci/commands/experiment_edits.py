@@ -19,7 +19,8 @@ from dna_ci.files.tree import join
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.model.suite import SCORES, Metric
 from dna_ci.report.text import clip
-from dna_ci.sources.project import Scope, several
+from dna_ci.sources.named_scopes import several
+from dna_ci.sources.project import Scope
 from dna_ci.sources.suite_file.scope import SuiteScope
 
 Written = Mapping[str, Any]

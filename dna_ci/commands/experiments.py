@@ -18,7 +18,8 @@ from dna_ci.errors import BadField, Invalid
 from dna_ci.model import chosen_cases
 from dna_ci.model.diagnostic import Broken, Note, did_you_mean
 from dna_ci.model.suite import Suite
-from dna_ci.sources.project import Scope, several
+from dna_ci.sources.named_scopes import several
+from dna_ci.sources.project import Scope
 
 
 def run_experiment(

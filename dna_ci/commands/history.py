@@ -17,7 +17,8 @@ from dna_ci.model.settings import Settings
 from dna_ci.release import runs
 from dna_ci.release.evidence import publishes
 from dna_ci.release.permission import require_test_user
-from dna_ci.sources.project import Project, Scope, Sides
+from dna_ci.sources.project import Project, Scope
+from dna_ci.sources.sides import Sides
 
 _ACTORS = ("GITHUB_TRIGGERING_ACTOR", "GITHUB_ACTOR", "GITLAB_USER_LOGIN", "GIT_AUTHOR_NAME")
 

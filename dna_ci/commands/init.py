@@ -23,9 +23,9 @@ from dna_ci.model.case import OFFLINE_TARGETS, Case, Check, PromptId
 from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.prompt import Prompt
 from dna_ci.review.coverage import Listed
-from dna_ci.sources.project import require_valid
 from dna_ci.sources.suite_file.scope import SuiteScope
 from dna_ci.sources.table import LAYOUT
+from dna_ci.sources.validity import require_valid
 
 WORKFLOW = ".github/workflows/dna-ci.yml"
 

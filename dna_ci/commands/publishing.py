@@ -26,7 +26,9 @@ from dna_ci.release.permission import confirmed_askers, denial
 from dna_ci.release.runs import is_later
 from dna_ci.release.versions import version_in
 from dna_ci.report.sentences import gate_name
-from dna_ci.sources.project import Scope, require_valid
+from dna_ci.sources.named_scopes import one_scope
+from dna_ci.sources.project import Scope
+from dna_ci.sources.validity import require_valid
 
 _INVALID = "so nothing was published"
 
@@ -137,7 +139,7 @@ def evidence_of(
     context: HistoryContext, agent: str, named: str | None, *, scores: bool
 ) -> tuple[AgentState, list[dict[str, Any]]]:
     """An agent's versions and, with `scores`, what its bar gave for the published one."""
-    scope = context.head.one(named, agent)
+    scope = one_scope(context.head, named, agent)
     attempts = evidence.attempts(context.ledger.entries())
     entries = attempts[evidence.published_key(scope, agent)]
     if not entries and agent not in scope.all_agents():
@@ -151,13 +153,13 @@ def published_prompt(context: Context, named: str | None, ref: PromptRef) -> str
     """Looks in the scope that `prompt` uses if that knows the agent, else where publishing does."""
     ledger = open_ledger(context.workspace.repository, context.redactor)
     try:
-        scope = context.head.one(named)
+        scope = one_scope(context.head, named)
     except Invalid:
-        scope = context.head.one(named, ref.agent)
+        scope = one_scope(context.head, named, ref.agent)
     name = ref.agent or scope.compose(ref).name
     entry = ledger.latest(evidence.published_key(scope, name))
     if entry is None and name not in scope.all_agents():
-        scope = context.head.one(named, name)
+        scope = one_scope(context.head, named, name)
         entry = ledger.latest(evidence.published_key(scope, name))
     if entry is None:
         hint = f"run `dna-ci agent publish {name} --scope {scope.name}`"

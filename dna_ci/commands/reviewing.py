@@ -9,7 +9,8 @@ from dna_ci.errors import Invalid
 from dna_ci.model.case import PromptRef
 from dna_ci.review.coverage import Coverage, survey
 from dna_ci.review.explain import explain
-from dna_ci.sources.project import Scope, require_valid
+from dna_ci.sources.project import Scope
+from dna_ci.sources.validity import require_valid
 
 
 def diff(context: HistoryContext) -> Report:

@@ -4,7 +4,7 @@ from dna_ci.commands.context import Context
 from dna_ci.comparison.report import Report
 from dna_ci.errors import DnaCiError
 from dna_ci.model.diagnostic import note_of
-from dna_ci.sources.project import diagnose
+from dna_ci.sources.validity import diagnose
 
 
 def validate(context: Context) -> Report:

@@ -12,7 +12,8 @@ from dna_ci.model.recorded import Recorded
 from dna_ci.model.settings import BASELINES
 from dna_ci.model.suite import Pin, Suite
 from dna_ci.run.runner import Runner
-from dna_ci.sources.project import Scope, Sides
+from dna_ci.sources.project import Scope
+from dna_ci.sources.sides import Sides
 from dna_ci.wording import listed
 
 Results = Mapping[str, Recorded]

@@ -9,7 +9,7 @@ from dna_ci.comparison.baselines import ScopeChange
 from dna_ci.errors import Invalid
 from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.run.scoring import Scorer
-from dna_ci.sources.project import diagnose
+from dna_ci.sources.validity import diagnose
 
 
 def compared(changes: Sequence[ScopeChange]) -> tuple[Diagnostic, ...]:

@@ -13,7 +13,8 @@ from dna_ci.model.diagnostic import Note
 from dna_ci.model.scenario import Scenario
 from dna_ci.model.suite import SCORES, Condition, Suite
 from dna_ci.run.runner import Runner
-from dna_ci.sources.project import Scope, Sides
+from dna_ci.sources.project import Scope
+from dna_ci.sources.sides import Sides
 from dna_ci.wording import count, listed
 
 _LATER = "until it is merged, the default branch's version applies, but for updated items"

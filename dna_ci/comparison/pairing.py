@@ -11,7 +11,8 @@ from dna_ci.model.diagnostic import Broken, did_you_mean
 from dna_ci.model.settings import BASELINES, Settings
 from dna_ci.model.suite import Suite
 from dna_ci.run.runner import Runner
-from dna_ci.sources.project import Scope, Sides
+from dna_ci.sources.project import Scope
+from dna_ci.sources.sides import Sides
 
 
 class Comparison(NamedTuple):

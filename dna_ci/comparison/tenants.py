@@ -14,7 +14,7 @@ from dna_ci.model.case import Case, PromptSource, TargetSpec
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.sample import BROKEN
 from dna_ci.run.runner import Runner
-from dna_ci.sources.project import Scope, ScopeId
+from dna_ci.sources.project import Scope
 from dna_ci.wording import listed
 
 
@@ -168,7 +168,7 @@ def is_exempt_at_once(each: Comparison, tenant: str, is_new: bool) -> bool:
 
 
 def _owner(scope: Scope, name: str | None) -> Scope:
-    return scope.project.load(scope.source, ScopeId(scope.folder, name)) if name else scope
+    return scope.beside(name) if name else scope
 
 
 def _failure(suite: SuiteReport, case: CaseReport) -> object:

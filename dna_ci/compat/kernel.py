@@ -10,6 +10,7 @@ from dna_ci.errors import Invalid
 from dna_ci.model.case import PromptRef, PromptSource
 from dna_ci.model.settings import Settings
 from dna_ci.redaction import Redactor
+from dna_ci.sources.named_scopes import one_scope
 
 # Targets run in threads, and a composer fills its caches as it goes.
 _COMPOSING = threading.RLock()
@@ -36,7 +37,7 @@ class Kernel:
         return Instance(self, scope, (layers or {}).get("tenant"), self._prompts(scope))
 
     def _prompts(self, scope: str) -> PromptSource:
-        return Context(Settings(self.base_dir), this_process()).head.one(scope)
+        return one_scope(Context(Settings(self.base_dir), this_process()).head, scope)
 
 
 class RunKernel(Kernel):

@@ -21,7 +21,9 @@ from dna_ci.sources.dna import pins
 from dna_ci.sources.dna.choosing import NoScope
 from dna_ci.sources.dna.kinds import EVAL_API
 from dna_ci.sources.dna.scope import DnaScope
-from dna_ci.sources.project import Project, Scope, require_valid
+from dna_ci.sources.named_scopes import one_scope, other_scope
+from dna_ci.sources.project import Project, Scope
+from dna_ci.sources.validity import require_valid
 
 _EXCERPT_CHARS = 200
 _LIST = "see `dna-ci eval list`"
@@ -47,12 +49,12 @@ class SuiteRun(NamedTuple):
 def open_scope(project: Project, name: str | None, suite: str | None = None) -> Scope:
     """A suite that the default scope lacks may be that of a suite file."""
     try:
-        scope = project.one(name)
+        scope = one_scope(project, name)
     except NoScope as error:
         raise UnknownName(error.message, error.hint) from None
     if not suite or (isinstance(scope, DnaScope) and suite in scope.records("EvalSuite")):
         return scope
-    return project.other(name, suite) or scope
+    return other_scope(project, name, suite) or scope
 
 
 def with_records(scope: Scope) -> DnaScope:

@@ -15,7 +15,8 @@ from dna_ci.ledger.entry import Draft, digest, encode
 from dna_ci.ledger.store import Ledger, PushRefused
 from dna_ci.model.diagnostic import Note
 from dna_ci.release.permission import denial
-from dna_ci.sources.project import Project, Scope, Sides
+from dna_ci.sources.project import Project, Scope
+from dna_ci.sources.sides import Sides
 
 _NOTES = 3  # Anyone can comment, so only the newest refusals are explained.
 

@@ -10,7 +10,8 @@ from dna_ci.comparison.report import AgentChange, Cause, DiffLine, Hunk, PromptC
 from dna_ci.errors import DnaCiError
 from dna_ci.model.agent import Equipment, Trait
 from dna_ci.model.case import PromptId, PromptRef
-from dna_ci.sources.project import Scope, ScopeId, Sides
+from dna_ci.sources.project import Scope, ScopeId
+from dna_ci.sources.sides import Sides
 
 _CONTEXT = 2
 _MOST_LINES = 2000  # Comparing longer values line by line could take very long.

@@ -29,7 +29,8 @@ from dna_ci.review.moves import Sources
 from dna_ci.review.subjects import Versions, cases_by_prompt, changed, prompt_at
 from dna_ci.review.unguarded import mark_unguarded
 from dna_ci.run.runner import Runner
-from dna_ci.sources.project import Part, Project, Scope, Sides
+from dna_ci.sources.project import Part, Project, Scope
+from dna_ci.sources.sides import Sides
 
 
 def explain(
@@ -205,8 +206,7 @@ class _Review:
         base = None if key.is_file or case.target.ref.agent else self._sides.before(scope)
         if not (base and (was := base.subject(case.target).id) and was.name != key.name):
             return None
-        owner = scope.project.load(scope.source, scope.id._replace(name=key.scope))
-        place = owner.place_of(None, key.tenant)
+        place = scope.beside(key.scope).place_of(None, key.tenant)
         return place and Cause(None, *place)
 
     def _blame(self, check: Check, cause: Cause | None) -> Cause | None:

@@ -11,7 +11,7 @@ from dna_ci.model.frozen import Frozen
 from dna_ci.model.suite import Suite
 from dna_ci.sources import conversations, rubrics, schemas, written_checks
 from dna_ci.sources.conversations import placed
-from dna_ci.sources.project import Scope, ScopeId
+from dna_ci.sources.project import Scope
 from dna_ci.sources.prompt_files import ENGINES, merge_conflicts
 
 # Gives a case or an item with its variables put in, and what could not be.
@@ -134,7 +134,7 @@ def lint_prompt(scope: Scope, suite: Suite, case: Case) -> Iterator[Diagnostic]:
 def lint_subject(scope: Scope, target: TargetSpec, place: Place) -> Iterator[Diagnostic]:
     """Finds what is wrong with the agent, tenant or file that a target names."""
     ref = target.ref
-    owner = scope.project.load(scope.source, ScopeId(scope.folder, ref.scope or scope.name))
+    owner = scope.beside(ref.scope or scope.name)
     try:
         scope.prompt_of(target)
     except Unreadable as error:

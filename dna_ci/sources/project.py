@@ -19,13 +19,12 @@ from dna_ci.model.case import (
     equipped,
 )
 from dna_ci.model.dataset import Dataset
-from dna_ci.model.diagnostic import Broken, Diagnostic, did_you_mean
+from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Allowance, Prompt
 from dna_ci.model.suite import Pin, Suite
 from dna_ci.sources.prompt_files import ENGINES, fill, read_prompt
 from dna_ci.tables import load
-from dna_ci.wording import count
 
 READS_A_FILE = ("file", "llm")  # To an app, `path` may mean something else, such as part of a URL.
 
@@ -197,6 +196,10 @@ class Scope(ABC):
         """Whether a file is one of its own documents."""
         return within(path, self.path)
 
+    def beside(self, name: str) -> "Scope":
+        """The scope of this name in the same folder."""
+        return self.project.load(self.source, ScopeId(self.folder, name))
+
     def filler(self, target: TargetSpec) -> Any:
         """The `Filler` of the cases that have a target."""
         templates = self.project.templates
@@ -336,13 +339,13 @@ class Project:
         self.tree = tree
         self.base_apps = base_apps  # The types of target for which this is a base with its own app.
         self.allowance = Allowance()
-        self._sources = sources
+        self.sources = sources
         self._loaded: dict[ScopeId, Scope] = {}
         self._files: dict[tuple[str, Frozen | None], Prompt] = {}
 
     @cached_property
     def scopes(self) -> dict[ScopeId, Scope]:
-        return {id: self.load(each, id) for each in self._sources for id in each.find(self)}
+        return {id: self.load(each, id) for each in self.sources for id in each.find(self)}
 
     @cached_property
     def templates(self) -> Any:
@@ -361,33 +364,7 @@ class Project:
 
     def at(self, id: ScopeId) -> Scope:
         """A scope of the first source, which need not have any file yet."""
-        return self.load(self._sources[0], id)
-
-    def one(self, name: str | None, agent: str | None = None) -> Scope:
-        """The scope with this name or agent, else the default one."""
-        try:
-            first = self.at(self._sources[0].choose(self, name, agent))
-        except Invalid:
-            other, firsts = self.other(name, agent), map(self.at, self._sources[0].find(self))
-            if other is None or any(_is_meant(scope, name, agent) for scope in firsts):
-                raise
-            return other
-        is_there = self.tree.kind(first.path) is not None
-        other = self.other(name, agent) if agent or not is_there else None
-        if other and agent and is_there and agent in first.all_agents():
-            raise several("agent", agent, [first, other])
-        return other or first
-
-    def others(self) -> list[Scope]:
-        """The scopes of every source but the first."""
-        return [self.load(each, id) for each in self._sources[1:] for id in each.find(self)]
-
-    def other(self, name: str | None, agent: str | None = None) -> Scope | None:
-        """The scope of a later source with this name and agent. With neither, the first of them."""
-        having = [scope for scope in self.others() if _is_meant(scope, name, agent)]
-        if having[1:] and (wanted := agent or name):
-            raise several("agent" if agent else "name", wanted, having)
-        return next(iter(having), None)
+        return self.load(self.sources[0], id)
 
     def select(self, names: Collection[str] = ()) -> list[Scope]:
         """The named scopes, or all. Finding none is an error, never a pass."""
@@ -442,64 +419,3 @@ class Project:
         unmatched = [own for id, own in self.scopes.items() if id not in scope.project.scopes]
         best = max(unmatched, key=likeness, default=None)
         return best if best and any(likeness(best)[:2]) else None
-
-
-class Sides(NamedTuple):
-    """The three commits of a check. None is one that does not exist."""
-
-    head: Project  # The working folder, so that uncommitted edits count.
-    base: Project | None
-    trusted: Project | None
-    trusted_name: str | None = None
-
-    def before(self, scope: Scope) -> Scope | None:
-        return self.base.counterpart(scope) if self.base else None
-
-    def merged(self, scope: Scope) -> Scope | None:
-        return self._across(scope, self.trusted) if self.trusted else None
-
-    def now(self, scope: Scope) -> Scope | None:
-        return self._across(scope, self.head)
-
-    def trusted_form(self, scope: Scope) -> Scope | None:
-        """The merged scope or, for a new one, what it would inherit in the trusted commit."""
-        trusted = self.trusted
-        return (self.merged(scope) or trusted.load(scope.source, scope.id)) if trusted else None
-
-    def _across(self, scope: Scope, side: Project) -> Scope | None:
-        """Follows a rename by way of the base: two scopes that were added apart are not one."""
-        if scope.id in side.scopes or self.base is None:
-            return side.counterpart(scope)
-        old = self.before(scope)
-        return old and side.counterpart(old)
-
-
-def _is_meant(scope: Scope, name: str | None, agent: str | None) -> bool:
-    return name in (None, scope.name) and (agent is None or agent in scope.all_agents())
-
-
-def diagnose(scopes: Collection[Scope]) -> list[Diagnostic]:
-    """Errors first. A fault in an inherited file is reported once."""
-    found = dict.fromkeys(each for scope in scopes for each in scope.diagnostics())
-    return sorted(found, key=lambda d: (d.severity != "error", d.path, d.line, d.code))
-
-
-def require_read(scopes: Collection[Scope]) -> None:
-    """Raises Undecided for a dependency, submodule or LFS file that cannot be had."""
-    for scope in scopes:
-        if error := scope.unavailable():
-            raise error
-        scope.refuse_if_unread()
-
-
-def require_valid(scopes: Collection[Scope], message: str, more: Sequence[Diagnostic] = ()) -> None:
-    """Raises Broken for any error. They are counted where the message has `{errors}`."""
-    errors = [*more, *(found for found in diagnose(scopes) if found.severity == "error")]
-    require_read(scopes)
-    if errors:
-        raise Broken(errors, message.format(errors=count(len(errors), "error")))
-
-
-def several(noun: str, name: str, scopes: Sequence[Scope]) -> Invalid:
-    message = f"several scopes have the {noun} {name!r}: {', '.join(each.path for each in scopes)}"
-    return Invalid(message, "choose with --scope or --path")

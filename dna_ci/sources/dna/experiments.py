@@ -17,7 +17,7 @@ from dna_ci.sources.dna.folder import LIBRARY, DnaFolder
 from dna_ci.sources.experiments import Experiment
 from dna_ci.sources.gate_lint import unchecked
 from dna_ci.sources.items import dataset_in, lint_items
-from dna_ci.sources.project import LostGate, Scope, ScopeId
+from dna_ci.sources.project import LostGate, Scope
 
 _THE_AGENT = {"type": "llm"}
 
@@ -120,9 +120,7 @@ class Experiments:
         """An inherited document is at fault only when no scope that has it has its agent."""
         scope, folder = self._scope, self._folder
         heirs = (
-            scope.project.load(scope.source, ScopeId(scope.folder, name))
-            for name in folder.scope_names
-            if scope.name in folder.chain(name)
+            scope.beside(name) for name in folder.scope_names if scope.name in folder.chain(name)
         )
         is_own = document.path.startswith(f"{scope.path}/")
         if not is_own or any(heir.subject(target).fault != "missing" for heir in heirs):
