@@ -42,9 +42,7 @@ def judge_is_down(reply):
 
 
 def test_the_manuals_example(repo, model, alone):
-    repo.shop().write(
-        ".dna/shop/eval-cases/refund-window.yaml", examples("docs/evaluators.md", "yaml")[1]
-    )
+    repo.shop().write("returns.dna-ci.yaml", examples("docs/evaluators.md", "yaml")[1])
     model.script = lambda call: "One month."
     assert alone().code == 0
     model.script = lambda call: "Two months."

@@ -25,6 +25,6 @@ def test_the_first_live_case(repo, model):
 
 
 def test_the_evaluators_example(repo, model, alone):
-    repo.shop().write(".dna/shop/eval-cases/live.yaml", block("evaluators.md", "yaml"))
+    repo.shop().write("refunds.dna-ci.yaml", block("evaluators.md", "yaml"))
     model.script = lambda call: Says('{"status": "done"}', tools={"refund": {"order": 7}})
     assert cases(alone())["refund-order"]["status"] == "passed"
