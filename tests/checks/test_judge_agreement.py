@@ -75,7 +75,7 @@ def test_the_text(agree):
 
 def test_the_manuals_example(folder, model):
     page = "docs/judges.md"
-    folder.shop().write(".dna/shop/datasets/returns.yaml", examples(page, "yaml")[0])
+    folder.write("returns.dna-ci.yaml", examples(page, "yaml")[0])
     model.script = lambda call: verdict("Nothing" not in call.input, "It says who pays.")
     [(line, shown)] = steps(examples(page, "console")[0])
     assert folder.run(*line.split()[1:], env=model.env).out == shown

@@ -464,7 +464,7 @@ def test_a_changed_number_fails_a_live_case_with_its_reason(repo, model, alone):
 
 def test_the_case_in_the_manual_runs(repo, model, alone):
     [case] = examples("docs/reference-match.md", "yaml")
-    repo.shop().write(".dna/shop/eval-cases/live.yaml", case)
+    repo.shop().write("returns.dna-ci.yaml", case)
     model.script = lambda call: "You have thirty days, if you kept the receipt."
     assert cases(alone())["returns"]["status"] == "passed"
 

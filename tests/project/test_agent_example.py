@@ -1,8 +1,9 @@
 """The example of an agent with tools runs with no key, and so do the manual's cases for it."""
 
-import shutil
 import subprocess
 import sys
+
+import yaml
 
 from examples.agent.scripted_model import serve
 from tests.support.live import cases
@@ -17,9 +18,12 @@ def test_the_demo_catches_a_skipped_confirmation():
 
 
 def test_the_cases_of_the_manual_pass(repo):
-    shutil.copytree(ROOT / "examples/agent/.dna", repo.path / ".dna")
-    written = "---\n".join(examples("docs/conversations.md", "yaml"))
-    repo.write(".dna/refunds/eval-cases/manual.yaml", written)
+    scope = ROOT / "examples/agent/.dna/refunds"
+    agent = yaml.safe_load((scope / "agents/clerk.yaml").read_bytes())["spec"]
+    suite = yaml.safe_load((scope / "eval-suites/tools.yaml").read_bytes())["spec"]
+    head = yaml.safe_dump({"prompt": "clerk.md", "target": suite["target"]})
+    written = "".join(examples("docs/conversations.md", "yaml"))
+    repo.write("clerk.md", agent["instruction"]).write("dna-ci.yaml", f"{head}cases:\n{written}")
     run = repo.run("check", "--json", "--baseline", "none", env=serve())
-    assert [case["status"] for case in cases(run).values()] == ["passed"] * 5
+    assert [case["status"] for case in cases(run).values()] == ["passed"] * 4
     assert run.json["diagnostics"] == []

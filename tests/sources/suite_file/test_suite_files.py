@@ -8,8 +8,7 @@ import pytest
 import yaml
 from jsonschema import Draft7Validator
 
-from tests.project.test_docs import run_session
-from tests.support.manual import blocks, examples
+from tests.support.manual import examples, follow
 from tests.support.model import Says
 from tests.support.project import ROOT, check, contains, notes
 from tests.support.suite_files import MODEL, SUMMARISE, case, faults, sent, statuses, suite
@@ -51,13 +50,8 @@ cases:
 
 
 def test_the_examples_of_the_manual_run(repo, echo):
-    for language, text in blocks(PAGE):
-        if file := re.match(r"(?:#|<!--) (\S+\.(?:yaml|md|j2))(?: -->)?\n", text):
-            repo.write(file[1], text[file.end() :]).commit()
-        elif language == "csv":
-            repo.write("goldens.csv", text)
-        elif language == "console":
-            run_session(repo, text)
+    repo.write("goldens.csv", examples(PAGE, "csv")[0]).commit()
+    follow(repo, PAGE)
     assert repo.run("eval", "run", "summary").code == 0
     prompt = "You summarise for Acme.\nKeep every number.\n\nUse one sentence.\n"
     assert sent(echo.calls[-1]) == [prompt, "Summarise: Refunds take 30 days."]
