@@ -1,19 +1,26 @@
 import re
 import shlex
 
+import pytest
+
 from tests.support.live import cases
+from tests.support.manual import examples, page
 from tests.support.model import Says, verdict
 from tests.support.project import ROOT
 
 
-def block(page, language):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+def block(name, language):
+    text = (ROOT / "docs" / name).read_text(encoding="utf-8")
     return re.search(rf"```{language}\n(.*?)```", text, re.DOTALL)[1]
 
 
-def test_the_first_live_case(repo, model):
+@pytest.mark.parametrize(
+    ("number", "path"), [(0, "clerk.dna-ci.yaml"), (1, ".dna/shop/eval-cases/live.yaml")]
+)
+def test_the_first_live_case(repo, model, number, path):
     repo.shop().commit()
-    repo.branch().write(".dna/shop/eval-cases/live.yaml", block("live-evals.md", "yaml"))
+    repo.branch().write("clerk.md", "Refunds are accepted for 30 days.")
+    repo.write(path, examples("docs/live-evals.md", "yaml")[number])
     model.script = lambda call: (
         verdict(True) if call.model == "gpt-6.2-sol" else "You have 30 days."
     )
@@ -28,3 +35,16 @@ def test_the_evaluators_example(repo, model, alone):
     repo.shop().write("refunds.dna-ci.yaml", block("evaluators.md", "yaml"))
     model.script = lambda call: Says('{"status": "done"}', tools={"refund": {"order": 7}})
     assert cases(alone())["refund-order"]["status"] == "passed"
+
+
+@pytest.mark.parametrize(("number", "wanted"), [(0, "failed"), (1, "passed")])
+def test_the_json_replies_of_live_evals(repo, model, number, wanted):
+    model.script = lambda call: re.findall(r'`(\{".*?\})`', page("docs/live-evals.md"))[number]
+    lines = (
+        f"- {{name: {kind}, input: How long, checks: [{{type: {kind}, value: 30 days}}]}}\n"
+        for kind in ("contains", "not_contains")
+    )
+    suite = "prompt: clerk.md\nmodel: gpt-6-luna\ncases:\n" + "".join(lines)
+    repo.write("clerk.md", "Be brief.").write("clerk.dna-ci.yaml", suite)
+    found = cases(repo.run("check", "--json", env=model.env))
+    assert (found["contains"]["status"], found["not_contains"]["status"]) == (wanted, "failed")
