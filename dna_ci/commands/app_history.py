@@ -1,15 +1,15 @@
 """What the team's own app needs of other commits."""
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 
 from dna_ci.commands.context import Context
 from dna_ci.commands.history import HistoryContext
-from dna_ci.errors import DnaCiError, Invalid, Undecided
+from dna_ci.errors import DnaCiError, Invalid
 from dna_ci.files.changes import FileChanges
 from dna_ci.files.checkout import checked_out
 from dna_ci.model.case import Case
+from dna_ci.run.targets.base_command import Checkout
 from dna_ci.sources.project import Project
 
 _GLOBS = "write it from the repository's root, with / between folders, such as src/**"
@@ -35,23 +35,12 @@ class AppHistory:
                 return None
         return []
 
-    def check_out_base(self, closing: ExitStack) -> tuple[str, list[str]]:
+    def check_out_base(self, closing: ExitStack) -> Checkout:
         context = self._context
         repository, sha = context.workspace.repository, context.commits.base.sha
         assert repository and sha, "only a case of the base asks for it"
         top = closing.enter_context(checked_out(repository, sha))
-
-        def there(path: str) -> str | None:
-            real = os.path.join(os.path.realpath(os.path.join(context.host.cwd, path)), "")
-            rest = real.removeprefix(os.path.join(repository.root, ""))
-            return None if rest == real else os.path.normpath(os.path.join(top, rest))
-
-        here = there("") or top
-        if not os.path.isdir(here):
-            message = f"the base has no folder {os.path.relpath(here, top)} to run its command in"
-            raise Undecided(message, "run dna-ci from the repository's root")
-        listed = filter(None, context.host.env.get("PYTHONPATH", "").split(os.pathsep))
-        return here, [*dict.fromkeys(filter(None, (here, *map(there, listed), top)))]
+        return Checkout(top, repository.root, context.host.cwd)
 
 
 def untouched_apps(context: HistoryContext) -> frozenset[str]:

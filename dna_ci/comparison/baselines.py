@@ -157,8 +157,19 @@ class Baseline:
         case, base = pair.case, self._change.replayable
         if not (base and case.runs and self._runner.reaches_base(case.target)):
             return pair
-        there = case.aimed(base)
+        there = case.aimed(base, self._former_targets.get(case.target))
         return pair if there.subject.error else pair._replace(before=there, is_new=True)
+
+    @cached_property
+    def _former_targets(self) -> dict[TargetSpec, TargetSpec]:
+        """A change may give an app a new `body` or `reply`, which the base's app does not know."""
+        old = self._old or {}
+        kept = ((case.target, old[case.name]) for case in self._suite.cases if case.name in old)
+        return {
+            now: now._replace(settings=was.target.settings)
+            for now, was in kept
+            if was.subject.on_base_app and was.target.type == now.type
+        }
 
     def _pair(self, case: Case, record: bool, scheduled: bool) -> Pair:
         if self._mode == "none":

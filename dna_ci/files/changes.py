@@ -1,11 +1,13 @@
 """Which files differ between a commit and the working folder, and which of them a glob names."""
 
+import os
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from itertools import accumulate
 
 from dna_ci.files.git import decode
-from dna_ci.files.listing import SUBMODULE
+from dna_ci.files.listing import LINK, SUBMODULE
 from dna_ci.files.repository import Repository
 
 _STATUS = (
@@ -20,6 +22,8 @@ class FileChanges:
     def __init__(self, repository: Repository, base: str, head: str) -> None:
         then, now = (repository.objects.listing(sha).records for sha in (base, head))
         self._changed = {path for path, _ in then.items() ^ now.items()}.union(edited(repository))
+        links = [path for path in now if now[path].startswith(LINK)]
+        self._changed |= _leading_to(self._changed, links, repository.root)
         self._all = self._changed.union(now)
         self._submodules = {
             path for side in (then, now) for path in side if side[path].startswith(SUBMODULE)
@@ -43,6 +47,19 @@ def edited(repository: Repository) -> list[str]:
     lines = decode(repository.git.run(*_STATUS)).split("\0")[:-1]
     # Running a Python app leaves these behind.
     return [line[3:] for line in lines if not re.match(r"\?\? (?:.*/)?__pycache__/", line)]
+
+
+def _leading_to(paths: set[str], links: Sequence[str], root: str) -> set[str]:
+    """Each of some files under the name that a link gives it, since an app reads through links."""
+    ends: dict[str, list[str]] = {}
+    for link in links:
+        ends.setdefault(os.path.realpath(os.path.join(root, link)), []).append(link)
+    return {
+        link + path.removeprefix(start)
+        for path in (paths if ends else ())
+        for start in accumulate(path.split("/"), "{}/{}".format)
+        for link in ends.get(os.path.normpath(os.path.join(root, start)), ())
+    }
 
 
 def _fits(steps: Sequence[str], names: Sequence[str], is_submodule: bool) -> bool:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from dna_ci import limits
 from dna_ci.checks.text import Contains, Matches
 from dna_ci.errors import Undecided
 from dna_ci.model.case import Check
-from dna_ci.model.sample import Transcript
+from dna_ci.model.sample import ToolCall, Transcript
 from dna_ci.run import streams
 from dna_ci.run.fields import (
     Field,
@@ -19,9 +20,11 @@ from dna_ci.run.fields import (
     parsed,
     reports_error,
     snake,
+    types_of,
 )
 from dna_ci.run.responses import too_large
 
+_WRAPPERS = ("result", "data", "response", "output", "body")
 _MARKUP = r"(?<![?P])<[!/a-zA-Z]"
 _PAGE = r"(?is)\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)?<(?:!doctype html|html|head|body|meta|title)\b"
 _LOGIN = r"(?is)\s*<.*<input[^<>]*\btype=[\"']?password"
@@ -30,7 +33,23 @@ _LOGIN = r"(?is)\s*<.*<input[^<>]*\btype=[\"']?password"
 def read(body: bytes | str, content_type: str = "") -> Transcript:
     """Reads an app's answer, and its `tool_calls` if it is a JSON object that has them."""
     text = text_of(body, content_type)
-    return streams.read(text, content_type) or Transcript.of(text, streams.calls_in(parsed(text)))
+    return streams.read(text, content_type) or Transcript.of(text, _calls_of(parsed(text)))
+
+
+def _calls_of(answer: Any) -> tuple[ToolCall, ...]:
+    """Looks inside the usual wrappers too, and in a history at what follows the user's turn."""
+    calls = streams.calls_in(answer)
+    while isinstance(answer, dict) and not calls:
+        if isinstance(turns := answer.get("messages"), list):
+            return streams.calls_in([*takewhile(_is_not_users, reversed(turns))][::-1])
+        answer = next((answer[key] for key in _WRAPPERS if isinstance(answer.get(key), dict)), None)
+        calls = streams.calls_in(answer)
+    return calls
+
+
+def _is_not_users(turn: Any) -> bool:
+    is_users = isinstance(turn, dict) and {"user", "human"}.intersection(types_of(turn))
+    return not is_users or "tool_result" in str(turn.get("content"))  # Anthropic's results.
 
 
 def text_of(body: bytes | str, content_type: str) -> str:
@@ -66,8 +85,20 @@ def stand_in(reply: Transcript, checks: Sequence[Check]) -> str | None:
         return None
     # With no answer's name in it, JSON is data, which any check that asks for something can judge.
     is_data = answer_among(fields) is None and not all(is_blank(f.value) for f in fields)
-    asks = any(not check.negative and check.type != "max_latency" for check in checks)
-    return None if is_data and asks else "JSON that has no text"
+    return None if is_data and _asks(checks) else "JSON that has no text"
+
+
+def reports_outage(body: Any, said: str, checks: Sequence[Check]) -> bool:
+    """Whether the JSON round a named reply reports a failure that the case does not expect."""
+    fields, leaves = list(fields_of(body)), _binding(checks)
+    if not reports_error(fields):
+        return declines(fields) and not _asks(leaves)
+    wanted = (c for c in leaves if isinstance(c, Contains | Matches) and not c.negative)
+    return not (_is_expected(said, checks) or any(c.failure(said) is None for c in wanted))
+
+
+def _asks(checks: Sequence[Check]) -> bool:
+    return any(not check.negative and check.type != "max_latency" for check in checks)
 
 
 def has_text(text: str) -> bool:

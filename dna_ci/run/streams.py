@@ -16,6 +16,7 @@ _VERCEL = {"0": "text", "3": "error", "9": "tool_calls", "g": "reasoning", "d": 
 _CALL = r"(?:tool|function)_(?:call|use|input_available)"
 _CALL_LISTS = ("tool_calls", "toolCalls")
 _CALL_HOLDERS = ("choices", "delta", "message", "content", "content_block", "output", "item")
+_CALL_NAMES = ("name", "toolName", "tool_name", "tool", "function")
 _BLANK_RANK = (2, -1)  # An empty `text` still outranks a `message`.
 
 
@@ -103,7 +104,7 @@ def joined(events: list[Any]) -> Transcript:
             place, is_number = field._replace(value=None), type(field.value) in (int, float)
             if isinstance(field.value, str) and field.value != "[DONE]":
                 strands.setdefault(place, []).append(field.value)
-                ending = _ending(field) or ending
+                ending = ending_in(field) or ending
             elif is_number and field.is_sure and not has_text:
                 strands.setdefault(place, []).append(str(field.value))
             elif is_number and not field.is_frame:
@@ -126,7 +127,7 @@ def calls_in(value: Any) -> tuple[ToolCall, ...]:
         for piece in _call_pieces(value):
             call = piece["function"] if isinstance(piece.get("function"), dict) else piece
             index = str(piece.get("index"))
-            if name := call.get("name") or call.get("toolName") or call.get("tool"):
+            if name := next(filter(None, map(call.get, _CALL_NAMES)), None):
                 begun[index] = []
                 calls.append((name, begun[index]))
             given = map(call.get, ("arguments", "args", "input", "parameters", "partial_json"))
@@ -148,6 +149,9 @@ def _call_pieces(node: Any, listed: bool = False) -> Iterator[dict[str, Any]]:
             yield node
         for key in filter(node.__contains__, (*_CALL_LISTS, *_CALL_HOLDERS)):
             yield from _call_pieces(node[key], key in _CALL_LISTS)
+        # OpenAI's older form, which some servers send beside the newer.
+        if isinstance(node.get("function_call"), dict) and not node.get("tool_calls"):
+            yield node["function_call"]
 
 
 def _whole(parts: list[Any]) -> Any:
@@ -175,16 +179,18 @@ def _answer(strands: dict[Field, list[str]]) -> str:
 
 
 def _text(place: Field, pieces: list[str]) -> str:
-    """Joins a strand, whose pieces may each be all of the text so far."""
+    return "\n".join(filter(None, pieces)) if place.part else whole_text(pieces)
+
+
+def whole_text(pieces: list[str]) -> str:
+    """Joins the pieces of a text, which may each be all of it so far."""
     pieces = [piece for piece in pieces if piece] or [""]
-    if place.part:
-        return "\n".join(pieces)
     grows = pieces[0] != pieces[-1] and all(b.startswith(a) for a, b in pairwise(pieces))
     repeats = len({*pieces}) > 2 and pieces[-1] == "".join(pieces[:-1])
     return pieces[-1] if repeats or (grows and not pieces[-1].isdigit()) else "".join(pieces)
 
 
-def _ending(field: Field) -> Ending | None:
+def ending_in(field: Field) -> Ending | None:
     if "response_incomplete" in field.types:
         return "cut_off"
     is_reason = field.key in ("finish_reason", "stop_reason", "done_reason")

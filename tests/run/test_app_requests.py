@@ -87,6 +87,14 @@ def test_a_conversation_sends_the_last_message_all_turns_and_one_session(repo, m
             "Hello",
         ),
         ('{"p": "Hel"}\n{"p": "lo"}\n', "p", "Hello"),
+        (events({"text": "Hel"}, {"text": "lo"}), "text", "Hello"),
+        (events({"p": "He"}, {"p": "Hell"}, {"p": "Hello"}), "p", "Hello"),
+        (events({"p": "Hel"}, {"p": "lo"}, {"p": "Hello", "done": True}), "p", "Hello"),
+        (events({"type": "thinking", "p": "Hm"}, {"type": "token", "p": "Hello"}), "p", "Hello"),
+        (events({"type": "tool_result", "p": "7"}, {"p": "Hello"}), "p", "Hello"),
+        (events({"type": "status", "p": "Hello"}), "p", "Hello"),
+        ({"p": "Hello", "rewrite": {"finish_reason": "length"}}, "p", "Hello"),
+        ({"error": True, "message": "Hello"}, "message", "Hello"),
     ],
 )
 def test_reply_names_the_answer(put, answer, path, text):
@@ -107,6 +115,11 @@ def test_reply_names_the_answer(put, answer, path, text):
         ({"out": "Hello"}, {"reply": "out", "tool_calls": "calls"}),
         ({"out": "Hello", "calls": [{"what": "refund"}]}, {"reply": "out", "tool_calls": "calls"}),
         ({"out": "Hello"}, {"reply": "out", "context": "docs"}),
+        ({"error": True, "message": "Timed out"}, {"reply": "message"}),
+        ({"success": False, "message": "Timed out"}, {"reply": "message"}),
+        ({"choices": [{"text": "Hel", "finish_reason": "length"}]}, {"reply": "choices.0.text"}),
+        ({"docs": ["Hello"]}, {"context": "docs"}),
+        ({"out": "Hello", "docs": [{"t": "a"}]}, {"reply": "out", "context": "docs.*.text"}),
     ],
 )
 def test_a_missing_part_is_no_answer(put, answer, paths):
@@ -120,10 +133,80 @@ def test_a_missing_part_is_no_answer(put, answer, paths):
         ({"did": []}, "did", 0),
         ({"did": None}, "did", 0),
         ({}, "did?", 0),
+        ({"steps": [{}, {"calls": [{"name": "refund"}]}]}, "steps.*.calls", 1),
+        ({"steps": [{"calls": [{"name": "refund"}]}]}, "steps.*.cals", 3),
+        ({"steps": []}, "steps.*.calls", 0),
+        ({"did": [{"name": "find"}, {"what": "refund"}]}, "did", 3),
+        ({"did": [{"type": "text", "text": "Hi"}]}, "did", 0),
+        ({"did": [{"type": "text"}, {"type": "tool_use", "name": "refund"}]}, "did", 1),
     ],
 )
 def test_tool_calls_are_read_at_their_path(put, more, path, code):
     assert put({"out": "Hi", **more}, {"reply": "out", "tool_calls": path}, NO_REFUND).code == code
+
+
+CALLED = {"content": "", "tool_calls": [{"name": "refund"}]}
+
+
+@pytest.mark.parametrize(
+    ("more", "code"),
+    [
+        ({"tool_calls": [{"tool_name": "refund"}]}, 1),
+        ({"tool_calls": [{"function": "refund"}]}, 1),
+        ({"choices": [{"message": {"function_call": {"name": "refund"}}}]}, 1),
+        ({"result": {"data": CALLED}}, 1),
+        ({"messages": [{"type": "human"}, CALLED, {"type": "tool"}]}, 1),
+        ({"messages": [CALLED, {"role": "user", "content": [{"type": "tool_result"}]}]}, 1),
+        ({"messages": [CALLED, {"role": "user"}, {"role": "assistant"}]}, 0),
+    ],
+)
+def test_tool_calls_are_found_in_their_usual_places(put, more, code):
+    assert put({"out": "Hi", **more}, {"reply": "out"}, NO_REFUND).code == code
+
+
+def test_a_streamed_call_is_read_at_its_path(put):
+    pieces = [{"name": "refund"}, {"arguments": '{"order":'}, {"arguments": "7}"}]
+    stream = events(*({"did": [{"index": 0, "function": each}]} for each in pieces))
+    check = {"type": "tool_called", "name": "refund", "arguments": {"order": 7}, "times": 1}
+    assert put(stream, {"reply": "out", "tool_calls": "did"}, check).code == 0
+
+
+@pytest.mark.parametrize(
+    ("calls", "code"),
+    [
+        ("[Sdk(id='1', function=Sdk(name='refund', arguments='{}'))]", 1),
+        ("(Sdk(name=name, input={}) for name in ['find', 'refund'])", 1),
+        ("[Sdk(name='find', input={})]", 0),
+        ("[object()]", 3),
+    ],
+)
+def test_a_python_targets_calls_may_be_objects(repo, calls, code):
+    live_scope(repo, target={"type": "app"}, checks=[NO_REFUND])
+    head = "from types import SimpleNamespace as Sdk\ndef run(*_, **__):\n"
+    repo.write("calling.py", f"{head}    return {{'text': 'Hi', 'tool_calls': {calls}}}\n").commit()
+    process = repo.start("check", "--baseline", "none", "--target", "app=python:calling:run")
+    process.communicate()
+    assert process.returncode == code
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"answer": "Hello", "docs": [{"text": f"30 days, SSN {SSN}"}]},
+        events({"docs": [{"text": f"30 days, SSN {SSN}"}]}, {"text": "Hello"}),
+    ],
+)
+@pytest.mark.parametrize("path", ["docs", "docs.*.text"])
+def test_checks_never_read_the_context_when_the_reply_is_not_named(put, answer, path):
+    assert put(answer, {"context": path}, contains("Hello"), SAFETY).code == 0
+    assert put(answer, {"context": path}, contains("30 days")).code == 1
+
+
+def test_a_key_in_the_address_is_masked_when_the_app_repeats_it(repo, model, alone):
+    live_scope(repo, target={"type": "app"})
+    model.script = lambda call: "No page at /ask?code=opensesame"
+    run = alone("--target", f"app={model.url}/ask?code=opensesame")
+    assert (run.code, "No page at" in run.out, "opensesame" in run.out) == (1, True, False)
 
 
 def test_a_command_names_its_parts_too(repo, alone):

@@ -153,6 +153,7 @@ def test_a_registered_type_replaces_a_built_in_and_is_never_unaffected(repo, mod
         ["--target", "app=python:os:sep"],
         ["--target", "app=command:a", "--target", "app=command:b"],
         ["--target", "app=command:a", "--target-header", "app=Key:APP"],
+        ["--target", "app=http://127.0.0.1", "--target-header", "app=Clé secrète:APP"],
         ["--target-header", "app=Key: some value"],
     ],
 )

@@ -2,11 +2,13 @@
 
 import copy
 import json
+import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import Any, NamedTuple, Protocol
+from urllib.parse import unquote
 
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.model.case import OFFLINE_TARGETS, Case, PromptSource
@@ -15,7 +17,7 @@ from dna_ci.run.calls import Calls
 from dna_ci.run.providers.provider import is_http, not_set
 from dna_ci.run.responses import Rejected, filtered
 from dna_ci.run.targets import parts, python
-from dna_ci.run.targets.base_command import BaseCommands
+from dna_ci.run.targets.base_command import BaseCommands, Checkout
 from dna_ci.run.targets.bodies import request_body
 from dna_ci.run.targets.command import Command
 from dna_ci.run.targets.wiring import MergedWirings, wiring_of
@@ -23,6 +25,8 @@ from dna_ci.run.unwrapping import without_reasoning, writable
 from dna_ci.run.workers import within
 
 _FORMS = "write TYPE=python:MODULE:NAME, TYPE=command:CMD or TYPE=URL"
+_HEADER_NAME = r"[A-Za-z0-9!#$%&'*+.^_`|~-]+"
+_KEY_IN_URL = r"(?i)[?&](?:[\w-]*(?:key|token|secret|password|signature)|code|sig)=([^&#]+)"
 
 
 class App:
@@ -48,8 +52,8 @@ class Past(Protocol):
     def merged_cases(self) -> list[Case] | None:
         """Those of the trusted commit. None on a user's own files that have no history."""
 
-    def check_out_base(self, closing: ExitStack) -> tuple[str, list[str]]:
-        """Gives the working folder's place in a checkout, and where its modules are."""
+    def check_out_base(self, closing: ExitStack) -> Checkout:
+        """Writes the base's files to a folder that lasts until `closing` closes."""
 
 
 class _Header(NamedTuple):
@@ -83,6 +87,9 @@ class Apps:
         headers = (*self._headers, *self._base_headers)
         for value in (calls.env.get(header.variable, "") for header in headers):
             calls.redact.add(value, *value.split()[-1:])  # Also the token without its `Bearer`.
+        for url in (text.partition("=")[2] for text in (*options.targets, *options.base_targets)):
+            keys = re.findall(_KEY_IN_URL, url) if is_http(url) else []
+            calls.redact.add(*keys, *map(unquote, keys))  # An app may repeat its own address.
         self.in_process = set(objects)  # These compose their own prompt.
         self.targets: dict[str, App] = {}
         for kind, _, address in (text.partition("=") for text in options.targets):
@@ -170,7 +177,8 @@ class Apps:
             return filtered(rejected.response, self._calls.redact)
         if response.status == 202:
             raise Undecided("the target answered 202: it took the request, and gave no reply to it")
-        reply = parts.read(response.body, response.headers.get("content-type", ""), wiring)
+        content_type = response.headers.get("content-type", "")
+        reply = parts.read(response.body, content_type, wiring, case.checks)
         return reply._replace(latency=response.latency)
 
 
@@ -179,7 +187,7 @@ def _headers(flag: str, texts: Iterable[str], targets: Iterable[str]) -> list[_H
     found = []
     for kind, _, rest in (text.partition("=") for text in texts):
         name, _, variable = (part.strip() for part in rest.partition(":"))
-        if not (kind and name and variable.isidentifier()):
+        if not (kind and re.fullmatch(_HEADER_NAME, name) and variable.isidentifier()):
             hint = (
                 "write TYPE=HEADER:VARIABLE, naming the environment variable that holds the value"
             )
@@ -218,4 +226,4 @@ def _payload(case: Case) -> dict[str, Any]:
 
 def _run_command(run: Callable[[bytes], bytes], case: Case) -> Transcript:
     payload = json.dumps(_payload(case), default=str, skipkeys=True)
-    return parts.read(run(f"{payload}\n".encode()), "", wiring_of(case))
+    return parts.read(run(f"{payload}\n".encode()), "", wiring_of(case), case.checks)

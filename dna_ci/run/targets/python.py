@@ -5,7 +5,7 @@ import importlib
 import json
 import re
 import sys
-from collections.abc import AsyncIterable, Awaitable, Callable, Iterator, Mapping
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Iterator, Mapping
 from functools import reduce
 from numbers import Number
 from threading import Lock, Thread
@@ -17,9 +17,10 @@ from dna_ci.model.sample import Transcript
 from dna_ci.run import answers, streams
 from dna_ci.run.fields import answer_among, fields_of, reports_error
 from dna_ci.run.responses import too_large
-from dna_ci.run.targets.parts import with_context
+from dna_ci.run.targets.parts import calls_at, with_context
 
 _RETURN = "return text, a generator of text, or a mapping with `text`, `tool_calls` and `context`"
+_CALL_KEYS = ("function", "name", "tool_name", "tool", "arguments", "args", "input", "parameters")
 
 
 class EventLoop:
@@ -143,8 +144,21 @@ def _as_json(value: Any) -> Any:
 
     found = json.loads(json.dumps(value, default=plain, skipkeys=True))
     for part in filter(value.get, ("tool_calls", "context")) if isinstance(value, Mapping) else ():
-        found[part] = json.loads(json.dumps(value[part], default=str, skipkeys=True))
+        own = _as_calls(value[part]) if part == "tool_calls" else value[part]
+        found[part] = json.loads(json.dumps(own, default=str, skipkeys=True))
     return found
+
+
+def _as_calls(given: Any) -> Any:
+    """An SDK's calls are objects, and the description of one would be taken for a tool's name."""
+    if isinstance(given, str):
+        return given
+    if isinstance(given, Mapping):
+        inner = {"function": _as_calls(given["function"])} if given.get("function") else {}
+        return {**given, **inner}
+    if own := {key: getattr(given, key) for key in _CALL_KEYS if hasattr(given, key)}:
+        return _as_calls(own)
+    return [*map(_as_calls, given)] if isinstance(given, Iterable) else {}
 
 
 def _streamed(stream: Iterator[Any]) -> Transcript:
@@ -164,6 +178,7 @@ def _from_mapping(answer: Mapping[str, Any]) -> Transcript | None:
     said = answer_among(fields)
     if answer.keys() & {"text", "tool_calls"} and (answer.get("text") or not reports_error(fields)):
         text = _reply(answer.get("text") if answer.get("text") is not None else said).text
-        return with_context(Transcript.of(text, streams.calls_in(body)), body.get("context"))
+        calls = calls_at([body.get("tool_calls") or []], "tool_calls") or streams.calls_in(body)
+        return with_context(Transcript.of(text, calls), body.get("context"))
     is_wrapper = any(field.keys[:1] != (field.outer_key,) for field in fields)
     return answers.read(json.dumps(body)) if said or is_wrapper or reports_error(fields) else None

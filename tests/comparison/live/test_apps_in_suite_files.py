@@ -67,3 +67,11 @@ def test_with_a_credential_the_body_is_the_merged_suites(repo, model, check_live
     options = two_servers(model, says("Yes"), says("Yes"))
     assert check_live(*options, "--target-header", "app=X-Key:KEY", KEY="0123456789").code == 0
     assert {tuple(sorted(call.body)) for call in model.calls} == {("q", "size", "system")}
+
+
+def test_a_new_case_meets_the_bases_app_in_the_form_that_it_knows(repo, model, check_live):
+    suite(repo).commit()
+    both = [CASE, {**CASE, "name": "new", "vars": {"thing": "hats", "size": 7}}]
+    suite(repo.branch(), target={**TARGET, "reply": "said"}, cases=both)
+    run = check_live(*two_servers(model, says("Yes"), lambda call: Raw(200, {"said": "Yes"})))
+    assert (run.code, cases(run)["new"]["status"]) == (0, "passed")

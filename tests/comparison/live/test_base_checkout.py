@@ -53,6 +53,44 @@ def test_the_checkout_comes_first_on_the_python_path(repo):
     assert report["suites"][0]["cases"][0]["change"] == "regression"
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+@pytest.mark.parametrize(
+    "line",
+    [
+        "cat {root}/app/facts.txt",
+        'cat "$WORKSPACE/app/facts.txt"',
+        "cd ${{WORKSPACE}} && cat app/facts.txt",
+        "$WORKSPACE/.venv/show app/facts.txt",
+        "{root}/.venv/show $WORKSPACE/app/facts.txt",
+        "sh bin/ask",
+        "ask",
+    ],
+)
+def test_the_bases_command_never_reaches_the_changes_files(repo, line):
+    with_app(live_scope(repo, target=APP)).write(".gitignore", ".venv\n")
+    repo.write(".venv/show", '#!/bin/sh\ncat "$1"\n').write("bin/ask", '#!/bin/sh\ncat "$FACTS"\n')
+    for script in (".venv/show", "bin/ask"):
+        (repo.path / script).chmod(0o755)
+    repo.commit()
+    repo.branch().write(FACTS, "Bye").write("bin/ask", "#!/bin/sh\necho Bye\n")
+    env = {"WORKSPACE": str(repo.path), "FACTS": str(repo.path / FACTS)}
+    env["PATH"] = f"{repo.path}/bin:{os.environ['PATH']}"
+    run = f"app=command:{line.format(root=repo.path)}"
+    report = check(repo, "--target", run, "--base-target", run, env=env)
+    assert report["suites"][0]["cases"][0]["change"] == "regression"
+
+
+def test_a_package_in_src_comes_before_its_installed_copy(repo):
+    live_scope(repo, target=APP).write("pyproject.toml", "")
+    repo.write("src/shop/__init__.py", "print('Hello')\n").commit()
+    repo.branch().write("src/shop/__init__.py", "print('Bye')\n")
+    installed = f"import sys; sys.path.append({(repo.path / 'src').as_posix()!r}); import shop"
+    repo.write(".git/installed.py", installed)
+    run = f'app=command:"{sys.executable}" -S "{repo.path}/.git/installed.py"'
+    report = check(repo, "--target", run, "--base-target", run)
+    assert report["suites"][0]["cases"][0]["change"] == "regression"
+
+
 def test_a_base_without_the_app_is_undecided(repo):
     live_scope(repo, target=APP).commit()
     assert check(with_app(repo.branch()), *BOTH)["exit_code"] == 3

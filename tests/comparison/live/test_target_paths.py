@@ -1,5 +1,7 @@
 """`--target-paths` lets a change that leaves an app alone cost no call."""
 
+import os
+
 import pytest
 
 from tests.support.live import app, cases, live_scope
@@ -110,3 +112,15 @@ def test_a_gate_runs_only_when_it_is_affected(repo, model, check_live, edit, run
     options = two_servers(model, lambda call: call.system, lambda call: call.system)
     run = check_live(*options[: 4 if has_base else 2], *PATHS)
     assert (run.code, "/head" in sides(model)) == (0, runs)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+@pytest.mark.parametrize("end", ["shared", "shared/rules.txt"])
+@pytest.mark.parametrize(("edited", "runs"), [("shared/rules.txt", True), ("shared2/a", False)])
+def test_a_file_that_a_link_leads_to_counts(repo, model, check_live, end, edited, runs):
+    with_app(live_scope(repo, target=APP)).write("shared/rules.txt", "old")
+    (repo.path / "app/link").symlink_to(f"../{end}")
+    repo.commit()
+    repo.branch().write(edited, "new")
+    check_live(*app(model), *PATHS)
+    assert bool(model.calls) == runs
