@@ -50,7 +50,7 @@ class Transcript(NamedTuple):
     leaked: bool = False  # It holds, or held, a secret of the environment.
     decoded: str | None = None  # The answer as a person would be shown it, where that differs.
     answer: str | None = None  # The field that is the answer, when the text is JSON.
-    trimmed: tuple[str, ...] = ()  # The text and `decoded`, less fields of reasoning and the input.
+    trimmed: tuple[str, ...] = ()  # The text and `decoded`, less reasoning, passages and input.
     tags: str = ""  # The reasoning tags that it came with.
     earlier: tuple[str, ...] = ()  # The answers before the last, as they came and decoded.
     before: tuple[Turn, ...] = ()  # What led up to it, when it is one turn of a conversation.

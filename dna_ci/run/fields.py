@@ -13,13 +13,13 @@ _ANSWERS = (
     r"messages?|result|data|body|choices",
 )
 _EVEN_BLANK = r"(?:.*_)?(?:answer|reply)|(?:output_)?text|content|output|response|choices"
+_RETRIEVED = r"sources?|citations?|documents?|context|retriev\w+"
 # What is sent beside an answer, by a word in the name of a field or the type of an event.
 _PARTS = {
     "reasoning": r"think|thinking|thoughts?|reasoning",
     "tool": r"tools?|function|intermediate|partial_json",
     "echo": r"\b(?:input|user|human|system)\b",
-    "aside": r"sources?|citations?|documents?|context|retriev\w+"
-    r"|suggest(?!ed_(?:answer|reply|text|response)\b)\w+"
+    "aside": _RETRIEVED + r"|suggest(?!ed_(?:answer|reply|text|response)\b)\w+"
     r"|status|progress|ping|heartbeat|debug|logs?|warnings?|errors?",
     "label": r"metadata|usage|logprobs",
 }
@@ -77,6 +77,12 @@ class Field(NamedTuple):
         """Whether it says something, as opposed to ids, receipts, reasoning and tool calls."""
         is_receipt = re.fullmatch(_RECEIPT, f"{self.key}={self.value}")
         return not (is_receipt or is_blank(self.value) or self.part in ("reasoning", "tool"))
+
+    @property
+    def is_passage(self) -> bool:
+        """Whether it is retrieved text, and not just the name or the address of a source."""
+        is_retrieved = re.search(rf"(?:\b|_)(?:{_RETRIEVED})(?:\b|_)", "/".join(self.keys))
+        return bool(is_retrieved and str(self.value).split(maxsplit=1)[1:])
 
     @property
     def is_frame(self) -> bool:

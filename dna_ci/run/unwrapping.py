@@ -42,7 +42,7 @@ def decoded(text: str) -> str | None:
 
 
 def unwrapped(reply: Transcript, asked: object) -> Transcript:
-    """Adds the answer that a JSON reply holds, and its body less the reasoning and the question."""
+    """Adds the answer in a JSON reply, and its body less the reasoning, sources and question."""
     value = parsed(reply.text)
     fields = list(fields_of(value)) if isinstance(value, dict | list) else []
     if not (answer := answer_among(fields)):
@@ -52,6 +52,7 @@ def unwrapped(reply: Transcript, asked: object) -> Transcript:
         field.value
         for field in strings
         if field.part == "reasoning"
+        or field.is_passage
         or field.value == asked
         or (field.part == "echo" and {"user", "system"}.isdisjoint(field.keys))
     } - {field.value for field in strings if field.rank}

@@ -37,8 +37,8 @@ def test_the_evaluators_example(repo, model, alone):
     assert cases(alone())["refund-order"]["status"] == "passed"
 
 
-@pytest.mark.parametrize(("number", "wanted"), [(0, "failed"), (1, "passed")])
-def test_the_json_replies_of_live_evals(repo, model, number, wanted):
+@pytest.mark.parametrize("number", [0, 1])
+def test_the_json_replies_of_live_evals(repo, model, number):
     model.script = lambda call: re.findall(r'`(\{".*?\})`', page("docs/live-evals.md"))[number]
     lines = (
         f"- {{name: {kind}, input: How long, checks: [{{type: {kind}, value: 30 days}}]}}\n"
@@ -47,4 +47,4 @@ def test_the_json_replies_of_live_evals(repo, model, number, wanted):
     suite = "prompt: clerk.md\nmodel: gpt-6-luna\ncases:\n" + "".join(lines)
     repo.write("clerk.md", "Be brief.").write("clerk.dna-ci.yaml", suite)
     found = cases(repo.run("check", "--json", env=model.env))
-    assert (found["contains"]["status"], found["not_contains"]["status"]) == (wanted, "failed")
+    assert (found["contains"]["status"], found["not_contains"]["status"]) == ("failed", "failed")
