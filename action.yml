@@ -75,7 +75,7 @@ inputs:
   no_cache:
     description: "Neither read nor write cached replies. Default: false."
   shard:
-    description: "Run one leg of a matrix, for `dna-ci merge`."
+    description: "Run one job of a matrix, for `dna-ci merge`."
   ca_bundle:
     description: "A PEM file of more certificates to trust, for HTTP and git."
 

@@ -36,14 +36,14 @@ def check(args: Namespace, context: HistoryContext) -> int:
     argument(
         "reports",
         "REPORT",
-        "What each leg wrote with `check --shard I/N --report FILE`.",
+        "What each shard wrote with `check --shard I/N --report FILE`.",
         nargs="+",
     ),
     *OUTPUT,
     "record",
 )
 def merge(args: Namespace, context: HistoryContext) -> int:
-    reports = [_read(path, "download every leg's report first") for path in args.reports]
+    reports = [_read(path, "download every shard's report first") for path in args.reports]
     return _deliver(recording.merge(reports, context), args, context)
 
 

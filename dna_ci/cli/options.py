@@ -169,7 +169,7 @@ _ALL = (
     ),
     Option("cache", "The reply cache. Default: the user's cache folder.", "DIR"),
     Option("no_cache", "Neither read nor write cached replies.", kind="flag"),
-    Option("shard", "Run one leg of a matrix, for `dna-ci merge`.", "I/N", parse=_shard),
+    Option("shard", "Run one job of a matrix, for `dna-ci merge`.", "I/N", parse=_shard),
     Option("ca_bundle", "A PEM file of more certificates to trust, for HTTP and git.", "FILE"),
 )
 OPTIONS = {option.name: option for option in _ALL}

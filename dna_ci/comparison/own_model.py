@@ -71,12 +71,25 @@ def on_new_model(pair: Pair, base: PromptSource) -> Pair:
 
 
 def notes(suites: Iterable[Iterable[Pair]]) -> Iterator[Note]:
-    cases = (pair.case for pairs in suites for pair in pairs if is_off_its_pin(pair.case))
+    asking = [pair for pairs in suites for pair in pairs if pair.case.target.type == "llm"]
+    for was, now in sorted({*filter(None, map(_judges_apart, asking))}):
+        said = f"a judge moved with the model: {was!r} graded the base, and {now!r} this change"
+        yield Note("notice", said, "give each judge a `model`, so that one grades both")
+    cases = (pair.case for pair in asking if is_off_its_pin(pair.case))
     for agent, model in sorted(
         {(c.subject.id.name, c.subject.settings["model"]) for c in cases if c.subject.id}
     ):
         said = f"the model of {agent!r} changed, so it is tested on {model!r}"
         yield Note("notice", f"{said}, and not on the model that its target pins")
+
+
+def _judges_apart(pair: Pair) -> tuple[str, str] | None:
+    case, before = pair.case, pair.before
+    if not isinstance(before, Case) or before.subject.error:
+        return None
+    was, now = (model_of(each.own_model)[1] for each in (before, case))
+    follows = (check.asks_model(case) and "model" not in check.written for check in case.leaves)
+    return (was, now) if was and was != now and any(follows) else None
 
 
 def _on_own_model(scope: PromptSource, target: TargetSpec) -> Subject | None:

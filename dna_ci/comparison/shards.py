@@ -43,7 +43,7 @@ def merge(reports: Sequence[Report], commits: Collection[str]) -> tuple[Report, 
     # Legs can agree with each other, and all be left over from an earlier push.
     if commits and not faults and legs[0].head.sha not in commits:
         message = "the shards are of another commit than this pull request's"
-        faults = [Note("invalid", message, "merge only the reports that this run's legs wrote")]
+        faults = [Note("invalid", message, "merge only the reports that this run's shards wrote")]
     # Positions in `hunks` and the like mean nothing across runs, so only one run is joined.
     legs = list({leg.shard: leg for leg in legs if _run(leg) == _run(legs[0])}.values())
     return legs[0]._replace(
@@ -71,12 +71,12 @@ def _faults(legs: Sequence[Report]) -> list[Note]:
     if len(shards) < len(legs):
         return [Note("invalid", "a report is not a shard's", "write each with `--shard I/N`")]
     if len(set(map(_run, legs))) > 1:
-        hint = "run every leg on the same commit, with the same options and the same N"
+        hint = "run every shard on the same commit, with the same options and the same N"
         return [Note("invalid", "the shards come from different runs", hint)]
     count, seen = shards[0].count, Counter(shard.index for shard in shards)
     if repeated := [index for index, times in seen.items() if times > 1]:
         message = f"shard {repeated[0]}/{count} was given more than once"
-        return [Note("invalid", message, "give each leg its own I and its own report file")]
+        return [Note("invalid", message, "give each shard its own I and its own report file")]
     if len(seen) < count:
         first = next(index for index in range(1, count + 1) if index not in seen)
         others = count - len(seen) - 1

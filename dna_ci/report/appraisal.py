@@ -76,8 +76,10 @@ def _said(text: Text) -> Section:
 def _opening(found: Appraisal) -> Text:
     replies = count(found.passing + found.failing, "labelled reply", "labelled replies")
     kinds = f" ({found.passing:,} pass, {found.failing:,} fail)"
-    where = (Styled("subject", found.experiment), " in ", name(found.scope))
-    return (*where, f": {replies} of ", name(found.dataset), kinds)
+    # In a suite file, all three have one name.
+    scope = () if found.scope == found.experiment else (" in ", name(found.scope))
+    dataset = () if found.dataset == found.experiment else (" of ", name(found.dataset))
+    return (Styled("subject", found.experiment), *scope, f": {replies}", *dataset, kinds)
 
 
 def _row(standing: Standing) -> Paragraphs:

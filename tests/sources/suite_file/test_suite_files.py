@@ -9,7 +9,7 @@ import yaml
 from jsonschema import Draft7Validator
 
 from tests.support.manual import examples, follow
-from tests.support.model import Says
+from tests.support.model import Raw, Says, verdict
 from tests.support.project import ROOT, check, contains, notes
 from tests.support.suite_files import MODEL, SUMMARISE, case, faults, sent, statuses, suite
 
@@ -308,3 +308,21 @@ def test_to_drop_the_model_is_a_relaxation_and_the_input_is_told(repo, echo):
     report = check(suite(repo.branch().replace("p.md", "kind", "curt"), prompt="p.md", cases=cases))
     assert [each["how"] for each in report["weakened"]] == ["relaxed"]
     assert [each["code"] for each in report["diagnostics"]] == ["unused-input"]
+
+
+@pytest.mark.parametrize(("judge", "is_told"), [("", True), (", model: wise", False)])
+def test_a_judge_that_moves_with_the_model_is_named(repo, model, judge, is_told):
+    model.script = lambda call: "Hello" if call.system == "Greet." else verdict(True)
+    case = f"cases: [{{input: Hi, checks: [{{type: llm_judge, rubric: It greets{judge}}}]}}]"
+    repo.write("p.md", "Greet.").write("dna-ci.yaml", f"prompt: p.md\nmodel: old\n{case}").commit()
+    run = repo.branch().replace("dna-ci.yaml", "model: old", "model: new").run("check")
+    assert (run.code, "'old' graded the base, and 'new' this change" in run.out) == (0, is_told)
+
+
+@pytest.mark.parametrize(("wanted", "code"), [("30 days", 1), ("returns.md", 0), ("Never", 0)])
+def test_a_retrieved_passage_does_not_stand_in_for_the_answer(repo, model, wanted, code):
+    found = {"page_content": "Returns take 30 days.", "source": "returns.md"}
+    model.script = lambda call: Raw(200, {"answer": "Never.", "source_documents": [found]})
+    case = f"cases: [{{input: When, checks: [{{type: contains, value: {wanted}}}]}}]"
+    repo.write("dna-ci.yaml", f"target: {{type: app}}\n{case}")
+    assert repo.run("check", "--target", f"app={model.url}/ask").code == code
