@@ -13,7 +13,7 @@ from dna_ci.tables import load
 
 LAYOUT = layout.LAYOUT._replace(loose=("dna-ci.yaml", "dna-ci.yml"))
 KINDS = ("Suite", *dna_schemas.KINDS)
-SOURCES = ["dna.scope.DnaSource", "table.SuiteFiles"]
+SOURCES = ["dna.source.DnaSource", "table.SuiteFiles"]
 
 
 class SuiteFiles(Source):

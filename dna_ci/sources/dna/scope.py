@@ -1,16 +1,14 @@
-"""A DNA scope as a `Scope`, and the `.dna` folders of a repository as a `Source`."""
+"""A DNA scope as a `Scope`."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cached_property
 from typing import Any, Literal
 
 from dna_ci.documents.document import Document, mapping, sequence
 from dna_ci.errors import DnaCiError, Invalid, Undecided
-from dna_ci.files.dependency import github_tree
 from dna_ci.files.tree import Unreadable, join, within
-from dna_ci.files.workspace import Workspace
 from dna_ci.model.agent import Access, Agent, Equipment, Grant
 from dna_ci.model.case import Problem, PromptRef
 from dna_ci.model.dataset import Dataset
@@ -19,15 +17,13 @@ from dna_ci.model.frozen import Frozen, ordered
 from dna_ci.model.prompt import Prompt
 from dna_ci.model.suite import Pin, Suite
 from dna_ci.sources.cases import WrittenCase, lint_target
-from dna_ci.sources.dna import cases, choosing, pins
+from dna_ci.sources.dna import cases, pins
 from dna_ci.sources.dna.compose.composer import Composer
 from dna_ci.sources.dna.compose.template_data import is_missing_agent, is_ref
 from dna_ci.sources.dna.equipment import TOOL_FIELDS
-from dna_ci.sources.dna.folder import LIBRARY, DnaFolder
-from dna_ci.sources.dna.layout import LAYOUT
-from dna_ci.sources.dna.parser import Parser
+from dna_ci.sources.dna.folder import LIBRARY
 from dna_ci.sources.dna.reading import in_eval_folder
-from dna_ci.sources.project import LostGate, Part, Project, Scope, ScopeId
+from dna_ci.sources.project import LostGate, Part, Project, Scope, ScopeId, Source
 
 _ROLES: dict[str, Literal["steers", "sole", "optional"]] = {
     **dict.fromkeys(("Genome", "LayerPolicy", "KindDefinition"), "steers"),
@@ -37,49 +33,17 @@ _ROLES: dict[str, Literal["steers", "sole", "optional"]] = {
 _PATH = r"""\bpath["']? *: *["']?([^"'\n,}#]+)"""
 
 
-class DnaSource:
-    def __init__(self, workspace: Workspace, env: Mapping[str, str]) -> None:
-        self._workspace, self._env = workspace, env
-        self._parser = Parser()
-        # Once for a run, so that the base and the head see the same commit of a dependency.
-        self._fetch = cache(partial(github_tree, env=env, layout=LAYOUT))
-        self.composer = cache(self._open)
-        self.read_case = cache(cases.read_case)
-
-    def find(self, project: Project) -> list[ScopeId]:
-        roots = choosing.roots(self._workspace, project.tree)
-        found = [ScopeId(at, name) for at in roots for name in self._names(project, at)]
-        if all(id.name == LIBRARY for id in found):
-            loaded = (self.load(project, id) for id in found)
-            return found if any(s.labels() or s.dna.diagnostics(s.name) for s in loaded) else []
-        return found
-
-    def load(self, project: Project, id: ScopeId) -> "DnaScope":
-        return DnaScope(project, self, id)
-
-    def choose(self, project: Project, name: str | None, agent: str | None) -> ScopeId:
-        def has_agent(id: ScopeId) -> bool:
-            return agent in project.load(self, id).all_agents()
-
-        name = name or self._env.get("DNA_SCOPE_DEFAULT") or None
-        names = partial(self._names, project)
-        found = agent and choosing.with_agent(self._workspace, name, names, agent, has_agent)
-        return found or choosing.named(self._workspace, name, names)
-
-    def _names(self, project: Project, folder: str) -> list[str]:
-        return self.composer(project, folder).folder.scope_names
-
-    def _open(self, project: Project, folder: str) -> Composer:
-        opened = DnaFolder(project.tree, folder, self._parser, self._fetch)
-        return Composer(opened, project.allowance)
-
-
 class DnaScope(Scope):
-    source: DnaSource
-
-    def __init__(self, project: Project, source: DnaSource, id: ScopeId) -> None:
+    def __init__(
+        self,
+        project: Project,
+        source: Source,
+        id: ScopeId,
+        composer: Composer,
+        read_case: Callable[[Document], WrittenCase],
+    ) -> None:
         super().__init__(project, source, id)
-        self.composer = source.composer(project, id.folder)
+        self.composer, self._read_case = composer, read_case
         self.dna = self.composer.folder
         # The suites of `_lib` run in the scopes that inherit them, which supply the agents.
         self.runs_suites = id.name != LIBRARY or self.dna.scope_names == [LIBRARY]
@@ -93,7 +57,7 @@ class DnaScope(Scope):
     @cached_property
     def _cases(self) -> dict[str, WrittenCase]:
         return {
-            name: cases.in_commit(self.source.read_case(each), each, self.project.tree)
+            name: cases.in_commit(self._read_case(each), each, self.project.tree)
             for name, each in self.records("EvalCase").items()
         }
 
