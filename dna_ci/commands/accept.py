@@ -6,11 +6,10 @@ from typing import Literal, NamedTuple
 
 from dna_ci.checks.text import TextCheck
 from dna_ci.commands.history import HistoryContext
-from dna_ci.documents.document import Keys
 from dna_ci.documents.rewriting import YamlFile
 from dna_ci.errors import Invalid
 from dna_ci.files.edits import save
-from dna_ci.model.case import Case, Check
+from dna_ci.model.case import Case, Check, Keys
 from dna_ci.model.diagnostic import Broken, did_you_mean
 from dna_ci.review.heirs import REWRITABLE, heir
 from dna_ci.sources.project import Scope

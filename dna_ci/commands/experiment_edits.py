@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args
 from dna_ci.commands.context import Context
 from dna_ci.commands.editing import turn
 from dna_ci.commands.experiments import find_experiment
-from dna_ci.documents.document import OWN_API, Keys
+from dna_ci.documents.document import OWN_API
 from dna_ci.documents.rewriting import YamlFile
 from dna_ci.documents.yaml_text import block
 from dna_ci.documents.yaml_values import Yaml, YamlError
@@ -16,16 +16,16 @@ from dna_ci.errors import BadField, Invalid
 from dna_ci.files.edits import save
 from dna_ci.files.memory import with_texts
 from dna_ci.files.tree import join
+from dna_ci.model.case import Keys
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.model.suite import SCORES, Metric
 from dna_ci.report.text import clip
 from dna_ci.sources.named_scopes import several
 from dna_ci.sources.project import Scope
+from dna_ci.sources.suite_file.agent import AGENT_KEYS
 from dna_ci.sources.suite_file.scope import SuiteScope
 
 Written = Mapping[str, Any]
-# What a second suite repeats of the first, to test the same agent.
-_AGENT_KEYS = ("prompt", "messages", "template", "vars", "model", "target", "tools")
 _FIELDS = {"unknown-dataset": "dataset", "bad-dataset": "dataset", "missing-file": "dataset"}
 
 
@@ -191,7 +191,7 @@ def _in_suite_file(scope: SuiteScope, new: NewExperiment) -> str:
         return file.edited(keys, added={(at, "checks"): added} if added else {})
     if scope.id._replace(name=new.name) in scope.project.scopes:
         raise _taken(new.name)
-    values = {"name": new.name, **{key: suite[key] for key in _AGENT_KEYS if key in suite}}
+    values = {"name": new.name, **{key: suite[key] for key in AGENT_KEYS if key in suite}}
     values |= {"model": new.model} if new.model else {}
     values |= {"dataset": _dataset_file(scope, new.dataset), "checks": [*new.evaluators]}
     return file.extended({}, [block(values)])

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from dna_ci.commands import starter_files
-from dna_ci.documents.document import Keys
 from dna_ci.documents.rewriting import YamlFile
-from dna_ci.model.case import Case, Check, Place, PromptId, Subject, TargetSpec
+from dna_ci.model.case import Case, Check, Keys, Place, PromptId, Subject, TargetSpec
 from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Prompt

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from dna_ci.checks.llm_judge import Judged
-from dna_ci.model.case import OFFLINE_TARGETS, Case, Check
+from dna_ci.model.case import BUILT_IN_TARGETS, Case, Check
 from dna_ci.model.digests import sha256
 from dna_ci.model.frozen import Frozen, ordered
 from dna_ci.model.settings import model_of
@@ -41,7 +41,7 @@ class Hashes:
     def reply(self, case: Case) -> str:
         """All that decides an item's scores, apart from its checks."""
         kind = case.target.type
-        read_by_app = () if kind in ("llm", *OFFLINE_TARGETS) else (case.target, case.written)
+        read_by_app = () if kind in BUILT_IN_TARGETS else (case.target, case.written)
         user = case.own_model if case.scenario.simulated_user else None
         return _hash((kind, self._of_subject(_subject(case)), case.scenario, user, read_by_app))
 

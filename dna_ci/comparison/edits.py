@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from dna_ci.comparison.sampling import usual_samples
-from dna_ci.model.case import OFFLINE_TARGETS, Case, Check
+from dna_ci.model.case import BUILT_IN_TARGETS, Case, Check
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.sample import BROKEN, Sample
@@ -104,10 +104,7 @@ def _probes(edit: Revision, runner: Runner) -> list[Case]:
 
 def question_of(case: Case) -> Hashable:
     """A variable is a part of it by what it fills in, unless the team's code may read it."""
-    scenario, is_read = (
-        case.scenario,
-        case.code or case.target.type not in (*OFFLINE_TARGETS, "llm"),
-    )
+    scenario, is_read = case.scenario, case.code or case.target.type not in BUILT_IN_TARGETS
     variables = scenario.vars if is_read else Frozen()
     prompt = case.subject.prompt if case.subject.is_filled else None
     return scenario._replace(expected=(), facts=(), vars=variables, own=None), prompt

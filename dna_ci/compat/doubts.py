@@ -20,7 +20,7 @@ _ESCAPE = re.compile("&(amp|lt|gt|quot);")
 class Doubts:
     def __init__(self) -> None:
         self.reasons: dict[Diagnostic, None] = {}  # Those for which something was left out.
-        self._diagnostics = cache(_diagnostics)
+        self._diagnostics = cache(DnaScope.prompt_diagnostics)
         self._written = cache(_written)
 
     def sound(self, listed: Listed, pieces: Sequence[Piece]) -> list[Piece]:
@@ -61,10 +61,6 @@ class Doubts:
             written = self._written(scope, fault.path)
             return (p for p in here if _squeezed(p.text.removeprefix("- ")) not in written)
         return here if fault.severity == "error" or fault.code == "bad-frontmatter" else iter(())
-
-
-def _diagnostics(scope: DnaScope, tenant: str | None) -> list[Diagnostic]:
-    return scope.composer.tenant_diagnostics(scope.name, tenant)
 
 
 def _documents(scope: DnaScope, tenant: str | None) -> list[Document]:

@@ -7,11 +7,12 @@ from typing import Any
 from dna_ci.datasets.file_edits import ItemValues, edited_file, has_place, merged
 from dna_ci.datasets.items import name_for
 from dna_ci.datasets.rows import Edits
-from dna_ci.documents.document import OWN_API, Keys
+from dna_ci.documents.document import OWN_API
 from dna_ci.documents.rewriting import YamlFile
 from dna_ci.documents.yaml_text import block
 from dna_ci.errors import Invalid
 from dna_ci.files.tree import Tree
+from dna_ci.model.case import Keys
 from dna_ci.model.dataset import Dataset, Item
 
 Texts = dict[str, str]  # By path.

@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import Any
 
 from dna_ci.documents.places import Spot
+from dna_ci.model.case import Keys
 from dna_ci.model.diagnostic import Diagnostic, Severity
 
 OWN_API = "dna-ci/v1"  # The apiVersion of the documents that dna-ci defines.
-
-Keys = tuple[str | int, ...]  # From the root of a document to one of its values.
 
 
 class Document:

@@ -8,10 +8,10 @@ from typing import Any
 import yaml
 from yaml import CollectionNode, MappingNode, Node, SequenceNode
 
-from dna_ci.documents.document import Keys
 from dna_ci.documents.splices import Slot, Splice, Splicer, entry
 from dna_ci.documents.yaml_values import Yaml, YamlError
 from dna_ci.errors import Invalid
+from dna_ci.model.case import Keys
 
 _NOTHING: Mapping[Any, Any] = MappingProxyType({})
 

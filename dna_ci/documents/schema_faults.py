@@ -5,7 +5,8 @@ from itertools import islice
 from typing import Any
 
 from dna_ci import limits
-from dna_ci.documents.document import Document, Keys, brief
+from dna_ci.documents.document import Document, brief
+from dna_ci.model.case import Keys
 from dna_ci.model.diagnostic import Diagnostic, Severity, respell
 
 _TYPES = {

@@ -15,6 +15,7 @@ from dna_ci.model.scenario import Scenario as Scenario
 from dna_ci.model.settings import DEPLOYED, on_agent_model, split_model
 
 OFFLINE_TARGETS = ("prompt", "file")
+BUILT_IN_TARGETS = (*OFFLINE_TARGETS, "llm")
 Keys = tuple[str | int, ...]  # Those that lead to a value in a document.
 
 
@@ -295,7 +296,7 @@ class Case(NamedTuple):
         if self.scenario.context and target.type == "llm" and is_composed:
             subject = subject._replace(prompt=_with_room_for_context(scope, target.ref))
         case, asked = self._replace(scope=scope, target=target, subject=subject), self.asked
-        if target.ref.vars and target.type not in (*OFFLINE_TARGETS, "llm"):
+        if target.ref.vars and target.type not in BUILT_IN_TARGETS:
             merged = Frozen({**target.ref.vars, **asked.vars})  # An app may read any of them.
             case = case._replace(scenario=asked._replace(vars=merged, own=asked))
         # The case that stands for a whole suite has nothing written, and keeps the bare template.

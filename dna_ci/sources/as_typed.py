@@ -9,7 +9,7 @@ from typing import Any
 Spellings = Mapping[tuple[int, Any], str]
 
 _TEXT_CHECKS = ("contains", "not_contains", "equals", "regex", "not_regex", "keeps")
-_LENGTH_CHECKS = ("min_length", "max_length")
+LENGTH_CHECKS = ("min_length", "max_length")
 _ITEM = "input input.* input.*.content expected expected_facts.* context"
 _ITEM += " conversation.*.user simulated_user.goal"
 _OWN = "name notes expected.* context.* tags tags.* reply"
@@ -66,7 +66,7 @@ def restore(envelope: dict[str, Any], spellings: Spellings) -> None:
             is_exact = type(check[key]) is int and str(check[key]) == text
             if check.get("type") in _TEXT_CHECKS and not is_exact:
                 check[key] = text
-            elif check.get("type") in _LENGTH_CHECKS and text.isdecimal():
+            elif check.get("type") in LENGTH_CHECKS and text.isdecimal():
                 check[key] = int(text)
 
 

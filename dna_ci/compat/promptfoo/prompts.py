@@ -20,9 +20,9 @@ from dna_ci.compat.promptfoo.config import (
     parsed,
 )
 from dna_ci.compat.promptfoo.nunjucks import Mended
+from dna_ci.sources.templates.messages import ROLES
 
 _TEXT = (".txt", ".md", ".j2")
-_ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 
 
 class Saying(NamedTuple):
@@ -177,7 +177,7 @@ def _chat(given: Any, named: ConfigPrompt, files: ConfigFiles | None) -> ConfigP
 
 
 def _message(given: dict[str, Any], files: ConfigFiles | None) -> Saying:
-    role, content = _ROLES.get(str(given.get("role"))), given.get("content")
+    role, content = ROLES.get(str(given.get("role"))), given.get("content")
     if not role or not isinstance(content, str) or given.keys() - {"role", "content"}:
         raise Lost("a message has more than a role and text")
     if not (files and is_file(content)):

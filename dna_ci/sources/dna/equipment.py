@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from dna_ci.documents.document import Document, Keys, mapping, sequence
+from dna_ci.documents.document import Document, mapping, sequence
 from dna_ci.model.agent import Equipment, Trait
+from dna_ci.model.case import Keys
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.model.frozen import Frozen, ordered
+from dna_ci.sources.dna.reading import first_genome
 
 TOOL_FIELDS = (
     *("tools", "tool_groups", "tools_requiring_confirmation", "mandatory_tool_calls"),
@@ -21,7 +23,7 @@ _NO_ARGUMENTS = {"type": "object", "properties": {}}
 
 def equipment_of(agent: Document | None, documents: Sequence[Document]) -> Equipment:
     """With no agent it is the scope's default model alone."""
-    genome = next((each for each in documents if each.kind == "Genome"), None)
+    genome = first_genome(documents)
     owners = ((agent, "model"), (genome, "default_llm"))
     owner, key = next(((d, k) for d, k in owners if d and d.spec.get(k)), (None, ""))
     model = owner.spec[key] if owner and isinstance(owner.spec[key], str) else None

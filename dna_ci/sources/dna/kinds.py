@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from dna_ci.documents.document import OWN_API, Document, Keys
+from dna_ci.documents.document import OWN_API, Document
+from dna_ci.model.case import Keys
 from dna_ci.model.diagnostic import Severity
 
 DNA = "github.com/ruinosus/dna"
@@ -11,6 +12,8 @@ CORE_API = f"{DNA}/v1"
 EVAL_API = f"{DNA}/eval/v1"
 EVAL_KINDS = ("EvalCase", "EvalSuite", "EvalRun", "EvalBaseline")
 OWN_KINDS = ("Dataset", "Experiment", "Access")
+TEST_KINDS = (*EVAL_KINDS, *OWN_KINDS)  # Those that test agents, and are no part of one.
+MAIN_KINDS = ("Agent", "Skill", "Soul", "Guardrail", "Genome")
 NOT_INHERITED = str.split(
     "Genome LayerPolicy KindDefinition Engram Memory Roadmap Epic Feature Issue Narrative Plan "
     "Sprint Story KindNamespace WorkspaceScopeGrant"

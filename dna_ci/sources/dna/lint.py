@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dna_ci.documents.document import OWN_API, Document, brief, mapping, sequence
 from dna_ci.model.diagnostic import Diagnostic, Severity, did_you_mean, likeness
 from dna_ci.sources.dna import schemas
-from dna_ci.sources.dna.kinds import API_VERSIONS, EVAL_API, EVAL_KINDS, OWN_KINDS
+from dna_ci.sources.dna.kinds import API_VERSIONS, EVAL_API, EVAL_KINDS, MAIN_KINDS, OWN_KINDS
 from dna_ci.sources.dna.known_kinds import KnownKinds, is_approved
 from dna_ci.sources.dna.parser import Parser
 from dna_ci.sources.dna.reading import Reading, in_eval_folder, same_name
@@ -124,7 +124,7 @@ def _unregistered(document: Document, kinds: KnownKinds) -> Iterator[Diagnostic]
     if document.kind in versions:
         expected = versions[document.kind]
         is_close = is_known or _is_near(written, expected)
-        if is_close or document.kind in ("Agent", "Skill", "Soul", "Guardrail", "Genome"):
+        if is_close or document.kind in MAIN_KINDS:
             cause = f"its apiVersion is {brief(written)}" if written else "it has no apiVersion"
             message = f"DNA ignores {document.kind} {document.name!r}: {cause}"
             severity: Severity = "error" if is_close else "warning"

@@ -10,12 +10,18 @@ from dna_ci.documents.yaml_faults import bad_yaml, duplicate_keys, not_utf8
 from dna_ci.documents.yaml_values import Impossible, YamlError, YamlLimit
 from dna_ci.files.tree import Tree, Unreadable
 from dna_ci.model.diagnostic import Diagnostic, Severity, did_you_mean
-from dna_ci.sources.dna.kinds import API_VERSIONS, BUILT_IN, EVAL_API, EVAL_KINDS, OWN_KINDS
+from dna_ci.sources.dna.kinds import (
+    API_VERSIONS,
+    BUILT_IN,
+    EVAL_API,
+    EVAL_KINDS,
+    OWN_KINDS,
+    TEST_KINDS,
+)
 
 EVAL_FOLDERS = frozenset({"eval-cases", "eval-suites", "eval-runs", "eval-baselines"})
 OVERLAYS = ("layers", "tenants")
 STOPS = "so DNA cannot load the scope"
-_RECORDS = (*EVAL_KINDS, *OWN_KINDS)
 _FOLDERS = {"agents", "skills", "souls", "guardrails", "datasets", "experiments", *EVAL_FOLDERS}
 _MARKERS = ("AGENT.md", "SKILL.md", "SOUL.md", "GUARDRAIL.md")
 _READ = (*_MARKERS, "soul.json", "STYLE.md", "AGENTS.md")
@@ -67,7 +73,7 @@ def unreadable(
     path: str, data: bytes, failure: YamlError | UnicodeDecodeError | Impossible, in_bundle: bool
 ) -> LoadFault:
     kind, name = _guess(data)
-    is_eval = kind in _RECORDS or (not kind and in_eval_folder(path))
+    is_eval = kind in TEST_KINDS or (not kind and in_eval_folder(path))
     fatal = path.endswith(".yaml")
     if isinstance(failure, UnicodeDecodeError):
         found = not_utf8(path, data, failure, STOPS if fatal else "so it is not read")

@@ -11,15 +11,14 @@ from dna_ci.documents.document import Document, brief
 from dna_ci.documents.schema_faults import explain
 from dna_ci.model.diagnostic import Diagnostic, did_you_mean
 from dna_ci.sources import schemas
-from dna_ci.sources.dna.kinds import EVAL_KINDS, OWN_KINDS, weigh_mismatch
+from dna_ci.sources.dna.kinds import MAIN_KINDS, TEST_KINDS, weigh_mismatch
 
-RECORDS = (*EVAL_KINDS, *OWN_KINDS)
 KINDS = (
     *("Genome", "Agent", "Skill", "Soul", "Guardrail", "AgentDefinition", "UseCase", "Hook"),
     "SafetyPolicy",
     "LayerPolicy",
     "KindDefinition",
-    *RECORDS,
+    *TEST_KINDS,
 )
 
 _FOLDER = os.path.join(os.path.dirname(__file__), "json_schemas")
@@ -53,9 +52,9 @@ def validate(document: Document) -> list[Diagnostic]:
         **document.envelope,
         "apiVersion": _stored(kind)["properties"]["apiVersion"]["const"],
     }
-    found = [] if kind in RECORDS else list(islice(_stray_keys(document), limits.FAULTS))
+    found = [] if kind in TEST_KINDS else list(islice(_stray_keys(document), limits.FAULTS))
     if not schemas.passes_quickly(_path(kind), envelope):
-        weigh = None if kind in RECORDS else weigh_mismatch
+        weigh = None if kind in TEST_KINDS else weigh_mismatch
         found += explain(document, schema(kind), envelope, weigh)
     return found
 
@@ -94,7 +93,7 @@ def _stray_keys(document: Document) -> Iterator[Diagnostic]:
             yield document.diagnostic("unknown-key", message, hint, at=(key,), subject=key)
         elif key not in _ENVELOPE and did_you_mean(str(key), _ENVELOPE):
             yield from stray_key(document, (key,), document.envelope, _ENVELOPE)
-    if document.kind in ("Agent", "Skill", "Soul", "Guardrail", "Genome"):
+    if document.kind in MAIN_KINDS:
         for key in document.metadata:
             if key not in ("name", "description", "labels", "version", "license", "id"):
                 yield from stray_key(

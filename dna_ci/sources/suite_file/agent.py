@@ -6,13 +6,14 @@ from functools import cached_property, partial
 from posixpath import dirname
 from typing import Any, TypeVar
 
-from dna_ci.documents.document import Document, Keys, mapping
+from dna_ci.documents.document import Document, mapping
 from dna_ci.documents.places import Spot, YamlText
 from dna_ci.documents.yaml_faults import yaml_hint
 from dna_ci.documents.yaml_values import Yaml, YamlError
 from dna_ci.files.memory import MemoryFiles
 from dna_ci.files.tree import Tree, Unreadable, join
 from dna_ci.model.agent import Agent, Equipment, Trait
+from dna_ci.model.case import BUILT_IN_TARGETS, Keys
 from dna_ci.model.frozen import Frozen, ordered
 from dna_ci.model.prompt import Allowance
 from dna_ci.model.settings import split_model
@@ -25,8 +26,7 @@ from dna_ci.sources.templates.syntax import BadTemplate
 
 T = TypeVar("T")
 
-BUILT_IN = ("prompt", "file", "llm")
-_KEYS = ("prompt", "messages", "template", "vars", "model", "target", "tools")
+AGENT_KEYS = ("prompt", "messages", "template", "vars", "model", "target", "tools")
 # The keys of a built-in target that say how it is tested, or that the agent holds otherwise.
 _NO_PARAMETERS = (
     *("type", "mocks", "path", "vars", "template", "tools"),
@@ -42,7 +42,7 @@ class SuiteAgent:
         self._spec = spec = document.envelope
         target = mapping(spec.get("target"))
         self.kind: str = target.get("type") or ("llm" if "model" in spec else "prompt")
-        self._target = own = target if self.kind in BUILT_IN else {}
+        self._target = own = target if self.kind in BUILT_IN_TARGETS else {}
         self.vars = {**own.get("vars", {}), **spec.get("vars", {})}
         self.settings = Frozen({k: v for k, v in own.items() if k not in _NO_PARAMETERS})
         self.settings |= {"model": spec["model"]} if "model" in spec else {}
@@ -118,7 +118,7 @@ class SuiteAgent:
         tree = self._templates.tree
         files = {path: read_prompt(tree, path).text for path in self.files()}
         files |= {tree.resolve(path): text for path, text in files.items()}
-        spec = {key: self._spec[key] for key in _KEYS if key in self._spec}
+        spec = {key: self._spec[key] for key in AGENT_KEYS if key in self._spec}
         recipe = as_json([self._document.path, spec, files])
         return Agent(template.prompt.text, own.model, own.tool_names, rest, recipe)
 

@@ -5,9 +5,17 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
-from dna_ci.documents.document import Keys
 from dna_ci.files.tree import Unreadable
-from dna_ci.model.case import OFFLINE_TARGETS, Case, Place, Problem, PromptRef, TargetSpec
+from dna_ci.model.case import (
+    BUILT_IN_TARGETS,
+    OFFLINE_TARGETS,
+    Case,
+    Keys,
+    Place,
+    Problem,
+    PromptRef,
+    TargetSpec,
+)
 from dna_ci.model.dataset import Dataset
 from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.frozen import Frozen
@@ -18,7 +26,7 @@ from dna_ci.sources.items import lint_items
 from dna_ci.sources.project import READS_A_FILE, Scope
 from dna_ci.sources.prompt_files import merge_conflicts
 from dna_ci.sources.suite_file import cases as written
-from dna_ci.sources.suite_file.agent import BUILT_IN, SuiteAgent
+from dna_ci.sources.suite_file.agent import SuiteAgent
 from dna_ci.sources.suite_file.reading import SuiteDocument
 from dna_ci.sources.templates.syntax import BadTemplate
 
@@ -101,7 +109,7 @@ class SuiteContents:
     def _target(self) -> TargetSpec:
         """The agent holds the model and the prompt, so to edit them is to edit no case."""
         given, kind = self._spec.get("target", {}), self._agent.kind
-        if kind not in BUILT_IN:
+        if kind not in BUILT_IN_TARGETS:
             return TargetSpec.parse(self._with_path(given))
         kept = {key: given[key] for key in ("mocks", "agent", "scope", "tenant") if key in given}
         return TargetSpec.parse({"type": "llm" if kind == "llm" else "prompt", **kept})

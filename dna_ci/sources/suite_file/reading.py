@@ -6,11 +6,12 @@ from functools import partial
 from posixpath import basename
 from typing import Any, NamedTuple
 
-from dna_ci.documents.document import Document, Keys, decode, mapping, sequence
+from dna_ci.documents.document import Document, decode, mapping, sequence
 from dna_ci.documents.places import Spot, YamlSpot, YamlText
 from dna_ci.documents.schema_faults import explain
 from dna_ci.documents.yaml_faults import bad_yaml, duplicate_keys, not_utf8
 from dna_ci.documents.yaml_values import Yaml, YamlError
+from dna_ci.model.case import Keys
 from dna_ci.model.diagnostic import Diagnostic, Severity
 from dna_ci.sources import as_typed, schemas
 

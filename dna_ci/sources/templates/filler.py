@@ -6,6 +6,7 @@ from typing import Any
 
 from dna_ci.files.tree import Unreadable
 from dna_ci.model.case import Fault, Keys, Problem
+from dna_ci.sources.as_typed import LENGTH_CHECKS
 from dna_ci.sources.templates import syntax
 from dna_ci.sources.templates.syntax import Variables
 from dna_ci.sources.templates.text import Text, placed
@@ -15,7 +16,6 @@ _SAID = ("input", "content", "conversation", "user", "simulated_user", "goal")
 _EXPECTED = ("expected", "expected_facts", "checks", "evaluators", "value", "rubric")
 _OF_ANY_SHAPE = ("arguments", "with")
 _OPENING = r"""\{\{[-\s(]*[\w"']|\{%[-\s]*\w"""
-_NUMERIC = ("min_length", "max_length")
 
 
 class Filler:
@@ -71,7 +71,7 @@ class _Walk:
         is_free = any(key in _OF_ANY_SHAPE for key in at)
         keys = value if is_free else (*_SAID, *_EXPECTED, *_OF_ANY_SHAPE)
         found = {k: self.filled(v, (*at, k)) if k in keys else v for k, v in value.items()}
-        if not is_free and found.get("type") in _NUMERIC and found != value:
+        if not is_free and found.get("type") in LENGTH_CHECKS and found != value:
             number = str(found.get("value"))
             found["value"] = int(number) if number.isdecimal() and len(number) < 20 else number
         return found
