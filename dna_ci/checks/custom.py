@@ -6,7 +6,7 @@ from typing import Any
 from dna_ci.errors import NoVerdict
 from dna_ci.model.case import Case, Check, Problem, Scenario
 from dna_ci.model.diagnostic import respell
-from dna_ci.model.sample import Score, Transcript, Turn
+from dna_ci.model.sample import Score, Transcript
 from dna_ci.model.turns import as_json, as_written
 
 # What the code is told of a case. Each is part of `Case.key`, so an edit to it affects the case.
@@ -31,8 +31,7 @@ class Custom(Check):
 
     def question(self, case: Case, transcript: Transcript) -> str:
         """What its code is given, as one JSON object."""
-        said = () if self.turn else case.scenario.input or ()
-        opening = (Turn("user", said),) if isinstance(said, str) else said
+        opening = () if self.turn else case.scenario.opening
         told = {key: case.written[key] for key in _TOLD if key in case.written}
         return as_json(
             {

@@ -71,6 +71,12 @@ class Scenario(NamedTuple):
         return bool(self.script or self.simulated_user)
 
     @property
+    def opening(self) -> tuple[Turn, ...]:
+        """`input` as turns."""
+        said = self.input or ()
+        return (Turn("user", said),) if isinstance(said, str) else said
+
+    @property
     def has_user(self) -> bool:
         return bool(self.input) or self.is_conversation
 

@@ -22,8 +22,7 @@ class Conversation:
 
     def __init__(self, case: Case, answer: _Answer, ask_user: Ask, *, is_app: bool) -> None:
         self._case, self._answer, self._ask_user, self._is_app = case, answer, ask_user, is_app
-        said = case.scenario.input or ()
-        self._opening = (Turn("user", said),) if isinstance(said, str) else said
+        self._opening = case.scenario.opening
         self._turns: list[Turn] = []
         self._replies: list[Transcript] = []
         self._session = str(uuid.uuid4())

@@ -1,11 +1,11 @@
 """Puts earlier turns in the form that every protocol demands: each call with an id and a result."""
 
-import json
 from collections.abc import Iterable, Iterator
 from itertools import count
 
 from dna_ci.errors import Invalid
 from dna_ci.model.sample import ToolCall, Turn
+from dna_ci.model.turns import as_text
 
 _NO_RESULT = "this call was not carried out"
 _Waiting = list[tuple[ToolCall, ToolCall]]  # Each call with no result yet, as written and as sent.
@@ -46,10 +46,7 @@ def call_id(result: Turn) -> str:
 
 
 def arguments_text(call: ToolCall) -> str:
-    given = {} if call.arguments is None else call.arguments
-    if isinstance(given, str):
-        return given
-    return json.dumps(given, ensure_ascii=False, default=str, skipkeys=True)
+    return as_text({} if call.arguments is None else call.arguments)
 
 
 def result_text(result: Turn) -> str:

@@ -9,7 +9,6 @@ from dna_ci import limits
 from dna_ci.datasets.paths import follow, steps_of
 from dna_ci.errors import Undecided
 from dna_ci.model.case import Case
-from dna_ci.model.sample import Turn
 from dna_ci.model.turns import as_json, as_text, as_written
 from dna_ci.run.fields import parsed
 
@@ -29,8 +28,7 @@ def request_body(template: Any, case: Case) -> Any:
 
 def _values(case: Case) -> dict[str, Any]:
     scenario, variables = case.scenario, {**(case.target.ref.vars or {}), **case.scenario.vars}
-    said = scenario.input or ()
-    turns = (Turn("user", said),) if isinstance(said, str) else said
+    turns = scenario.opening
     own = {
         "input": next((turn.text for turn in reversed(turns) if turn.role == "user"), None),
         "prompt": case.subject.prompt,
