@@ -9,6 +9,7 @@ from contextlib import suppress
 from dna_ci.commands.context import Context
 from dna_ci.errors import Invalid
 from dna_ci.files.tree import Tree, join
+from dna_ci.files.workspace import is_inside, path_below
 from dna_ci.model.prompt import Prompt
 from dna_ci.sources.table import LAYOUT
 
@@ -63,10 +64,10 @@ def _file(context: Context, name: str) -> Prompt:
 
 def _in_repository(context: Context, name: str) -> str:
     root, real = context.workspace.root, os.path.realpath(os.path.join(context.host.cwd, name))
-    if not os.path.join(real, "").startswith(os.path.join(root, "")):
+    if not is_inside(real, root):
         hint = "move it there, or run dna-ci in the repository that holds it"
         raise Invalid(f"{name} is outside the repository {root}", hint)
-    return "" if real == root else os.path.relpath(real, root).replace(os.sep, "/")
+    return path_below(real, root)
 
 
 def _texts_in(tree: Tree, folder: str) -> Iterator[str]:

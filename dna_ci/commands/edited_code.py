@@ -8,6 +8,7 @@ from dna_ci.comparison import custom_checks
 from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import Report
 from dna_ci.errors import Undecided
+from dna_ci.files.workspace import is_inside, path_below
 from dna_ci.model.diagnostic import Note
 from dna_ci.sources.project import Project
 from dna_ci.tables import load
@@ -68,6 +69,4 @@ def import_folders(context: HistoryContext) -> list[str]:
     cwd, root = os.path.realpath(context.host.cwd), context.workspace.root
     listed = context.host.env.get("PYTHONPATH", "").split(os.pathsep)
     paths = (os.path.realpath(os.path.join(cwd, each)) for each in ("", "src", *listed, root))
-    top = os.path.join(root, "")
-    inside = (path for path in dict.fromkeys(paths) if os.path.join(path, "").startswith(top))
-    return [path[len(top) :].replace(os.sep, "/") for path in inside]
+    return [path_below(path, root) for path in dict.fromkeys(paths) if is_inside(path, root)]

@@ -7,7 +7,7 @@ from dna_ci.commands.edited_code import import_folders
 from dna_ci.commands.history import HistoryContext
 from dna_ci.comparison.kept import KeptRun
 from dna_ci.comparison.pairing import Comparison
-from dna_ci.files.git import decode
+from dna_ci.files.changes import differing
 from dna_ci.files.tree import Unreadable
 from dna_ci.model.digests import sha256
 from dna_ci.sources.code_files import compared
@@ -41,10 +41,8 @@ def changed_code(context: HistoryContext, gated: Comparison, run: KeptRun) -> li
 
 
 def _differing(context: HistoryContext, commit: str | None) -> Iterable[str]:
-    if not (commit and (repository := context.workspace.repository)):
-        return ()
-    asked = ("diff", "--name-only", "--no-renames", "-z", "--end-of-options", commit, "--")
-    return decode(repository.git.run(*asked)).split("\0")[:-1]
+    repository = context.workspace.repository
+    return differing(repository, commit) if repository and commit else ()
 
 
 def _hash(context: HistoryContext, path: str) -> str:

@@ -62,6 +62,12 @@ def _leading_to(paths: set[str], links: Sequence[str], root: str) -> set[str]:
     }
 
 
+def differing(repository: Repository, commit: str) -> list[str]:
+    """The tracked files of the working folder that are not as a commit has them."""
+    asked = ("diff", "--name-only", "--no-renames", "-z", "--end-of-options", commit, "--")
+    return decode(repository.git.run(*asked)).split("\0")[:-1]
+
+
 def _fits(steps: Sequence[str], names: Sequence[str], is_submodule: bool) -> bool:
     """A glob that names a folder covers all in it, and a submodule may hold anything."""
     if not (steps and names):

@@ -18,7 +18,7 @@ class Workspace:
     ) -> None:
         self.root = root
         self._below = below  # Where loose files are looked for.
-        self._here = _relative(cwd, root) if _holds(root, cwd) else ""
+        self._here = path_below(cwd, root) if is_inside(cwd, root) else ""
         self._layout = layout
         self._named = layout.named_root
         self.repository = Repository(root, env, layout) if is_repository(root) else None
@@ -86,8 +86,8 @@ def open_workspace(
     if os.path.isdir(child := os.path.join(named, layout.folder)):
         named = child
     top = _top_for_named(cwd, named)
-    below = _relative(given, top) if is_given else ""
-    return Workspace(top, cwd, env, layout._replace(named_root=_relative(named, top)), below)
+    below = path_below(given, top) if is_given else ""
+    return Workspace(top, cwd, env, layout._replace(named_root=path_below(named, top)), below)
 
 
 def _without_outer_links(path: str) -> str:
@@ -127,9 +127,9 @@ def _top_for(cwd: str, layout: Layout) -> str:
 def _top_for_named(cwd: str, named: str) -> str:
     top = _find_repository(named)
     # A change to a submodule is a change of the repository that we were started in.
-    while top and not _holds(top, cwd) and _is_submodule(top):
+    while top and not is_inside(cwd, top) and _is_submodule(top):
         top = _find_repository(os.path.dirname(top))
-    return top or (cwd if _holds(cwd, named) else os.path.dirname(named))
+    return top or (cwd if is_inside(named, cwd) else os.path.dirname(named))
 
 
 def _is_submodule(top: str) -> bool:
@@ -140,9 +140,11 @@ def _is_submodule(top: str) -> bool:
         return b"/modules/" in file.readline()
 
 
-def _holds(folder: str, path: str) -> bool:
+def is_inside(path: str, folder: str) -> bool:
+    """For real paths on disk. A folder is inside itself."""
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
-def _relative(path: str, top: str) -> str:
+def path_below(path: str, top: str) -> str:
+    """A real path that is inside `top`, as a tree spells it."""
     return path[len(top) :].replace(os.sep, "/").strip("/")

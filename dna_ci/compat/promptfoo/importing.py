@@ -12,7 +12,7 @@ from dna_ci.compat.promptfoo.suites import Conversion
 from dna_ci.compat.promptfoo.writing import suite_file
 from dna_ci.errors import Invalid
 from dna_ci.files import writes
-from dna_ci.files.workspace import open_workspace
+from dna_ci.files.workspace import is_inside, open_workspace
 from dna_ci.leaks import MASK
 from dna_ci.sources.table import LAYOUT
 from dna_ci.wording import listed
@@ -45,7 +45,7 @@ def import_promptfoo(context: Context, config: str, name: str | None, force: boo
     if name is not None and not re.fullmatch(r"[a-zA-Z\d][\w-]{0,63}", name):
         raise Invalid(f"{name!r} cannot name a suite", "use letters, digits, `-` and `_`")
     name = name or _name_for(folder, file)
-    start = cwd if os.path.join(folder, "").startswith(os.path.join(cwd, "")) else folder
+    start = cwd if is_inside(folder, cwd) else folder
     with closing(open_workspace(start, None, context.host.env, LAYOUT)) as workspace:
         files = ConfigFiles(workspace.tree, workspace.root, _relative(folder, workspace.root))
         code = CodeFolder(name, _relative(folder, cwd), files)
