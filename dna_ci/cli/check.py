@@ -90,7 +90,7 @@ def _read(path: str, hint: str) -> Report:
 def _deliver(report: Report, args: Namespace, context: HistoryContext) -> Exit:
     """Sends a report everywhere that the options and the environment ask for."""
     report = without_caught(report)  # Only now are the results of every leg of a matrix in.
-    report = redacted(report, context.redactor) if context.redactor else report
+    report = redacted(report, context.redactor)
     in_a_job = report.event or any(name.startswith("GITHUB_") for name in context.host.env)
     if args.json and not (in_a_job or args.junit or args.html or args.report):
         console.out_json(to_json(report))

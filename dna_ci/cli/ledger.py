@@ -58,7 +58,7 @@ def audit(args: Namespace, context: HistoryContext) -> int:
         console.out_json({"format": FORMAT, "entries": [entry.as_json() for entry in found]})
     elif found:
         log = tuple(map(logged, found))
-        console.out(audit_log(redacted(log, redactor) if redactor else log))
+        console.out(audit_log(redacted(log, redactor)))
     else:
         console.out("No entry matches." if every else "The ledger has no entries.")
     return Exit.PASS

@@ -75,7 +75,7 @@ def describe(
         errors,
         bool(context.workspace.repository),
     )
-    return redacted(detail, context.redactor) if context.redactor else detail
+    return redacted(detail, context.redactor)
 
 
 def bars_of(context: HistoryContext, scope: Scope, agent: str) -> Bars:

@@ -42,7 +42,7 @@ def entry_detail(context: HistoryContext, number: int) -> EntryDetail:
         tuple(dict.fromkeys((*gated.gates, *gated.enforced_gates))),
         tuple(sorted(items, key=lambda item: item.status == "passed")),
     )
-    return redacted(detail, context.redactor) if context.redactor else detail
+    return redacted(detail, context.redactor)
 
 
 def _items(ledger: Ledger, entry: Entry, publication: Publication) -> Iterator[ScoredItem]:

@@ -93,7 +93,7 @@ def gather(context: HistoryContext) -> Board:
         tuple(map(logged, reversed(entries[-_LATEST:]))),
         len(entries),
     )
-    return redacted(board, context.redactor) if context.redactor else board
+    return redacted(board, context.redactor)
 
 
 def trends_of(context: HistoryContext) -> Trends:

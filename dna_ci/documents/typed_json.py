@@ -6,6 +6,8 @@ from functools import cache
 from types import NoneType
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
+from dna_ci.redaction import Redactor
+
 T = TypeVar("T")
 
 _PLAIN = frozenset({str, int, bool, NoneType})
@@ -31,9 +33,9 @@ def decode(kind: type[T], stored: object) -> T:
     return checked(kind, stored)
 
 
-def redacted(value: T, redact: Callable[[str], str]) -> T:
+def redacted(value: T, redact: Redactor | Callable[[str], str]) -> T:
     """A value with `redact` applied to all its text, apart from keys and our own words."""
-    result: T = _redact(value, redact)
+    result: T = _redact(value, redact) if redact else value  # With no secret, nothing is copied.
     return result
 
 
