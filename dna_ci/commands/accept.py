@@ -42,7 +42,7 @@ def accept(context: HistoryContext, names: Sequence[str], *, remove: bool) -> li
     """Every file is edited in memory first, so that none is written unless all can be."""
     _require_sound(context.scopes, names)
     file = cache(partial(_open, context))
-    cases = [(s, c) for s in context.scopes if s.runs_suites for c in s.cases() if c.runs]
+    cases = [(s, c) for s in context.running_scopes for c in s.cases() if c.runs]
     _require_known(names, {case.name for _, case in cases})
     offline = [(scope, case) for scope, case in cases if not context.runner.is_live(case)]
     found: dict[object, tuple[Acceptance, _Written]] = {}

@@ -15,9 +15,8 @@ from dna_ci.report.history import run_name
 
 
 def entries_of(context: HistoryContext) -> list[Entry]:
-    """Those of the chosen scopes, oldest first. A folder that is not in git has none."""
-    named = context.settings.scopes
-    every = context.ledger.entries() if context.workspace.repository else []
+    """Those of the chosen scopes, oldest first."""
+    named, every = context.settings.scopes, context.entries
     return [entry for entry in every if entry.scope in (None, *named)] if named else every
 
 

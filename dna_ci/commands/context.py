@@ -67,6 +67,11 @@ class Context:
         """Those that `--scope` names, or all."""
         return self.head.select(self.settings.scopes)
 
+    @property
+    def running_scopes(self) -> list[Scope]:
+        """`scopes` without those that only lend their documents to others."""
+        return [scope for scope in self.scopes if scope.runs_suites]
+
     def scopes_at(self, path: str | None) -> list[Scope]:
         """The one with this path, since two may share a name. For None, all of `scopes`."""
         return [scope for scope in self.scopes if path in (None, scope.path)]

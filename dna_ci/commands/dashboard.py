@@ -83,7 +83,7 @@ def uncommitted(context: HistoryContext, written: Collection[str]) -> list[str]:
 
 
 def gather(context: HistoryContext) -> Board:
-    scopes, entries = [each for each in context.scopes if each.runs_suites], entries_of(context)
+    scopes, entries = context.running_scopes, entries_of(context)
     board = Board(
         context.commit,
         errors_of(scopes),
@@ -97,7 +97,7 @@ def gather(context: HistoryContext) -> Board:
 
 
 def trends_of(context: HistoryContext) -> Trends:
-    scopes, entries = [each for each in context.scopes if each.runs_suites], entries_of(context)
+    scopes, entries = context.running_scopes, entries_of(context)
     runs = [entry for entry in entries if entry.action == "run"][-POINTS:]
     results = _results(_charted(entries), {id.folder for id in context.head.scopes})
     experiments = tuple(state for scope in scopes for state in _experiments(scope, results))

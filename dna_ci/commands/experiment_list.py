@@ -15,7 +15,7 @@ from dna_ci.sources.project import Scope
 
 def list_experiments(context: HistoryContext) -> Iterator[Outlined]:
     """One that did not load is listed too, with its errors."""
-    for scope in (each for each in context.scopes if each.runs_suites):
+    for scope in context.running_scopes:
         for suite in scope.experiments.values():
             if suite.has_subject or scope.why_missing(suite):
                 yield listed(context, scope, suite)

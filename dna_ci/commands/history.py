@@ -76,6 +76,11 @@ class HistoryContext(Context):
     def ledger(self) -> Ledger:
         return open_ledger(self.workspace.repository, self.redactor)
 
+    @property
+    def entries(self) -> list[Entry]:
+        """The ledger's, oldest first. A folder that is not in git has none."""
+        return self.ledger.entries() if self.workspace.repository else []
+
     @cached_property
     def published(self) -> defaultdict[str, list[Entry]]:
         """Each agent's publishes before this command, oldest first."""

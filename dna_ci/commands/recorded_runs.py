@@ -22,8 +22,7 @@ from dna_ci.sources.project import Scope
 
 def entries_of(context: HistoryContext, scope: Scope, experiment: str) -> Iterator[Entry]:
     """Those that measured a gate of the experiment, newest first."""
-    entries = context.ledger.entries() if context.workspace.repository else []
-    for entry in (each for each in reversed(entries) if each.action == "run"):
+    for entry in (each for each in reversed(context.entries) if each.action == "run"):
         gates = entry.data.get("gates")
         if isinstance(gates, list) and any(_is_of(gate, scope, experiment) for gate in gates):
             yield entry
