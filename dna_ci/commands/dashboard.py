@@ -27,7 +27,7 @@ from dna_ci.report.dashboard.values import (
     DatasetState,
     ExperimentState,
     GateState,
-    Measured,
+    Measurement,
     RecordedRun,
     Trends,
 )
@@ -35,7 +35,7 @@ from dna_ci.sources.project import Scope
 from dna_ci.sources.validity import require_read
 from dna_ci.tables import load
 
-Measurements = Mapping[tuple[object, ...], Sequence[Measured]]
+Measurements = Mapping[tuple[object, ...], Sequence[Measurement]]
 
 _LATEST = 8
 _IDENTITY = ("path", "scope", "experiment", "metric", "evaluator", "tenant")
@@ -125,7 +125,7 @@ def _charted(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _results(entries: Sequence[Entry], folders: Collection[str]) -> Measurements:
-    results = defaultdict[tuple[object, ...], list[Measured]](list)
+    results = defaultdict[tuple[object, ...], list[Measurement]](list)
     for entry in entries:
         stored = typed(Gated, entry)
         # Of an experiment that ran under two definitions, the one that did worse decided.
@@ -133,7 +133,7 @@ def _results(entries: Sequence[Entry], folders: Collection[str]) -> Measurements
             folder = next((at for at in folders if gate.path.startswith(f"{at}/")), None)
             found = results[_identity(gate, folder)]
             if not found or found[-1].logged.number != entry.number:
-                found.append(Measured(logged(entry), gate))
+                found.append(Measurement(logged(entry), gate))
     return results
 
 

@@ -13,14 +13,14 @@ from dna_ci.sources.project import Part
 _CONTEXT = 2  # Rows on each side of a change.
 _OPS: tuple[Literal["-"], Literal["+"]] = ("-", "+")
 
-RowPair = tuple[list[int], list[int]]  # Rows of the old prompt, and of the new one.
+_OldAndNew = tuple[list[int], list[int]]  # Rows of the old prompt, and of the new one.
 
 
 class Edit(NamedTuple):
     """Where a hunk lies in one prompt."""
 
     hunk: int
-    rows: RowPair
+    rows: _OldAndNew
     change: Replacement  # The run of changed rows that it is part of.
 
 
@@ -80,7 +80,7 @@ class Differ:
         return found
 
     def _position(
-        self, sides: tuple[Rows, Rows], rows: RowPair, change: Replacement, place: FileLine
+        self, sides: tuple[Rows, Rows], rows: _OldAndNew, change: Replacement, place: FileLine
     ) -> int:
         # Which blank rows come with an edit depends on what follows it in each prompt.
         texts = [tuple(sides[s].texts[row] for row in sides[s].filled(rows[s])) for s in (OLD, NEW)]
@@ -94,12 +94,12 @@ class Differ:
 
 def _by_source(
     sides: tuple[Rows, Rows], change: Replacement, blame: Blame
-) -> list[tuple[RowPair, list[FileLine]]]:
+) -> list[tuple[_OldAndNew, list[FileLine]]]:
     """Neighbouring rows can have changed for different reasons."""
     origins = _by_origin(sides, change)
     if not origins:
         return [((list(change.old), list(change.new)), blame.spacing(change))]
-    merged: dict[tuple[str, bool], tuple[RowPair, list[FileLine]]] = {}
+    merged: dict[tuple[str, bool], tuple[_OldAndNew, list[FileLine]]] = {}
     for origin, rows in origins.items():
         places = blame.places(origin, rows, origins)
         # An edit to a file's own text stands apart from what its settings bring in or take out.
@@ -112,13 +112,13 @@ def _by_source(
     return list(merged.values())
 
 
-def _by_origin(sides: tuple[Rows, Rows], change: Replacement) -> dict[str, RowPair]:
+def _by_origin(sides: tuple[Rows, Rows], change: Replacement) -> dict[str, _OldAndNew]:
     """The changed rows by the file that holds their text. A blank row goes with its neighbour."""
     owners = [
         {row: sides[side].owner(row).path for row in sides[side].filled(change[side])}
         for side in (OLD, NEW)
     ]
-    groups: dict[str, RowPair] = {}
+    groups: dict[str, _OldAndNew] = {}
     for side in (OLD, NEW) if any(owners) else ():
         path = next(iter((owners[side] or owners[1 - side]).values()))
         for row in change[side]:
@@ -128,7 +128,7 @@ def _by_origin(sides: tuple[Rows, Rows], change: Replacement) -> dict[str, RowPa
 
 
 def _lines(
-    sides: tuple[Rows, Rows], rows: RowPair, change: Replacement, path: str
+    sides: tuple[Rows, Rows], rows: _OldAndNew, change: Replacement, path: str
 ) -> Iterator[DiffLine]:
     after = sides[NEW]
     above = range(change.new.start - 1, -1, -1)[:_CONTEXT]

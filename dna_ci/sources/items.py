@@ -27,17 +27,17 @@ class WrittenItem(NamedTuple):
     faults: tuple[Fault, ...]
 
 
-class _Shelf(NamedTuple):
+class _Known(NamedTuple):
     datasets: dict[Hashable, Dataset]
     written: dict[int, tuple[Dataset, list[WrittenItem]]]  # By the id of a dataset's items.
 
 
-_SHELVES: WeakKeyDictionary[Source, _Shelf] = WeakKeyDictionary()  # A source lasts one run.
+_KNOWN: WeakKeyDictionary[Source, _Known] = WeakKeyDictionary()  # A source lasts one run.
 
 
 def dataset_in(scope: Scope, document: Document, key: Hashable) -> Dataset:
     """`key` is equal for two documents that are."""
-    tree, known = scope.project.tree, _shelf(scope).datasets
+    tree, known = scope.project.tree, _known_to(scope).datasets
     try:
         file = file_of(document)
         key = key, file and tree.resolve(file), file and tree.read(file)
@@ -49,7 +49,7 @@ def dataset_in(scope: Scope, document: Document, key: Hashable) -> Dataset:
 
 
 def written_items(scope: Scope, dataset: Dataset) -> Iterator[WrittenItem]:
-    known, tree = _shelf(scope).written, scope.project.tree
+    known, tree = _known_to(scope).written, scope.project.tree
     if id(dataset.items) not in known:
         found = [_written(item, item.spec, []) for item in dataset.having("approved")]
         known[id(dataset.items)] = dataset, found
@@ -87,5 +87,5 @@ def _written(item: Item, whole: Mapping[str, Any], faults: list[Fault]) -> Writt
     return WrittenItem(item, whole, kept_of(item, item.spec), scenario, checks, tuple(faults))
 
 
-def _shelf(scope: Scope) -> _Shelf:
-    return _SHELVES.setdefault(scope.source, _Shelf({}, {}))
+def _known_to(scope: Scope) -> _Known:
+    return _KNOWN.setdefault(scope.source, _Known({}, {}))

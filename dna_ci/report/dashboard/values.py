@@ -25,14 +25,14 @@ class DatasetState(NamedTuple):
     drafts: int
 
 
-class Measured(NamedTuple):
+class Measurement(NamedTuple):
     logged: Logged
     gate: Gate
 
 
 class GateState(NamedTuple):
     gate: Gate  # As the working tree defines it, with no value.
-    results: tuple[Measured, ...]  # Of recorded runs, publishes and refusals, oldest first.
+    results: tuple[Measurement, ...]  # Of recorded runs, publishes and refusals, oldest first.
 
     @property
     def missed(self) -> bool:
