@@ -6,24 +6,12 @@ import re
 import pytest
 
 from dna_ci.checks import parse_check, problems_of
-from dna_ci.model.case import Case, Scenario
-from dna_ci.model.sample import Transcript
+from dna_ci.model.case import Scenario
 from tests.support.live import cases, live_scope
 from tests.support.manual import examples, page
+from tests.support.references import graded, pairs
 
 RETURNS = "Returns are accepted for 30 days with a receipt."
-
-
-def graded(reply, check=None, **spec):
-    case = Case("case", None, spec, None, None, None, Scenario.parse(spec))
-    written = {"type": "reference_match", **(check or {})}
-    return parse_check(written).score(case, Transcript.of(reply), None)
-
-
-def pairs(table):
-    """Reads lines of a reference and its replies. An indented line goes on from the last."""
-    rows = (line.split(" | ") for line in table.replace("\n    ", " ").strip().splitlines())
-    return [(wanted, reply) for wanted, *replies in rows for reply in replies]
 
 
 FOUND = """

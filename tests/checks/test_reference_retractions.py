@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.checks.test_reference_match import graded, pairs
+from tests.support.references import graded, pairs
 
 TAKEN_BACK = """
 free shipping | Free shipping is not offered. | Free shipping isn't available
