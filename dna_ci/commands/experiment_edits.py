@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args
 from dna_ci.commands.context import Context
 from dna_ci.commands.editing import turn
 from dna_ci.commands.experiments import find_experiment
-from dna_ci.documents.document import OWN_API
+from dna_ci.documents.document import OWN_API, enveloped
 from dna_ci.documents.rewriting import YamlFile
 from dna_ci.documents.yaml_text import block
 from dna_ci.documents.yaml_values import Yaml, YamlError
@@ -166,8 +166,8 @@ def _as_document(scope: Scope, agent: str, new: NewExperiment) -> tuple[str, str
         raise BadField("name", f"{path} is there already", "choose another name")
     spec: dict[str, Any] = {"agent": agent, "dataset": new.dataset}
     spec |= {"target": {"type": "llm", "model": new.model}} if new.model else {}
-    head = {"apiVersion": OWN_API, "kind": "Experiment", "metadata": {"name": new.name}}
-    return path, block({**head, "spec": {**spec, "evaluators": [*new.evaluators]}})
+    spec["evaluators"] = [*new.evaluators]
+    return path, block(enveloped(OWN_API, "Experiment", new.name, spec))
 
 
 def _in_suite_file(scope: SuiteScope, new: NewExperiment) -> str:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from dna_ci.commands.context import Context
-from dna_ci.documents.document import Document
+from dna_ci.documents.document import Document, enveloped
 from dna_ci.documents.places import Spot
 from dna_ci.errors import DnaCiError, Exit, Invalid
 from dna_ci.model import chosen_cases
@@ -136,7 +136,7 @@ def run_suite(
     lost = [
         c.name for c, s in done if s.unanswered and runner.is_live(c) and runner.knows(c.target)
     ]
-    run = {"apiVersion": EVAL_API, "kind": "EvalRun", "metadata": {"name": name}, "spec": spec}
+    run = enveloped(EVAL_API, "EvalRun", name, spec)
     return SuiteRun(run, lost, next((s.code_fault for _, s in done if s.code_fault), None))
 
 

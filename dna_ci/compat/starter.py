@@ -10,6 +10,7 @@ import yaml
 from dna_ci.commands.starter_files import HEADER
 from dna_ci.commands.starter_suites import ChecksOn, Starters, Written
 from dna_ci.compat.doubts import Doubts
+from dna_ci.documents.document import enveloped
 from dna_ci.files.tree import join
 from dna_ci.files.workspace import Workspace
 from dna_ci.model.case import PromptId
@@ -89,7 +90,7 @@ def _file(
 
 def _documents(kind: str, specs: Mapping[str, object]) -> Iterator[dict[str, object]]:
     for name, spec in specs.items():
-        yield {"apiVersion": EVAL_API, "kind": kind, "metadata": {"name": name}, "spec": spec}
+        yield enveloped(EVAL_API, kind, name, spec)
 
 
 def _names(home: DnaScope, kind: str) -> set[str]:

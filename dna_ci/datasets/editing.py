@@ -7,7 +7,7 @@ from typing import Any
 from dna_ci.datasets.file_edits import ItemValues, edited_file, has_place, merged
 from dna_ci.datasets.items import name_for
 from dna_ci.datasets.rows import Edits
-from dna_ci.documents.document import OWN_API
+from dna_ci.documents.document import OWN_API, enveloped
 from dna_ci.documents.rewriting import YamlFile
 from dna_ci.documents.yaml_text import block
 from dna_ci.errors import Invalid
@@ -34,8 +34,8 @@ def created(
     if as_csv:
         texts[posixpath.join(posixpath.dirname(dataset.path), file)] = _HEADER
     if dataset.position is None:
-        head = {"apiVersion": OWN_API, "kind": "Dataset", "metadata": {"name": dataset.name}}
-        texts[dataset.path] = block({**head, "spec": {"agent": dataset.agent, **spec}})
+        whole = enveloped(OWN_API, "Dataset", dataset.name, {"agent": dataset.agent, **spec})
+        texts[dataset.path] = block(whole)
     for path in filter(tree.kind, texts):
         message = f"{path} exists, but holds no dataset named {dataset.name!r}"
         raise Invalid(message, "run `dna-ci validate`, or choose another name")

@@ -103,3 +103,8 @@ def brief(value: Any) -> str:
 
 def _text(value: Any) -> str:
     return "" if value is None else str(value)
+
+
+def enveloped(api: str, kind: str, name: str, spec: object) -> dict[str, Any]:
+    """A new document, with its keys in the order that people write them."""
+    return {"apiVersion": api, "kind": kind, "metadata": {"name": name}, "spec": spec}

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from dna_ci.datasets.items import file_of, read_dataset
-from dna_ci.documents.document import OWN_API, Document
+from dna_ci.documents.document import OWN_API, Document, enveloped
 from dna_ci.files.tree import Unreadable
 from dna_ci.model.case import Check, Fault, Scenario
 from dna_ci.model.dataset import Dataset, Item
@@ -75,8 +75,8 @@ def kept_of(item: Item, written: Mapping[str, Any]) -> Frozen:
 
 def fits(item: Mapping[str, Any]) -> bool:
     """Whether an item from a file would be valid in a Dataset document."""
-    envelope = {"apiVersion": OWN_API, "kind": "Dataset", "metadata": {"name": "file"}}
-    return schemas.is_valid(schemas.shared("Dataset"), {**envelope, "spec": {"items": [item]}})
+    whole = enveloped(OWN_API, "Dataset", "file", {"items": [item]})
+    return schemas.is_valid(schemas.shared("Dataset"), whole)
 
 
 def _written(item: Item, whole: Mapping[str, Any], faults: list[Fault]) -> WrittenItem:
