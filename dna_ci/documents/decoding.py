@@ -6,6 +6,7 @@ from types import UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from msgspec import Meta, Struct, ValidationError, convert, defstruct
+from msgspec.structs import asdict
 
 from dna_ci.errors import Invalid
 
@@ -57,13 +58,15 @@ def _struct(kind: Any) -> type[Struct]:
 
 def _restored(checked: Any, stored: Any) -> Any:
     """What was stored, in the shape that msgspec found. A number stays as it was written."""
-    if checked is stored:
+    if checked == stored:  # It holds no tuple, so nothing needs to be rebuilt.
         return stored
     if isinstance(checked, tuple | list):
         return type(checked)(map(_restored, checked, stored))
     if isinstance(checked, dict):
         return {key: _restored(part, stored[key]) for key, part in checked.items()}
     if kind := getattr(checked, "_kind", None):
+        if (parts := asdict(checked)).items() <= stored.items():  # Likewise, and none is missing.
+            return kind(*map(stored.__getitem__, parts))
         given = stored.keys() & kind._fields
         return kind(**{name: _restored(getattr(checked, name), stored[name]) for name in given})
     return stored
