@@ -1,6 +1,7 @@
 """`dna-ci experiment run` and `eval gate`."""
 
 from argparse import Namespace
+from functools import partial
 
 from dna_ci.cli import console
 from dna_ci.cli.command import argument, command, flag
@@ -14,8 +15,10 @@ from dna_ci.comparison.report import Report
 from dna_ci.documents.typed_json import encode, redacted
 from dna_ci.errors import Exit, Invalid, Undecided
 from dna_ci.report.experiments import render_run, render_verdict
+from dna_ci.report.failed_items import failed_items, failed_json
 from dna_ci.report.json_report import to_json
 from dna_ci.report.scores import scores_json
+from dna_ci.run.masking import mask_for
 
 NAME = argument("experiment", "NAME", "The experiment.")
 _SHARED = (*WHERE, "default_branch", "json", *LIVE)
@@ -38,7 +41,8 @@ def experiment_run(args: Namespace, context: HistoryContext) -> int:
     gates = tuple(gate._replace(defined_by="trusted") for gate in done.gates)
     notes = (*(() if args.dry_run else done.dataset.notes), *runner.notes)
     report = redacted(Report(gates=gates, usage=runner.usage).noted(*notes), context.redactor)
-    data = redacted({**scores_json(done, replies=True), "run": kept and kept.id}, context.redactor)
+    scores = scores_json(done, partial(mask_for, redact=context.redactor))
+    data = redacted({**scores, "run": kept and kept.id}, context.redactor)
     data["only_cases"] = [*dict.fromkeys(context.settings.cases)]
     console.warn(done.dataset.diagnostics)
     if args.json:
@@ -65,15 +69,21 @@ def experiment_run(args: Namespace, context: HistoryContext) -> int:
 def eval_gate(args: Namespace, context: HistoryContext) -> int:
     runner, commits, read = context.runner, context.commits, {}
     if args.last or args.run:
-        gates, kept = check_last(context, args.experiment, args.run)
+        gates, kept, reports = check_last(context, args.experiment, args.run)
         read = {"runs": [run.id for run in kept]}
     else:
         runs = run_gate(context, args.experiment)
         gates = tuple(gate for run in runs for gate in run.gates)
+        reports = tuple(run.report for run in runs if run.report)
         console.warn(dict.fromkeys(found for run in runs for found in run.dataset.diagnostics))
     report = Report(commits.head, trusted=commits.trusted, gates=gates, usage=runner.usage)
     report = redacted(report.noted(*runner.notes), context.redactor)
     code, whole = exit_code(report), to_json(report)
     data = {**{key: whole[key] for key in _GATE_KEYS}, "passed": code == Exit.PASS, **read}
-    console.show(args, lambda: data, lambda: render_verdict(report, colour=console.colour()))
+    failed = redacted(failed_items(gates, reports), context.redactor)
+    console.show(
+        args,
+        lambda: {**data, "failed": failed_json(failed)},
+        lambda: render_verdict(report, failed, colour=console.colour()),
+    )
     return code

@@ -14,9 +14,11 @@ from dna_ci.documents.typed_json import encode, redacted
 from dna_ci.errors import Exit, Invalid
 from dna_ci.release.overrides import accept_comment
 from dna_ci.report import history
+from dna_ci.report.failed_items import failed_items, failed_json, failed_sections
 from dna_ci.report.json_report import verdict_of
 from dna_ci.report.plain import inert
-from dna_ci.report.terminal import render_gates
+from dna_ci.report.tables import gate_sections
+from dna_ci.report.terminal import render_gates, render_sections
 from dna_ci.sources.named_scopes import one_scope
 
 # A dry run would publish an agent that has no bar, so it is not offered.
@@ -57,6 +59,8 @@ def _show(release: Release, args: Namespace, context: HistoryContext) -> int:
     console.tell_usage(context.runner)
     console.notes(release.notes)
     gates, lines = redacted(release.gates, context.redactor), []
+    own = (gate for decision in release.decisions for gate in decision.attempt.gates)
+    failed = redacted(failed_items((*release.gates, *own), release.reports), context.redactor)
     agents = []
     for scope, agent, attempt in release.decisions:
         lines.append(f"{scope}/{agent}: {attempt.summary}")
@@ -72,9 +76,11 @@ def _show(release: Release, args: Namespace, context: HistoryContext) -> int:
         **verdict_of(release.exit_code),
         **(deployed if args.command == "deploy" else agents[0]),
         "gates": encode(gates),
+        "failed": failed_json(failed),
         "usage": encode(context.runner.usage),
     }
-    table = "" if args.json else render_gates(gates, colour=console.colour())
+    sections = [*gate_sections(gates, "Base"), *failed_sections(failed, "the live version")]
+    table = "" if args.json else render_sections(sections, colour=console.colour())
     console.show(args, lambda: data, lambda: (table and table + "\n") + inert(said))
     return release.exit_code
 

@@ -11,9 +11,10 @@ from dna_ci.comparison.basis import Basis, basis_of
 from dna_ci.comparison.kept import KeptRun
 from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.rejudging import left_open, rejudged
-from dna_ci.comparison.report import Gate
+from dna_ci.comparison.report import CaseReport, Gate, SuiteReport
 from dna_ci.errors import Invalid
 from dna_ci.model.diagnostic import Broken, Note
+from dna_ci.report.failed_items import as_reported
 from dna_ci.report.runs import about
 from dna_ci.sources.project import Scope
 from dna_ci.wording import count, listed
@@ -22,6 +23,7 @@ from dna_ci.wording import count, listed
 class Rechecked(NamedTuple):
     gates: tuple[Gate, ...]
     runs: tuple[KeptRun, ...]  # One for each scope that has any.
+    reports: tuple[SuiteReport, ...] = ()  # The items of those runs that the gates name.
 
 
 def check_last(
@@ -38,7 +40,8 @@ def check_last(
         unread = "".join(f" ({note.message})" for note in context.runner.notes)
         hint = f"run it first, with `dna-ci experiment run {name}`"
         raise Invalid(f"{name!r} has no run yet, here or in the ledger{unread}", hint)
-    return Rechecked(tuple(gate for each in found for gate in each.gates), runs)
+    gates = tuple(gate for each in found for gate in each.gates)
+    return Rechecked(gates, runs, tuple(report for each in found for report in each.reports))
 
 
 def why_outdated(
@@ -67,6 +70,7 @@ def _rechecked(context: HistoryContext, gated: Sequence[Comparison], id: str | N
     ungated = [s for s in written.values() if s.name == log.name and not s.is_gated]
     bases = [basis_of(suite) for suite in (own.suite, *ungated)]
     run = log.with_basis(log.run(id)) if id else _last(context, log, own, bases)
+    items: tuple[CaseReport, ...] = ()
     if why := why_outdated(context, own, run, bases) if run else "it has no run in this scope":
         gates = [gate for each in gated for gate in left_open(each, why)]
     else:
@@ -75,11 +79,14 @@ def _rechecked(context: HistoryContext, gated: Sequence[Comparison], id: str | N
             runner.note(Note("undecided", f"in run {run.id}, {note.message}", note.hint))
         results, base = log.results(run), context.commits.base.sha
         gates = [gate for each in gated for gate in rejudged(each, run, results, runner, base)]
+        named = {name for gate in gates if gate.passed is False for name in gate.failed_items}
+        items = tuple(as_reported(i) for i in (*results.items, *results.merged) if i.name in named)
     if run:
         is_open = any(gate.passed is None for gate in gates)
         hint = f"`dna-ci eval gate {log.name}` draws the samples that it needs" if is_open else None
         runner.note(Note("info", f"This read {about(run)}, and called nothing.", hint))
-    return Rechecked(tuple(gates), (run,) if run else ())
+    report = SuiteReport(own.scope.name, own.scope.folder, log.name, items)
+    return Rechecked(tuple(gates), (run,) if run else (), (report,))
 
 
 def _last(

@@ -55,7 +55,7 @@ class Release(NamedTuple):
     notes: tuple[Note, ...] = ()
     stopped: str | None = None  # Why `--enforce-gates` let nothing through.
     skipped: tuple[Overtaken, ...] = ()
-    reports: tuple[SuiteReport | None, ...] = ()  # Of a publish: how the items of each run did.
+    reports: tuple[SuiteReport | None, ...] = ()  # How the items of each run did.
 
     @property
     def exit_code(self) -> Exit:
@@ -111,8 +111,9 @@ def deploy(context: HistoryContext, enforce_gates: bool) -> Release:
         keys = tuple(evidence.refused_key(*each[:3], context.commit) for each in changed.values())
         keys = keys if bar_of(gates) == "missed" else ()
         refusal = Draft("refusal", context.actor, commit=context.commit, data=data, keys=keys)
-        return _written(context.ledger, Release(gates=gates, stopped=summary), [refusal])
-    decided = {}
+        stopped = Release(gates=gates, stopped=summary, reports=tuple(e.report for e in enforced))
+        return _written(context.ledger, stopped, [refusal])
+    decided, reports = {}, list[SuiteReport | None]()
     for key, candidate in changed.items():
         if key not in skipped:
             # The runner has the samples of a bar that was among the enforced gates.
@@ -120,6 +121,7 @@ def deploy(context: HistoryContext, enforce_gates: bool) -> Release:
                 context, bars.bars_of(context, candidate), bars.mode_for(context, [candidate])
             )
             decided[key] = _decide(context, candidate, runs, None)
+            reports += (run.report for run in runs)
     if decided:  # Another job may have published while the bars ran.
         ledger = open_ledger(context.workspace.repository, context.redactor)
         skipped |= _overtaken(context, changed, ledger)
@@ -131,7 +133,9 @@ def deploy(context: HistoryContext, enforce_gates: bool) -> Release:
     if drafts and enforce_gates:
         data = {**drafts[-1].data, "enforced_gates": encode(brief_gates(gates))}
         drafts[-1] = drafts[-1]._replace(data=data)
-    release = Release(tuple(decisions), gates, skipped=tuple(skipped.values()))
+    release = Release(
+        tuple(decisions), gates, skipped=tuple(skipped.values()), reports=tuple(reports)
+    )
     return _written(context.ledger, release, drafts)
 
 
@@ -147,6 +151,11 @@ def evidence_of(
     runs = evidence.bar_runs(context.ledger, entries[-1]) if entries and scores else []
     own = bars.working_version(context, scope, agent)
     return evidence.state_of(scope, agent, attempts, own), runs
+
+
+def live_version(context: HistoryContext, scope: Scope, agent: str) -> str | None:
+    last = context.ledger.latest(evidence.published_key(scope, agent))
+    return evidence.publication(last).attempt.version if last else None
 
 
 def published_prompt(context: Context, named: str | None, ref: PromptRef) -> str:

@@ -104,7 +104,9 @@ def _answer(case: Case, sample: Sample, opening: tuple[Utterance, ...], mask: Ma
         return Answer(sample.status, error=sample.error, checks=checks)
     turns = (*opening, *_messages(reply.turns, str))
     is_plain = len(opening) <= 1 and len(turns) == len(opening) + 1 and not reply.tool_calls
-    return Answer(sample.status, 1, reply.text, sample.error, checks, () if is_plain else turns)
+    earlier = max(0, sum(turn.role == "user" for turn in turns) - len(reply.exchanges))
+    told = () if is_plain else turns
+    return Answer(sample.status, 1, reply.text, sample.error, checks, told, earlier)
 
 
 def _checks(case: Case, sample: Sample, mask: Mask) -> Iterator[CheckResult]:

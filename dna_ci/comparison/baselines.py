@@ -46,7 +46,8 @@ class ScopeChange:
         self.notes: list[Note] = []
         why = self.base and self._obstacle(self.base)
         if self.base and why:
-            self.note(f"Scope {self.base.name!r} does not load at the base, so {_KEEP}: {why}")
+            message = f"Scope {self.base.name!r} does not load at the base, so {_KEEP}: {why}"
+            self.notes.append(Note("info", message))
         self.replayable = None if why else self.base
 
     @property
@@ -82,7 +83,7 @@ class ScopeChange:
         return {old.case.name: new for new, old in self.moved.items() if old.scope is self.base}
 
     def note(self, message: str, hint: str | None = None) -> None:
-        self.notes.append(Note("info", message, hint))
+        self.notes.append(Note("info", message, hint, self.head.name))
 
     def gap_at_base(self) -> str | None:
         """What only the base could not read. A case that fails there for want of it is not old."""
@@ -266,7 +267,7 @@ class Baseline:
             names = listed(stale, 5)
             message = f"The pin {pin.name!r} is stale: the base gives another result for {names}."
             hint = "pin a new run on the default branch, or use `--baseline auto`"
-            self._change.notes.append(Note("notice", message, hint))
+            self._change.notes.append(Note("notice", message, hint, self._change.head.name))
 
 
 def is_unaffected(pair: Pair, runner: Runner) -> bool:

@@ -86,6 +86,7 @@ class Failure(NamedTuple):
     new: bool = True  # False when the same check failed in the baseline too.
     cause: Cause | None = None
     label: str | None = None
+    turn: int | None = None  # From 1, for a check of one turn of a conversation.
 
 
 class Evidence(NamedTuple):
@@ -146,6 +147,7 @@ class Answer(NamedTuple):
     error: str | None = None
     checks: tuple[CheckResult, ...] = ()
     turns: tuple[Utterance, ...] = ()  # Empty for one question with one reply.
+    earlier_turns: int = 0  # The user's, before turn 1, such as the examples of a prompt.
 
 
 class CaseReport(NamedTuple):

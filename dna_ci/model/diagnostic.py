@@ -97,6 +97,7 @@ class Note(NamedTuple):
     level: Literal["info", "notice", "invalid", "undecided"]
     message: str
     hint: str | None = None
+    scope: str | None = None  # The one whose state it describes, whatever the change does.
 
 
 def note_of(error: DnaCiError) -> Note:

@@ -61,13 +61,15 @@ def drift(report: Report, ledger: Ledger) -> Iterator[Note]:
         moved += ", and the suite dropped as a whole" if suite.drop else ""
         if not (worse or better or suite.drop):
             answered = count(sum(not case.unanswered for case in cases), "case")
-            yield Note("info", f"Nothing moved {since}, in the {answered} that gave an answer.")
+            message = f"Nothing moved {since}, in the {answered} that gave an answer."
+            yield Note("info", message, scope=suite.scope)
         elif entry.commit == report.head.sha:
-            yield Note("notice", f"Model drift {since}: {moved}, on the same commit.")
+            message = f"Model drift {since}: {moved}, on the same commit."
+            yield Note("notice", message, scope=suite.scope)
         else:
             commit = (entry.commit or "")[:7]
             hint = f"that run was of commit {commit}, so a later commit may be the cause"
-            yield Note("notice", f"Possible model drift {since}: {moved}.", hint)
+            yield Note("notice", f"Possible model drift {since}: {moved}.", hint, suite.scope)
 
 
 def is_superseded(report: Report, ledger: Ledger, objects: Objects) -> bool:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from dna_ci.comparison.exit_code import exit_code
+from dna_ci.comparison.exit_code import Finding, exit_code
 from dna_ci.comparison.report import Report
 from dna_ci.errors import Exit
 from dna_ci.report import outline, sentences, tables, terminal
+from dna_ci.report.failed_items import failed_sections
 from dna_ci.report.text import Cells, Line, Paragraphs, Section, Styled, Text, name, percent, prose
 from dna_ci.wording import count, dollars
 
@@ -53,18 +54,19 @@ def render_run(run: Json, report: Report, *, colour: bool) -> str:
     return terminal.render_sections([*sections, *_closing(report)], colour=colour)
 
 
-def render_verdict(report: Report, *, colour: bool) -> str:
+def render_verdict(report: Report, failed: Sequence[Finding], *, colour: bool) -> str:
     """For a report that holds nothing but the gates of one experiment."""
     code = exit_code(report)
     deciding = [gate for gate in report.gates if _CODES[gate.passed] == code] or report.gates
     labels = dict.fromkeys(map(sentences.gate_name, deciding))
     lines = [[Line((Styled("subject", label), " ", _VERDICTS[code]), 0)] for label in labels]
     opening = Section("", lines, len(lines))
-    return terminal.render_sections([opening, *_closing(report)], colour=colour)
+    return terminal.render_sections([opening, *_closing(report, failed)], colour=colour)
 
 
-def _closing(report: Report) -> Iterator[Section]:
+def _closing(report: Report, failed: Sequence[Finding] = ()) -> Iterator[Section]:
     yield from tables.gate_sections(report.gates, "Base")
+    yield from failed_sections(failed, None)
     yield Section("Notes", map(sentences.note_lines, report.notes), len(report.notes))
     yield _said(outline.usage(report))
 
@@ -106,6 +108,8 @@ def _explained(item: Json) -> Paragraphs:
     for row in item["checks"]:
         if not row["passed"]:
             lines.append(Line((name(row["evaluator"]), ": ", prose(row["reason"] or "failed")), 2))
+    if item["input"] and not item["error"]:
+        lines.append(Line(("question: ", Styled("quote", item["input"])), 2))
     replies = [each["output"] for each in item["samples"] if each["status"] == "failed"]
     return [*lines, *(Line(("reply: ", Styled("quote", text or "")), 2) for text in replies[:1])]
 

@@ -23,7 +23,10 @@ def subject(logged: Logged) -> str:
 
 
 def kind(logged: Logged) -> str:
-    """An entry's action, which for a refusal also says what was refused."""
+    """An entry's action, which for a refusal or a publish also says of what kind it was."""
+    if logged.action == "publish":
+        how = "forced " if " by force: " in logged.summary else ""
+        return how + ("rollback" if logged.summary.startswith("rolled back") else "publish")
     if logged.action != "refusal":
         return logged.action
     is_publish = logged.agent or logged.summary.startswith("deployed nothing")

@@ -39,7 +39,9 @@ _DIFF_WIDTH = 400
 _LONGEST_RUN = 16
 _RUN = re.compile("`+")
 # A quoted phrase or a word, with the punctuation round it.
-_TOKEN = re.compile(r"""(\(?)(?:(['"`])((?:(?!\2).){1,300})\2|(\S+?))([.,;:?)]{0,3})(?=\s|$)""")
+_TOKEN = re.compile(
+    r"""(\(?)(?:(['"`])((?:(?!\2).){1,300})\2|(\{".{1,300}?\}|\S+?))([.,;:?)]{0,3})(?=\s|$)"""
+)
 # Words and small numbers that no forge turns into a link, as it does `GH-1` or a commit's hash.
 _HARMLESS = re.compile(
     r"(?!.*[a-fA-F]{7})[^\W\d_]+(?:['’-][^\W\d_]+)*|[>≥≤=–—]|[0-9]{1,6}(?:[.,/][0-9]{1,6}){0,2}%?"

@@ -68,8 +68,7 @@ def _sections(tally: Tally, cases: Cases, news_only: bool) -> Iterator[Section]:
 
 def _is_routine(note: Note, tally: Tally) -> bool:
     """Whether it tells of what the change left alone."""
-    is_idle = any(f" of {scope!r}" in note.message for scope in tally.idle)
-    return is_idle or note.message.startswith(UNAFFECTED)
+    return note.scope in tally.idle or note.message.startswith(UNAFFECTED)
 
 
 def _override(tally: Tally) -> Section:

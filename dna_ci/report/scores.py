@@ -1,16 +1,19 @@
 """An experiment's scores as JSON: what `experiment run` prints, and what the ledger keeps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from dna_ci.comparison.answers import Mask, told
 from dna_ci.comparison.gates import drafts
 from dna_ci.comparison.metrics import Sampled, measure, scores_of, status
 from dna_ci.comparison.outcome import Outcome
 from dna_ci.datasets.items import content_hash
+from dna_ci.model.case import Case
 from dna_ci.model.sample import Sample
 
 
-def scores_json(run: Outcome, *, replies: bool = False) -> dict[str, Any]:
+def scores_json(run: Outcome, mask: Callable[[Case], Mask] | None = None) -> dict[str, Any]:
+    """With a `mask` for each item's text, it holds the questions and the replies too."""
     suite, items = run.comparison.suite, run.items
     named = {"type": suite.target.type, **suite.common.subject.settings}
     sizes = {"items": len(items), "drafts": drafts(run.comparison)}
@@ -32,7 +35,7 @@ def scores_json(run: Outcome, *, replies: bool = False) -> dict[str, Any]:
         "evaluators": [{"evaluator": label, **_rates(items, label)} for label in suite.labels],
         "tags": [{"tag": tag, **_rates(tagged[tag], None)} for tag in sorted(tagged)],
         "gates": [gate._asdict() for gate in run.gates],
-        "items": [_item(item, replies) for item in items],
+        "items": [_item(item, mask) for item in items],
     }
 
 
@@ -46,7 +49,7 @@ def _rates(items: Sequence[Sampled], label: str | None) -> dict[str, Any]:
     }
 
 
-def _item(item: Sampled, replies: bool) -> dict[str, Any]:
+def _item(item: Sampled, mask: Callable[[Case], Mask] | None) -> dict[str, Any]:
     """Scores are means over the item's samples. A reason is that of its worst sample."""
     scored = [scores for sample in item.samples if (scores := scores_of(item.case, sample))]
     rows = []
@@ -69,7 +72,10 @@ def _item(item: Sampled, replies: bool) -> dict[str, Any]:
         "error": next(errors, None if item.labels else "nothing is checked on this item"),
         "checks": rows,
     }
-    return {**found, "samples": list(map(_sample, item.samples))} if replies else found
+    if mask is None:
+        return found
+    asked = told(item.case, (), mask(item.case)).input
+    return {**found, "input": asked, "samples": list(map(_sample, item.samples))}
 
 
 def _sample(sample: Sample) -> dict[str, Any]:

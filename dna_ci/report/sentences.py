@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from dna_ci.comparison.exit_code import is_excused, standing
 from dna_ci.comparison.report import (
+    Answer,
     CaseReport,
     Drop,
     Failure,
@@ -112,6 +113,7 @@ def _reason(case: CaseReport, failure: Failure) -> Text:
     subject = (
         "the reply" if is_live(case) else "the file" if case.target_type == "file" else "the prompt"
     )
+    subject = f"in turn {failure.turn}, {subject}" if failure.turn else subject
     value = Styled("quote", str(failure.value))
     changed = failure.cause is not None and failure.cause.hunk is not None and not is_live(case)
     if failure.type == "contains":
@@ -148,7 +150,9 @@ def case_lines(report: Report, case: CaseReport, scope: str | None = None) -> li
 
 
 def exchange(report: Report, case: CaseReport) -> list[Line]:
-    """The question and each side's reply."""
+    """The question and each side's reply. Of a conversation, it takes the turn that went wrong."""
+    if lines := _faulty_turn(report, case):
+        return lines
     users = [turn.content for turn in case.transcript if turn.role == "user"]
     # Of a long conversation, the replies answer the last turn.
     asked = users[-1] if users[1:] and len(case.input or "") > _QUOTED_CHARS else case.input
@@ -159,6 +163,30 @@ def exchange(report: Report, case: CaseReport) -> list[Line]:
     there = _said(was, case.base_answers[0].turns if case.base_answers else ())
     lines.append(Line(("reply on ", base_name(report), ": ", *there), 2))
     return [*lines, Line(("reply here: ", *_said(now, case.transcript)), 2)]
+
+
+def _faulty_turn(report: Report, case: CaseReport) -> list[Line]:
+    """The first whose own check failed, or else the one in which the tool calls part."""
+    failed = [failure.turn for failure in ranked(case) if failure.turn]
+    number = next(iter(failed), case.parting.turn if case.parting else None)
+    if not (number and case.answers and (here := _turn(case.answers[0], number))):
+        return []
+    lines = [Line((f"question in turn {number}: ", Styled("quote", here[0].content)), 2)]
+    there = _turn(case.base_answers[0], number) if case.base_answers else []
+    if not there:
+        return [*lines, Line(("reply: ", *_said(here[-1].content, here)), 2)]
+    was, now = _where_they_differ(there[-1].content, here[-1].content)
+    lines.append(Line(("reply on ", base_name(report), ": ", *_said(was, there)), 2))
+    return [*lines, Line(("reply here: ", *_said(now, here)), 2)]
+
+
+def _turn(answer: Answer, number: int) -> Sequence[Utterance]:
+    """What the user said in a turn, and what the agent said to that. Empty if it said nothing."""
+    spoken = [each for each in answer.turns if each.role in ("user", "assistant")]
+    starts = [at for at, each in enumerate(spoken) if each.role == "user"]
+    bounds = [*starts[answer.earlier_turns :], len(spoken)][number - 1 : number + 1]
+    found = spoken[slice(*bounds)] if bounds[1:] else []
+    return found if found[1:] else []
 
 
 def reply(case: CaseReport) -> list[Line]:

@@ -56,9 +56,10 @@ def bar() -> Response:
 
 @blueprint.post("/publish")
 def publish() -> Response:
-    """Publishes the very version that the page showed."""
+    """Publishes the very version that the page showed, in place of the one that it showed live."""
     at, name = _agent()
     earlier, seen = request.args.get("version"), typed("version")
+    seen_live = request.form.get("live")
 
     def scope_in(now: HistoryContext) -> Scope:
         scope = now.head.scopes.get(at.id)
@@ -66,6 +67,9 @@ def publish() -> Response:
         if not scope or not (earlier or (own and own.id == seen)):
             message = f"the files of {name!r} changed meanwhile, so nothing was published"
             raise Invalid(message, "look at the version that they hold now, and publish that")
+        if seen_live not in (None, publishing.live_version(now, scope, name) or ""):
+            message = f"the live version of {name!r} changed meanwhile, so nothing was published"
+            raise Invalid(message, "look at the version that is live now, and decide again")
         return scope
 
     def work(now: HistoryContext) -> PublishResult:

@@ -108,7 +108,7 @@ def check() -> Response:
     path = scope.path
 
     def work(now: HistoryContext) -> Page:
-        gates, runs = check_last(now, name, id, path)
+        gates, runs, _ = check_last(now, name, id, path)
         return _verdict(now, path, name, gates, runs)
 
     return _job(f"Checking the gate of {name}", work, scope, name)

@@ -1,9 +1,12 @@
 """A comment says what the change did."""
 
+from dna_ci.model.diagnostic import Note
+from dna_ci.report import markdown
 from tests.support.actions import pull_request
 from tests.support.own_app import APP, BOTH, with_app
 from tests.support.project import contains
 from tests.support.quality import experiment, quality
+from tests.support.reports import LINKS, everything
 
 
 def test_untouched_scopes_and_old_warnings_stay_out_of_the_comment(repo, hub):
@@ -21,6 +24,21 @@ def test_untouched_scopes_and_old_warnings_stay_out_of_the_comment(repo, hub):
     for word in ("depot", "attic", "stale", "colour", "old failure"):
         assert word not in comment["body"] and word not in run.out.splitlines()[0]
     assert run.out.startswith("✓ DNA: passed (2 cases); 1 prompt changed\n")
+
+
+def test_a_note_is_left_out_by_its_scope_and_not_by_its_words(repo, hub):
+    repo.shop().shop(".dna/depot").commit()
+    repo.branch().replace(".dna/shop/skills/refunds/SKILL.md", "receipt", "bill").commit()
+    notes = pull_request(hub, repo).run("check", "--baseline", "pinned", "--json").json["notes"]
+    assert sorted(note["scope"] for note in notes if "no pin" in note["message"]) == [
+        "depot",
+        "shop",
+    ]
+
+    told = [Note("notice", "the model of 'depot' changed"), Note("info", "Stale.", scope="depot")]
+    report = everything()._replace(scopes=("shop", "depot"), notes=tuple(told))
+    text = markdown.render(report, LINKS, budget=60_000)
+    assert "the model of `depot` changed" in text and "Stale" not in text
 
 
 def test_an_untouched_apps_old_miss_stays_out_unless_it_is_all_there_is(repo, hub):

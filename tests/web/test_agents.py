@@ -82,8 +82,17 @@ def test_publish_miss_and_roll_back(shop, serve, visit):
     follow(page, "shop/clerk")
     follow(page, "Review and roll back")
     expect(page.locator(".diff ins")).to_have_text("polite")
+    expect(page.locator(".diff th")).to_have_text(["Live version", "Earlier version"])
+    earlier = page.get_by_role("region", name="Earlier version")
+    expect(earlier).to_contain_text(re.compile("Published.*met 100%.*changes no file", re.S))
+    fits(page)
     press(page, "Roll back")
     headline(page, "clerk is live again")
+    expect(page.locator(".message")).to_contain_text("A rollback changes no file")
+    follow(page, "Audit log")
+    page.get_by_role("searchbox").fill("rollback")
+    press(page, "Search")
+    expect(page.locator("tbody tr")).to_have_count(1)
     assert (live_prompt(shop), entries(shop)[-1].data["rollback"]) == (first, True)
 
 
@@ -118,6 +127,7 @@ def test_forcing_needs_a_reason_and_the_permission(shop, hub, serve, visit):
     follow(page, "Read the evidence")
     expect(page.locator("dl")).to_contain_text(f"admin (admin): {HOSTILE}")
     assert page.locator("main img, main script").count() == 0
+    expect(page.locator(".heading .badge.warn")).to_have_text("forced publish")
 
 
 def test_with_no_token_nobody_may_force(shop, serve):
@@ -144,6 +154,16 @@ def test_a_version_that_nobody_saw_is_not_published(shop, model, serve, visit):
     expect(page.get_by_role("alert")).to_contain_text("changed meanwhile, so nothing was published")
     assert (actions(shop), model.calls) == ([], [])
     expect(page.locator("pre.prompt")).to_contain_text("rude")
+
+
+def test_a_page_that_showed_another_live_version_publishes_nothing(shop, serve, visit):
+    site = serve(shop)
+    first, second = visit(site, CLERK), visit(site, CLERK)
+    press(first, "Publish")
+    headline(first, "clerk is live")
+    press(second, "Publish")
+    expect(second.locator(".message.bad")).to_contain_text("live version of 'clerk' changed")
+    assert actions(shop) == ["publish"]
 
 
 def test_a_form_comes_back_exactly_as_it_was_typed(shop, serve, visit):

@@ -51,6 +51,7 @@ def verdict_page(verdict: PublishResult, number: int = 1) -> Page:
         # An item runs once for each definition of the bar, and for each edited tenant.
         "failed": len({item.case for _, item in failures}),
         "items": len({item.case for _, item in items}),
+        "is_outage": all(item.unanswered for _, item in failures),
         "spent": spending(*verdict.usage) if verdict.usage.calls else "",
     }
     title = f"This version of {verdict.agent} {headline}"

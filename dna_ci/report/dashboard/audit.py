@@ -20,7 +20,7 @@ def audit_page(log: Sequence[Logged]) -> Page:
 def search_page(log: Sequence[Logged], words: str, kind: str, number: int) -> Page:
     """One page of the entries of a kind that hold every word."""
     wanted = words.casefold().split()
-    found = [each for each in reversed(log) if kind in ("", history.kind(each))]
+    found = [each for each in reversed(log) if kind in ("", each.action, history.kind(each))]
     if wanted:
         found = [each for each in found if all(map(_text(each).__contains__, wanted))]
     kinds = sorted(set(map(history.kind, log)))
