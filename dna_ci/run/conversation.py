@@ -50,7 +50,8 @@ class Conversation:
     def _messages(self) -> Iterator[str | None]:
         """What the user says in each turn. None stands for `input`."""
         scenario = self._case.scenario
-        if self._opening or not scenario.is_conversation:
+        # What precedes a script is the prompt's messages. To answer those would shift each turn.
+        if (self._opening and not scenario.script) or not scenario.is_conversation:
             yield None
         yield from scenario.script
         while (user := scenario.simulated_user) and self.turn < user.max_turns:

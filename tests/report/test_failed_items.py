@@ -78,3 +78,5 @@ def test_the_examples_of_a_prompt_are_not_counted_as_turns(repo, model):
     out = repo.write("dna-ci.yaml", suite).run("check").out
     assert 'in turn 2, the reply does not contain "x-ray"' in out
     assert 'question in turn 2: "Two"\n      reply: "Heard Two"' in out
+    assert repo.replace("dna-ci.yaml", "x-ray", "Heard Two").run("check").code == 0
+    assert {call.input for call in model.calls} == {"One", "Two", "Three"}
