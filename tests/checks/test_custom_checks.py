@@ -43,11 +43,10 @@ def test_the_manuals_example(repo):
     [case], [source], [line] = (
         examples("docs/custom-checks.md", k) for k in ("yaml", "python", "sh")
     )
-    repo.shop().write(".dna/shop/eval-cases/brief.yaml", case).write(
-        "word_checks.py", source
-    ).commit()
+    repo.write("support.md", "Ask for a receipt.\n").write("brief.dna-ci.yaml", case)
+    repo.write("word_checks.py", source).commit()
     assert repo.run("validate").code == 0
-    repo.branch().replace(SKILL, "receipt", "receipt " * 50)
+    repo.branch().replace("support.md", "receipt", "receipt " * 50)
     run = repo.run(*shlex.split(line)[1:], "--offline", "--max-calls", "0")
     assert run.code == 1 and "50 are allowed" in run.out and line.strip() in run.out
 

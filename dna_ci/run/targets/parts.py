@@ -159,7 +159,9 @@ def _is_call(piece: Any) -> bool:
 
 def _missing(part: str, path: str, events: Sequence[Any]) -> Undecided:
     """Quotes nothing of the answer, since the paths say what may be shown of it."""
-    is_json = any(isinstance(event, dict | list) for event in events)
-    message = f"the target's answer has nothing at {path!r}{'' if is_json else ': it is not JSON'}"
+    message = f"the target's answer has nothing at {path!r}"
+    if not any(isinstance(event, dict | list) for event in events):
+        hint = f"have the app send only JSON, with its logs on stderr, or leave out `{part}`"
+        return Undecided(f"{message}: it is not JSON", hint)
     optional = "" if part == "reply" else ", or end it with `?` if the app may leave that out"
     return Undecided(message, f"correct the target's `{part}`{optional}")
