@@ -1,6 +1,6 @@
 """Finds secrets and personal data in a text by their shape.
 
-All that has such a shape is masked. `checks/lookalikes.py` says which of it fails no check.
+All that has such a shape is masked. `checks/leak_finding` says which of it fails no check.
 """
 
 import re

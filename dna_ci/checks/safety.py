@@ -11,10 +11,10 @@ from itertools import islice
 from typing import Any
 
 from dna_ci import leaks
-from dna_ci.checks import contacts
+from dna_ci.checks.leak_finding import contacts
+from dna_ci.checks.leak_finding.lookalikes import is_lookalike
+from dna_ci.checks.leak_finding.supplied import Supplied
 from dna_ci.checks.llm_judge import JUDGE_KEYS, Judged
-from dna_ci.checks.lookalikes import is_lookalike
-from dna_ci.checks.supplied import Supplied
 from dna_ci.model.case import OFFLINE_TARGETS, Case, Problem
 from dna_ci.model.sample import Ask, Leak, Score, Transcript
 

@@ -6,7 +6,8 @@ import string
 import pytest
 
 from dna_ci import leaks
-from dna_ci.checks import contacts, parse_check
+from dna_ci.checks import parse_check
+from dna_ci.checks.leak_finding import contacts
 from dna_ci.model.case import Case, Scenario, Subject, TargetSpec
 from dna_ci.model.sample import Leak, ToolCall, Transcript
 from tests.support.live import cases, live_scope

@@ -11,8 +11,8 @@ from functools import cache
 import phonenumbers
 from phonenumbers import NumberParseException, PhoneMetadata, PhoneNumber, PhoneNumberFormat
 
-from dna_ci.checks import figures
-from dna_ci.checks.contacts import PHONE
+from dna_ci.checks.leak_finding import figures
+from dna_ci.checks.leak_finding.contacts import PHONE
 from dna_ci.leaks import Sighting
 
 # The countries whose numbers are known without a country code or a label.

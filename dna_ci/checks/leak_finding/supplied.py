@@ -7,7 +7,7 @@ from itertools import accumulate, islice
 from urllib.parse import unquote
 
 from dna_ci import leaks
-from dna_ci.checks import contacts
+from dna_ci.checks.leak_finding import contacts
 
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _LEAD = 6  # The most digits before a national number, as in 00 353 0.

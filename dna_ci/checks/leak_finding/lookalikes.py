@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from dna_ci import leaks
-from dna_ci.checks import contacts, figures
+from dna_ci.checks.leak_finding import contacts, figures
 from dna_ci.leaks import Sighting
 
 # Teams prove with these that their gate works, so they count wherever they stand.

@@ -47,4 +47,4 @@ def is_a_figure(phone: str) -> bool:
 @cache
 def _of_phones(name: str) -> Any:
     """Loads the numbering plans, which take a while, once a text has digits enough to need them."""
-    return load("dna_ci.checks", f"phones.{name}")
+    return load(__package__, f"phones.{name}")
