@@ -1,5 +1,6 @@
 """A case as any source writes it, and what can be wrong with it or with its target."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -83,7 +84,7 @@ def lint_target(target: Mapping[str, Any] | None, place: Place) -> list[Diagnost
         return []
     faults = [(problem, ("target", *at)) for problem, at in conversations.mock_faults(target)]
     if kind not in KNOWN_TARGETS:
-        return placed(place, faults)
+        return placed(place, [*faults, *_misspelt_calls(target)])
     known = _TARGET_KEYS.get(kind) or schemas.target_keys()
     if "template" in known and target.get("template", "plain") not in ENGINES:
         problem = Problem("`template` names no engine", "write plain, jinja or format", "bad-value")
@@ -93,6 +94,14 @@ def lint_target(target: Mapping[str, Any] | None, place: Place) -> list[Diagnost
         place.diagnostic(_stray_key(kind, key, known), "target", key, subject=f"target.{key}")
         for key in strays
     ]
+
+
+def _misspelt_calls(target: Mapping[str, Any]) -> Iterator[Fault]:
+    """An app may read any key. But if its calls go unread, every `tool_not_called` passes."""
+    for key in () if "tool_calls" in target else map(str, target):
+        if re.fullmatch(r"(?i)tools?[-_ ]?calls?", key) and isinstance(target[key], str):
+            message = f"dna-ci does not read {key!r}, so it would miss the app's tool calls"
+            yield Problem(message, "did you mean 'tool_calls'?", "unknown-key"), ("target", key)
 
 
 def _stray_key(kind: str, key: str, known: tuple[str, ...]) -> Problem:

@@ -75,3 +75,9 @@ def test_a_new_case_meets_the_bases_app_in_the_form_that_it_knows(repo, model, c
     suite(repo.branch(), target={**TARGET, "reply": "said"}, cases=both)
     run = check_live(*two_servers(model, says("Yes"), lambda call: Raw(200, {"said": "Yes"})))
     assert (run.code, cases(run)["new"]["status"]) == (0, "passed")
+
+
+@pytest.mark.parametrize("key", ["toolcalls", "toolCalls", "tool-calls", "tool_call"])
+def test_a_misspelt_path_to_the_calls_is_an_error(repo, key):
+    run = suite(repo, target={**TARGET, key: "steps"}).run("validate")
+    assert run.code == 2 and "did you mean 'tool_calls'?" in run.out
