@@ -31,7 +31,7 @@ from dna_ci.ledger.store import Ledger
 from dna_ci.redaction import Redactor
 
 LIMIT_SECONDS = 1.0
-AT_THE_START = "/ (the moment that the server starts)"  # It waits while the ledger is read.
+AT_THE_START = "/ (the moment that the server starts)"
 CLERK = ".dna/bench/clerk.yaml"
 
 
@@ -162,9 +162,8 @@ def main() -> int:
     rows = [[f"`{kind}`", *(cell(times[kind]) for times in columns)] for kind in kinds]
     header = ["Page", *(f"{form} (ms, median / slowest)" for form in args.forms)]
     print(tabulate(rows, header, "github", disable_numparse=True))
-    kinds.remove(AT_THE_START)
     slow = [kind for kind in kinds if any(max(times[kind]) > LIMIT_SECONDS for times in columns)]
-    print(f"\nOver a second, once the ledger is read: {', '.join(slow) or 'none'}")
+    print(f"\nOver a second: {', '.join(slow) or 'none'}")
     return int(bool(slow))
 
 

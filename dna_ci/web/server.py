@@ -21,6 +21,8 @@ from dna_ci.web import jobs, requests
 from dna_ci.web.guard import LOOPBACK, Guard
 from dna_ci.web.session import Session
 
+_SECONDS_TO_GET_READY = 2  # A remote that is slow to answer must not hold back the address.
+
 
 class Server:
     """Listens from the start. `run` answers until an interrupt, or until `stop` is called."""
@@ -38,10 +40,12 @@ class Server:
             sockets=[listener],
             max_request_body_size=limits.FILE_BYTES,
         )
+        reading = Thread(target=self._session.warm_up, daemon=True)
+        reading.start()
+        reading.join(_SECONDS_TO_GET_READY)
 
     def run(self) -> None:
         try:
-            Thread(target=self._session.warm_up, daemon=True).start()
             self._server.run()
         finally:
             self._server.task_dispatcher.shutdown()

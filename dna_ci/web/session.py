@@ -69,7 +69,7 @@ class Session:
         return context
 
     def warm_up(self) -> None:
-        """Reads the ledger while the person opens a browser. A page will tell of any error."""
+        """Reads the ledger, so that the first page need not. A page will tell of any error."""
         with self.answering, suppress(DnaCiError), self.open_for_reading() as context:
             entries_of(context)
 
