@@ -27,7 +27,7 @@ from dna_ci.release.runs import is_later
 from dna_ci.release.versions import version_in
 from dna_ci.report.sentences import gate_name
 from dna_ci.sources.named_scopes import one_scope
-from dna_ci.sources.project import Scope
+from dna_ci.sources.project import Scope, ScopeId
 from dna_ci.sources.validity import require_valid
 
 _INVALID = "so nothing was published"
@@ -94,9 +94,27 @@ def publish(
     return _written(context.ledger, release, drafts)
 
 
+def as_seen(
+    context: HistoryContext, id: ScopeId, agent: str, version: str | None, live: str | None
+) -> Scope:
+    """The agent's scope, unless its version or the live one is not what a person saw.
+
+    None leaves that one unchecked. An empty `live` means that nothing was live.
+    """
+    scope = context.head.scopes.get(id)
+    own = scope and bars.working_version(context, scope, agent)
+    if not scope or not (version is None or (own and own.id == version)):
+        message = f"the files of {agent!r} changed meanwhile, so nothing was published"
+        raise Invalid(message, "look at the version that they hold now, and publish that")
+    if live not in (None, live_version(context, scope, agent) or ""):
+        message = f"the live version of {agent!r} changed meanwhile, so nothing was published"
+        raise Invalid(message, "look at the version that is live now, and decide again")
+    return scope
+
+
 def deploy(context: HistoryContext, enforce_gates: bool) -> Release:
     """Publishes each agent whose version is not the published one."""
-    scopes = [scope for scope in context.scopes if scope.runs_suites]
+    scopes = context.running_scopes
     _prepare(context, scopes)
     changed = _changed(context, scopes)
     skipped = _overtaken(context, changed, context.ledger)

@@ -3,10 +3,9 @@
 from flask import Blueprint, request, url_for
 from werkzeug.wrappers import Response
 
-from dna_ci.commands import agents, bars, publishing
+from dna_ci.commands import agents, publishing
 from dna_ci.commands.history import HistoryContext
 from dna_ci.documents.typed_json import redacted
-from dna_ci.errors import Invalid
 from dna_ci.report.dashboard.agents import agent_page, agents_page, verdict_page
 from dna_ci.report.dashboard.values import PublishResult
 from dna_ci.sources.project import Scope
@@ -62,15 +61,7 @@ def publish() -> Response:
     seen_live = request.form.get("live")
 
     def scope_in(now: HistoryContext) -> Scope:
-        scope = now.head.scopes.get(at.id)
-        own = scope and bars.working_version(now, scope, name)
-        if not scope or not (earlier or (own and own.id == seen)):
-            message = f"the files of {name!r} changed meanwhile, so nothing was published"
-            raise Invalid(message, "look at the version that they hold now, and publish that")
-        if seen_live not in (None, publishing.live_version(now, scope, name) or ""):
-            message = f"the live version of {name!r} changed meanwhile, so nothing was published"
-            raise Invalid(message, "look at the version that is live now, and decide again")
-        return scope
+        return publishing.as_seen(now, at.id, name, None if earlier else seen, seen_live)
 
     def work(now: HistoryContext) -> PublishResult:
         scope = scope_in(now)  # Again, since the job may have waited for another.
@@ -79,7 +70,7 @@ def publish() -> Response:
         found = PublishResult(
             at.path, name, decision.attempt, release.reports, notes, now.runner.usage
         )
-        return redacted(found, now.redactor) if now.redactor else found
+        return redacted(found, now.redactor)
 
     with attempt():
         is_forced = typed("form") == "force"
