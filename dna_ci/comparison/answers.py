@@ -93,9 +93,7 @@ def _question(case: Case) -> str:
 
 
 def _opening(case: Case, mask: Mask) -> tuple[Utterance, ...]:
-    said = case.scenario.input or ()
-    turns = (Turn("user", said),) if isinstance(said, str) else said
-    return tuple(_messages(turns, mask))
+    return tuple(_messages(case.scenario.opening, mask))
 
 
 def _answer(case: Case, sample: Sample, opening: tuple[Utterance, ...], mask: Mask) -> Answer:

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from dna_ci.comparison.report import BaselineKind
-from dna_ci.model.case import OFFLINE_TARGETS, Case, Check, TargetSpec
+from dna_ci.model.case import BUILT_IN_TARGETS, Case, Check, TargetSpec
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.recorded import Recorded
 from dna_ci.model.settings import BASELINES
@@ -107,7 +107,7 @@ class ScopeChange:
         scope, old = former
         was, now, base = old.subject.id, new.subject.id, scope.project
         # An app that names no agent is the same app in every scope.
-        is_app = old.target.type not in (*OFFLINE_TARGETS, "llm") and not old.target.ref.agent
+        is_app = old.target.type not in BUILT_IN_TARGETS and not old.target.ref.agent
         if covers(new, old) and (scope is self.base or is_app):
             return True
         ref = new.target.ref._replace(tenant=old.target.ref.tenant, vars=old.target.ref.vars)

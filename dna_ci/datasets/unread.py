@@ -11,7 +11,7 @@ from dna_ci.datasets.layout import Layout, label_of
 from dna_ci.datasets.reading import Contents, Row
 from dna_ci.model.case import Problem
 from dna_ci.model.dataset import FileKeys
-from dna_ci.model.diagnostic import respell
+from dna_ci.model.diagnostic import respell, words_in
 
 # With one of these in its name, a column holds what some model said, which no check needs.
 _RECORDED = frozenset(("actual", "generated", "predicted", "model"))
@@ -68,7 +68,7 @@ def unread_columns(contents: Contents, keys: FileKeys) -> Iterator[tuple[int, st
 def _likeness(heading: str, layout: Layout, keys: FileKeys) -> Resemblance | None:
     if heading in keys.variables or heading == "vars":
         return None
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:200]).lower())
+    words = words_in(heading)
     if column := column_for(heading):
         is_odd = column == "conversation" or (column == "label" and column in layout)
         return Resemblance(column, False) if is_odd and column not in keys.columns else None

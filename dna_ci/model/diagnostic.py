@@ -39,7 +39,7 @@ def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
 def respell(word: str, known: Iterable[str], otherwise: str = "") -> str:
     """A hint for a mere misspelling. Among our own keywords, one that is only alike is another."""
     close = _closest(word.lower()[:200], tuple(known))
-    if close is None or not _misspells(_words(word), _words(close)):
+    if close is None or not _misspells(words_in(word), words_in(close)):
         return otherwise
     return f"did you mean {close!r}?"
 
@@ -51,12 +51,13 @@ def likeness(one: str, other: str) -> float:
     return SequenceMatcher(a=one, b=other).ratio()
 
 
-def _words(name: str) -> list[str]:
+def words_in(name: str) -> list[str]:
+    """The words of a key or a heading, in whichever style of case it is written."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]).lower())
 
 
 def _opposed(one: str, other: str) -> bool:
-    ours, theirs = _words(one), _words(other)
+    ours, theirs = words_in(one), words_in(other)
     if _misspells(ours, theirs):
         return False
     pairs = ((a, b) for a in {*ours} - {*theirs} for b in {*theirs} - {*ours})

@@ -5,7 +5,18 @@ from typing import Any
 from dna_ci.comparison.labelled import Appraisal, Disagreement, Standing
 from dna_ci.documents.typed_json import encode
 from dna_ci.report import sentences, terminal
-from dna_ci.report.text import Cells, Line, Paragraphs, Section, Styled, Text, name, percent, prose
+from dna_ci.report.text import (
+    Cells,
+    Line,
+    Paragraphs,
+    Section,
+    Styled,
+    Text,
+    name,
+    paragraph,
+    percent,
+    prose,
+)
 from dna_ci.wording import count, spending
 
 _MOST_EXPLAINED = 20
@@ -39,13 +50,13 @@ def render_appraisal(found: Appraisal, *, colour: bool) -> str:
     explained, hidden = ordered[:_MOST_EXPLAINED], len(ordered[_MOST_EXPLAINED:])
     columns = tuple((heading,) for heading in _HEADINGS)
     sections = [
-        _said(_opening(found)),
+        paragraph(_opening(found)),
         Section("", map(_row, standings), len(standings), False, columns),
         Section("Trust", map(_trust, standings), len(standings)),
         Section("Disagreements", map(_explained, explained), len(explained)),
-        _said((f"--json has the other {count(hidden, 'item')}",) if hidden else ()),
+        paragraph((f"--json has the other {count(hidden, 'item')}",) if hidden else ()),
         Section("Notes", map(sentences.note_lines, found.notes), len(found.notes)),
-        _said((spending(*found.usage),) if found.usage.calls or found.usage.cached else ()),
+        paragraph((spending(*found.usage),) if found.usage.calls or found.usage.cached else ()),
     ]
     return terminal.render_sections(sections, colour=colour)
 
@@ -67,10 +78,6 @@ def _disagreement(found: Disagreement) -> dict[str, Any]:
     fields: dict[str, Any] = encode(found)
     label = _LABELS[fields.pop("should_pass")]
     return {"name": found.name, "label": label, **fields}
-
-
-def _said(text: Text) -> Section:
-    return Section("", [[Line(text, 0)]], int(bool(text)))
 
 
 def _opening(found: Appraisal) -> Text:

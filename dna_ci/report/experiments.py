@@ -8,7 +8,18 @@ from dna_ci.comparison.report import Report
 from dna_ci.errors import Exit
 from dna_ci.report import outline, sentences, tables, terminal
 from dna_ci.report.failed_items import failed_sections
-from dna_ci.report.text import Cells, Line, Paragraphs, Section, Styled, Text, name, percent, prose
+from dna_ci.report.text import (
+    Cells,
+    Line,
+    Paragraphs,
+    Section,
+    Styled,
+    Text,
+    name,
+    paragraph,
+    percent,
+    prose,
+)
 from dna_ci.wording import count, dollars
 
 Json = Mapping[str, Any]
@@ -40,16 +51,16 @@ def render_run(run: Json, report: Report, *, colour: bool) -> str:
     tags = [(each["tag"], each) for each in run["tags"]]
     more = tags[_MOST_ROWS:]
     sections = [
-        _said(_opening(run)),
+        paragraph(_opening(run)),
         Section(
             "", (_row(item, labels, run["repeat"]) for item in shown), len(shown), False, columns
         ),
-        _said((f"--json has the other {count(hidden, 'item')}",) if hidden else ()),
+        paragraph((f"--json has the other {count(hidden, 'item')}",) if hidden else ()),
         Section("Not passed", explained, len(explained)),
         _rates("Scores", "Evaluator", rates),
         _rates("Scores by tag", "Tag", tags[:_MOST_ROWS]),
-        _said((f"--json has the other {count(len(more), 'tag')}",) if more else ()),
-        _said(_speed_and_cost(run["metrics"])),
+        paragraph((f"--json has the other {count(len(more), 'tag')}",) if more else ()),
+        paragraph(_speed_and_cost(run["metrics"])),
     ]
     return terminal.render_sections([*sections, *_closing(report)], colour=colour)
 
@@ -68,11 +79,7 @@ def _closing(report: Report, failed: Sequence[Finding] = ()) -> Iterator[Section
     yield from tables.gate_sections(report.gates, "Base")
     yield from failed_sections(failed, None)
     yield Section("Notes", map(sentences.note_lines, report.notes), len(report.notes))
-    yield _said(outline.usage(report))
-
-
-def _said(text: Text) -> Section:
-    return Section("", [[Line(text, 0)]], int(bool(text)))
+    yield paragraph(outline.usage(report))
 
 
 def _opening(run: Json) -> Text:

@@ -5,18 +5,13 @@ from collections.abc import Sequence
 
 from dna_ci.comparison.kept import ItemRow, KeptRun
 from dna_ci.comparison.overview import Estimate, Outlined
-from dna_ci.comparison.report import Gate
 from dna_ci.comparison.run_pairs import MOVES, RunPair
 from dna_ci.report import history, sentences
 from dna_ci.report.plain import inert, table
-from dna_ci.report.text import clip, percent, plain
+from dna_ci.report.text import clip, percent
 from dna_ci.wording import count, dollars
 
 _MOST_ROWS = 100
-
-
-def need(gate: Gate) -> str:
-    return f"{plain(sentences.gate_metric(gate))} {sentences.gate_need(gate)}"
 
 
 def result(run: KeptRun) -> str:
@@ -82,7 +77,9 @@ def render_experiments(found: Sequence[Outlined]) -> str:
             f"{each.scope}/{each.name}",
             each.agent or "–",
             f"{each.dataset} ({count(each.items, 'item')})" if each.dataset else "–",
-            "invalid" if each.errors else ", ".join(map(need, each.gates)) or "none",
+            "invalid"
+            if each.errors
+            else ", ".join(map(sentences.gate_condition, each.gates)) or "none",
             result(each.runs[0]) if each.runs else "never run",
         )
         for each in found

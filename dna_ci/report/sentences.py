@@ -19,7 +19,7 @@ from dna_ci.comparison.report import (
 from dna_ci.model.diagnostic import Diagnostic, Note
 from dna_ci.model.turns import Parting
 from dna_ci.report.tally import is_live, new_checks
-from dna_ci.report.text import Line, Styled, Text, join, name, names, prose, shared_start
+from dna_ci.report.text import Line, Styled, Text, join, name, names, plain, prose, shared_start
 from dna_ci.wording import count
 
 GATE_RESULTS = {
@@ -311,6 +311,11 @@ def gate_metric(gate: Gate) -> Text:
 
 def gate_need(gate: Gate) -> str:
     return f"{gate.bound} {measure(gate, gate.threshold)}"
+
+
+def gate_condition(gate: Gate) -> str:
+    """Its metric and what it needs, as plain text."""
+    return f"{plain(gate_metric(gate))} {gate_need(gate)}"
 
 
 def gate_definition(gate: Gate) -> str:

@@ -73,6 +73,11 @@ def prose(text: str) -> Styled:
     return Styled("prose", text)
 
 
+def paragraph(text: Text) -> Section:
+    """A section with no title. It is left out if the text is empty."""
+    return Section("", [[Line(text, 0)]], int(bool(text)))
+
+
 def join(separator: str, texts: Iterable[Text]) -> Text:
     """The texts that are not empty, with a separator between them."""
     return tuple(part for text in texts if text for part in (separator, *text))[1:]

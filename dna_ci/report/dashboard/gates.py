@@ -6,10 +6,6 @@ from dna_ci.report import sentences
 from dna_ci.report.text import plain
 
 
-def need(gate: Gate) -> str:
-    return f"{plain(sentences.gate_metric(gate))} {sentences.gate_need(gate)}"
-
-
 def value(gate: Gate) -> str:
     """Nothing where answers were missing, since those would count as failures."""
     found = whole_value(gate)

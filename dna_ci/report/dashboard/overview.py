@@ -6,9 +6,10 @@ from typing import NamedTuple
 from dna_ci.comparison.history import Logged
 from dna_ci.report import sentences
 from dna_ci.report.dashboard.frame import Page, address
-from dna_ci.report.dashboard.gates import need, value
+from dna_ci.report.dashboard.gates import value
 from dna_ci.report.dashboard.trends import charts
 from dna_ci.report.dashboard.values import AgentRow, Board, ExperimentState
+from dna_ci.report.sentences import gate_condition
 from dna_ci.report.text import Text, join, name
 from dna_ci.wording import count
 
@@ -83,6 +84,6 @@ def _gate_rows(experiment: ExperimentState) -> Iterator[GateRow]:
         last = state.results[-1] if state.results else None
         if last:
             result, shown = sentences.GATE_RESULTS[last.gate.passed], value(last.gate)
-            yield GateRow(need(last.gate), result.text, result.style, shown, last.logged)
+            yield GateRow(gate_condition(last.gate), result.text, result.style, shown, last.logged)
         if not last or last.gate.threshold != state.gate.threshold:
-            yield GateRow(need(state.gate), "not recorded")
+            yield GateRow(gate_condition(state.gate), "not recorded")
