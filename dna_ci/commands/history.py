@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from dna_ci.commands.context import Context, Host
-from dna_ci.comparison.baselines import Results
+from dna_ci.comparison.baselines import PastResults
 from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.suspects import marks_in
 from dna_ci.forge import connect, read_event
@@ -106,7 +106,7 @@ class HistoryContext(Context):
             self._projects[sha] = Project(self.workspace.repository.tree(sha), self._sources)
         return self._projects[sha]
 
-    def last_run(self, scope: Scope, suite: str) -> Results | None:
+    def last_run(self, scope: Scope, suite: str) -> PastResults | None:
         if not self.workspace.repository:
             return None
         # A job that is run again must not be excused by what it recorded the first time.

@@ -16,9 +16,9 @@ from dna_ci.sources.project import Scope
 from dna_ci.sources.sides import Sides
 from dna_ci.wording import listed
 
-Results = Mapping[str, Recorded]
+PastResults = Mapping[str, Recorded]
 # A suite's results in the last run that the ledger has for the default branch.
-LastRun = Callable[[Scope, str], Results | None]
+LastRun = Callable[[Scope, str], PastResults | None]
 _KEEP = "every failure there blocks"
 
 
@@ -230,7 +230,7 @@ class Baseline:
                     break
         return Pair(case, results.get(old.name), kind)
 
-    def _results(self, scope: Scope, suite: str) -> tuple[Results, BaselineKind]:
+    def _results(self, scope: Scope, suite: str) -> tuple[PastResults, BaselineKind]:
         if self._mode != "pinned" and (recorded := self._recorded(scope, suite)):
             return recorded, "ledger"
         pinned = self._pinned(scope, suite)
@@ -244,7 +244,7 @@ class Baseline:
         ranked = sorted(mine, key=lambda pin: (pin.name == f"baseline-{suite}", pin.pinned_at))
         return ranked[-1] if ranked else None
 
-    def _read_pin(self, scope: Scope, suite: str) -> Results | None:
+    def _read_pin(self, scope: Scope, suite: str) -> PastResults | None:
         pin, change = self._pin(scope, suite), self._change
         if pin is None:
             record = "" if self._mode == "pinned" else ", or run `check --record` there"

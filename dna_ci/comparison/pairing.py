@@ -3,7 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from dna_ci.comparison.baselines import Baseline, LastRun, Pair, Results, ScopeChange, is_unaffected
+from dna_ci.comparison.baselines import (
+    Baseline,
+    LastRun,
+    Pair,
+    PastResults,
+    ScopeChange,
+    is_unaffected,
+)
 from dna_ci.comparison.own_model import has_new_model, on_new_model, unpinned
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.model.case import Case, PromptSource, TargetSpec
@@ -55,7 +62,7 @@ class Comparison(NamedTuple):
         """Runs each side of an experiment on its agent's own model, if that changed."""
         return self.mapped(unpinned) if has_new_model(self.suite.common, base, before) else self
 
-    def against_record(self, results: Results | None) -> "Comparison":
+    def against_record(self, results: PastResults | None) -> "Comparison":
         if not results:
             return self
         pairs = [Pair(case, results.get(case.name), "ledger") for case in self.suite.cases]

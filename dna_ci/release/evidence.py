@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from dna_ci.comparison.baselines import Results
+from dna_ci.comparison.baselines import PastResults
 from dna_ci.comparison.history import AgentState, Attempt, BarScores, ItemScore, Publication
 from dna_ci.errors import Invalid
 from dna_ci.ledger.entry import Entry
@@ -101,7 +101,7 @@ def state_of(
     return AgentState(scope.name, agent, newest, working, earlier, (*map(publication, refusals),))
 
 
-def item_results(ledger: Ledger, entry: Entry, experiment: str) -> Results | None:
+def item_results(ledger: Ledger, entry: Entry, experiment: str) -> PastResults | None:
     """How often each item passed when a version was published."""
     for position, run in enumerate(publication(entry).attempt.trials):
         if run.experiment == experiment:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from dna_ci.comparison.baselines import Results
+from dna_ci.comparison.baselines import PastResults
 from dna_ci.comparison.exit_code import exit_before_override, standing
 from dna_ci.comparison.history import CaseScore, RunRecord, SuiteCases, SuiteScore, brief_gates
 from dna_ci.comparison.pairing import record_name
@@ -33,7 +33,9 @@ def suite_of(key: str) -> str:
     return key.removeprefix("run ").removeprefix("./").replace(f" {record_name('')}", " ")
 
 
-def last_run(ledger: Ledger, scope: Scope, suite: str, but: str | None = None) -> Results | None:
+def last_run(
+    ledger: Ledger, scope: Scope, suite: str, but: str | None = None
+) -> PastResults | None:
     """A suite's results in the last run that was recorded, unless that was of the commit `but`."""
     key = _key(SuiteReport(scope.name, scope.folder, suite, ()))
     scores = _last_scores(ledger, key, but).items()
