@@ -1,6 +1,6 @@
 """From the facts of a Report to its exit code. Renderers group cases by the same rules."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from dna_ci.comparison.report import CaseReport, Gate, Report, SuiteReport
@@ -47,12 +47,14 @@ def standing(case: CaseReport) -> Standing:
     return "old-failure" if case.baseline_status in BROKEN else "noise"
 
 
-def findings(suites: Iterable[SuiteReport], wanted: Standing) -> list[Finding]:
+def findings(
+    suites: Iterable[SuiteReport], wanted: Standing, among: Callable[[CaseReport], bool] = bool
+) -> list[Finding]:
     """The cases of one standing. A case that several suites hold counts once."""
     found: dict[object, Finding] = {}
     for suite in suites:
         for case in suite.cases:
-            if standing(case) == wanted:
+            if standing(case) == wanted and among(case):
                 key = suite.base_dir, suite.scope, case.case, case.tenant
                 found.setdefault(key, Finding(suite, case))
     return list(found.values())

@@ -14,6 +14,7 @@ from dna_ci.run.runner import Runner
 from dna_ci.sources.project import Scope
 
 UNAFFECTED = "not run, since this change cannot affect them"
+UNAFFECTED_GATES = f"{UNAFFECTED}: experiments"
 # How the codes start that a file which was not read can cause.
 _ECHOES = ("unread-", "lfs-", "unknown-", "missing-", "bad-ref", "bad-dependency", "bad-pin")
 
@@ -108,7 +109,7 @@ def gates_left_out(gated: Sequence[Comparison], *, narrowed: bool) -> Iterator[N
 
     affected = {label(each) for each in gated if each.affected}
     if idle := ", ".join(sorted({*map(label, gated)} - affected)):
-        yield Note("info", f"{UNAFFECTED}: experiments {idle}")
+        yield Note("info", f"{UNAFFECTED_GATES} {idle}")
     if narrowed and affected:
         message = f"--suite leaves out the gated experiments {', '.join(sorted(affected))}"
         yield Note("notice", message, "run `dna-ci check` without --suite to decide their gates")

@@ -8,9 +8,12 @@ from dna_ci.comparison.edits import Revision, doubt, judged, why_broken
 from dna_ci.comparison.exit_code import standing
 from dna_ci.comparison.report import SuiteReport, Weakened
 from dna_ci.model.case import Case
+from dna_ci.model.diagnostic import Note
 from dna_ci.model.settings import Settings
 from dna_ci.run.runner import Runner
 from dna_ci.sources.project import Scope
+
+_NOW_GATED = "now count towards its gate, so one that breaks no longer blocks by itself"
 
 
 def ran_at_base(base: Scope, suites: Collection[str]) -> dict[str, list[Case]]:
@@ -60,9 +63,15 @@ def _weakened_in(
     ]
     verdicts = judged(edits, runner)
     named: set[str] = set()
+    # The items of a suite file are cases until it has a gate.
+    gating = (s for s in head.experiments.values() if s.is_gated and head.is_templated)
+    gated = {case.name for suite in gating for case in suite.cases}
     for name, kind, edit in (each for each in found if each[0] not in named):
         old, place = edit.old, edit.new.place
-        if kind != "relaxed":
+        if kind == "removed" and name in gated:
+            runner.note(Note("info", f"the items of {head.name!r} {_NOW_GATED}"))
+            yield Weakened(head.name, name, "relaxed", None, "case", place.path)
+        elif kind != "relaxed":
             detail = None if runner.is_live(old) else why_broken(runner.once(old))
             line = 1 if kind == "removed" else place.line("skip")
             yield Weakened(head.name, name, kind, detail, "case", place.path, line)

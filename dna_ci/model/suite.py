@@ -64,7 +64,8 @@ class Suite(NamedTuple):
     @property
     def criteria(self) -> Hashable:
         """Equal for two suites that would be run and decided alike, wherever they are written."""
-        asked = tuple((c.name, c.target, c.asked, c.checks) for c in (self.common, *self.cases))
+        cases = (self.common, *self.cases)
+        asked = tuple((c.name, c.target, c.asked, c.checks, c.critical) for c in cases)
         gates = tuple((*gate[:2], gate.reads or gate.evaluator) for gate in self.gates)
         return asked, gates, self.repeat, self.agent, self.quality_bar
 

@@ -190,9 +190,11 @@ def _checked(tally: Tally) -> Text:
         checked.append(count(met, "gate"))
     if tally.ran or tally.report.gates:
         return (f" ({' and '.join(checked)})",) if checked else ()
-    return (
-        () if tally.unaffected or tally.report.shard else (" on validation alone, as no case ran",)
-    )
+    if tally.unaffected or tally.report.shard:
+        return ()
+    if tally.has_unaffected_gates:
+        return (", as the change cannot affect any gate",)
+    return (" on validation alone, as no case ran",)
 
 
 def _no_pass(tally: Tally) -> Text:

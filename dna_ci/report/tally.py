@@ -13,6 +13,7 @@ from dna_ci.comparison.exit_code import (
     standing,
 )
 from dna_ci.comparison.report import CaseReport, Gate, Report
+from dna_ci.comparison.unchecked import UNAFFECTED_GATES
 from dna_ci.model.case import OFFLINE_TARGETS
 
 # How a note starts that tells of live cases which the change affects and which were not run.
@@ -37,13 +38,19 @@ class Tally:
         self.worse = [found for found in self.of("old-failure") if new_checks(found.case)]
         self.ran = [*self.passed, *(f for kind in present - {"fine"} for f in self.of(kind))]
         self.held_back = any(note.message.startswith(_HELD_BACK) for note in report.notes)
+        self.has_unaffected_gates = any(
+            n.message.startswith(UNAFFECTED_GATES) for n in report.notes
+        )
         self.drops = [suite for suite in report.suites if suite.drop]
         gated = () if report.only_cases else report.experiments
         self.leaks = [*self.of("leak"), *findings(gated, "leak")]
-        items = [f for kind in _BROKE for f in findings(gated, kind)]
-        self.critical_items = [found for found in items if blocks_alone(found.case)]
+        # An item may be critical in only one of its experiment's two definitions.
+        self.critical_items = [f for kind in _BROKE for f in findings(gated, kind, blocks_alone)]
+        named = {(f.suite.base_dir, f.suite.scope, f.case.case) for f in self.critical_items}
         self.broken_items = [
-            f for f in items if f.case.change == "regression" and not f.case.critical
+            f
+            for f in findings(gated, "regression")
+            if (f.suite.base_dir, f.suite.scope, f.case.case) not in named
         ]
         self.touched = _touched(report)
         # The scopes that the change left alone, while it did something to another.

@@ -175,3 +175,18 @@ def test_what_people_read(two_models):
         "experiment-setup.txt",
         re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", "2000-01-01 00:00:00", text),
     )
+
+
+def test_a_first_gate_is_reported_as_relaxing_the_items_and_then_as_unaffected(repo, model):
+    repo.write("bot.md", "Refunds take 30 days.").write(
+        "items.csv", "input,expected\nWhen?,30 days"
+    )
+    suite = "prompt: bot.md\nmodel: small\ndataset: items.csv\nchecks: [{type: reference_match}]\n"
+    repo.write("bot.dna-ci.yaml", suite).commit()
+    repo.branch().run("experiment", "set-gate", "bot", "pass_rate=50%")
+    said = repo.run("check").out
+    assert "when in bot was relaxed" in said and "no longer blocks by itself" in said
+    assert repo.run("check", "--fail-on", "weakened").code == 1
+    repo.commit()
+    repo.git("branch", "-f", "main")
+    assert "passed, as the change cannot affect any gate" in repo.run("check").out
