@@ -28,7 +28,7 @@ from dna_ci.errors import Exit, Invalid
 from dna_ci.model.diagnostic import Broken
 from dna_ci.report import runs
 
-_INTERNAL = ("basis", "code", "base")
+_INTERNAL = ("basis", "code", "base", "guards")
 
 
 def _condition(text: str) -> Written:

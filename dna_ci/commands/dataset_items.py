@@ -41,14 +41,26 @@ class OtherReply(Invalid):
     """An item has one saved reply, and it is not the one that is being labelled."""
 
 
-def add(context: Context, ref: DatasetRef, values: ItemValues, like: str | None = None) -> Added:
-    """`like` names an item whose question, variables, context, mocks and tags the new one takes."""
+def add(
+    context: Context,
+    ref: DatasetRef,
+    values: ItemValues,
+    like: str | None = None,
+    *,
+    once: bool = False,
+) -> Added:
+    """`like` names an item whose question, variables, context, mocks and tags the new one takes.
+
+    `once` refuses an unnamed copy of an item, which is what a form gives when it is sent twice.
+    """
     with turn(context) as now:
         found = find(now.scopes, ref)
         first = question_of(items_named(found.dataset, [like])[0]) if like else {}
         variables = merged(first.get("vars", {}), values.get("vars", {}))
         values = merged(first, {**values, "vars": variables or None})
         _require_sound(found.dataset, values, values.get("name"))
+        if once and "name" not in values:
+            _refuse_copy(found.dataset, values)
         return _add(now, found, [values])
 
 
@@ -60,9 +72,8 @@ def question_of(item: Item) -> dict[str, Any]:
 def draft(context: Context, ref: DatasetRef, chosen: Frozen, count: int, about: str = "") -> Added:
     """Has a model write items. `chosen` may name it, and its provider."""
     scope, dataset, _ = find(context.scopes, ref)
-    settings, variable = drafter(scope, dataset, chosen), _drafted_variable(dataset)
-    if dataset.file:  # No call is paid for when its items could not be saved.
-        editing.edited(context.head.tree, dataset, {}, _as_written(dataset, [_A_DRAFT]))
+    require_draftable(context, scope, dataset, chosen)
+    settings, variable = _drafter(scope, dataset, chosen), _drafted_variable(dataset)
     prompt = scope.compose(PromptRef(dataset.agent)).text
     context.host.progress(0, 1, 0)
     reply = context.runner.caller.ask(drafts.question(settings, prompt, dataset, count, about))
@@ -145,7 +156,15 @@ def remove(
     return Edited(paths, [*gone], sum(item.name not in gone for item in dataset.having("draft")))
 
 
-def drafter(scope: Scope, dataset: Dataset, chosen: Frozen) -> Frozen:
+def require_draftable(context: Context, scope: Scope, dataset: Dataset, chosen: Frozen) -> None:
+    """No call is paid for when its items could not be saved."""
+    _drafter(scope, dataset, chosen)
+    _drafted_variable(dataset)
+    if dataset.file:
+        editing.edited(context.head.tree, dataset, {}, _as_written(dataset, [_A_DRAFT]))
+
+
+def _drafter(scope: Scope, dataset: Dataset, chosen: Frozen) -> Frozen:
     """The chosen model, else that of an experiment on the dataset, else the agent's own."""
     using = (e.target for e in scope.experiments.values() if e.dataset_name == dataset.name)
     usual = next((each.settings for each in using if each.type == "llm"), Frozen())
@@ -209,6 +228,15 @@ def _require_sound(dataset: Dataset, values: ItemValues, new_name: str | None) -
         raise BadField("name", message, "choose another name")
 
 
+def _refuse_copy(dataset: Dataset, values: ItemValues) -> None:
+    for item in (each for each in dataset.items if each.values.get("input") == values.get("input")):
+        held = editing.values_after(item, {"name": None})
+        filled = {name: value for name, value in item.variables.items() if value != ""}
+        if merged(held, {"vars": filled or None}) == values:
+            message = f"this item is in the dataset already, as {item.name!r}"
+            raise Invalid(message, "to have it twice, give the new one a name")
+
+
 def _drafted_variable(dataset: Dataset) -> str | None:
     """The variable that takes the place of `input` in a dataset's items."""
     written = {name for item in dataset.items for name in (*item.others, *item.own_vars)}
@@ -216,5 +244,6 @@ def _drafted_variable(dataset: Dataset) -> str | None:
     has_input = any("input" in item.values for item in dataset.items)
     if used[1:] or (used and has_input):
         message = f"a draft has one text, and the items of {dataset.name!r} need {', '.join(used)}"
-        raise Invalid(message, "add them with `dna-ci dataset add --var NAME=VALUE`")
+        hint = "write them yourself; on the command line, with `dataset add --var NAME=VALUE`"
+        raise Invalid(message, hint)
     return next(iter(used), None)

@@ -70,6 +70,7 @@ def experiment_page(context: HistoryContext, scope: Scope, name: str) -> Page | 
         suite.dataset_name in scope.datasets,
         suite.target.type == "llm" and context.runner.can_replay(suite.target),
         stamp(context.head.tree, own.path),
+        isinstance(scope, SuiteScope) and not suite.is_gated,
     )
     return experiments.experiment_page(setup)
 
@@ -91,7 +92,7 @@ def compare_page(
         found = {
             row.name for run in (pair.first, pair.second) for row in log.rows(run, asked.search)
         }
-    choices = {r.id: r for r in (*log.runs, pair.first, pair.second) if not r.unfinished}.values()
+    choices = {r.id: r for r in (*log.runs, pair.first, pair.second) if r.is_comparable}.values()
     return experiment_runs.compare_page(
         scope.path, name, pair, found, _opener(log), asked, [*choices]
     )

@@ -98,19 +98,19 @@ def compare_runs(log: RunLog, names: Sequence[str] = ()) -> RunPair:
     chosen = [_named(log, name) for name in names]
     if len(chosen) < 2:
         taken = {run.id for run in chosen}
-        others = [run for run in log.runs if not run.unfinished and run.id not in taken]
+        others = [run for run in log.runs if run.is_comparable and run.id not in taken]
         chosen += reversed(others[: 2 - len(chosen)])
     if len(chosen) < 2:
         hint = f"run it again, perhaps as `dna-ci experiment run {log.name} --model M`"
         raise Invalid(f"{log.name!r} needs two finished runs to compare", hint)
     sides = [log.rows(run) for run in chosen]
     for run in (run for run, rows in zip(chosen, sides, strict=True) if not rows):
-        why = run.unfinished or "the ledger holds no items of it"
+        why = run.unfinished or "its items were not kept"
         raise Invalid(f"run {run.id} has nothing to compare: {why}", "choose another")
     return RunPair(chosen[0], chosen[1], paired_rows(*sides))
 
 
 def _named(log: RunLog, name: str) -> KeptRun:
-    finished = (run for run in log.kept if not run.unfinished)
+    finished = (run for run in log.kept if run.is_comparable)
     on_model = (run for run in finished if name in (run.model, run.model.partition(":")[2]))
     return next(on_model, None) or log.run(name)

@@ -21,6 +21,8 @@ from dna_ci.model.suite import Suite
 from dna_ci.sources.named_scopes import several
 from dna_ci.sources.project import Scope
 
+GATE = Mode("gate", leaks_can_be_old=False)
+
 
 def run_experiment(
     context: HistoryContext,
@@ -63,8 +65,8 @@ def find_experiment(scopes: Sequence[Scope], name: str) -> tuple[Scope, Suite]:
 
 def run_gate(context: HistoryContext, name: str, scope_path: str | None = None) -> list[Outcome]:
     """Runs a gate, and keeps the run."""
-    gated, mode = gates_named(context, name, scope_path), Mode("gate", leaks_can_be_old=False)
-    return keeping(context, "eval gate", gated, partial(run_all, context, gated, mode))[0]
+    gated = gates_named(context, name, scope_path)
+    return keeping(context, "eval gate", gated, partial(run_all, context, gated, GATE))[0]
 
 
 def gates_named(context: HistoryContext, name: str, scope_path: str | None) -> list[Comparison]:

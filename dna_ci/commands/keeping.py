@@ -8,9 +8,9 @@ from functools import partial
 
 from dna_ci.commands.context import Context
 from dna_ci.commands.history import HistoryContext
-from dna_ci.commands.run_code import code_now
+from dna_ci.commands.run_code import code_now, runs_code
 from dna_ci.comparison import kept
-from dna_ci.comparison.basis import basis_of, model_name
+from dna_ci.comparison.basis import basis_of, guards_of, model_name
 from dna_ci.comparison.kept import KeptRun, Origin, Results
 from dna_ci.comparison.outcome import Outcome
 from dna_ci.comparison.pairing import Comparison
@@ -22,6 +22,14 @@ from dna_ci.model.digests import digest
 from dna_ci.run.cache import user_folder
 from dna_ci.run.masking import mask_for
 from dna_ci.sources.project import Scope
+
+# Keeping an item takes longer than checking it against a prompt does.
+MOST_FREE_ITEMS = 2000
+
+
+def is_free(context: HistoryContext, gated: Comparison) -> bool:
+    """Whether running it calls nothing, so that it can be run again at any time."""
+    return not (any(map(context.runner.is_live, gated.suite.cases)) or runs_code(context, gated))
 
 
 def shelf_of(context: Context, scope: Scope, experiment: str) -> Shelf:
@@ -90,9 +98,8 @@ def _finished(
 ) -> tuple[KeptRun, Results]:
     *merged, own = outcomes
     suite, runner = own.comparison.suite, context.runner
-    run = kept.summed_up(run, suite, own.items)._replace(
+    run = run._replace(
         model=model_name(suite.common),
-        basis=basis_of(suite),
         dataset=suite.dataset_name if suite.dataset_name in own.comparison.scope.datasets else None,
         left_out=len(own.dataset.having("approved")) - len(own.items),
         gates=tuple(gate for each in outcomes for gate in each.gates),
@@ -100,6 +107,11 @@ def _finished(
         usage=runner.usage,
         notes=tuple(runner.notes),
     )
+    is_large = run.origin == "eval gate" and len(own.items) > MOST_FREE_ITEMS
+    if is_large and all(is_free(context, each.comparison) for each in outcomes):
+        return kept.totalled(run, own.items), Results((), ())
+    guards = tuple((guards_of(o.comparison.suite), o.comparison.defined_by) for o in outcomes)
+    run = kept.summed_up(run, suite, own.items)._replace(basis=basis_of(suite), guards=guards)
     masks = partial(mask_for, redact=context.redactor)
     items = [*kept.kept_items(own.items, masks)]
     known = {(item.name, item.key, item.checks) for item in items}

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dna_ci.commands.experiment_runs import RunLog
-from dna_ci.commands.experiments import gates_named
+from dna_ci.commands.experiments import GATE, gates_named, run_all
 from dna_ci.commands.history import HistoryContext
+from dna_ci.commands.keeping import is_free
 from dna_ci.commands.run_code import changed_code
 from dna_ci.comparison.basis import Basis, basis_of
 from dna_ci.comparison.kept import KeptRun
@@ -52,6 +53,8 @@ def why_outdated(
         return f"run {run.id} did not finish: {run.unfinished}"
     if run.left_out:
         return f"run {run.id} left out {count(run.left_out, 'item')}"
+    if not run.has_items:
+        return f"only the totals of run {run.id} were kept"
     if not (then := run.basis):
         return f"run {run.id} is not known to be of the files in its commit"
     if then not in bases and then.model != bases[0].model:
@@ -66,6 +69,8 @@ def why_outdated(
 def _rechecked(context: HistoryContext, gated: Sequence[Comparison], id: str | None) -> Rechecked:
     own, runner = gated[-1], context.runner
     log, written = RunLog(context, own.scope, own.suite.name), own.scope.experiments
+    if not id and (checked := _checked_again(context, log, gated)):
+        return checked
     # An experiment that lost its gate in the working tree is still run as it is written there.
     ungated = [s for s in written.values() if s.name == log.name and not s.is_gated]
     bases = [basis_of(suite) for suite in (own.suite, *ungated)]
@@ -87,6 +92,20 @@ def _rechecked(context: HistoryContext, gated: Sequence[Comparison], id: str | N
         runner.note(Note("info", f"This read {about(run)}, and called nothing.", hint))
     report = SuiteReport(own.scope.name, own.scope.folder, log.name, items)
     return Rechecked(tuple(gates), (run,) if run else (), (report,))
+
+
+def _checked_again(
+    context: HistoryContext, log: RunLog, gated: Sequence[Comparison]
+) -> Rechecked | None:
+    """A run that left only its totals was free, and a new one says all that it could have."""
+    last = next(iter(log.kept), None)
+    if not last or last.has_items or not all(is_free(context, each) for each in gated):
+        return None
+    said = f"Only the totals of run {last.id} were kept, so today's items were checked again."
+    context.runner.note(Note("notice", said))
+    return Rechecked(
+        tuple(g for each in run_all(context, gated, GATE) for g in each.gates), (last,)
+    )
 
 
 def _last(

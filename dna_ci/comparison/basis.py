@@ -41,7 +41,7 @@ class Hashes:
     def reply(self, case: Case) -> str:
         """All that decides an item's scores, apart from its checks."""
         kind = case.target.type
-        read_by_app = () if kind in BUILT_IN_TARGETS else (case.target, case.written)
+        read_by_app = () if kind in BUILT_IN_TARGETS else (case.target, _untagged(case))
         user = case.own_model if case.scenario.simulated_user else None
         return _hash((kind, self._of_subject(_subject(case)), case.scenario, user, read_by_app))
 
@@ -66,9 +66,20 @@ def basis_of(suite: Suite) -> Basis:
     )
 
 
+def guards_of(suite: Suite) -> str:
+    """The hash of which items may block alone: by being critical, or by a leak."""
+    guarded = (c for c in suite.cases if c.critical or any(e.type == "safety" for e in c.leaves))
+    return _hash(sorted((case.name, case.critical, repr(case.checks)) for case in guarded))
+
+
 def model_name(case: Case) -> str:
     is_model = case.target.type == "llm"
     return ":".join(model_of(case.subject.settings)) if is_model else case.target.type
+
+
+def _untagged(case: Case) -> Frozen:
+    """Tags decide no result, though an app is sent them."""
+    return Frozen((key, value) for key, value in case.written.items() if key != "tags")
 
 
 def _subject(case: Case) -> tuple[object, ...]:

@@ -51,15 +51,22 @@ class KeptRun(NamedTuple):
     p95_latency: float | None = None
     cost: float | None = None  # Of the answers, without the judges.
     gates: tuple[Gate, ...] = ()  # As they were defined then.
+    # For `eval gate`, the `guards_of` each definition that it ran, and whose definition that was.
+    guards: tuple[tuple[str, Literal["trusted", "change"]], ...] = ()
     base: str | None = None  # The commit that `regressions` was counted against.
     # For a run of the team's own code, the hash of each file that `commit` does not vouch for.
     code: tuple[tuple[str, str], ...] | None = None
     usage: Usage = Usage()
     notes: tuple[Note, ...] = ()
+    has_items: bool = True  # False where only its totals are kept.
 
     @property
     def is_recorded(self) -> bool:
         return self.origin == "check --record"
+
+    @property
+    def is_comparable(self) -> bool:
+        return self.has_items and not self.unfinished
 
     @property
     def items(self) -> int:
@@ -134,6 +141,21 @@ def summed_up(run: KeptRun, suite: Suite, items: Sequence[Sampled]) -> KeptRun:
         tags=tuple(rated(tag, tagged[tag]) for tag in sorted(tagged)),
         p95_latency=metrics.measure(items, "p95_latency").value if is_live else None,
         cost=metrics.measure(items, "cost", None, suite.repeat).value if is_live else None,
+    )
+
+
+def totalled(run: KeptRun, items: Sequence[Sampled]) -> KeptRun:
+    """The little that is kept of a run in which each item has one sample, and none was lost."""
+    statuses = Counter(item.samples[0].status for item in items)
+    passed, failed, size = statuses["passed"], statuses["failed"], len(items)
+    rate = metrics.Measure(metrics.Range(passed / size, passed / size), passed / size, size)
+    return run._replace(
+        unfinished=None,
+        passed=passed,
+        failed=failed,
+        errors=size - passed - failed,
+        overall=Rated("all", size, rate.value, rate.interval),
+        has_items=False,
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from dna_ci.comparison import gates, metrics, rule
 from dna_ci.comparison.baselines import is_unaffected
-from dna_ci.comparison.basis import Hashes, basis_of
+from dna_ci.comparison.basis import Hashes, basis_of, guards_of
 from dna_ci.comparison.custom_checks import gates_unless_faulty
 from dna_ci.comparison.history import whole_value
 from dna_ci.comparison.kept import KeptItem, KeptRun, Results
@@ -138,9 +138,9 @@ def _unwritten(
     gated: Comparison, run: KeptRun, items: Sequence[Sampled], runner: Runner
 ) -> Iterator[Gate]:
     """A leak and a critical item stand as gates. Only `eval gate` draws the samples they need."""
-    if run.origin == "eval gate":
-        own = (gate for gate in run.gates if gate.metric in _UNWRITTEN)
-        yield from (gate._replace(defined_by=gated.defined_by) for gate in own)
+    if run.origin == "eval gate" and (by := dict(run.guards).get(guards_of(gated.suite))):
+        own = (g for g in run.gates if g.defined_by == by)
+        yield from (g._replace(defined_by=gated.defined_by) for g in own if g.metric in _UNWRITTEN)
         return
     cases, blank = gated.suite.cases, Condition("regressions", 0, None, ())
     gate = gates.open_gate(gated, blank)._replace(items=len(cases))
@@ -161,7 +161,7 @@ def _unwritten(
     broke = [item.case.name for item in critical if _has_broken(item, runner)]
     cleared = {item.case.name for item in critical if _is_cleared(item, runner)}
     unsure = [case.name for case in cases if case.critical and case.name not in cleared]
-    why = f"must not fail, and has not passed {rule.CRITICAL_SAMPLES} samples in that run"
+    why = f"must pass {rule.CRITICAL_SAMPLES} samples as a critical item, and did not in that run"
     yield from verdict("critical_failures", broke, unsure, why)
 
 

@@ -77,7 +77,7 @@ def show_dataset() -> Response:
 def add() -> Response:
     if request.method == "POST":
         with attempt():
-            paths, [added] = items.add(context(), _ref(), change_in(request.form, {}))
+            paths, [added] = items.add(context(), _ref(), change_in(request.form, {}), once=True)
             tell(f"Added {added['name']}.", changed=paths)
             if typed("do") == "another":
                 return go("datasets.add", **_key(), back=_back())
@@ -150,7 +150,7 @@ def from_reply() -> Response:
                 paths = items.edit(context(), _ref(), like.name, change, typed("seen")).paths
                 tell(f"Saved the reply as the expected answer of {like.name}.", changed=paths)
             else:
-                paths, [added] = items.add(context(), _ref(), change, like.name)
+                paths, [added] = items.add(context(), _ref(), change, like.name, once=True)
                 tell(f"Added {added['name']} to {held.dataset.name}.", changed=paths)
             return redirect(_back(), 303)
     return show(pages.reply_page(held, like, items.question_of(like), typed("reply"), _back()))
@@ -178,7 +178,7 @@ def _start_drafting() -> Response:
         raise BadField("count", f"give a whole number from 1 to {items.MOST_DRAFTS}")
     chosen = Frozen({"model": model} if model else {})
     scope, dataset, _ = datasets.find(context().scopes, ref)
-    items.drafter(scope, dataset, chosen)  # A missing model is told beside its field.
+    items.require_draftable(context(), scope, dataset, chosen)  # The form shows why it is not.
 
     def work(now: HistoryContext) -> None:
         paths, added = items.draft(now, ref, chosen, number, about)
@@ -218,7 +218,7 @@ def _held() -> Shelved:
 def _item(held: Shelved, name: str) -> Item:
     for each in (each for each in held.dataset.items if each.name == name):
         return each
-    message = f"{held.dataset.name} has no item named {name!r}"
+    message = f"there is no item named {name!r} in {held.dataset.name}"
     raise NotFound(message, "it may have been renamed or removed")
 
 

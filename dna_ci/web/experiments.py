@@ -97,7 +97,9 @@ def gate() -> Response:
         changed = save_gate(context(), name, conditions, typed("seen"), scope.path)
         said = "Saved the gate." if conditions else "Removed the gate."
         tell(said if changed else "The gate is as it was.", changed=changed)
-        return go("experiments.show", scope=scope.path, name=name)
+        # A suite with no dataset is an experiment only while it has a gate.
+        is_left = conditions or not scope.is_templated or scope.datasets
+        return go("experiments.show", scope=scope.path, name=name) if is_left else go(".index")
     return show_experiment()
 
 

@@ -219,7 +219,7 @@ def test_regressions_need_a_run_that_was_held_to_the_base(change, last):
 def test_a_critical_item_needs_its_ten_samples(shop, last):
     ran(items(shop, [{**ITEMS[0], "critical": True}, *ITEMS[1:]]))
     done = last(shop)
-    assert done.code == 3 and "refunds must not fail" in reasons(done)
+    assert done.code == 3 and "refunds must pass 10 samples" in reasons(done)
     ran(shop, "--repeat", "10")
     assert last(shop).code == 0
     assert shop.run("eval", "gate", "quality").code == last(shop).code == 0
@@ -349,3 +349,68 @@ def test_an_inherited_gate_needs_a_run_in_each_scope(folder, last):
     done = last(folder)
     assert done.code == 3 and "it has no run in this scope" in reasons(done)
     assert folder.run("eval", "gate", "quality").code == last(folder).code == 0
+
+
+def with_critical(project, *names):
+    return items(project, [{**item, "critical": item["name"] in names} for item in ITEMS])
+
+
+def on_main(change, edit):
+    change.git("checkout", "-q", "main")
+    edit(change).commit()
+    change.git("checkout", "-q", "feature")
+
+
+def test_an_item_that_a_change_marks_critical_counts_at_once(change, last):
+    forget(with_critical(change, "seats"), "seats").commit()
+    assert ran(change).code == 0
+    assert "seats must pass 10 samples" in reasons(last(change))
+    checked = change.run("check")
+    assert checked.code == 1 and "blocked by 1 critical item broken (seats)\n" in checked.out
+    assert change.run("eval", "gate", "quality").code == 23
+    assert [
+        (g["defined_by"], g["metric"]) for g in last(change).json["gates"] if not g["passed"]
+    ] == [("change", "critical_failures")]
+
+
+def test_an_item_that_became_critical_on_the_default_branch_is_not_passed(change, last):
+    assert change.run("eval", "gate", "quality").code == 0
+    on_main(change, lambda main: with_critical(main, "price"))
+    assert last(change).code in (3, 23)
+    assert change.run("eval", "gate", "quality").code == last(change).code == 23
+    on_main(change, with_critical)
+    assert last(change).code == 0
+
+
+def test_a_large_gate_that_calls_nothing_keeps_its_totals_and_is_checked_again(
+    change, last, monkeypatch
+):
+    monkeypatch.setattr("dna_ci.commands.keeping.MOST_FREE_ITEMS", 4)
+    on_main(change, lambda main: experiment(main, target={"type": "prompt"}))
+    change.git("merge", "-q", "main")
+    assert change.run("eval", "gate", "quality").code == 0
+    [file] = (change.path / ".git/dna-ci").rglob("*.jsonl")
+    assert "refunds" not in file.read_text()
+    assert "4 of 5 items passed" in change.run("experiment", "list").out
+    assert last(change).code == 0
+    assert "only the totals of run 1" in reasons(last(change, "--run", "1"))
+    assert last(forget(change, "price", "seats")).code == 23
+    assert last(experiment(change)).code == 3
+    experiment(change, target={"type": "prompt"})
+    ran(change), change.run("eval", "gate", "quality"), ran(change)
+    compared = change.run("experiment", "compare", "quality", "--json").json
+    assert (compared["first"]["id"], compared["second"]["id"]) == ("2", "4")
+
+
+def test_a_large_gate_that_called_a_model_keeps_its_items(change, last, monkeypatch):
+    monkeypatch.setattr("dna_ci.commands.keeping.MOST_FREE_ITEMS", 4)
+    assert change.run("eval", "gate", "quality").code == last(change, "--run", "1").code == 0
+
+
+def test_a_tag_that_the_default_branch_lacks_keeps_the_run_of_an_app(change, last, model):
+    model.script = lambda call: " ".join(FACTS.values())
+    on_main(change, lambda main: experiment(main, target={"type": "app"}))
+    change.git("merge", "-q", "main")
+    app = ("--target", f"app={model.url}/answer")
+    ran(items(change, [{**item, "tags": ["new"]} for item in ITEMS]), *app)
+    assert last(change, *app).code == 0

@@ -326,3 +326,18 @@ def test_the_static_site_has_the_pages_and_no_actions(shop, open_page):
     follow(page, "Review the drafts")
     expect(page.locator(".draft .question").last).to_have_text(LONG)
     assert page.locator("form, .button").count() == 0
+
+
+@pytest.mark.parametrize("dataset", ["items.csv", "{items: []}"])
+def test_a_form_that_is_sent_twice_adds_one_item(repo, serve, dataset):
+    repo.write("bot.md", "Hi {{who}}").write("items.csv", "input,who,team\nHello,Al,red\n")
+    repo.write("bot.dna-ci.yaml", f"prompt: bot.md\nmodel: small\ndataset: {dataset}\n")
+    site, at = serve(repo), "scope=bot.dna-ci.yaml&name=bot"
+    form = {"form": "item", "input": "When?", "facts": "9\r\n10", "tags": "a, b", "expected": "1"}
+    form |= {"critical": "on", f"var-{b'who'.hex()}": "Bo"}
+    assert "Added when." in site.post(f"datasets/add?{at}", **form).text
+    assert "in the dataset already" in site.post(f"datasets/add?{at}", **form).text
+    assert "Added again." in site.post(f"datasets/add?{at}", **form, name="again").text
+    assert "Added when-2." in site.post(f"datasets/add?{at}", **form | {"expected": "2"}).text
+    refused = site.post(f"datasets/draft?{at}", form="draft", count="3")
+    assert refused.status_code == 422 and "/jobs/" not in refused.url

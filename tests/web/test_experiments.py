@@ -1,5 +1,6 @@
 """The Experiments area of `dna-ci serve`, in a real browser."""
 
+import re
 import threading
 
 import pytest
@@ -341,3 +342,29 @@ def test_the_static_site_has_the_pages_and_no_action(shop, tmp_path):
     assert kinds == {"show", "run", "compare", "recorded"}
     assert not any("<form" in text or "<button" in text for text in pages.values())
     assert any("I do not know." in text for text in pages.values())
+
+
+def test_an_item_that_nothing_checks_says_why_it_failed(shop, serve):
+    shop.add("Dataset", "goldens", agent="clerk", items=[*ITEMS, {"input": "And hours"}])
+    site = serve(ran(shop))
+    assert site.get(f"experiments/run?{AT}&run=1").text.count("No evaluator applies") == 1
+    listed = site.get("datasets/show", scope=SCOPE, name="goldens")
+    assert listed.text.count("No good answer is given") == 1
+
+
+def test_a_suite_that_loses_its_gate_leads_back_to_the_list(repo, serve):
+    suite = {"prompt": "bot.md", "cases": [{"name": "a", "checks": [contains("Hi")]}]}
+    gate = {"metric": "pass_rate", "threshold": 1}
+    repo.write("bot.md", "Hi").write("bot.dna-ci.yaml", yaml.safe_dump({**suite, "gate": gate}))
+    site, at = serve(repo), "scope=bot.dna-ci.yaml&name=bot"
+    seen = re.search(r'name="seen" value="(.*?)"', site.get(f"experiments/show?{at}").text)[1]
+    answer = site.post(f"experiments/gate?{at}", seen=seen, metric0="pass_rate", threshold0="")
+    assert answer.ok and "Removed the gate." in answer.text
+    assert yaml.safe_load(repo.read("bot.dna-ci.yaml")) == suite
+
+
+def test_a_run_that_kept_only_its_totals_says_so(shop, serve, monkeypatch):
+    monkeypatch.setattr("dna_ci.commands.keeping.MOST_FREE_ITEMS", 4)
+    experiment(shop, target={"type": "prompt"}).commit()
+    assert shop.run("eval", "gate", "quality").code == 0
+    assert "Only the totals of this run" in serve(shop).get(f"experiments/run?{AT}&run=1").text

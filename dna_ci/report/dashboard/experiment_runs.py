@@ -21,6 +21,7 @@ _RESULTS = {
     "error": ("not scored", "warn"),
     "passed": ("passed", "good"),
 }
+_UNCHECKED = "No evaluator applies to this item, so it counts as failed. Give it a good answer."
 _MOVE_TONES = {"worse": "bad", "better": "good", "unanswered": "warn"}
 
 
@@ -57,7 +58,7 @@ def run_page(
         "tags": [(each.name, each.name) for each in run.tags],
         "asked": asked,
         "has_items": bool(rows or asked.search),
-        "before": next((r for r in others if not r.unfinished and not r.is_recorded), None),
+        "before": next((r for r in others if r.is_comparable and not r.is_recorded), None),
     }
     return page_of(
         "run", f"Run {run.id} of {name}", values, scope=scope_path, name=name, run=run.id
@@ -69,7 +70,9 @@ def reading_of(row: ItemRow, item: KeptItem, where: str = "") -> Readout:
     side = Side("Reply" if any(each.output is not None for each in answers) else "Result", answers)
     found = of_sides(row.name, question, side, expected=expected, tags=row.tags, where=where)
     result, tone = _RESULTS[row.status]
-    return found._replace(result=result, tone=tone)
+    # An item from the ledger has neither a key nor checks.
+    is_unchecked = row.status == "failed" and bool(item.key) and not item.checks
+    return found._replace(result=result, tone=tone, remarks=[(_UNCHECKED,)] * is_unchecked)
 
 
 def compare_page(

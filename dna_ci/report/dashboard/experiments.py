@@ -65,6 +65,7 @@ class Setup(NamedTuple):
     has_dataset: bool = False
     takes_model: bool = False
     seen: str = ""  # The stamp of its file.
+    runs_as_cases: bool = False  # `check` runs its items as cases, for as long as it has no gate.
 
 
 def experiments_page(
@@ -95,7 +96,7 @@ def experiment_page(setup: Setup) -> Page:
         "found": own,
         "metrics": [*dict(_metric_options(own)).items()],
         "conditions": [*conditions, (unused, "")],
-        "finished": [run for run in own.runs if not run.unfinished],
+        "finished": [run for run in own.runs if run.is_comparable],
     }
     return page_of("show", own.name, values, scope=own.scope_path, name=own.name)
 
