@@ -103,9 +103,9 @@ def _checked_again(
         return None
     said = f"Only the totals of run {last.id} were kept, so today's items were checked again."
     context.runner.note(Note("notice", said))
-    return Rechecked(
-        tuple(g for each in run_all(context, gated, GATE) for g in each.gates), (last,)
-    )
+    outcomes = run_all(context, gated, GATE)
+    gates = tuple(gate for each in outcomes for gate in each.gates)
+    return Rechecked(gates, (last,), tuple(each.report for each in outcomes if each.report))
 
 
 def _last(
