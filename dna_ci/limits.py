@@ -18,6 +18,9 @@ TEMPLATE_FILES = 1000  # That one prompt may include.
 REGEX_SECONDS = 2.0
 REGEX_CHARS = 100_000
 SCHEMA_SECONDS = 5.0
+# The limits above count processor time, so that a busy runner cannot make quick work look slow.
+# This one counts the time on the clock, for work that stalls.
+STALLED_SECONDS = 60.0
 SLOW_CHECKS = 2  # After these no more are tried, or a thousand of them would take half an hour.
 CHECK_DEPTH = 5  # Of `any_of` and `all_of`, one inside another.
 RUBRIC_BYTES = 64 * 2**10

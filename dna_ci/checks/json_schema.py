@@ -79,17 +79,24 @@ def _entries(node: Any) -> Iterator[tuple[Any, str]]:
 
 
 def _validator(draft: Any, schema: dict[str, Any]) -> Any:
-    deadline = time.monotonic() + limits.SCHEMA_SECONDS
+    spent = time.thread_time() + limits.SCHEMA_SECONDS
+    stalled = time.monotonic() + limits.STALLED_SECONDS
+
+    def is_late() -> bool:
+        return time.thread_time() > spent or time.monotonic() > stalled
+
     rules = {**draft.VALIDATORS, "pattern": _pattern}
-    limited = {keyword: _limited(keyword, rule, deadline) for keyword, rule in rules.items()}
+    limited = {keyword: _limited(keyword, rule, is_late) for keyword, rule in rules.items()}
     # An empty registry fetches nothing; the default one would.
     extended = validators.extend(draft, limited)  # type: ignore[no-untyped-call]
     return extended(schema, registry=Registry())
 
 
-def _limited(keyword: str, rule: Callable[..., Any], deadline: float) -> Callable[..., Any]:
+def _limited(
+    keyword: str, rule: Callable[..., Any], is_late: Callable[[], bool]
+) -> Callable[..., Any]:
     def run(validator: Any, value: Any, instance: Any, schema: Any) -> Any:
-        if time.monotonic() > deadline:
+        if is_late():
             message = f"the schema took more than {limits.SCHEMA_SECONDS:g} s"
             raise TooSlow(message, "simplify the schema")
         if "patternProperties" in schema and isinstance(instance, dict):

@@ -7,12 +7,20 @@ import sys
 from contextlib import suppress
 from threading import Lock
 
+from dna_ci import limits
+
+# The timer counts processor time, and its signal ends the process. Windows has only the clock.
 _PROGRAM = """
-import faulthandler, marshal, re, sys
+import faulthandler, marshal, re, signal, sys
+has_timer = hasattr(signal, "setitimer")
 while sys.stdin.buffer.peek():
-    pattern, flags, text, seconds = marshal.load(sys.stdin.buffer)
-    faulthandler.dump_traceback_later(seconds, exit=True)
+    pattern, flags, text, seconds, stalled = marshal.load(sys.stdin.buffer)
+    faulthandler.dump_traceback_later(stalled if has_timer else seconds, exit=True)
+    if has_timer:
+        signal.setitimer(signal.ITIMER_PROF, seconds)
     match = re.search(pattern, text, flags)
+    if has_timer:
+        signal.setitimer(signal.ITIMER_PROF, 0)
     faulthandler.cancel_dump_traceback_later()
     marshal.dump(match and match.span(), sys.stdout.buffer)
     sys.stdout.buffer.flush()
@@ -30,8 +38,9 @@ def search(pattern: str, flags: int, text: str, seconds: float) -> tuple[int, in
             _children.append(subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=nowhere))
         child = _children[0]
         assert child.stdin and child.stdout
+        request = str(pattern), int(flags), str(text), seconds, limits.STALLED_SECONDS
         try:
-            child.stdin.write(marshal.dumps((str(pattern), int(flags), str(text), seconds)))
+            child.stdin.write(marshal.dumps(request))
             child.stdin.flush()
             span: tuple[int, int] | None = marshal.load(child.stdout)
         except BaseException as error:

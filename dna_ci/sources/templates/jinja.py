@@ -103,7 +103,8 @@ def _start() -> "subprocess.Popen[bytes]":
     found = (find_spec(name) for name in ("jinja2", "markupsafe"))
     folders = [os.path.dirname(os.path.dirname(s.origin)) for s in found if s and s.origin]
     program = os.path.join(os.path.dirname(__file__), "jinja_worker.py")
-    bounds = json.dumps([limits.TEMPLATE_SECONDS, limits.TEMPLATE_BYTES, limits.PROMPT_CHARS])
+    times = limits.TEMPLATE_SECONDS, limits.STALLED_SECONDS
+    bounds = json.dumps([*times, limits.TEMPLATE_BYTES, limits.PROMPT_CHARS])
     command = [sys.executable, "-I", "-S", "-W", "ignore", "-c", _START, program, bounds, *folders]
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)

@@ -5,10 +5,12 @@ It is a process of its own because Jinja's sandbox bounds neither time nor memor
 
 import faulthandler
 import json
+import signal
 import sys
 import time
 import traceback
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
@@ -25,6 +27,9 @@ class _Testable(StrictUndefined):
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
+    # Otherwise Jinja would work out `'a' * 40000000` while it compiles, and compile the result.
+    intercepted_binops = frozenset("*")
+
     def __init__(self, files: dict[str, str], links: dict[str, Any], is_strict: bool) -> None:
         super().__init__(
             loader=DictLoader(files),
@@ -95,19 +100,32 @@ def _failure(error: Exception) -> dict[str, Any]:
     return {"error": type(error).__name__, "said": str(error)[:200], "line": (*lines, 1)[0]}
 
 
-def main(seconds: float, memory: int, most: int) -> None:
+@contextmanager
+def _ending_after(seconds: float, stalled: float) -> Iterator[None]:
+    """Ends the process after `seconds` on the processor, or `stalled` on the clock."""
+    if sys.platform == "win32":  # It has no timer for the processor.
+        stalled = seconds
+    else:
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+    faulthandler.dump_traceback_later(stalled, exit=True)
+    yield
+    faulthandler.cancel_dump_traceback_later()
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def main(seconds: float, stalled: float, memory: int, most: int) -> None:
     if sys.platform == "linux":
         resource = __import__("resource")
         hard = resource.getrlimit(resource.RLIMIT_AS)[1]
         resource.setrlimit(resource.RLIMIT_AS, (memory if hard < 0 else min(memory, hard), hard))
     for line in sys.stdin:
         request, started = json.loads(line), time.process_time()
-        faulthandler.dump_traceback_later(seconds, exit=True)
-        try:
-            answer = _scan(request["scan"]) if "scan" in request else _render(request, most)
-        except Exception as error:
-            answer = _failure(error)
-        faulthandler.cancel_dump_traceback_later()
+        with _ending_after(seconds, stalled):
+            try:
+                answer = _scan(request["scan"]) if "scan" in request else _render(request, most)
+            except Exception as error:
+                answer = _failure(error)
         sys.stdout.buffer.write(json.dumps([answer, time.process_time() - started]).encode())
         sys.stdout.buffer.write(b"\n")
         sys.stdout.buffer.flush()
