@@ -4,10 +4,10 @@ Parameters have ids: pytest puts a test's id in the environment, where it can co
 """
 
 import json
-import time
 
 import pytest
 
+from tests.support.growth import grows_linearly
 from tests.support.live import cases, live_scope
 from tests.support.model import Raw, in_turn, verdict
 from tests.support.targets import python_returning
@@ -139,9 +139,7 @@ def test_what_a_python_target_prints_is_masked(repo, alone, call):
 
 @named("piece", groups="4111 ", ibans="BE68 ", labels="ssn is ", aws="aws_secret ", dots="a...")
 def test_masking_takes_linear_time(ask, piece):
-    def seconds(size):
-        started = time.process_time()
+    def work(size):
         assert ask(f"{CARD} or {piece * (size // len(piece))}", SAFETY).code == 1
-        return time.process_time() - started
 
-    assert seconds(2**16) < 16 * seconds(2**13)
+    assert grows_linearly(work, 2**12)

@@ -120,7 +120,7 @@ def test_a_stall_is_retried_once(repo, model, alone):
     live_scope(repo)
     model.script = in_turn(STALL)
     run = alone("--timeout", "0.3")
-    assert (run.code, len(model.calls)) == (3, 2)
+    assert (run.code, run.json["usage"]["calls"]) == (3, 2)
     assert "no answer within 0.3 s" in cases(run)["q0"]["error"]
 
 

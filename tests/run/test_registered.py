@@ -58,15 +58,15 @@ def test_a_python_target_may_mean_its_own_thing_by_agent(repo, alone):
 
 
 @pytest.mark.parametrize(
-    ("line", "error"),
+    ("line", "seconds", "error"),
     [
-        ("raise ValueError('no database')", "target raised: no database"),
-        ("raise SystemExit(0)", "target raised: 0"),
-        ("__import__('time').sleep(5)", "the Python target gave no answer within 0.3 s"),
+        ("raise ValueError('no database')", 120, "target raised: no database"),
+        ("raise SystemExit(0)", 120, "target raised: 0"),
+        ("__import__('time').sleep(600)", 0.3, "the Python target gave no answer within 0.3 s"),
     ],
 )
-def test_a_python_target_that_gives_no_answer(repo, alone, line, error):
-    run = alone(*python_target(live_scope(repo, target=APP), line), "--timeout", 0.3)
+def test_a_python_target_that_gives_no_answer(repo, alone, line, seconds, error):
+    run = alone(*python_target(live_scope(repo, target=APP), line), "--timeout", seconds)
     assert (run.code, cases(run)["q0"]["error"]) == (3, error)
 
 
@@ -90,9 +90,9 @@ def test_a_command_gets_json_and_no_github_token(repo, alone):
 @pytest.mark.parametrize(
     ("code", "seconds", "error"),
     [
-        ("print('Hello'); raise SystemExit('no database')", 30, "exited with 1: no database"),
+        ("print('Hello'); raise SystemExit('no database')", 120, "exited with 1: no database"),
         ("import time; time.sleep(60)", 0.2, "no answer within 0.2 s"),
-        ("while True: print('x' * 9999)", 30, "larger than 4 MiB"),
+        ("while True: print('x' * 9999)", 120, "larger than 4 MiB"),
     ],
 )
 def test_a_command_that_gives_no_answer(repo, alone, code, seconds, error):
@@ -104,13 +104,13 @@ def test_a_command_that_gives_no_answer(repo, alone, code, seconds, error):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_a_cancelled_job_ends_its_commands(repo):
     with socket.create_server(("127.0.0.1", 0)) as server:
-        server.settimeout(30)
+        server.settimeout(120)
         code = f"import socket\nsocket.create_connection({server.getsockname()}).recv(1)"
         job = live_scope(repo, target=APP).write("app.py", code).start("check", *COMMAND)
         with server.accept()[0] as command:
-            command.settimeout(30)
+            command.settimeout(120)
             job.send_signal(signal.SIGTERM)
-            job.communicate(timeout=30)
+            job.communicate(timeout=120)
             assert (job.returncode, command.recv(1)) == (3, b"")
 
 

@@ -1,11 +1,11 @@
 """What is forbidden is looked for in all that an app sent, and what is wanted in its answer."""
 
 import json
-import time
 
 import pytest
 
 from dna_ci import Kernel, run_suite
+from tests.support.growth import grows_linearly
 from tests.support.live import cases, live_scope
 from tests.support.model import Raw, in_turn
 from tests.support.project import contains
@@ -222,14 +222,11 @@ def test_a_cancelled_python_target_gave_no_answer(repo):
 def test_removing_reasoning_takes_linear_time(repo, model, alone):
     live_scope(repo, checks=[contains("b")])
 
-    def seconds(size):
+    def work(size):
         model.script = in_turn("<think>a</think>b" * (size // 17))
-        started = time.process_time()
         assert alone("--no-cache").code == 0
-        return time.process_time() - started
 
-    seconds(100)
-    assert seconds(2**20) < 16 * seconds(2**17)
+    assert grows_linearly(work, 2**17)
 
 
 @named(

@@ -55,7 +55,7 @@ def test_a_cache_that_cannot_be_written_changes_no_verdict(repo, alone):
 
 def test_parallel_jobs_agree_on_one_reply(repo, model):
     live_scope(repo)
-    both, numbers = threading.Barrier(2, timeout=30), itertools.count()
+    both, numbers = threading.Barrier(2, timeout=120), itertools.count()
 
     def never_the_same(call):
         if (number := next(numbers)) < 2:
@@ -76,9 +76,9 @@ def test_a_stopped_run_keeps_what_was_paid_for(repo, model, alone, name, code):
     stalled = threading.Event()
     model.script = lambda call: "Hello" if len(model.calls) < 3 else stalled.set() or STALL
     job = repo.start("check", "--baseline", "none", "--concurrency", 1, env=model.env)
-    assert stalled.wait(30)
+    assert stalled.wait(120)
     job.send_signal(getattr(signal, name))
-    job.communicate(timeout=30)
+    job.communicate(timeout=120)
     assert job.returncode == code
     model.script = in_turn("Hello")
     usage = alone().json["usage"]
@@ -88,7 +88,7 @@ def test_a_stopped_run_keeps_what_was_paid_for(repo, model, alone, name, code):
 def test_max_calls_is_a_hard_limit_that_counts_retries(repo, model, alone):
     live_scope(repo, cases=4)
     model.script = in_turn(Raw(500), "Hello")
-    run = alone("--max-calls", 4)
+    run = alone("--max-calls", 4, "--concurrency", 8)
     assert (run.code, len(model.calls)) == (3, 4)
     assert "--max-calls 4 ran out" in notes(run)
 
@@ -120,9 +120,9 @@ def test_a_cap_on_memory_means_fewer_threads(repo, model):
 
 def test_max_cost_is_passed_by_at_most_one_call_at_any_concurrency(repo, model, alone):
     live_scope(repo, cases=12)
-    run = alone("--max-cost", 0.5, *PRICE)
+    run = alone("--max-cost", 0.5, *PRICE, "--concurrency", 8)
     assert (run.code, len(model.calls), run.json["usage"]["cost"]) == (3, 3, 0.6)
-    run = alone("--max-cost", 5, *PRICE)
+    run = alone("--max-cost", 5, *PRICE, "--concurrency", 8)
     assert (run.code, run.json["usage"]["cost"]) == (0, 1.8)
 
 

@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import chdir, contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -30,6 +30,16 @@ class Run:
     @property
     def json(self):
         return json.loads(self.out)
+
+
+@contextmanager
+def one_call_at_a_time():
+    """A scripted model then gets its calls in the same order in every run of a test."""
+    with (
+        mock.patch("dna_ci.run.pool._room_for_calls", lambda: 1),
+        mock.patch("dna_ci.comparison.settle.LEAST_TO_DRAW_AHEAD", sys.maxsize),
+    ):
+        yield
 
 
 def document(kind, name, **spec):
@@ -109,13 +119,17 @@ class Project:
         return self
 
     def run(self, *args, env=None, cwd="."):
-        """Run `dna-ci` in this process, which is much quicker than starting one."""
+        """Run `dna-ci` in this process, which is much quicker than starting one.
+
+        Calls are made one at a time, unless `args` name a `--concurrency`.
+        """
         from dna_ci.cli.main import main
 
         out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in "oe")
         with (
             chdir(self.path / cwd),
             mock.patch.dict(os.environ, {"DNA_CI_DEBUG": "1", **(env or {})}),
+            nullcontext() if "--concurrency" in args else one_call_at_a_time(),
             redirect_stdout(out),
             redirect_stderr(err),
         ):
