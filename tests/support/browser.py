@@ -1,8 +1,22 @@
 """Chromium, for tests of HTML pages."""
 
 import shutil
+from unittest import mock
 
 import pytest
+
+PATIENCE = 120_000  # Milliseconds. A passing test never waits for it.
+
+
+def then_loaded(owner, name):
+    """Playwright goes on once the next page has begun, which may be before its scripts have run."""
+    action = getattr(owner, name)
+
+    def act(self, *args, **options):
+        action(self, *args, **options)
+        getattr(self, "page", self).wait_for_load_state()
+
+    return mock.patch.object(owner, name, act)
 
 
 @pytest.fixture(scope="module")
@@ -11,7 +25,12 @@ def browser():
     found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
     if found is None:
         pytest.skip("Chromium is not installed")
-    with api.sync_playwright() as playwright:
+    with (
+        api.sync_playwright() as playwright,
+        then_loaded(api.Locator, "click"),
+        then_loaded(api.Locator, "press"),
+        then_loaded(api.Page, "click"),
+    ):
         yield playwright.chromium.launch(executable_path=found)
 
 
@@ -19,6 +38,7 @@ def browser():
 def open_page(browser):
     """Opens a file. The test fails if the page logs an error or asks for anything remote."""
     context = browser.new_context(offline=True)
+    context.set_default_timeout(PATIENCE)
     faults = []
 
     def open_file(path, scheme="light"):

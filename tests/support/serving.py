@@ -13,8 +13,7 @@ from dna_ci.commands.context import Host
 from dna_ci.compat.kernel import RunKernel
 from dna_ci.redaction import Redactor
 from dna_ci.web.server import Server
-
-PATIENCE = 120_000  # Milliseconds. A passing test never waits for it.
+from tests.support.browser import PATIENCE
 
 
 class Site:
