@@ -1,7 +1,9 @@
 """SECURITY.md states the limits, and past each of them comes a refusal."""
 
+import itertools
 import re
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
@@ -91,6 +93,16 @@ def test_slow_schemas_are_refused_and_the_rest_not_tried(folder, monkeypatch):
         folder.add("EvalCase", name, target={"type": "file", "path": "p.json"}, checks=checks)
     run = folder.run("eval", "run", "all")
     assert (run.code, run.err.count("error[slow-regex]"), run.out.count("not tried")) == (2, 2, 2)
+
+
+@pytest.mark.parametrize(("waited", "code"), [(30, 0), (90, 2)])
+def test_time_spent_waiting_for_the_processor_has_a_far_longer_limit(folder, waited, code):
+    checks = [{"type": "json_schema", "schema": {"type": "object"}}]
+    folder.shop().write("p.json", "{}").add("EvalSuite", "all", cases=["a"])
+    folder.add("EvalCase", "a", target={"type": "file", "path": "p.json"}, checks=checks)
+    clock = mock.Mock(thread_time=lambda: 0, monotonic=itertools.count(step=waited).__next__)
+    with mock.patch("dna_ci.checks.json_schema.time", clock):
+        assert folder.run("eval", "run", "all").code == code
 
 
 def test_running_out_of_memory_is_no_crash(folder, monkeypatch):
