@@ -180,6 +180,9 @@ class Models:
                 reply = Reply(filtered(response, self._calls.redact), False, None)
             elif response.cut_off:
                 reply = Reply(Transcript.of("")._replace(ending="cut_off"), False, None)
+            elif self._calls.budget.is_ahead and response.status >= 500:
+                # It was tried only once, so it does not show that a schema was at fault.
+                raise Undecided(rejected.message) from None
             elif rejects_schema(request, rejected) or self._calls.budget.is_ahead:
                 raise
             else:

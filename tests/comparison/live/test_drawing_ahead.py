@@ -8,7 +8,7 @@ from benchmarks.simulate import dataset, one_to, typical
 from dna_ci.comparison import foresight, settle
 from tests.support.chance import by_chance, chancy_bar, chancy_suite, with_rates
 from tests.support.live import CHANGE, LLM
-from tests.support.model import Raw
+from tests.support.model import Raw, verdict
 from tests.support.project import contains, notes
 from tests.support.virtual import ENV, Clock, answering, by_number
 
@@ -118,6 +118,22 @@ def test_an_error_in_a_spare_sample_changes_nothing(repo, spoiled, answer):
     changed(repo, BROKEN)
     plain, ahead = spoiled(answer)
     assert (ahead.code, less_usage(ahead)) == (1, less_usage(plain))
+
+
+def test_a_judge_keeps_its_schema_when_a_call_that_is_made_ahead_fails(repo, check):
+    judge = {"type": "llm_judge", "rubric": "It greets.", "model": "judge"}
+    changed(repo, BROKEN, partial(chancy_suite, checks=[judge]))
+    usual, asked, has_schema = by_number(0), set(), set()
+
+    def script(call, number):
+        if call.model != "judge":
+            return usual(call, number)
+        has_schema.add("response_format" in call.body)
+        is_new = (call.input, number) not in asked
+        asked.add((call.input, number))
+        return Raw(500, headers={"retry-after": "0"}) if is_new else verdict(True)
+
+    assert (check(script)[0].code, has_schema) == (1, {True})
 
 
 def test_a_leak_in_a_spare_sample_is_told_and_does_not_count(repo, spoiled):
