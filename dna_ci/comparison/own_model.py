@@ -20,6 +20,9 @@ class Unpinned(NamedTuple):
     def name(self) -> str:
         return self.scope.name
 
+    def not_loaded(self, case: Case) -> str:
+        return self.scope.not_loaded(case)
+
     def subject(self, target: TargetSpec) -> Subject:
         return _on_own_model(self.scope, target) or self.scope.subject(target)
 

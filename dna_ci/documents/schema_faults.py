@@ -73,7 +73,7 @@ def _mismatches(error: Any, document: Document) -> Iterator[_Mismatch]:
     see = f"see `dna-ci schema {document.kind}`"
     if rule == "additionalProperties":
         for key in (key for key in value if key not in known):
-            hint = respell(str(key), known, f"the keys here are {', '.join(known)}")
+            hint = _key_hint(str(key), value[key], known)
             yield "unknown-key", (*at, key), f"{name} has no key {brief(key)}", hint, ""
     elif rule == "required":
         strangers = [str(key) for key in value if key not in known]
@@ -115,12 +115,18 @@ def _types(error: Any) -> list[str]:
     return list(dict.fromkeys(_TYPES[name] for name in names if name in _TYPES))
 
 
+def _key_hint(key: str, value: Any, known: Mapping[str, Any]) -> str:
+    if value is None and " " in key:
+        return "put the whole text in quotes: inside { }, YAML ends a text at a comma"
+    return respell(key, known, f"the keys here are {', '.join(known)}")
+
+
 def _type_hint(value: Any, types: list[str], otherwise: str) -> str:
     if value is None:
         return "give it a value, or remove the key"
     if "text" in types and not isinstance(value, list):
         return "put it in quotes"
-    if isinstance(value, str) and "a list" in types:
+    if isinstance(value, str | dict) and "a list" in types:
         return "put it in [ ], or start each item with `- `"
     if isinstance(value, str) and "a mapping" not in types:
         return f"write {types[0]} with no quotes"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dna_ci.errors import Invalid
 from dna_ci.model.agent import Equipment
-from dna_ci.model.case import PromptRef, Subject, TargetSpec, equipped
+from dna_ci.model.case import Case, PromptRef, Subject, TargetSpec, equipped
 from dna_ci.model.digests import digest
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Prompt, plain_prompt
@@ -115,6 +115,9 @@ class RolledBack:
                 name, with_context(stored.with_context, str(context.get("context", "")))
             )
         return plain_prompt(name, stored.prompt)
+
+    def not_loaded(self, case: Case) -> str:
+        return self._scope.not_loaded(case)
 
     def subject(self, target: TargetSpec) -> Subject:
         today = self._scope.subject(target)

@@ -11,6 +11,7 @@ from dna_ci.comparison.report import (
     AgentChange,
     CaseReport,
     Cause,
+    Failure,
     Hunk,
     PromptChange,
     Report,
@@ -104,13 +105,13 @@ class _Review:
             return switch or self._blame(check, causes(True).of_check(check))
 
         checks = {(check.type, check.value): check for check in case.checks}
-        failures = (
-            failure._replace(cause=cause(check))
-            if failure.new and (check := checks.get((failure.type, failure.value)))
-            else failure
-            for failure in report.failures
-        )
-        return report._replace(failures=tuple(failures))
+
+        def explained(failure: Failure) -> Failure:
+            # A judge has no value, and its failure names the rubric instead.
+            check = checks.get((failure.type, failure.value)) or checks.get((failure.type, None))
+            return failure._replace(cause=cause(check)) if failure.new and check else failure
+
+        return report._replace(failures=tuple(map(explained, report.failures)))
 
     def hunks(self) -> tuple[Hunk, ...]:
         """Ask after the causes: text that failed a case is not called unguarded."""

@@ -49,6 +49,9 @@ class Halts:
         elif not hint and (response.status in (403, 404) or response.status < 400):
             address = provider.address_variable
             hint = f"check the model {request.model!r}, {address} and the key's rights"
+            own = provider.env.get(address) if address == "OPENAI_BASE_URL" else None
+            if response.status == 404 and own and "/v1" not in own:
+                hint += "; the address of most servers ends in /v1"
         elif not hint and response.status in (400, 422) and self._will_recur(request, rejected):
             reach, hint = _settings(request), _mend(request, rejected)
         if not hint:

@@ -247,8 +247,7 @@ def not_run(case: Case) -> Sample | None:
     if case.state in ("skipped", "removed"):
         return Sample("skipped")
     if case.state != "runs":
-        fault = "is invalid" if case.state == "invalid" else "not found"
-        return Sample("error", error=f"EvalCase {case.name!r} {fault} in scope {case.scope.name!r}")
+        return Sample("error", error=case.scope.not_loaded(case))
     if case.subject.fault == "unavailable":
         return Sample.lost(str(case.subject.error))
     if case.scenario.is_conversation and (kind := case.target.type) in OFFLINE_TARGETS:

@@ -117,8 +117,8 @@ def _stray_key(kind: str, key: str, known: tuple[str, ...]) -> Problem:
 
 def lint_input(case: Case) -> Iterator[Diagnostic]:
     if case.target.type == "llm" and not (case.scenario.has_user or case.subject.problem):
-        message, hint = "a case for a model needs an input", "add `input:`, the user's message"
-        problem = Problem(message, hint, "missing-value")
+        hint = "add `input:`, the user's message, or `target: {type: prompt}` to check the prompt"
+        problem = Problem("a case for a model needs an input", hint, "missing-value")
         yield case.place.diagnostic(problem, "input", subject="input")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from dna_ci.documents.document import mapping
 from dna_ci.model.case import OFFLINE_TARGETS, Case, Check, Fault, Keys, Place, Problem
 from dna_ci.model.diagnostic import Diagnostic, Severity, did_you_mean
 from dna_ci.model.sample import Turn
@@ -108,7 +109,8 @@ def _target_faults(case: Case) -> Iterator[Fault]:
 def _tool_faults(case: Case, check: Check, at: Keys) -> Iterator[Fault]:
     """The tools that a check names, and that the model can never call."""
     for tool in dict.fromkeys(check.tools):
-        yield from _if_not_offered(case, f"{check.type} check", tool, at)
+        arguments = check.written.get("arguments") or ()
+        yield from _if_not_offered(case, f"{check.type} check", tool, at, arguments)
 
 
 def _shared_mock_faults(case: Case) -> Iterator[Fault]:
@@ -117,15 +119,25 @@ def _shared_mock_faults(case: Case) -> Iterator[Fault]:
         yield from _if_not_offered(case, "mock", str(tool), ("target", "mocks", tool))
 
 
-def _if_not_offered(case: Case, what: str, tool: str, at: Keys) -> Iterator[Fault]:
+def _if_not_offered(
+    case: Case, what: str, tool: str, at: Keys, arguments: Iterable[object] = ()
+) -> Iterator[Fault]:
     if case.target.type != "llm" or case.subject.fault:
         return  # Only an app knows its tools.
     bare = (each.get("function", each) for each in case.subject.settings.get("tools") or ())
-    offered = [str(each.get("name")) for each in bare if isinstance(each, Mapping)]
+    offered = {str(each.get("name")): each for each in bare if isinstance(each, Mapping)}
     if tool not in offered:
         message = f"the {what} names the tool {tool!r}, which the model is never offered"
         hint = did_you_mean(tool, offered, "add the tool, or correct its name here")
         yield Problem(message, hint, "unknown-tool", "warning"), at
+        return
+    schema = mapping(offered[tool].get("parameters") or offered[tool].get("input_schema"))
+    known = [*map(str, mapping(schema.get("properties")))]
+    for name in map(str, arguments) if known and not schema.get("additionalProperties") else ():
+        if name not in known:
+            message = f"the {what} names the argument {name!r}, which {tool!r} does not have"
+            hint = did_you_mean(name, known, f"its arguments are {', '.join(known)}")
+            yield Problem(message, hint, "unknown-tool", "warning"), at
 
 
 def _input_faults(written: Sequence[Mapping[str, Any]], turns: Sequence[Turn]) -> Iterator[Fault]:

@@ -94,6 +94,11 @@ class Scope(ABC):
         """Whether `compose` raised for an agent that is not there, and not for a broken one."""
         return True
 
+    def not_loaded(self, case: Case) -> str:
+        """The error of a case that is invalid or missing. These are DNA's words."""
+        fault = "is invalid" if case.state == "invalid" else "not found"
+        return f"EvalCase {case.name!r} {fault} in scope {self.name!r}"
+
     def default_agent(self, ref: PromptRef) -> str | None:
         """The agent that a target gets when it names none."""
         return None

@@ -17,7 +17,7 @@ from dna_ci.model.case import (
     TargetSpec,
 )
 from dna_ci.model.dataset import Dataset
-from dna_ci.model.diagnostic import Diagnostic
+from dna_ci.model.diagnostic import Diagnostic, respell
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.suite import Suite
 from dna_ci.sources import cases, conversations, gate_lint
@@ -92,9 +92,10 @@ class SuiteContents:
     def lint(self) -> Iterator[Diagnostic]:
         yield from (*self._lint_agent(), *self._lint_target())
         for suite in self.suites.values():
-            names = {name for name, _, _ in written.named_cases(self._suite)}
-            for case in (case for case in suite.cases if case.runs and case.name in names):
+            specs = {name: spec for name, spec, _ in written.named_cases(self._suite)}
+            for case in (case for case in suite.cases if case.runs and case.name in specs):
                 yield from self._lint_case(suite, case)
+                yield from self._lint_unread(case, specs[case.name])
             if all(case.state == "skipped" for case in suite.cases) and not self.datasets:
                 message, hint = f"suite {suite.name!r} runs no case", "remove `skip` from one"
                 yield self._place.diagnostic(Problem(message, hint, "empty-suite", "warning"))
@@ -202,6 +203,26 @@ class SuiteContents:
             hint = "add `model` to the suite, or remove `input`"
             problem = Problem(message, hint, "unused-input", "warning")
             yield case.place.diagnostic(problem, "input", subject="input")
+
+    def _lint_unread(self, case: Case, spec: Mapping[str, Any]) -> Iterator[Diagnostic]:
+        """A case passes without the answer that nothing reads, or the variable that is misspelt."""
+        has_values = spec.keys() & {"expected", "expected_facts", "vars"}
+        is_own = case.target.type in BUILT_IN_TARGETS and not (case.target.ref.path or case.code)
+        if not (has_values and is_own) or case.subject.error:
+            return  # An app or a custom check may read anything, and another file other names.
+        used = self._agent.template.names | written.variables_in([spec, self._spec.get("checks")])
+        if not any(check.reads_reference for check in case.leaves):
+            for key in ("expected", "expected_facts"):
+                if spec.get(key) and key not in used:
+                    hint = "add the check `{type: reference_match}`, or remove it"
+                    problem = Problem(f"no check reads `{key}`", hint, "unused-value", "warning")
+                    yield case.place.diagnostic(problem, key, subject=key)
+        own = [*map(str, spec.get("vars") or ())]
+        for name in (name for name in own if name not in used):
+            if hint := respell(name, sorted(used.difference(own))):
+                message = f"nothing uses the variable {name!r}"
+                problem = Problem(message, hint, "unused-value", "warning")
+                yield case.place.diagnostic(problem, "vars", name, subject=name)
 
     def _lint_experiment(self, experiment: Experiment) -> Iterator[Diagnostic]:
         suite = experiment.draft

@@ -25,6 +25,8 @@ _OTHER_WORDS = {
     **dict.fromkeys(("provider", "providers", "llm"), "model"),
     **dict.fromkeys(("variables", "inputs"), "vars"),
 }
+# What people write beside `model`, and only a target takes.
+_TARGET_KEYS = ("mocks", "temperature", "top_p", "max_tokens", "seed", "tool_choice", "api")
 
 
 class SuiteDocument(NamedTuple):
@@ -110,8 +112,15 @@ def _checked(suite: SuiteDocument, value: Any, repeats_key: bool) -> SuiteDocume
 
 
 def _with_our_word(fault: Diagnostic) -> Diagnostic:
+    if fault.code != "unknown-key":
+        return fault
     holder, _, key = fault.subject.rpartition(".")
-    ours = _OTHER_WORDS.get(key) if fault.code == "unknown-key" else None
+    if not holder and key in _TARGET_KEYS:
+        return fault._replace(hint=f"put it in the target: `target: {{type: llm, {key}: ...}}`")
+    if holder == "cases.conversation" and key in ("role", "assistant"):
+        hint = "write each turn as `user: TEXT`; turns that have already happened go in `input`"
+        return fault._replace(hint=hint)
+    ours = _OTHER_WORDS.get(key)
     fits = not holder or (holder == "cases" and ours in ("checks", "vars"))
     return fault._replace(hint=f"did you mean {ours!r}?") if ours and fits else fault
 

@@ -101,6 +101,9 @@ class SuiteScope(Scope):
             raise NoSuchAgent(f"no agent named {other!r} in {self.path}", f"it has {self.name!r}")
         return self.own.template.prompt
 
+    def not_loaded(self, case: Case) -> str:
+        return "the case has a mistake, which `dna-ci validate` shows"
+
     def is_missing(self, error: Invalid) -> bool:
         return isinstance(error, NoSuchAgent)
 

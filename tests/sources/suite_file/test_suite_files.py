@@ -49,6 +49,19 @@ cases:
     assert "support.md:3" in run.out
 
 
+def test_a_judge_that_starts_to_fail_names_the_edit(repo, echo):
+    echo.script = lambda call: (
+        verdict("30 days" in str(sent(call))) if call.model == "judge" else call.system
+    )
+    checks = [{"type": "llm_judge", "model": "judge", "rubric": "It gives the right window."}]
+    repo.write("support.md", PROMPT)
+    suite(repo, prompt="support.md", model=MODEL, cases=[{"input": "When?", "checks": checks}])
+    repo.commit()
+    run = repo.branch().replace("support.md", "30", "14").run("check")
+    assert run.code == 1
+    assert "Caused by support.md:3" in run.out
+
+
 def test_the_examples_of_the_manual_run(repo, echo):
     repo.write("goldens.csv", examples(PAGE, "csv")[0]).commit()
     follow(repo, PAGE)
@@ -84,6 +97,12 @@ def test_the_schema_accepts_the_examples_and_no_stray_key(folder):
         ("prompt: [a\n", 1, "brackets"),
         ("- a\n", 1, "dna-ci schema Suite"),
         ("# nothing\n", 1, "restore"),
+        ("model: m\ncases:\n- checks: [{type: is_json}]\n", 3, "`target: {type: prompt}`"),
+        ("model: m\ntemperature: 0\ncases: [{}]\n", 2, "{type: llm, temperature: ...}"),
+        ("model: m\nmocks: {}\ncases: [{}]\n", 2, "put it in the target"),
+        ("prompt: a.md\ncases:\n- checks: [{type: keeps, value: Hi, you there}]\n", 3, "comma"),
+        ("prompt: a.md\ncases:\n- checks: {type: is_json}\n", 3, "put it in [ ]"),
+        ("model: m\ncases:\n- conversation: [{user: a, assistant: b}]\n", 3, "go in `input`"),
     ],
 )
 def test_a_fault_is_told_once_with_its_line(folder, text, line, hint):
@@ -97,6 +116,54 @@ def test_a_bad_case_stops_no_other(offline):
     offline.write(FILE, offline.read(FILE) + "- {name: bad, chekcs: []}\n")
     report = check(offline)
     assert (report["exit_code"], statuses(report)) == (2, {"window": "passed", "bad": "error"})
+
+
+def test_a_bad_case_is_not_told_in_the_words_of_dna(offline):
+    offline.write(FILE, offline.read(FILE) + "- {name: bad, chekcs: []}\n")
+    for run in (offline.run("check"), offline.run("eval", "run", "support")):
+        assert "the case has a mistake" in run.out
+        assert "EvalCase" not in run.out
+
+
+@pytest.mark.parametrize(
+    ("keys", "is_told"),
+    [
+        ({"expected": "30 days"}, True),
+        ({"expected_facts": ["30 days"]}, True),
+        ({"vars": {"langauge": "German"}}, True),
+        ({"expected": "30 days", "checks": [{"type": "reference_match"}]}, False),
+        ({"expected": "30 days", "checks": [{"type": "llm_judge", "rubric": "Right."}]}, False),
+        ({"expected": "30 days", "checks": [{"type": "equals", "value": "{{expected}}"}]}, False),
+        ({"vars": {"language": "German", "note": "Seen in May."}}, False),
+        ({"vars": {"languages": "two"}, "input": "I speak {{languages}}."}, False),
+    ],
+)
+def test_a_value_that_nothing_reads_is_told(folder, keys, is_told):
+    folder.write("a.md", "Answer in {{language}}.")
+    cases = [case("a", "x", input="Hello") | keys]
+    suite(folder, prompt="a.md", model=MODEL, vars={"language": "English"}, cases=cases)
+    assert [code for code, *_ in faults(folder)] == ["unused-value"] * is_told
+
+
+@pytest.mark.parametrize(
+    ("argument", "more", "is_told"),
+    [("pett", False, True), ("pet", False, False), ("pett", True, False)],
+)
+def test_an_argument_that_the_tool_lacks_is_told(folder, argument, more, is_told):
+    schema = {"type": "object", "properties": {"pet": {}}, "additionalProperties": more}
+    checks = [{"type": "tool_not_called", "name": "book", "arguments": {argument: "Rex"}}]
+    tools = [{"name": "book", "parameters": schema}]
+    suite(folder, model=MODEL, tools=tools, cases=[{"input": "Hello", "checks": checks}])
+    assert [code for code, *_ in faults(folder)] == ["unknown-tool"] * is_told
+
+
+@pytest.mark.parametrize("has_version", [True, False])
+def test_a_404_says_when_the_address_lacks_its_version(live, echo, monkeypatch, has_version):
+    echo.script = lambda call: Raw(404)
+    monkeypatch.setenv("OPENAI_BASE_URL", echo.url + "/v1" * has_version)
+    report = check(live.replace("support.md", "30", "14"))
+    assert report["exit_code"] == 3
+    assert ("ends in /v1" in str(report["notes"])) != has_version
 
 
 def test_a_file_that_did_not_load_is_never_a_pass(repo):
