@@ -8,7 +8,7 @@ import pytest
 from dna_ci import limits
 from dna_ci.errors import Undecided
 from dna_ci.sources.dna.compose.composer import ComposeError
-from dna_ci.sources.dna.schemas import RECORDS
+from dna_ci.sources.dna.kinds import TEST_KINDS
 from scripts.random_scopes import NAMES, TENANT, random_scope
 from tests.support.damage import damaged
 from tests.support.scopes import Link, agent, composer_of, diagnostics, doc, write_scope
@@ -22,7 +22,7 @@ def read_everything(files):
     with suppress(Undecided):
         found = composer.diagnostics("s")
         assert all(d.line >= 1 and d.message and d.hint for d in found)
-        for kind in RECORDS:
+        for kind in TEST_KINDS:
             assert not composer.folder.rejected("s", kind) or composer.folder.eval_errors("s")
         for tenant in (None, TENANT):
             for name in NAMES:
