@@ -247,10 +247,9 @@ class Baseline:
     def _read_pin(self, scope: Scope, suite: str) -> PastResults | None:
         pin, change = self._pin(scope, suite), self._change
         if pin is None:
-            record = "" if self._mode == "pinned" else ", or run `check --record` there"
+            record = "" if self._mode == "pinned" else " and no recorded run"
             where = f"suite {suite!r} of {scope.name!r}"
-            hint = f"pin a run on the default branch{record}"
-            change.note(f"The default branch has no pin for {where}.", hint)
+            change.note(f"The default branch has no pin{record} for {where}.", self._remedy())
         elif pin.fault:
             change.note(f"The pin {pin.name!r} cannot be used, so {_KEEP}: {pin.fault}.")
         else:
@@ -258,6 +257,16 @@ class Baseline:
                 self._note_if_stale(pin)
             return pin.results
         return None
+
+    def _remedy(self) -> str:
+        """How the suite can get a baseline."""
+        if self._mode == "pinned":
+            return "pin a run on the default branch"
+        record = "run `check --record` on the default branch"
+        targets = (case.target for case in self._suite.cases if case.runs)
+        if app := next((t.type for t in targets if not self._runner.reaches_base(t)), None):
+            return f"add --base-target {app}=command:CMD or {app}=URL, or {record}"
+        return record
 
     def _note_if_stale(self, pin: Pin) -> None:
         old = (self._old or {}).values() if self._change.replayable else ()

@@ -88,7 +88,7 @@ def notes(suites: Iterable[Iterable[Pair]]) -> Iterator[Note]:
 
 def _judges_apart(pair: Pair) -> tuple[str, str] | None:
     case, before = pair.case, pair.before
-    if not isinstance(before, Case) or before.subject.error:
+    if not isinstance(before, Case) or before.subject.error or case.subject.error:
         return None
     was, now = (model_of(each.own_model)[1] for each in (before, case))
     follows = (check.asks_model(case) and "model" not in check.written for check in case.leaves)

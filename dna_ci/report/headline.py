@@ -76,7 +76,7 @@ def first_line(tally: Tally) -> Text:
 
 def _facts(tally: Tally) -> Iterator[Clause]:
     yield from _document_facts(tally.report)
-    yield from _gate_facts(tally.report._replace(gates=tuple(tally.gates)))
+    yield from _gate_facts(tally.report._replace(gates=tuple(tally.gates)), tally.code)
     yield from _leaks_and_items(tally)
     yield from _case_facts(tally)
     yield from _weakened_facts(tally.report)
@@ -97,7 +97,7 @@ def _document_facts(report: Report) -> Iterator[Clause]:
         yield _blocking("warning" in report.fail_on), (count(len(warnings), "new warning"),)
 
 
-def _gate_facts(report: Report) -> Iterator[Clause]:
+def _gate_facts(report: Report, verdict: Exit) -> Iterator[Clause]:
     def fact(code: Exit, gates: Iterable[Gate], noun: str, more: str = "") -> Iterator[Clause]:
         # Both definitions of an edited gate are run, but it is still one gate.
         if found := {(gate_name(g), g.metric, g.evaluator): gate_name(g) for g in gates}:
@@ -112,7 +112,11 @@ def _gate_facts(report: Report) -> Iterator[Clause]:
     yield from fact(excused, blamed("old"), "gate", " with an old miss")
     yield from fact(excused, blamed("unclear"), "missed gate", ", too close to call")
     yield from fact(excused, blamed("new-items"), "gate", " missed on new items")
-    yield from fact(Exit.UNDECIDED, (g for g in report.gates if g.passed is None), "undecided gate")
+    undecided = [gate for gate in report.gates if gate.passed is None]
+    for code, text in fact(Exit.UNDECIDED, undecided, "undecided gate"):
+        is_said = verdict != code or any(note.level == "undecided" for note in report.notes)
+        why = None if is_said else undecided[0].reason
+        yield code, (*text, ", as ", _briefly(why)) if why else text
     if lost := unanswered_items(report.gates):
         yield Exit.PASS, (count(sum(lost.values()), "item"), " with no answer", *_named([*lost]))
 

@@ -1,0 +1,44 @@
+"""A red check gives its own cause, and a remedy that fits the project."""
+
+from tests.support.live import app
+from tests.support.model import Raw
+
+SUITE = "ferry.dna-ci.yaml"
+ON_A_MODEL = "prompt: ferry.md\nmodel: openai:mini\n"
+
+
+def gated(repo):
+    gate = "checks: [{type: reference_match}]\ngate: {metric: pass_rate, threshold: 0.8}\n"
+    repo.write(SUITE, f"{ON_A_MODEL}dataset: goldens.csv\n{gate}")
+    repo.write("goldens.csv", "input,expected_facts\nHi,Hello\nGood day,Hello\n")
+    repo.write("ferry.md", "Greet people.\n").commit()
+    return repo.branch().write("ferry.md", "Greet people briefly.\n")
+
+
+def test_the_first_line_says_why_a_gate_is_undecided(repo, model):
+    model.script = lambda call: Raw(401, {"error": {"message": "Incorrect API key"}})
+    run = gated(repo).run("check")
+    first = run.out.splitlines()[0]
+    assert run.code == 3 and "(ferry/ferry), as 2 of 2 could not be run" in first
+    assert first.endswith("Incorrect API key")
+
+
+def test_the_first_line_gives_a_cause_once(repo, model):
+    run = gated(repo).run("check", "--max-calls", "1")
+    assert run.code == 3 and run.out.splitlines()[0].count("--max-calls") == 1
+
+
+def test_an_app_with_no_baseline_is_told_of_the_base_target(repo, model):
+    model.script = lambda call: Raw(200, {"answer": "Nine euros."})
+    case = "- {name: dogs, input: Hi, checks: [{type: contains, value: free}]}\n"
+    repo.write(SUITE, f"target: {{type: app}}\ncases:\n{case}").commit()
+    run = repo.branch().write("app.py", "").run("check", *app(model))
+    assert run.code == 1 and "hint: add --base-target app=command:CMD or app=URL" in run.out
+
+
+def test_a_missing_prompt_is_not_taken_for_a_new_judge(repo, model):
+    repo.write(SUITE, ON_A_MODEL + "cases:\n- {name: hi, input: Hi, checks: [{type: safety}]}\n")
+    repo.write("ferry.md", "Greet people.\n").commit()
+    (repo.branch().path / "ferry.md").unlink()
+    run = repo.run("check")
+    assert run.code == 2 and "missing-file" in run.out and "a judge moved" not in run.out
