@@ -1,18 +1,14 @@
 """Has Jinja's sandbox render a text, in a child process with limits on its time and memory."""
 
-import atexit
 import json
 import os
 import re
-import subprocess
-import sys
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from importlib.util import find_spec
-from threading import Lock
 from typing import Any
 
 from dna_ci import limits
+from dna_ci.children import ChildProgram
 from dna_ci.sources.templates.syntax import BadTemplate, too_large, undefined
 
 _START = """
@@ -21,8 +17,6 @@ sys.path += sys.argv[3:]
 runpy.run_path(sys.argv[1])["main"](*json.loads(sys.argv[2]))
 """
 _SECONDS_EACH = 0.005
-_turn = Lock()
-_children: list["subprocess.Popen[bytes]"] = []  # At most one.
 
 
 class Jinja:
@@ -84,34 +78,17 @@ def _too_slow() -> BadTemplate:
 
 def _exchange(request: str) -> Any:
     """Raises TimeoutError when the child has ended itself."""
-    with _turn:
-        if not _children:
-            _children.append(_start())
-        child = _children[0]
-        assert child.stdin and child.stdout
-        try:
-            child.stdin.write(f"{request}\n".encode())
-            child.stdin.flush()
-            return json.loads(child.stdout.readline())
-        except BaseException as error:
-            _end()
-            raise TimeoutError if isinstance(error, ValueError | OSError) else error from None
+    return _child.ask(f"{request}\n".encode(), lambda answers: json.loads(answers.readline()))
 
 
-def _start() -> "subprocess.Popen[bytes]":
+def _arguments() -> list[str]:
     """The child is told where Jinja is, so that no module of the repository can stand in for it."""
     found = (find_spec(name) for name in ("jinja2", "markupsafe"))
     folders = [os.path.dirname(os.path.dirname(s.origin)) for s in found if s and s.origin]
     program = os.path.join(os.path.dirname(__file__), "jinja_worker.py")
     times = limits.TEMPLATE_SECONDS, limits.STALLED_SECONDS
     bounds = json.dumps([*times, limits.TEMPLATE_BYTES, limits.PROMPT_CHARS])
-    command = [sys.executable, "-I", "-S", "-W", "ignore", "-c", _START, program, bounds, *folders]
-    pipe = subprocess.PIPE
-    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+    return [program, bounds, *folders]
 
 
-@atexit.register
-def _end() -> None:
-    while _children:
-        with suppress(OSError), _children.pop() as child:
-            child.kill()
+_child = ChildProgram(_START, _arguments)

@@ -66,7 +66,7 @@ def test_what_cannot_be_filled_is_an_error_and_is_never_sent(repo, echo, keys, t
 
 
 def test_an_endless_template_is_stopped(folder, monkeypatch):
-    jinja._end()
+    jinja._child.end()
     monkeypatch.setattr(limits, "TEMPLATE_SECONDS", 0.5)
     loops = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
     assert [code for code, *_ in faults(asked(folder, "p.j2", loops))] == ["template-limit"]
