@@ -38,7 +38,7 @@ def index_page(context: HistoryContext, search: str = "", number: int = 1) -> Pa
 
 def new_page(context: HistoryContext, scope_path: str, agent: str, dataset: str) -> Page:
     """An agent's option names its scope too. The three arguments say what is chosen at first."""
-    scopes = [scope for scope in context.scopes if scope.runs_suites]
+    scopes = context.running_scopes
     agents = {(s.path, a): f"{s.name}/{a}" if scopes[1:] else a for s in scopes for a in s.agents()}
     sets = {(s.path, name): each for s in scopes for name, each in s.datasets.items()}
     owner = next((d.agent for (_, name), d in sets.items() if name == dataset), None)

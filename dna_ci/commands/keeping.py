@@ -73,7 +73,7 @@ def keeping(
     for scope, (shelf, each) in begun.items():
         with _or_note(context):
             found = _finished(context, each, [o for o in outcomes if o.comparison.scope is scope])
-            shelf.put(*(redacted(found, context.redactor) if context.redactor else found))
+            shelf.put(*redacted(found, context.redactor))
             done.append(found[0])
     return outcomes, done
 

@@ -15,11 +15,10 @@ from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import Gate
 from dna_ci.model.case import Case
 from dna_ci.model.sample import Sample
-from dna_ci.model.suite import SCORES, Condition
+from dna_ci.model.suite import SCORES, UNWRITTEN, Condition
 from dna_ci.run.runner import Runner
 from dna_ci.wording import count, listed
 
-_UNWRITTEN = ("leaks", "critical_failures")
 _OTHER = "the default branch has other items or evaluators than that run"
 
 
@@ -140,7 +139,7 @@ def _unwritten(
     """A leak and a critical item stand as gates. Only `eval gate` draws the samples they need."""
     if run.origin == "eval gate" and (by := dict(run.guards).get(guards_of(gated.suite))):
         own = (g for g in run.gates if g.defined_by == by)
-        yield from (g._replace(defined_by=gated.defined_by) for g in own if g.metric in _UNWRITTEN)
+        yield from (g._replace(defined_by=gated.defined_by) for g in own if g.metric in UNWRITTEN)
         return
     cases, blank = gated.suite.cases, Condition("regressions", 0, None, ())
     gate = gates.open_gate(gated, blank)._replace(items=len(cases))

@@ -10,6 +10,7 @@ from dna_ci.model.recorded import Recorded
 
 Metric = Literal["pass_rate", "mean_score", "p95_latency", "cost", "regressions"]
 SCORES = ("pass_rate", "mean_score")
+UNWRITTEN = ("leaks", "critical_failures")  # The metrics of gates that need no writing down.
 
 
 class Condition(NamedTuple):

@@ -14,11 +14,10 @@ from dna_ci.comparison.exit_code import (
 )
 from dna_ci.comparison.report import CaseReport, Gate, Report
 from dna_ci.comparison.unchecked import UNAFFECTED_GATES
-from dna_ci.model.case import OFFLINE_TARGETS
+from dna_ci.model.case import BUILT_IN_TARGETS, OFFLINE_TARGETS
 
 # How a note starts that tells of live cases which the change affects and which were not run.
 _HELD_BACK = ("--offline skipped", "dry run")
-_BUILT_IN = (*OFFLINE_TARGETS, "llm")
 _BROKE: tuple[Standing, ...] = ("regression", "no-baseline")
 
 
@@ -85,7 +84,7 @@ def _touched(report: Report) -> frozenset[str]:
         moved = case.change != "unchanged" and case.baseline != "none"
         # A model is asked, or held back, only when the change reaches it. An app always is.
         is_due = case.evidence or (case.status == "skipped" and case.baseline_status is None)
-        return moved or bool(is_due and case.target_type in _BUILT_IN)
+        return moved or bool(is_due and case.target_type in BUILT_IN_TARGETS)
 
     def is_routine(gate: Gate) -> bool:
         """Whether it is an app's, and stands as it did."""
@@ -93,7 +92,7 @@ def _touched(report: Report) -> frozenset[str]:
         return is_app and bool(gate.passed or gate.old) and not gate_blocks(report, gate)
 
     items = ((each, item) for each in report.experiments for item in each.cases)
-    apps = {(e.scope, e.suite) for e, item in items if item.target_type not in _BUILT_IN}
+    apps = {(e.scope, e.suite) for e, item in items if item.target_type not in BUILT_IN_TARGETS}
     if report.base.sha is None or report.only_cases:
         return frozenset((*report.scopes, *(suite.scope for suite in report.suites)))
     folders = {part for found in report.diagnostics if found.new for part in scopes_in(found.path)}

@@ -8,7 +8,7 @@ from dna_ci.comparison.kept import KeptRun
 from dna_ci.comparison.overview import Estimate, Outlined
 from dna_ci.comparison.report import Gate
 from dna_ci.model.diagnostic import Note
-from dna_ci.model.suite import SCORES
+from dna_ci.model.suite import SCORES, UNWRITTEN
 from dna_ci.report import runs, sentences
 from dna_ci.report.dashboard.frame import Page, address
 from dna_ci.report.dashboard.paging import paged
@@ -24,7 +24,6 @@ METRICS = {
     "leaks": "Items that leak",
     "critical_failures": "Critical items that fail",
 }
-_UNWRITTEN = ("leaks", "critical_failures")
 
 
 def metric_name(metric: str, evaluator: str | None = None) -> str:
@@ -130,7 +129,7 @@ def page_of(kind: str, title: str, values: Mapping[str, object], /, **query: obj
 
 
 def _metric_options(own: Outlined) -> Iterator[tuple[str, str]]:
-    keys = [(metric, None) for metric in METRICS if metric not in _UNWRITTEN]
+    keys = [(metric, None) for metric in METRICS if metric not in UNWRITTEN]
     labels = own.evaluators if own.evaluators[1:] else ()
     narrowed = [(metric, label) for label in labels for metric in SCORES]
     for metric, label in (*keys, *narrowed, *((g.metric, g.evaluator) for g in own.gates)):
