@@ -1,6 +1,6 @@
 """Finds, lists and creates datasets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dna_ci.commands.context import Context
@@ -45,6 +45,14 @@ def create(
         return save(
             now.workspace, editing.created(now.head.tree, dataset, (), description, as_csv=as_csv)
         )
+
+
+def possible(scopes: Sequence[Scope]) -> Iterator[DatasetRef]:
+    """Each agent that may gain a dataset, with the name that the dataset must have, if any."""
+    for scope in scopes:
+        for agent in scope.agents() if scope.runs_suites else ():
+            if not (scope.is_templated and scope.datasets):
+                yield DatasetRef(agent if scope.is_templated else "", agent, scope.path)
 
 
 def every(scopes: Sequence[Scope]) -> tuple[list[Found], list[Unloaded]]:

@@ -1,7 +1,6 @@
 """The routes of the Datasets area."""
 
 import json
-from collections.abc import Iterator
 from typing import Any
 
 from flask import Blueprint, redirect, request, url_for
@@ -49,7 +48,9 @@ def index() -> Response:
 
 @blueprint.route("/new", methods=_FORM)
 def new() -> Response:
-    choices = {json.dumps([each.scope, each.agent]): each for each in _agents()}
+    choices = {
+        json.dumps([each.scope, each.agent]): each for each in datasets.possible(context().scopes)
+    }
     if request.method == "POST":
         with attempt():
             if not (chosen := choices.get(typed("agent"))):
@@ -188,14 +189,6 @@ def _start_drafting() -> Response:
     back = url_for("datasets.draft", **key, count=number, about=about, model=model)
     title = f"Drafting {count(number, 'item')} for {ref.name}"
     return start_job(title, work, lambda _: go("datasets.review", **key, at=at), back=back)
-
-
-def _agents() -> Iterator[DatasetRef]:
-    """Each agent that may gain a dataset, with the name that the dataset must have, if any."""
-    for scope in context().scopes:
-        for agent in scope.agents() if scope.runs_suites else ():
-            if not (scope.is_templated and scope.datasets):
-                yield DatasetRef(agent if scope.is_templated else "", agent, scope.path)
 
 
 def _ref() -> DatasetRef:
