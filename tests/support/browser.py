@@ -53,3 +53,7 @@ def open_page(browser):
     yield open_file
     context.close()
     assert faults == []
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()

@@ -5,6 +5,7 @@ from threading import Event
 
 import pytest
 
+from tests.support.browser import press
 from tests.support.ledger import actions, add_bar, add_origin, allow, entries, give_roles, worsen
 from tests.support.model import KEY, Raw
 from tests.support.serving import fits
@@ -26,10 +27,6 @@ checks: [{type: reference_match}]
 # Agreed with the shop.
 gate: {metric: pass_rate, threshold: 1}
 """
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def follow(page, name):

@@ -6,6 +6,7 @@ import threading
 import pytest
 import yaml
 
+from tests.support.browser import press
 from tests.support.model import KEY, Raw
 from tests.support.serving import fits
 
@@ -40,10 +41,6 @@ def site(shop, serve):
 
 def items(project):
     return {each["name"]: each for each in yaml.safe_load(project.read(DOCUMENT))["spec"]["items"]}
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def follow(page, name):

@@ -7,6 +7,7 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
+from tests.support.browser import press
 from tests.support.model import Raw, verdict
 from tests.support.project import contains
 from tests.support.quality import (
@@ -43,10 +44,6 @@ def shop(repo, model):
     ]
     quality(repo).add("Dataset", "goldens", agent="clerk", items=tagged).commit()
     return repo
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def follow(page, name):
