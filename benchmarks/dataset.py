@@ -55,9 +55,10 @@ def make(folder: Path, form: str, size: int) -> Path:
 
 
 def measure(folder: Path, form: str, size: int, rounds: int = 3) -> list[Timing]:
-    """One timing for each of `COMMANDS`."""
+    """One timing for each of `COMMANDS`. The last edits the dataset, so it runs after the rest."""
     make(folder, form, size)
-    return side_by_side([cli(folder, words) for words in COMMANDS], rounds)
+    *reading, adding = (cli(folder, words) for words in COMMANDS)
+    return [*side_by_side(reading, rounds), *side_by_side([adding], rounds)]
 
 
 def main() -> None:

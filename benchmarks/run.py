@@ -139,7 +139,11 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--python", default="python3.12", help=f"the interpreter for {DNA}")
+    parser.add_argument(
+        "--python",
+        default=sys.executable if sys.version_info >= (3, 12) else "python3.12",
+        help=f"the interpreter for {DNA}",
+    )
     parser.add_argument("--dna", help="a `dna` program that is already installed")
     args = parser.parse_args()
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"

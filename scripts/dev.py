@@ -19,7 +19,7 @@ TASKS = {
     "serve": (".[serve]", ["examples/dashboard_demo.py"]),
     "test": (".[test]", ["-m pytest -n auto"]),
     "lint": (".[lint]", ["-m ruff check .", "-m ruff format --check .", "-m mypy"]),
-    "bench": (".[serve]", ["-m benchmarks.run"]),
+    "bench": (".[test]", ["-m benchmarks.run"]),
 }
 
 

@@ -56,6 +56,11 @@ class Prose:
         return first.key if is_answer else None
 
     @cached_property
+    def all_keys(self) -> set[str]:
+        """Those of small words and punctuation too."""
+        return {term.key for term in self.terms}
+
+    @cached_property
     def roles(self) -> set[str]:
         return {term.role for term in self.terms}
 

@@ -67,6 +67,8 @@ class Setting:
 
 def retraction(reply: Prose, start: int, end: int, setting: Setting) -> str | None:
     """The words, if any, that take back the reply's terms from `start` up to `end`."""
+    if not _may_retract(reply):
+        return None
     before = [*reply.terms[max(0, start - _REACH) : start][::-1], STOP, STOP]
     after = [*reply.terms[end : end + _REACH], STOP, STOP]
     own = reply.terms[start:end]
@@ -81,7 +83,7 @@ def retraction(reply: Prose, start: int, end: int, setting: Setting) -> str | No
 
 def retractions(reference: Prose, reply: Prose, setting: Setting) -> Iterator[Change]:
     """Each amount of a sentence, or a whole short answer, that is taken back wherever it stands."""
-    if "negation" not in reply.roles and " or " not in reply.text and reply.keys.isdisjoint(_GONE):
+    if not _may_retract(reply):
         return
     if not reference.is_statement and "negation" not in reference.roles:
         wanted = [reference.keys]
@@ -92,6 +94,10 @@ def retractions(reference: Prose, reply: Prose, setting: Setting) -> Iterator[Ch
             reference, each, setting
         ):
             yield Change(written(reference.terms).rstrip("."), said)
+
+
+def _may_retract(reply: Prose) -> bool:
+    return "negation" in reply.roles or "or" in reply.all_keys or bool(reply.all_keys & _GONE)
 
 
 def _everywhere(text: Prose, keys: Set[str], setting: Setting) -> str | None:
