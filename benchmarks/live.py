@@ -105,11 +105,11 @@ async def really(repo, words, seed, seconds):
         url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
         with tempfile.TemporaryDirectory() as cache:
             started = time.perf_counter()
-            _, code = await run()
+            cold, code = await run()
             ended = time.perf_counter()
             warm, again = await run()
     if warm["calls"] or again != code:
-        sys.exit(f"a second run made {warm['calls']} calls, and exited {again} after {code}")
+        sys.exit(f"seed {seed}: {cold} and exit {code} were followed by {warm} and exit {again}")
     busy = sum(min(delay, ended - start) for start, delay in model.spans)
     return Timed(ended - started, busy, len(model.spans), warm["cached"], code)
 
