@@ -108,7 +108,8 @@ async def really(repo, words, seed, seconds):
             cold, code = await run()
             ended = time.perf_counter()
             warm, again = await run()
-    if warm["calls"] or again != code:
+    was_cut_short = cold["calls"] >= int(words[words.index("--max-calls") + 1])
+    if (warm["calls"] and not was_cut_short) or again != code:
         sys.exit(f"seed {seed}: {cold} and exit {code} were followed by {warm} and exit {again}")
     busy = sum(min(delay, ended - start) for start, delay in model.spans)
     return Timed(ended - started, busy, len(model.spans), warm["cached"], code)
