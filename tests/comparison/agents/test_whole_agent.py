@@ -171,16 +171,9 @@ def test_a_tool_that_nothing_defines_gets_a_warning(shop):
     assert warned(tools=["search"], mcp_servers=[{"ref": "crm", "allowed_tools": ["search"]}]) == []
 
 
-def test_the_manuals_suite_file_runs(repo, model):
-    model.script = script
-    repo.write("clerk.md", PROMPT).write("clerk.dna-ci.yaml", examples("docs/agents.md", "yaml")[0])
-    run = repo.run("check", "--json", env=model.env)
-    assert (run.code, cases(run)["looks-it-up"]["status"]) == (0, "passed")
-
-
 def test_the_manuals_dna_documents_run(repo, model):
     model.script = script
-    for number, text in enumerate(examples("docs/agents.md", "yaml")[1].split("---\n")):
+    for number, text in enumerate(examples("docs/agents.md", "yaml")[0].split("---\n")):
         repo.write(f"{SCOPE}/{number}.yaml", text)
     run = repo.run("check", "--json", env=model.env)
     assert (run.code, run.json["diagnostics"], model.calls[0].model) == (0, [], "gpt-6-luna")
