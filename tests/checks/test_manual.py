@@ -14,13 +14,9 @@ def block(name, language):
     return re.search(rf"```{language}\n(.*?)```", text, re.DOTALL)[1]
 
 
-@pytest.mark.parametrize(
-    ("number", "path"), [(0, "clerk.dna-ci.yaml"), (1, ".dna/shop/eval-cases/live.yaml")]
-)
-def test_the_first_live_case(repo, model, number, path):
+def test_the_first_live_case(repo, model):
     repo.shop().commit()
-    repo.branch().write("clerk.md", "Refunds are accepted for 30 days.")
-    repo.write(path, examples("docs/live-evals.md", "yaml")[number])
+    repo.branch().write(".dna/shop/eval-cases/live.yaml", examples("docs/live-evals.md", "yaml")[0])
     model.script = lambda call: (
         verdict(True) if call.model == "gpt-6.2-sol" else "You have 30 days."
     )
