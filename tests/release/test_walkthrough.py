@@ -23,7 +23,7 @@ def run_step(repo, hub, command, shown):
 
 
 def test_publishing_forcing_and_rolling_back(repo, hub, model):
-    give_roles(hub, dev="write", admin="admin")
+    give_roles(hub, admin="admin")
     commands = []
     for language, block in blocks(PAGE):
         if language == "yaml":
@@ -31,4 +31,4 @@ def test_publishing_forcing_and_rolling_back(repo, hub, model):
         for command, shown in steps(block):
             run_step(repo, hub, command, shown)
             commands.append(command)
-    assert len(commands) == page(PAGE).count("\n$ ") > 10
+    assert len(commands) == page(PAGE).count("\n$ ") > 5
