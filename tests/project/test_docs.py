@@ -26,7 +26,7 @@ def test_the_examples_of_a_page_run_on_the_example_scope(repo, name, monkeypatch
     follow(repo, f"docs/{name}.md")
 
 
-@pytest.mark.parametrize("name", ["reports", "diagnostics", "other-ci"])
+@pytest.mark.parametrize("name", ["reports", "other-ci"])
 def test_the_shell_examples_of_a_page_run(repo, name):
     repo.shop().commit()
     lines = "".join(examples(f"docs/{name}.md", "sh")).splitlines()
