@@ -89,7 +89,7 @@ class Yaml:
             kind = type(event)
             if kind is ScalarEvent:
                 value = text = event.value
-                if event.tag or event.anchor or (text[:1] in _RESOLVERS and event.implicit[0]):
+                if event.tag or event.anchor or (event.implicit[0] and _tag_of(text)):
                     value = self._scalar(event)
                     if type(value) is not str:
                         spellings = spellings or {}
@@ -119,10 +119,8 @@ class Yaml:
     def _scalar(self, event: Any) -> Any:
         text = value = event.value
         try:
-            if event.implicit[0]:
-                value = _plain(text)
-            elif event.tag:
-                value = _construct(event.tag, text)
+            if tag := _tag_of(text) if event.implicit[0] else event.tag:
+                value = _construct(tag, text)
         except YamlError as error:
             raise type(error)(error.problem, _line(event)) from None
         except (ValueError, LookupError, AttributeError, OverflowError) as error:
@@ -164,11 +162,13 @@ class Yaml:
     def _spelled(self, start: Any, value: Any, items: list[Any], spellings: dict[int, str]) -> Any:
         """Note how a collection's scalars were spelled, and apply its merge keys."""
         is_mapping = value is not items
-        special = [index for index in spellings if type(items[index]) is _Special]
-        for index in special:
-            if index % 2 or not is_mapping:
-                raise YamlError(f"a bare {items[index]} is not a value", _line(start))
-        if any(items[index] == "<<" for index in special):
+        merges = False
+        for index in spellings:
+            if type(items[index]) is _Special:
+                if index % 2 or not is_mapping:
+                    raise YamlError(f"a bare {items[index]} is not a value", _line(start))
+                merges = merges or items[index] == "<<"
+        if merges:
             value = self._merged(start, value.pop("<<"), value)
         for index, text in spellings.items():
             if not is_mapping:
@@ -197,13 +197,15 @@ class Yaml:
 
 
 @lru_cache(maxsize=4096)
-def _plain(text: str) -> Any:
+def _tag_of(text: str) -> str | None:
+    """The type of a scalar that has no quotes, unless it is a string."""
     for tag, pattern in _RESOLVERS.get(text[:1], ()):
         if pattern.match(text):
-            return _construct(tag, text)
-    return text
+            return str(tag)
+    return None
 
 
+@lru_cache(maxsize=4096)
 def _construct(tag: str, text: str) -> Any:
     name = tag.removeprefix(_TAG)
     if name in ("merge", "value"):
