@@ -9,9 +9,9 @@ from dna_ci.errors import Invalid, Undecided
 from dna_ci.model.digests import digest
 from dna_ci.model.sample import Question, Transcript, Turn
 from dna_ci.model.settings import model_of
-from dna_ci.run.budget import Bill
 from dna_ci.run.cache import Cache
 from dna_ci.run.calls import Calls
+from dna_ci.run.early import EarlyReplies
 from dna_ci.run.halts import Halts
 from dna_ci.run.masking import masked
 from dna_ci.run.providers import PROVIDERS
@@ -46,7 +46,7 @@ class Models:
         self._replies: dict[tuple[str, bool], Transcript] = {}
         # Those drawn ahead stay out of the cache until they are needed, or half of a pair might
         # meet its other half in a later run.
-        self._early: dict[tuple[str, bool], tuple[Transcript, Bill]] = {}
+        self._early = EarlyReplies(calls.budget)
         self._locks: dict[tuple[str, bool], Lock] = {}
         self._halts, self._structuring = Halts(), Structuring()
         # A model's own items may hold a secret, so they stay here, and a turn gets their digest.
@@ -102,6 +102,11 @@ class Models:
             None if fresh else self.cache,
         )
         budget = self._calls.budget
+
+        def bought() -> Transcript:
+            assert call
+            return reply if usable(reply := call(request)) else call(request)
+
         with self._locks.setdefault((key, fresh), Lock()):
             if reply := self._replies.get((key, fresh)):
                 return reply
@@ -110,7 +115,7 @@ class Models:
                     budget.count_cached()
             elif call is None:
                 raise Planned(key, request.model)
-            elif not usable(reply := self._bought((key, fresh), partial(call, request), usable)):
+            elif not usable(reply := self._early.reply((key, fresh), bought)):
                 return self._sealed(request, reply)
             elif cache and not budget.is_ahead and self._may_be_stored(reply):
                 reply = cache.put(key, reply)
@@ -118,26 +123,6 @@ class Models:
             if not budget.is_ahead:
                 self._replies[key, fresh] = reply
             return reply
-
-    def _bought(
-        self,
-        slot: tuple[str, bool],
-        call: Callable[[], Transcript],
-        usable: Callable[[Transcript], bool],
-    ) -> Transcript:
-        """The reply that was drawn ahead, or else a new one."""
-        budget = self._calls.budget
-        if slot not in self._early:
-            if not usable(reply := call()):
-                reply = call()
-            if budget.is_ahead:
-                self._early[slot] = reply, budget.take_bill()
-            return reply
-        reply, bill = self._early[slot]
-        if not budget.is_ahead:
-            del self._early[slot]
-            budget.book(bill)
-        return reply
 
     def call(self, request: Request) -> Transcript:
         send = self._send

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.simulate import dataset, one_to, typical
 from dna_ci.comparison import foresight, settle
+from dna_ci.run.dispatch import Dispatch
 from tests.support.chance import by_chance, chancy_bar, chancy_suite, with_rates
 from tests.support.live import CHANGE, LLM
 from tests.support.model import Raw, verdict
@@ -150,6 +151,21 @@ def test_a_budget_that_is_just_enough_is_not_spent_ahead(repo, check):
         run, again = check(by_number(0), *limit)
         assert (run.json["suites"], again.calls) == (plain.json["suites"], clock.calls)
     assert check(by_number(0), "--max-cost", 1000, *PRICE)[1].calls > clock.calls
+
+
+@pytest.mark.parametrize("option", ["--max-calls", "--max-cost"])
+@pytest.mark.parametrize("short", [0, 1])
+def test_spare_calls_never_decide_whether_a_run_fits(repo, check, monkeypatch, option, short):
+    changed(repo, BROKEN)
+    calls = check(by_number(0), ahead=False)[1].calls - short
+    limit = (option, calls if option == "--max-calls" else (calls - 0.5) / 5, *PRICE)
+    plain, in_turn = check(by_number(0), *limit, ahead=False)
+    # As when the forecast misses a large part of the run.
+    monkeypatch.setattr(Dispatch, "_is_affordable", lambda *_: True)
+    run, clock = check(by_number(0), *limit)
+    assert (run.code, notes(run), "ran out" in notes(run)) == (plain.code, notes(plain), short)
+    assert short or less_usage(run) == less_usage(plain)
+    assert clock.calls > in_turn.calls
 
 
 def test_an_app_is_called_only_for_the_samples_that_count(repo, check):
