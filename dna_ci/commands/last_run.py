@@ -8,6 +8,7 @@ from dna_ci.commands.experiments import GATE, gates_named, run_all
 from dna_ci.commands.history import HistoryContext
 from dna_ci.commands.keeping import is_free
 from dna_ci.commands.run_code import changed_code
+from dna_ci.commands.run_options import changed_addresses, changed_options
 from dna_ci.comparison.basis import Basis, basis_of
 from dna_ci.comparison.kept import KeptRun
 from dna_ci.comparison.pairing import Comparison
@@ -46,7 +47,7 @@ def check_last(
 
 
 def why_outdated(
-    context: HistoryContext, gated: Comparison, run: KeptRun, bases: Sequence[Basis]
+    context: HistoryContext, gated: Sequence[Comparison], run: KeptRun, bases: Sequence[Basis]
 ) -> str | None:
     """Why a run says nothing of today's files, which have one of these `bases`."""
     if run.unfinished:
@@ -61,9 +62,15 @@ def why_outdated(
         return f"run {run.id} was on {then.model}, and the experiment is on {bases[0].model}"
     if then not in bases:
         return f"{' and '.join(then.changes_in(bases[0]))} changed since run {run.id}"
-    if paths := changed_code(context, gated, run):
+    if paths := changed_code(context, gated[-1], run):
         return f"{listed(paths, 3)} changed since run {run.id}, which ran the team's own code"
+    if options := changed_options(context, [each.suite for each in gated], run):
+        return _not_had(run, options)
     return None
+
+
+def _not_had(run: KeptRun, options: Sequence[str]) -> str:
+    return f"run {run.id} is not known to have had today's {listed(options, 3)}"
 
 
 def _rechecked(context: HistoryContext, gated: Sequence[Comparison], id: str | None) -> Rechecked:
@@ -74,12 +81,14 @@ def _rechecked(context: HistoryContext, gated: Sequence[Comparison], id: str | N
     # An experiment that lost its gate in the working tree is still run as it is written there.
     ungated = [s for s in written.values() if s.name == log.name and not s.is_gated]
     bases = [basis_of(suite) for suite in (own.suite, *ungated)]
-    run = log.with_basis(log.run(id)) if id else _last(context, log, own, bases)
+    run = log.with_basis(log.run(id)) if id else _last(context, log, gated, bases)
     items: tuple[CaseReport, ...] = ()
-    if why := why_outdated(context, own, run, bases) if run else "it has no run in this scope":
+    if why := why_outdated(context, gated, run, bases) if run else "it has no run in this scope":
         gates = [gate for each in gated for gate in left_open(each, why)]
     else:
         assert run
+        if not is_free(context, own) and (addresses := changed_addresses(context, run)):
+            runner.note(Note("notice", _not_had(run, addresses)))
         for note in (each for each in run.notes if each.level in ("undecided", "invalid")):
             runner.note(Note("undecided", f"in run {run.id}, {note.message}", note.hint))
         results, base = log.results(run), context.commits.base.sha
@@ -109,13 +118,13 @@ def _checked_again(
 
 
 def _last(
-    context: HistoryContext, log: RunLog, own: Comparison, bases: Sequence[Basis]
+    context: HistoryContext, log: RunLog, gated: Sequence[Comparison], bases: Sequence[Basis]
 ) -> KeptRun | None:
     """The last run of this checkout, unless the ledger has a later one of today's files."""
     kept = next(iter(log.kept), None)
     later = [run for run in log.recorded[:1] if not kept or "" < kept.time <= run.time]
     recorded = next(map(log.with_basis, later), None)
-    if not (kept and recorded) or why_outdated(context, own, recorded, bases):
+    if not (kept and recorded) or why_outdated(context, gated, recorded, bases):
         return kept or recorded
     # Times are to the second, so in a tie the kept run may well be the later.
     is_of_other_files = kept.basis and kept.basis.model == bases[0].model and not kept.left_out

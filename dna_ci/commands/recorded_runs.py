@@ -30,7 +30,8 @@ def entries_of(context: HistoryContext, scope: Scope, experiment: str) -> Iterat
 
 def summary(entry: Entry, scope: Scope, experiment: str) -> KeptRun:
     """What the entry itself says. Of two definitions, the last is the commit's own."""
-    own = [g for g in typed(RunRecord, entry).gates if _is_of(g._asdict(), scope, experiment)]
+    record = typed(RunRecord, entry)
+    own = [g for g in record.gates if _is_of(g._asdict(), scope, experiment)]
     gates = tuple(gate for gate in own if gate.defined_by == own[-1].defined_by)
     whole = {gate.metric: gate for gate in gates if not gate.evaluator}
     value = {metric: whole_value(gate) for metric, gate in whole.items()}
@@ -48,6 +49,7 @@ def summary(entry: Entry, scope: Scope, experiment: str) -> KeptRun:
         p95_latency=value.get("p95_latency"),
         cost=value.get("cost"),
         gates=gates,
+        options=record.options,
     )
 
 

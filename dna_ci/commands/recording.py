@@ -13,6 +13,7 @@ from dna_ci.model.prompt import Prompt
 from dna_ci.release import runs
 from dna_ci.release.overrides import OverrideSearch
 from dna_ci.sources.project import Project, Scope, ScopeId
+from dna_ci.tables import load
 
 _SHARD = "it is one shard, and `merge --record` adds the whole run"
 
@@ -78,7 +79,10 @@ def _recorded(report: Report, context: HistoryContext) -> Report:
     if obstacle := _obstacle(report, context):
         return report.noted(_not_recorded(obstacle))
     try:
-        draft = runs.run_draft(report, context.ledger, context.actor, context.commits.scheduled)
+        is_live = report.usage.calls or report.usage.cached or context.settings.live.checks
+        options = load(__package__, "run_options.options_now")(context) if is_live else ()
+        scheduled = context.commits.scheduled
+        draft = runs.run_draft(report, context.ledger, context.actor, scheduled, options)
         if unlike := [*_unlike_commit(report, context)]:
             draft = draft._replace(data={**draft.data, runs.UNLIKE: unlike})
         [entry] = context.ledger.append(draft)

@@ -90,14 +90,20 @@ def is_later(entry: Entry | None, head: str | None, objects: Objects) -> bool:
     return False
 
 
-def run_draft(report: Report, ledger: Ledger, actor: str, scheduled: bool) -> Draft:
+def run_draft(
+    report: Report,
+    ledger: Ledger,
+    actor: str,
+    scheduled: bool,
+    options: tuple[tuple[str, str], ...],
+) -> Draft:
     scores, gates = (
         tuple(_suite_score(s) for s in report.suites if not s.tenant),
         brief_gates(report.gates),
     )
     verdict = exit_before_override(report).name.lower()
     summary = f"{verdict.replace('_', ' ')}: {_tally(scores, gates)}"
-    run = RunRecord(summary, verdict, scheduled, scores, gates, report.usage)
+    run = RunRecord(summary, verdict, scheduled, scores, gates, report.usage, options)
     # Of two definitions of one experiment, the last is the commit's own.
     live = [e for e in report.experiments if not e.tenant and any(i.for_record for i in e.cases)]
     suites = [

@@ -23,8 +23,7 @@ from dna_ci.run.dispatch import Dispatch, OnProgress
 from dna_ci.run.live_scoring import LiveScorer
 from dna_ci.run.mocks import with_target_mocks
 from dna_ci.run.models import CACHE_FORMAT, Models, Planned
-from dna_ci.run.providers import PROVIDERS
-from dna_ci.run.providers.azure import DEPLOYMENT_VARIABLE
+from dna_ci.run.providers import ADDRESS_VARIABLES
 from dna_ci.run.runner import Foresight, Slot, not_run, scoring_key
 from dna_ci.run.scoring import Scorer
 from dna_ci.run.simulated_user import with_inventions
@@ -57,8 +56,7 @@ class LiveCaller:
         self._printing = partial(workers.printing_to_stderr, calls.redact.error)
         with self._printing() if calls.options.targets else nullcontext():
             self._apps = Apps(calls, folder, objects, kernel, past)
-        variables = (*(p.address_variable for p in PROVIDERS.values()), DEPLOYMENT_VARIABLE)
-        self._addresses = tuple(map(calls.env.get, variables))
+        self._addresses = tuple(map(calls.env.get, ADDRESS_VARIABLES))
         self._objects = frozenset(objects)
         self._skipped: set[tuple[str, str]] = set()
         self._unmocked: dict[tuple[str, str], ToolCall] = {}

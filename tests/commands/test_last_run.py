@@ -414,3 +414,36 @@ def test_a_tag_that_the_default_branch_lacks_keeps_the_run_of_an_app(change, las
     app = ("--target", f"app={model.url}/answer")
     ran(items(change, [{**item, "tags": ["new"]} for item in ITEMS]), *app)
     assert last(change, *app).code == 0
+
+
+@pytest.mark.parametrize("command", [("eval", "gate", "quality"), ("check", "--record")])
+def test_a_run_with_other_options_decides_nothing(repo, last, model, command):
+    model.script = lambda call: "Hello"
+    evaluators = [contains("Hello"), {"type": "custom", "name": "mine"}]
+    experiment(quality(repo), target={"type": "app"}, evaluators=evaluators).commit()
+    app, code = f"app={model.url}/one", "mine=python:operator:truth"
+    assert repo.run(*command, "--target", app, "--check", code).code == 0
+    for option, same, other in (
+        ("--target", app, f"app={model.url}/two"),
+        ("--check", code, "mine=python:operator:not_"),
+        ("--target-header", "web=X-Team:TEAM", "app=X-Team:TEAM"),
+    ):
+        assert last(repo, option, same).code == 0
+        done = last(repo, option, other)
+        assert done.code == 3
+        assert f"to have had today's {option} {other.partition('=')[0]}" in reasons(done)
+    assert last(repo).code == last(repo, "--price", "small=1/1", "--timeout", 9).code == 0
+
+
+def test_a_cost_is_not_held_to_a_gate_at_another_price(shop, last):
+    ran(gate(shop, "cost=1"), "--price", "small=1/1")
+    assert last(shop, "--price", "small=1/1").code == 0
+    assert "today's --price small" in reasons(last(shop, "--price", "small=9000/9000"))
+
+
+def test_a_model_at_another_address_is_told(shop, last, model, monkeypatch):
+    ran(shop)
+    assert "OPENAI_BASE_URL" not in notes(last(shop))
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/other")
+    done = last(shop)
+    assert done.code == 0 and "not known to have had today's OPENAI_BASE_URL" in notes(done)
