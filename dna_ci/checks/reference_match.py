@@ -29,8 +29,10 @@ class ReferenceMatch(Check):
     def score(self, case: Case, transcript: Transcript, ask: Ask) -> Score:
         if facts := self._facts(case.scenario):
             needed = self.written.get("threshold", 1)
-            setting = Setting(_question(case.scenario, transcript), facts)
-            score, reason = _share_found(facts, _wording_of(transcript.readings[-1]), setting)
+            text = transcript.readings[-1]
+            score, reason = _whatever_was_asked(facts, text) or _share_found(
+                facts, _wording_of(text), Setting(_question(case.scenario, transcript), facts)
+            )
         else:
             needed = self.written.get("threshold", _CLOSE_ENOUGH)
             score, reason = _best_likeness(case.scenario, transcript, needed)
@@ -44,6 +46,13 @@ def _has_words(text: str) -> bool:
     if _PLAINLY_WORDS.match(text):  # Reading every item's reference would double a lint's time.
         return True
     return any(term.role != "stop" and term.key not in ",;:()-" for term in prose_of(text).terms)
+
+
+@lru_cache(maxsize=1024)
+def _whatever_was_asked(facts: tuple[str, ...], reply: str) -> tuple[float, str] | None:
+    """None where the question has a say, which is only in a reply that denies something."""
+    found = _share_found(facts, _wording_of(reply), setting := Setting("", facts))
+    return None if setting.was_question_read else found
 
 
 def _share_found(facts: tuple[str, ...], reply: Wording, setting: Setting) -> tuple[float, str]:

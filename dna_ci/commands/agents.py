@@ -92,7 +92,7 @@ def bars_of(context: HistoryContext, scope: Scope, agent: str) -> Bars:
     merged = (
         next((each for each in _on(trusted, agent) if each.quality_bar), None) if trusted else None
     )
-    is_same = (own and own.criteria) == (merged and merged.criteria)
+    is_same = own.has_criteria_of(merged) if own else not merged
     return Bars(choices, merged.name if merged else None, is_same, seen)
 
 

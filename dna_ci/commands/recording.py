@@ -98,11 +98,10 @@ def _unlike_commit(report: Report, context: HistoryContext) -> Iterator[str]:
         id = ScopeId(done.base_dir, done.scope)
         projects = (context.head, context.at(context.commit))
         scopes = (project.scopes.get(id) if project else None for project in projects)
-        suites = (scope.experiments.get(done.suite) if scope else None for scope in scopes)
-        now, committed = (suite.criteria if suite else None for suite in suites)
+        now, committed = (scope.experiments.get(done.suite) if scope else None for scope in scopes)
         # An item that ran on its agent's new model, and not on the pinned one, has no values.
         has_none = (item.for_record and not item.for_record.values for item in done.cases)
-        if now != committed or any(has_none):
+        if not (now.has_criteria_of(committed) if now else not committed) or any(has_none):
             yield runs.experiment_key(id, done.suite)
 
 

@@ -55,16 +55,16 @@ def with_updates(
     ]
     # Where the updates were the only edits, the change's own definition is the merged one now.
     plain = (each for each in found if each.merged and not each.tenant)
-    merged = {(each.scope, each.suite.name): each.suite.criteria for each in plain}
+    merged = {(each.scope, each.suite.name): each.suite for each in plain}
     return [
         each
         for each in found
-        if each.merged or each.suite.criteria != merged.get((each.scope, each.suite.name))
+        if each.merged or not each.suite.has_criteria_of(merged.get((each.scope, each.suite.name)))
     ], weakened
 
 
 def is_edited(gated: Comparison) -> bool:
-    return gated.former is not None and gated.former.criteria != gated.suite.criteria
+    return gated.former is not None and not gated.suite.has_criteria_of(gated.former)
 
 
 def _verdicts(
@@ -184,7 +184,7 @@ def loosened(before: Scope | None, now: Scope) -> Iterator[Weakened]:
             yield from [
                 Weakened(now.name, old.name, "removed", None, "experiment", place.path)
             ] * is_left
-        elif not (old.errors or new.errors) and old.criteria != new.criteria:
+        elif not (old.errors or new.errors or old.has_criteria_of(new)):
             kept = {case.name for case in _twins(old, new).values()}
             for case in (case for case in old.cases if case.name not in kept):
                 yield Weakened(now.name, case.name, "removed", None, "item", case.place.path)
@@ -244,19 +244,24 @@ def _differences(old: Suite, new: Suite) -> Iterator[str]:
     if _gates(old.gates) != _gates(new.gates):
         yield f"gate from {_gates(old.gates)} to {_gates(new.gates)}"
     yield from (name for name, value in fields(old).items() if value != fields(new)[name])
-    was, now = ({case.name: _as_written(case) for case in side.cases} for side in (old, new))
+    was, now = ({case.name: case for case in side.cases} for side in (old, new))
     groups = {
         "no longer runs": [name for name in was if name not in now],
-        "edits": [name for name in was if name in now and was[name] != now[name]],
+        "edits": [name for name in was if name in now and not _is_same(was[name], now[name])],
         "adds": [name for name in now if name not in was],
     }
     for verb, names in (group for group in groups.items() if group[1]):
         yield f"dataset {new.dataset_name!r} {verb} {listed(names, 5)}"
 
 
+def _is_same(old: Case, new: Case) -> bool:
+    written = old.written is new.written or _as_written(old) == _as_written(new)
+    return written and old.asked == new.asked
+
+
 def _as_written(item: Case) -> object:
     """Without the messages and the variables that its agent put in."""
-    return item.asked, {k: v for k, v in item.written.items() if k not in ("input", "vars")}
+    return {k: v for k, v in item.written.items() if k not in ("input", "vars")}
 
 
 def _gates(gates: Sequence[Condition]) -> str:

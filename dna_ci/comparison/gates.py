@@ -50,7 +50,7 @@ def measure(
         if comparison.merged and own and not own.errors and runner.options.makes_calls:
             outcome = with_successors(outcome, own, runner, partial(_outcome, runner, mode))
     except DnaCiError as error:
-        edited = not own or own.criteria != comparison.suite.criteria
+        edited = not comparison.suite.has_criteria_of(own)
         if isinstance(error, Broken) and edited and _is_broken(comparison.merged, runner, fresh):
             return None
         size, why = len(comparison.suite.cases), f"it was not run: {error.message}"

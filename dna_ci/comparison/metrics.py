@@ -34,6 +34,9 @@ class Range(NamedTuple):
     high: float
 
 
+_PASS, _FAIL = Range(1.0, 1.0), Range(0.0, 0.0)
+
+
 class Measure(NamedTuple):
     range: Range
     value: float | None  # With each missing answer at its worst. None when that says nothing.
@@ -173,9 +176,9 @@ def _range(case: Case, sample: Sample, metric: Metric, label: str | None) -> Ran
     if sample.unanswered:
         return Range(0, 1)
     if metric == "pass_rate" and not label:
-        return _exactly(sample.status == "passed")
+        return _PASS if sample.status == "passed" else _FAIL
     if not (checks := scores_of(case, sample)):
-        return _exactly(0)
+        return _FAIL
     if label:
         return _exactly(checks[label].passed if metric == "pass_rate" else checks[label].score)
     return _exactly(_mean([check.score for check in checks.values()]))

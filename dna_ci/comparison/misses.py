@@ -1,7 +1,8 @@
 """Says whether a gate that is missed in `check` is the change's doing."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ from dna_ci.run.runner import Runner
 # A few more tokens in the prompt raise every cost, which must not block a gate that was missed.
 _SAME_COST = 1.05
 
-Bases = Mapping[Case, Sequence[Sample]]
+Bases = Sequence[metrics.Sampled]  # One for each item that is replayed, or none at all.
 
 
 def base_samples(outcome: Outcome, runner: Runner, fresh: bool) -> Bases:
@@ -34,15 +35,15 @@ def base_samples(outcome: Outcome, runner: Runner, fresh: bool) -> Bases:
     has_value = runner.options.dry_run or any(gate.value is not None for gate in outcome.gates)
     draws = ((case, number) for case in bases for number in range(suite.repeat))
     if not (bases and has_value and (runner.options.dry_run or runner.fits(draws, fresh))):
-        return {}
+        return ()
     rounds, there = suite.repeat, suite._replace(cases=bases)
     try:
         if any(gate.passed is False for gate in outcome.gates):
             least = min(outcome.rounds, thresholds.ROUNDS_TO_COMPARE)
             rounds, _ = gates.rounds_until_clear(there, least, runner, fresh, sparing=True)
-        return dict(gates.sampled(there, rounds, runner, fresh))
+        return gates.sampled(there, rounds, runner, fresh)
     except DnaCiError:
-        return {}
+        return ()
 
 
 def with_blame(
@@ -88,13 +89,14 @@ class _Sides:
         )
         self._suite, self._metric = outcome.comparison.suite, condition.metric
         self._label = gates.label_of(self._suite, condition)
-        self._items = list(self._read(bases))
-        self._replayed = [item for item in self._items if isinstance(item.pair.before, Case)]
+        self._bases = list(self._at_base(bases))
 
     def base_value(self) -> float | None:
-        known = [item.base for item in self._items if item.base]
-        is_whole = known and all(item.base for item in self._replayed)
-        return metrics.combined(known, self._metric, self._suite.repeat) if is_whole else None
+        pairs = zip(self._outcome.comparison.pairs, self._bases, strict=True)
+        known = [*filter(None, self._bases)]
+        if not known or any(base == () and isinstance(p.before, Case) for p, base in pairs):
+            return None
+        return metrics.combined(known, self._metric, self._suite.repeat)
 
     def blame(self, gate: Gate, share: float) -> Blame:
         compared = [item for item in self._items if item.base and item.head]
@@ -107,25 +109,30 @@ class _Sides:
         if compared and self._is_worse(compared, gate, was_met, share):
             return "worse"
         lost = (item for item in self._items if item.pair.before and not (item.base and item.head))
-        if any(item.base or (item in self._replayed and item.head) for item in lost):
+        if any(item.base or (isinstance(item.pair.before, Case) and item.head) for item in lost):
             self._note_unknown()
         if was_met and any(item.pair.before is None for item in self._items):
             return "new-items"
         return "unclear" if was_met else "old"
 
-    def _read(self, bases: Bases) -> Iterator[_Item]:
-        def values(case: Case, samples: Sequence[Sample]) -> list[float]:
-            counted = samples if metrics.applies(case, self._label) else ()
-            return [v for sample in counted if (v := self._value(case, sample)) is not None]
-
-        name, outcome = measure_name(self._metric, self._label), self._outcome
-        for pair, (case, samples) in zip(outcome.comparison.pairs, outcome.items, strict=True):
-            if not metrics.applies(case, self._label):
-                continue
-            if isinstance(before := pair.before, Case):
-                yield _Item(pair, values(before, bases.get(before, ())), values(case, samples))
+    def _at_base(self, bases: Bases) -> Iterator[tuple[float, ...] | None]:
+        """For each item, the values of its baseline. None where the gate does not read it."""
+        name, replayed = measure_name(self._metric, self._label), iter(bases)
+        for case, before, _, _ in self._outcome.comparison.pairs:
+            if isinstance(before, Case):
+                values = self._values(*next(replayed)) if bases else ()
             else:
-                yield _Item(pair, before.values_of(name) if before else (), values(case, samples))
+                values = before.values_of(name) if before else ()
+            yield values if metrics.applies(case, self._label) else None
+
+    @cached_property
+    def _items(self) -> list[_Item]:
+        sides = zip(self._outcome.comparison.pairs, self._bases, self._outcome.items, strict=True)
+        return [_Item(p, base, self._values(*head)) for p, base, head in sides if base is not None]
+
+    def _values(self, case: Case, samples: Sequence[Sample]) -> tuple[float, ...]:
+        counted = samples if metrics.applies(case, self._label) else ()
+        return tuple([v for sample in counted if (v := self._value(case, sample)) is not None])
 
     def _value(self, case: Case, sample: Sample) -> float | None:
         """Beside the base, a refusal or a cut-off reply is a failure, as it is for a case."""

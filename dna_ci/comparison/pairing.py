@@ -48,15 +48,16 @@ class Comparison(NamedTuple):
     @property
     def is_own(self) -> bool:
         """Whether it is an experiment as the change defines it, which may be as merged too."""
-        own = self.scope.experiments.get(self.suite.name)
-        return own is not None and (own is self.suite or own.criteria == self.suite.criteria)
+        return self.suite.has_criteria_of(self.scope.experiments.get(self.suite.name))
 
     def against(self, base: PromptSource, target: TargetSpec | None = None) -> "Comparison":
         """Compares each item with itself on other prompts, if those compose."""
-        if base.subject(target or self.suite.target).error:
+        if base.subject(target := target or self.suite.target).error:
             return self
-        pairs = [Pair(case, case.aimed(base, target), "base") for case in self.suite.cases]
-        return self._replace(pairs=pairs)
+        both = zip(
+            self.suite.cases, _aimed(self.suite, base, target, self.former).cases, strict=True
+        )
+        return self._replace(pairs=[Pair(case, before, "base") for case, before in both])
 
     def on_new_model(self, base: PromptSource, before: TargetSpec | None = None) -> "Comparison":
         """Runs each side of an experiment on its agent's own model, if that changed."""
@@ -193,10 +194,18 @@ def follow(sides: Sides) -> Iterator[Followed]:
     for origin, now in _origins(sides):
         for merged in (suite for suite in origin.experiments.values() if suite.is_gated):
             if now and now.subject(merged.target).fault != "missing":
-                yield Followed(origin, merged, now, merged.aimed(now))
+                own = now.experiments.get(merged.name)
+                yield Followed(origin, merged, now, _aimed(merged, now, merged.target, own))
             elif merged.has_subject:
                 moved = _moved(origin, merged, now, sides)
                 yield from moved or [Followed(origin, merged, None, merged)]
+
+
+def _aimed(suite: Suite, scope: PromptSource, target: TargetSpec, twin: Suite | None) -> Suite:
+    """An experiment on a scope's prompts. `twin` may have its cases there already."""
+    if twin and twin.common.scope is scope and twin.target == target and twin.has_cases_of(suite):
+        return suite._replace(common=suite.common.aimed(scope, target), cases=twin.cases)
+    return suite.aimed(scope, target)
 
 
 def _origins(sides: Sides) -> Iterator[tuple[Scope, Scope | None]]:
@@ -241,11 +250,11 @@ def _gated(scope: Scope, followed: Sequence[Followed]) -> list[Comparison]:
     A trusted one that is broken gives way, or it would block its own repair.
     """
     sound = [each for each in followed if each.scope is scope and not each.merged.errors]
-    trusted = {each.suite.name: each.suite.criteria for each in sound}
+    trusted = {each.suite.name: each.suite for each in sound}
     own = (suite for suite in scope.experiments.values() if suite.is_gated and suite.has_subject)
     return [
         *(Comparison.alone(scope, each.suite, each.merged) for each in sound),
-        *(Comparison.alone(scope, s) for s in own if s.criteria != trusted.get(s.name)),
+        *(Comparison.alone(scope, s) for s in own if not s.has_criteria_of(trusted.get(s.name))),
     ]
 
 
@@ -275,7 +284,7 @@ def _target_at_base(gated: Comparison) -> TargetSpec:
 
 def _is_unaffected(base: Scope, gated: Comparison, runner: Runner) -> bool:
     suite, former = gated.suite, gated.former
-    if gated.is_own and not (former and former.criteria == suite.criteria):
+    if gated.is_own and not suite.has_criteria_of(former):
         return False
     before = suite.common.aimed(base, _target_at_base(gated))
     return is_unaffected(on_new_model(Pair(suite.common, before, "base"), base), runner)

@@ -3,12 +3,9 @@
 import re
 from collections.abc import Mapping
 
+from dna_ci.model.dataset import RUN_COLUMNS
+
 OPENINGS = ("input", "conversation", "simulated_user")  # An item needs one of them.
-# These decide an item's result. Their order is part of a dataset's hash.
-RUN_COLUMNS = (
-    *("input", "expected", "expected_facts", "context", "checks", "critical"),
-    *("mocks", "max_steps", "conversation", "simulated_user"),
-)
 # Files use these names for other things too, so a value that is not of our kind is no fault.
 SHARED_NAMES = ("tags", "reply", "label")
 COLUMNS = ("name", *RUN_COLUMNS, *SHARED_NAMES, "status", "drafted_by", "reviewed_by", "notes")

@@ -71,7 +71,7 @@ def edited(
             {item.position for item in own if item.name in removed},
         )
         if any(edits) and in_file and dataset.file:
-            texts[dataset.file] = edited_file(tree, dataset.file, dataset.keys, edits)
+            texts[dataset.file] = edited_file(tree, dataset.file, dataset.keys, own, edits)
         elif any(edits):
             texts[dataset.path] = _edited_document(tree, dataset, edits)
     return texts

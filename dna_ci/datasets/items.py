@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from dna_ci.datasets.cells import value_of
-from dna_ci.datasets.columns import COLUMNS, OPENINGS, RUN_COLUMNS, as_yaml, columns_line
+from dna_ci.datasets.columns import COLUMNS, OPENINGS, as_yaml, columns_line
 from dna_ci.datasets.reading import NO_INPUT, Contents, Fits, Row, is_opened, read_file
 from dna_ci.datasets.rows import BadFile, is_blank
 from dna_ci.datasets.unread import unread_columns
@@ -142,9 +142,8 @@ def _items(document: Document, own: list[Row], file: str, rows: list[Row]) -> It
         telling = naming_variables([row.values.get("vars", row.others) for row in found])
         for position, (line, values, others) in enumerate(found):
             place = Place(path, _Line(line) if in_file else partial(_line, document, line), label)
-            spec = {column: values[column] for column in RUN_COLUMNS if column in values}
             name = values.get("name") or name_for({**values, "vars": telling[position]}, taken)
-            yield Item(name, values, spec, place, in_file, position, others)
+            yield Item(name, values, place, in_file, position, others)
 
 
 class _Line(int):

@@ -49,8 +49,8 @@ class Contents(NamedTuple):
     faults: list[BadFile]  # One for each row that is left out.
 
 
-def read_file(path: str, data: bytes, keys: FileKeys, fits: Fits = bool) -> Contents:
-    """Raises BadFile for a fault of the whole file."""
+def open_file(path: str, data: bytes, keys: FileKeys) -> tuple[DatasetFile, Layout]:
+    """Its cells, and which of them each column reads. Raises BadFile."""
     suffix = path.rpartition(".")[2].lower()
     if suffix not in FORMATS:
         hint = "save it as .csv, .tsv, .jsonl, .json or .xlsx, and end its name that way"
@@ -58,7 +58,12 @@ def read_file(path: str, data: bytes, keys: FileKeys, fits: Fits = bool) -> Cont
     if keys.items_at and suffix not in ("json", "xlsx"):
         raise BadFile(1, "only a .json or .xlsx file has a use for `items_at`", "remove it")
     file: DatasetFile = tables.load("dna_ci.datasets", FORMATS[suffix])(data, keys)
-    layout = choose(file, keys)
+    return file, choose(file, keys)
+
+
+def read_file(path: str, data: bytes, keys: FileKeys, fits: Fits = bool) -> Contents:
+    """Raises BadFile for a fault of the whole file."""
+    file, layout = open_file(path, data, keys)
     reader, rows, faults = _RowReader(layout, keys, fits), [], []
     for row in file.rows:
         try:

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from dna_ci.datasets.columns import RUN_COLUMNS, column_for, columns_line, usually_for
+from dna_ci.datasets.columns import column_for, columns_line, usually_for
 from dna_ci.datasets.doubts import doubtful_cells
 from dna_ci.datasets.layout import Layout, label_of
 from dna_ci.datasets.reading import Contents, Row
 from dna_ci.model.case import Problem
-from dna_ci.model.dataset import FileKeys
+from dna_ci.model.dataset import RUN_COLUMNS, FileKeys
 from dna_ci.model.diagnostic import respell, words_in
 
 # With one of these in its name, a column holds what some model said, which no check needs.

@@ -249,6 +249,11 @@ class Case(NamedTuple):
         return (self.target.type, self.subject[1:-2], self[6:])
 
     @property
+    def setup(self) -> Hashable:
+        """Its `key` without its scenario. The items of a dataset have few between them."""
+        return (self.target.type, self.subject[1:-2], self[7:])
+
+    @property
     def request(self) -> Hashable:
         """All that decides its reply on such a target."""
         scenario = self.scenario

@@ -8,6 +8,11 @@ from dna_ci.model.case import Place
 from dna_ci.model.diagnostic import Diagnostic, Note
 
 NO_OTHERS: Mapping[str, Any] = MappingProxyType({})
+# These decide an item's result. Their order is part of a dataset's hash.
+RUN_COLUMNS = (
+    *("input", "expected", "expected_facts", "context", "checks", "critical"),
+    *("mocks", "max_steps", "conversation", "simulated_user"),
+)
 
 
 class FileKeys(NamedTuple):
@@ -22,11 +27,16 @@ class FileKeys(NamedTuple):
 class Item(NamedTuple):
     name: str
     values: Mapping[str, Any]  # By column, with no blanks.
-    spec: Mapping[str, Any]  # Those that decide its result.
     place: Place
     in_file: bool
     position: int  # Its index among the items of the file, or of the document.
     others: Mapping[str, Any] = NO_OTHERS  # The cells that no column reads, by their own headings.
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """The values that decide its result."""
+        values = self.values
+        return {column: values[column] for column in RUN_COLUMNS if column in values}
 
     @property
     def status(self) -> str:
@@ -36,7 +46,7 @@ class Item(NamedTuple):
     def own_vars(self) -> Mapping[str, Any]:
         """Its `vars`, which a file of JSON can hold too."""
         found = self.values.get("vars") or self.others.get("vars")
-        return found if isinstance(found, Mapping) else NO_OTHERS
+        return found if found and isinstance(found, Mapping) else NO_OTHERS
 
     @property
     def variables(self) -> Mapping[str, Any]:

@@ -1,6 +1,7 @@
 """A suite of cases. An experiment is one whose cases come from a dataset, and which has gates."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from operator import attrgetter, eq
 from typing import Literal, NamedTuple
 
 from dna_ci.model.case import Case, Check, Problem, PromptSource, TargetSpec
@@ -11,6 +12,7 @@ from dna_ci.model.recorded import Recorded
 Metric = Literal["pass_rate", "mean_score", "p95_latency", "cost", "regressions"]
 SCORES = ("pass_rate", "mean_score")
 UNWRITTEN = ("leaks", "critical_failures")  # The metrics of gates that need no writing down.
+_CRITERIA = attrgetter("name", "target", "asked", "checks", "critical")  # Those of a case.
 
 
 class Condition(NamedTuple):
@@ -62,13 +64,18 @@ class Suite(NamedTuple):
         """Whether its agent or file is there to be tested, even if it does not compose."""
         return self.common.subject.fault != "missing"
 
+    def has_criteria_of(self, other: "Suite | None") -> bool:
+        """Whether two suites would be run and decided alike, wherever they are written."""
+        if other is None or self._outline != other._outline:
+            return False
+        mine, theirs = self.cases, other.cases
+        return mine is theirs or all(map(eq, map(_CRITERIA, mine), map(_CRITERIA, theirs)))
+
     @property
-    def criteria(self) -> Hashable:
-        """Equal for two suites that would be run and decided alike, wherever they are written."""
-        cases = (self.common, *self.cases)
-        asked = tuple((c.name, c.target, c.asked, c.checks, c.critical) for c in cases)
-        gates = tuple((*gate[:2], gate.reads or gate.evaluator) for gate in self.gates)
-        return asked, gates, self.repeat, self.agent, self.quality_bar
+    def _outline(self) -> object:
+        gates = [(*gate[:2], gate.reads or gate.evaluator) for gate in self.gates]
+        rules = gates, self.repeat, self.agent, self.quality_bar
+        return _CRITERIA(self.common), len(self.cases), rules
 
     @property
     def labels(self) -> list[str]:
@@ -116,6 +123,12 @@ class Suite(NamedTuple):
     def aimed(self, scope: PromptSource, target: TargetSpec | None = None) -> "Suite":
         """The same suite on the prompts of another commit, or on another target."""
         return self.mapped(lambda case: case.aimed(scope, target))
+
+    def has_cases_of(self, other: "Suite") -> bool:
+        """Whether two experiments have the very same items, and differ only in their prompts."""
+        labels = [[check.label for check in each.common.checks] for each in (self, other)]
+        same = self.dataset and other.dataset and self.dataset.items is other.dataset.items
+        return bool(same) and labels[0] == labels[1] and self.has_criteria_of(other)
 
 
 class Pin(NamedTuple):

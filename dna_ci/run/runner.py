@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from operator import attrgetter
 from typing import NamedTuple, Protocol
 
-from dna_ci.model.case import OFFLINE_TARGETS, Case, TargetSpec
+from dna_ci.model.case import OFFLINE_TARGETS, Case, Scenario, TargetSpec
 from dna_ci.model.diagnostic import Note
 from dna_ci.model.sample import Question, Sample, Transcript, Usage
 from dna_ci.model.settings import LiveOptions
@@ -73,6 +73,8 @@ class Runner:
         self._caller: Caller | None = None
         self._notes: set[Note] = set()
         self._samples: dict[Hashable, Sample] = {}
+        # Those of the cases that need nothing but their prompt, by `Case.setup` and scenario.
+        self._plain: dict[Hashable, dict[Scenario, Sample] | None] = {}
         self._leaky: dict[Hashable, list[Sample]] = {}
         self._base_apps = options.base_apps
         self._silent: dict[Hashable, Note | None] = {}  # None once the base's app has answered.
@@ -88,6 +90,9 @@ class Runner:
         waiting: dict[Slot, Case] = {}
         coded: dict[Hashable, Case] = {}  # The offline cases that have a custom check.
         for case, number in draws:
+            if sample := self._if_plain(case):
+                found.append(sample)
+                continue
             live = self.is_live(case)
             slot = self.key(case), number, fresh
             if (sample := self._samples.get(key := slot if live else slot[0])) is None:
@@ -133,7 +138,7 @@ class Runner:
         return not calls or (is_cheap and calls <= share * (options.max_calls - made))
 
     def once(self, case: Case, fresh: bool = False) -> Sample:
-        return self.sample([(case, 0)], fresh)[0]
+        return self._if_plain(case) or self.sample([(case, 0)], fresh)[0]
 
     def key(self, case: Case) -> Hashable:
         """Equal for two cases of which only one need run. An app may read any key of its case."""
@@ -196,8 +201,24 @@ class Runner:
     def note(self, note: Note) -> None:
         self._notes.add(note)
 
+    def _if_plain(self, case: Case) -> Sample | None:
+        """A key for each item would take more memory than the item does."""
+        try:
+            known = self._plain[setup := case.setup]
+        except KeyError:
+            is_plain = case.runs and not (self.is_live(case) or _reads_names(case))
+            known = self._plain[setup] = {} if is_plain else None
+        if known is None:
+            return None
+        if not (sample := known.get(case.scenario)):
+            self._heed(case, sample := known.setdefault(case.scenario, self._without_calls(case)))
+        return sample
+
     def _keep(self, key: Hashable, case: Case, sample: Sample) -> None:
         self._samples[key] = sample
+        self._heed(case, sample)
+
+    def _heed(self, case: Case, sample: Sample) -> None:
         if case.subject.on_base_app:
             self._hear_base(case, sample)
         if sample.status != "passed" and sample.leaks:
@@ -235,11 +256,15 @@ def scoring_key(case: Case) -> Hashable:
 
     A group's reason holds the labels of its parts, and a custom check is told its case's name.
     """
-    if not (any(map(_PARTS, case.checks)) or any(map(_CODE, case.checks))):
+    if not _reads_names(case):
         return case.key
     special = [check for check in case.checks if check.parts or check.code]
     labels = tuple(each.own_label for check in special for at, each in check.walk() if at)
     return case.key, labels, case.name if case.code else None
+
+
+def _reads_names(case: Case) -> bool:
+    return any(map(_PARTS, case.checks)) or any(map(_CODE, case.checks))
 
 
 def not_run(case: Case) -> Sample | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Protocol
 
 from dna_ci import limits
@@ -43,6 +43,7 @@ class Scorer:
         self._open_code = open_code
         self._slow: dict[Check, TooSlow] = {}
         self._known: dict[tuple[object, str], Result] = {}
+        self._shared = lru_cache(maxsize=1024)(sample_of)
 
     def apart(self) -> "Scorer":
         """One whose faults are not this one's. It runs no custom check."""
@@ -62,10 +63,13 @@ class Scorer:
     def score(
         self, case: Case, transcript: Transcript, ask: Ask = no_model, *, remember: bool = False
     ) -> Sample:
-        """With `remember`, each distinct text check is held to each distinct text once."""
+        """With `remember`, each distinct text check is held to each distinct text once.
+
+        Cases that come out alike then share one sample.
+        """
         attempt = self._remembered if remember else self.attempt
-        results = [attempt(check, case, transcript, ask) for check in case.checks]
-        return sample_of(case.checks, results, transcript)
+        results = tuple([attempt(check, case, transcript, ask) for check in case.checks])
+        return (self._shared if remember else sample_of)(case.checks, results, transcript)
 
     def attempt(self, check: Check, case: Case, transcript: Transcript, ask: Ask) -> Result:
         try:

@@ -97,7 +97,7 @@ class Experiment:
             scenario = scenario._replace(end_user=user)
         has = bool(scenario.expected or scenario.facts), bool(scenario.context)
         checks = self._applying(*has, tuple(filled)) + own
-        flags = common.scores_count, bool(item.spec.get("critical"))
+        flags = common.scores_count, bool(kept.get("critical"))
         case = Case(item.name, item.place, kept, *common[3:6], scenario, checks, "runs", *flags)
         if scenario.context or case.subject.fill or case.target.ref.vars:
             case = case.aimed(scope)

@@ -1,6 +1,6 @@
 """A dataset's items before an experiment gives them a target. Commits share what is unchanged."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -21,7 +21,7 @@ class WrittenItem(NamedTuple):
 
     item: Item
     whole: Mapping[str, Any]
-    kept: Frozen  # What an app may read of it.
+    kept: Frozen  # What an app may read of it. Unless a rubric was read, it is `whole` too.
     scenario: Scenario
     checks: tuple[Check, ...]
     faults: tuple[Fault, ...]
@@ -51,12 +51,12 @@ def dataset_in(scope: Scope, document: Document, key: Hashable) -> Dataset:
 def written_items(scope: Scope, dataset: Dataset) -> Iterator[WrittenItem]:
     known, tree = _known_to(scope).written, scope.project.tree
     if id(dataset.items) not in known:
-        found = [_written(item, item.spec, []) for item in dataset.having("approved")]
+        found = [_written(item, kept_of(item, item.spec)) for item in dataset.having("approved")]
         known[id(dataset.items)] = dataset, found
     for each in known[id(dataset.items)][1]:
         if each.checks:  # A rubric is in a file of its own, which may differ between commits.
             whole, faults = with_rubrics(each.whole, tree, each.item.place.path)
-            each = each if whole == each.whole else _written(each.item, whole, faults)
+            each = each if whole == {**each.kept} else _written(each.item, each.kept, whole, faults)
         yield each
 
 
@@ -79,12 +79,15 @@ def fits(item: Mapping[str, Any]) -> bool:
     return schemas.is_valid(schemas.shared("Dataset"), whole)
 
 
-def _written(item: Item, whole: Mapping[str, Any], faults: list[Fault]) -> WrittenItem:
+def _written(
+    item: Item, kept: Frozen, whole: Mapping[str, Any] | None = None, faults: Sequence[Fault] = ()
+) -> WrittenItem:
+    whole = whole or kept
     scenario, checks = Scenario.parse(whole), written_checks.own_checks(whole, numbered=True)
     # What variables may fill is linted by each experiment, once they have.
     if not ((item.others or item.own_vars) and "{{" in str(whole)):
-        faults += conversations.written_faults(item.spec, scenario, checks)
-    return WrittenItem(item, whole, kept_of(item, item.spec), scenario, checks, tuple(faults))
+        faults = [*faults, *conversations.written_faults(kept, scenario, checks)]
+    return WrittenItem(item, whole, kept, scenario, checks, tuple(faults))
 
 
 def _known_to(scope: Scope) -> _Known:

@@ -14,11 +14,9 @@ def own_checks(written: Mapping[str, Any], *, numbered: bool = False) -> tuple[C
     for index, each in enumerate(written.get("checks", ())):
         checks.append(parse_check(each, f"checks#{index + 1}" if numbered else ""))
         checks[-1].at = ("checks", index)
-    checks += (
-        parse_check(check, f"turn{turn + 1}.checks#{index + 1}").in_turn(turn + 1, index)
-        for turn, each in enumerate(written.get("conversation", ()))
-        for index, check in enumerate(each.get("checks", ()))
-    )
+    for turn, each in enumerate(written.get("conversation", ()), 1):
+        for index, check in enumerate(each.get("checks", ())):
+            checks.append(parse_check(check, f"turn{turn}.checks#{index + 1}").in_turn(turn, index))
     return tuple(checks)
 
 

@@ -42,9 +42,11 @@ class Setting:
 
     def __init__(self, question: str, references: tuple[str, ...]) -> None:
         self._question, self._references = question, references
+        self.was_question_read = False
 
     @property
     def question(self) -> Prose:
+        self.was_question_read = True
         return prose_of(self._question)
 
     @cached_property

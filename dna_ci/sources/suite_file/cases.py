@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from dna_ci.datasets.columns import RUN_COLUMNS
 from dna_ci.datasets.items import name_for, naming_variables
 from dna_ci.documents.document import Document, mapping, sequence
 from dna_ci.documents.places import Spot
@@ -52,7 +51,7 @@ def read_own_dataset(
 def dataset_of_cases(suite: SuiteDocument) -> Dataset:
     """What a gate measures in a suite with no dataset: the cases that are on the suite's target."""
     items = (
-        Item(name, case, {k: case[k] for k in RUN_COLUMNS if k in case}, place, False, index)
+        Item(name, case, place, False, index)
         for index, (name, case, place) in enumerate(named_cases(suite))
         if index not in suite.bad_cases and not (case.get("target") or case.get("skip"))
     )
