@@ -28,6 +28,7 @@ _BUCKET = 1024  # Characters of the prompt that share a list of the checks resti
 # Each errs on the safe side: a pattern that has one is run on every deletion.
 _LOOKS_AROUND = r"\(\?[=!<>(]|[*+?}]\+"
 _SPANS_LINES = r"\\[^\WbBdwS]|\[\^|\(\?[a-z]*s|[\0-\n]"
+_REPEATS_SPACE = r"\)\s*[*+{]|\[\]?(?:\\.|[^\]\\])*?\\s"  # In a group, or in a class.
 
 
 class Guards:
@@ -109,8 +110,8 @@ class _Watch:
                 self._bounds[check.negative] = room, case
         elif isinstance(check, Contains) and check.negative:
             self._forbidding.setdefault(check.wanted.count("\n"), []).append((check, case))
-        elif _is_local(check) and check.negative and not re.search(_SPANS_LINES, check.wanted):
-            self._forbidding.setdefault(0, []).append((check, case))
+        elif _is_local(check) and check.negative and (breaks := _breaks(check.wanted)) is not None:
+            self._forbidding.setdefault(breaks, []).append((check, case))
         elif at := self._match(check):
             for bucket in _buckets(*at):
                 self._resting.setdefault(bucket, []).append((*at, case))
@@ -188,6 +189,13 @@ def _each_needed(checks: Iterable[Check]) -> Iterator[Check]:
 
 def _is_local(check: Check) -> TypeGuard[Matches]:
     return isinstance(check, Matches) and not re.search(_LOOKS_AROUND, check.wanted)
+
+
+def _breaks(pattern: str) -> int | None:
+    """How often a match can pass from one row of text to the next, if that has a limit."""
+    gaps = pattern.count(r"\s")
+    is_endless = gaps and re.search(_REPEATS_SPACE, pattern)
+    return None if is_endless or re.search(_SPANS_LINES, pattern.replace(r"\s", " ")) else gaps
 
 
 def _may_match(check: TextCheck, text: str) -> bool:

@@ -191,3 +191,21 @@ def test_a_deletion_fails_a_case_exactly_when_coverage_calls_the_text_guarded(fo
         folder.write(source.path, source.text(source.parts))
 
     assert foretold == found
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"One\s+Two\s+Three\s+Four",
+        r"One(\s+[TF]\w+){3}",
+        r"One[\sTwohre]+Four",
+        r"One\W*Two\D{9}Four",
+    ],
+)
+def test_a_forbidden_pattern_guards_a_paragraph_that_is_far_from_where_it_starts(folder, pattern):
+    folder.write("plain.md", "One\n\nTwo\n\nThree\n\nStop\n\nFour\n")
+    checks = [{"type": "not_regex", "value": pattern}]
+    folder.add("EvalCase", "apart", target={"type": "file", "path": "plain.md"}, checks=checks)
+    folder.add("EvalSuite", "all")
+    [prompt] = folder.run("coverage", "--json").json["prompts"]
+    assert [passage["line"] for passage in prompt["passages"] if passage["guarded"]] == [7]
