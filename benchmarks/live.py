@@ -33,6 +33,7 @@ from tests.support.model import Call, wrapped
 from tests.support.project import Project
 
 HEADINGS = ("Run", "Cases", "Concurrency", "Red", "Time", "Ratio", "Worst", "Calls", "Spare")
+APP = {"type": "app"}
 
 
 class Row(NamedTuple):
@@ -41,13 +42,14 @@ class Row(NamedTuple):
     before: list[float]
     after: list[float]
     command: tuple[str, ...] = ("check",)
+    target: dict = LLM
 
 
 class Timed(NamedTuple):
     seconds: float
     busy: float  # The sum of the times of the calls.
     calls: int
-    needed: int
+    needed: int | None  # The cache counts these, and it holds no reply of an app.
     code: int
 
 
@@ -63,6 +65,10 @@ def rows(size):
         Row("Gate, met", chancy_bar, met, met),
         Row("Gate, missed", chancy_bar, met, missed),
         Row("`eval gate`, missed", chancy_bar, missed, missed, gate),
+        Row("URL app, suite, unchanged", chancy_suite, rates, rates, target=APP),
+        Row("URL app, suite, one broken", chancy_suite, rates, broken, target=APP),
+        Row("URL app, conversations", talks, rates, rates, target=APP),
+        Row("URL app, gate, met", chancy_bar, met, met, target=APP),
     ]
 
 
@@ -87,12 +93,17 @@ class Server:
         writer.close()
 
 
-async def really(repo, words, seed, seconds):
+def app_options(row, url):
+    both = ("--target", f"app={url}/head", "--base-target", f"app={url}/base")
+    return both if row.target == APP else ()
+
+
+async def really(row, repo, words, seed, seconds):
     """A whole process with an empty cache. A second one counts the replies that were needed."""
 
     async def run():
         process = await asyncio.create_subprocess_exec(
-            *(timing.DNA_CI, *words, "--cache", cache),
+            *(timing.DNA_CI, *words, "--cache", cache, *app_options(row, url)),
             cwd=repo.path,
             env={**timing.ENV, **virtual.ENV, "OPENAI_BASE_URL": url, "no_proxy": "127.0.0.1"},
             stdout=asyncio.subprocess.PIPE,
@@ -107,29 +118,34 @@ async def really(repo, words, seed, seconds):
             started = time.perf_counter()
             cold, code = await run()
             ended = time.perf_counter()
+            busy = sum(min(delay, ended - start) for start, delay in model.spans)
+            timed = Timed(ended - started, busy, len(model.spans), None, code)
+            if row.target == APP:
+                return timed
             warm, again = await run()
     was_cut_short = cold["calls"] >= int(words[words.index("--max-calls") + 1])
     if (warm["calls"] and not was_cut_short) or again != code:
         sys.exit(f"seed {seed}: {cold} and exit {code} were followed by {warm} and exit {again}")
-    busy = sum(min(delay, ended - start) for start, delay in model.spans)
-    return Timed(ended - started, busy, len(model.spans), warm["cached"], code)
+    return timed._replace(needed=warm["cached"])
 
 
-def virtually(repo, words, seed):
+def virtually(row, repo, words, seed):
     """The time is in medians of a call, and the client itself takes none."""
+    apps = app_options(row, virtual.ENV["OPENAI_BASE_URL"])
     with tempfile.TemporaryDirectory() as cache:
         with virtual.Clock(seed).running(virtual.by_number(seed)) as clock:
-            code = repo.run(*words, "--cache", cache, env=virtual.ENV).code
-        return Timed(clock.now, clock.busy, clock.calls, len(os.listdir(cache)), code)
+            code = repo.run(*words, "--cache", cache, *apps, env=virtual.ENV).code
+        needed = None if apps else len(os.listdir(cache))
+        return Timed(clock.now, clock.busy, clock.calls, needed, code)
 
 
 def measured(row, repo, concurrency, args):
     budget = ("--max-calls", str(50 * len(row.before)))  # The default, for 100 cases.
     words = (*row.command, "--json", "--concurrency", str(concurrency), *budget)
     runs = [
-        virtually(repo, words, seed)
+        virtually(row, repo, words, seed)
         if args.virtual
-        else asyncio.run(really(repo, words, seed, args.seconds))
+        else asyncio.run(really(row, repo, words, seed, args.seconds))
         for seed in range(args.seed, args.seed + args.runs)
     ]
     if failed := [run.code for run in runs if run.code not in (0, 1, 23)]:
@@ -141,7 +157,7 @@ def measured(row, repo, concurrency, args):
         f"{fmean(run.seconds for run in runs):.1f}",
         *(f"{ratio:.2f}x" for ratio in (median(ratios), max(ratios))),
         f"{fmean(run.calls for run in runs):,.0f}",
-        f"{fmean(run.calls - run.needed for run in runs):,.0f}",
+        "–" if row.target == APP else f"{fmean(r.calls - r.needed for r in runs):,.0f}",
     )
 
 
@@ -168,7 +184,7 @@ def main():
             tempfile.TemporaryDirectory() as folder,
             mock.patch.object(settle, "LEAST_TO_DRAW_AHEAD", least),
         ):
-            repo = row.write(Project(Path(folder)).init(), row.before, LLM)
+            repo = row.write(Project(Path(folder)).init(), row.before, row.target)
             repo.commit()
             with_rates(repo.branch(), row.after, CHANGE)
             table += (measured(row, repo, concurrency, args) for concurrency in args.concurrency)
