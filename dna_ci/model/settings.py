@@ -38,6 +38,16 @@ class LiveOptions(NamedTuple):
         return frozenset(text.partition("=")[0] for text in self.base_targets)
 
     @property
+    def url_apps(self) -> frozenset[tuple[str, bool]]:
+        """Each type of target that is reached by a URL, with whether that is its base's."""
+        return frozenset(
+            (kind, is_base)
+            for is_base, texts in ((False, self.targets), (True, self.base_targets))
+            for kind, _, address in (text.partition("=") for text in texts)
+            if not address.startswith(("python:", "command:"))
+        )
+
+    @property
     def check_code(self) -> dict[str, str]:
         """Where the code of each custom check is, by its name."""
         return dict(text.split("=", 1) for text in self.checks)

@@ -1,6 +1,5 @@
 """Plays a case against a target: each turn of the user, and each step of a tool loop."""
 
-import uuid
 from collections.abc import Callable, Iterator
 from itertools import count
 
@@ -20,12 +19,13 @@ _Answer = Callable[[Case, bool], Transcript]
 class Conversation:
     """One sample of a case."""
 
-    def __init__(self, case: Case, answer: _Answer, ask_user: Ask, *, is_app: bool) -> None:
-        self._case, self._answer, self._ask_user, self._is_app = case, answer, ask_user, is_app
+    def __init__(self, case: Case, answer: _Answer, ask_user: Ask, session: str | None) -> None:
+        """Only the team's own app has a `session`."""
+        self._case, self._answer, self._ask_user = case, answer, ask_user
+        self._session, self._is_app = session, session is not None
         self._opening = case.scenario.opening
         self._turns: list[Turn] = []
         self._replies: list[Transcript] = []
-        self._session = str(uuid.uuid4())
         self.turn = 0  # The number of the user's turn that is being answered, from 1.
         self.is_users_turn = False
         self.was_cut_short = False  # The simulated user spoke in every turn that it had.

@@ -1,6 +1,7 @@
 """Draws the samples that take calls: concurrently, through the cache, and within the budget."""
 
 import math
+import uuid
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -20,6 +21,7 @@ from dna_ci.run import answers, masking, planning, workers
 from dna_ci.run.calls import Calls
 from dna_ci.run.conversation import Conversation
 from dna_ci.run.dispatch import Dispatch, OnProgress
+from dna_ci.run.early import EarlyReplies
 from dna_ci.run.live_scoring import LiveScorer
 from dna_ci.run.mocks import with_target_mocks
 from dna_ci.run.models import CACHE_FORMAT, Models, Planned
@@ -58,6 +60,8 @@ class LiveCaller:
             self._apps = Apps(calls, folder, objects, kernel, past)
         self._addresses = tuple(map(calls.env.get, ADDRESS_VARIABLES))
         self._objects = frozenset(objects)
+        self._early = EarlyReplies(calls.budget)  # Those of apps.
+        self._sessions: dict[Slot, str] = {}  # A sample that was begun ahead goes on in its own.
         self._skipped: set[tuple[str, str]] = set()
         self._unmocked: dict[tuple[str, str], ToolCall] = {}
         self._planned: dict[object, str] = {}  # To whom each call of a dry run would go.
@@ -179,8 +183,9 @@ class LiveCaller:
                 self._budget.count_cached()
             return self._priced(case, kept)
         case, judge = with_target_mocks(case), partial(self._judge, number, fresh, calling)
-        answer = partial(self._answer, number, fresh, calling)
-        talk = Conversation(case, answer, judge, is_app=case.target.type in self._apps.targets)
+        is_app = case.target.type in self._apps.targets
+        session = self._sessions.setdefault(slot, str(uuid.uuid4())) if is_app else None
+        talk = Conversation(case, partial(self._answer, slot, calling), judge, session)
         try:
             reply = self._played(case, talk)
         except DnaCiError as error:
@@ -210,13 +215,11 @@ class LiveCaller:
             message = f"a turn of {case.name} ended early, since no mock fits the call {shown}"
             self._calls.notice(message, "add a mock for it, so that the checks see what follows")
 
-    def _answer(
-        self, number: int, fresh: bool, calling: bool, case: Case, follows_mock: bool
-    ) -> Transcript:
+    def _answer(self, slot: Slot, calling: bool, case: Case, follows_mock: bool) -> Transcript:
         """Puts a case to its target. Raises Undecided for anything but an answer."""
         if case.saved_reply is not None:
             return without_reasoning(Transcript.of(case.saved_reply))
-        kind = case.target.type
+        kind, (_, number, fresh) = case.target.type, slot
         app = self._apps.of(case)
         if (target := app or built_in(kind)) is None:
             raise _unregistered(kind)
@@ -235,7 +238,8 @@ class LiveCaller:
             call = self._models.call if calling else None
             return self._models.sample(request, number, fresh, answered, call)
 
-        reply = target.run(case, ask)
+        run = partial(target.run, case, ask)
+        reply = self._early.reply((slot, repr(case.scenario.input)), run) if app else run()
         if app and (stand_in := answers.stand_in(reply, case.checks)):
             said = " ".join(self._calls.redact.error(reply.text).split())[:200]
             raise Undecided(f"the target answered with {stand_in}{said and ': '}{said}")

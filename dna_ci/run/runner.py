@@ -77,6 +77,7 @@ class Runner:
         self._plain: dict[Hashable, dict[Scenario, Sample] | None] = {}
         self._leaky: dict[Hashable, list[Sample]] = {}
         self._base_apps = options.base_apps
+        self._urls = {each for each in options.url_apps if each[0] not in objects}
         self._silent: dict[Hashable, Note | None] = {}  # None once the base's app has answered.
 
     def sample(
@@ -159,8 +160,9 @@ class Runner:
         return known is None or known.live or target.type in self.apps
 
     def may_draw_ahead(self, case: Case) -> bool:
-        """The team's own code may have side effects, so it runs only for samples that count."""
-        return self.is_live(case) and self.can_replay(case.target) and not case.code
+        """A spare call may be left midway. A server bears that, and code that runs here may not."""
+        is_url = (case.target.type, case.subject.on_base_app) in self._urls
+        return self.is_live(case) and (is_url or self.can_replay(case.target)) and not case.code
 
     def is_same(self, before: Case, case: Case) -> bool:
         """Whether a case is at the head all that it was at the base. An app's files count too."""

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from unittest import mock
 
 from dna_ci.run.agenda import Agenda
-from dna_ci.run.models import Models
+from dna_ci.run.live import LiveCaller
 from dna_ci.run.responses import Response
 from dna_ci.run.transport import Transport
 from tests.support.model import KEY, Call, Raw, wrapped
@@ -26,7 +26,7 @@ def by_number(seed):
     """A script for the scopes of `chance.py`. Each sample is right by a chance of its own."""
 
     def script(call, number):
-        question = call.turns[0].text
+        question = call.turns[0].text if call.turns else call.input
         rate = json.loads(call.system.partition("\n")[0])[int(question.split()[-1])]
         chance = random.Random(f"{seed} {call.system} {question} {number}").random()
         return "Hello" if chance < rate else "No"
@@ -37,15 +37,15 @@ def by_number(seed):
 @contextmanager
 def answering(script):
     """Has `script(call, number)` answer in place of a server. `number` is that of the sample."""
-    thread, sample = threading.local(), Models.sample
+    thread, sample = threading.local(), LiveCaller._sample
 
-    def numbered(self, request, number, *rest):
-        thread.number = number
-        return sample(self, request, number, *rest)
+    def numbered(self, slot, *rest, **named):
+        thread.number = slot[1]
+        return sample(self, slot, *rest, **named)
 
     def send(self, request):
         call = Call(request.path_url, {}, json.loads(request.body))
-        answer = script(call, thread.number if call.protocol else None)
+        answer = script(call, thread.number)
         raw = answer if isinstance(answer, Raw) else wrapped(call, answer)
         return Response(raw.status, raw.headers, json.dumps(raw.body).encode(), 1.0)
 
@@ -53,7 +53,7 @@ def answering(script):
         return work()
 
     with (
-        mock.patch.object(Models, "sample", numbered),
+        mock.patch.object(LiveCaller, "_sample", numbered),
         mock.patch.object(Transport, "_send", send),
         mock.patch("dna_ci.run.transport.within", within),
     ):

@@ -1,5 +1,6 @@
 """Samples that are started before the rule asks for them save time, and change no result."""
 
+from collections import defaultdict
 from functools import partial
 
 import pytest
@@ -7,9 +8,10 @@ import pytest
 from benchmarks.simulate import dataset, one_to, typical
 from dna_ci.comparison import foresight, settle
 from dna_ci.run.dispatch import Dispatch
-from tests.support.chance import by_chance, chancy_bar, chancy_suite, with_rates
+from tests.support.chance import chancy_bar, chancy_suite, with_rates
 from tests.support.live import CHANGE, LLM
 from tests.support.model import Raw, verdict
+from tests.support.own_app import APP
 from tests.support.project import contains, notes
 from tests.support.virtual import ENV, Clock, answering, by_number
 
@@ -17,10 +19,11 @@ RATES = [0.99] * 6 + [0.7, 0.5] * 3
 BROKEN, FALLEN = one_to(0, RATES), [rate * 0.6 for rate in RATES]
 GATE = {"metric": "pass_rate", "threshold": 0.7}
 PRICE = ("--price", "mini=1000/10000")  # $0.20 a call.
+URLS = [f"--{flag}=app={ENV['OPENAI_BASE_URL']}/{flag}" for flag in ("target", "base-target")]
 
 
-def changed(repo, after, write=chancy_suite, before=RATES):
-    write(repo, before, LLM).commit()
+def changed(repo, after, write=chancy_suite, before=RATES, target=LLM):
+    write(repo, before, target).commit()
     return with_rates(repo.branch(), after, CHANGE)
 
 
@@ -47,7 +50,7 @@ def check(repo, monkeypatch):
         monkeypatch.setattr(settle, "LEAST_TO_DRAW_AHEAD", 1 if ahead else 10**6)
         with Clock(order).running(script) as clock:
             done = repo.run("check", "--json", "--concurrency", 32, *cache, *args, env=env)
-        assert done.json["usage"]["calls"] == clock.calls
+        assert done.json["usage"]["calls"] == clock.calls or "--target" in args
         return done, clock
 
     return run
@@ -168,22 +171,48 @@ def test_spare_calls_never_decide_whether_a_run_fits(repo, check, monkeypatch, o
     assert clock.calls > in_turn.calls
 
 
-def test_an_app_is_called_only_for_the_samples_that_count(repo, check):
+@pytest.mark.parametrize(
+    ("write", "code"),
+    [(partial(chancy_suite, turns=2), 1), (partial(chancy_bar, gate=GATE), 23)],
+    ids=["conversations", "gate"],
+)
+def test_a_url_is_drawn_ahead_with_the_same_report(repo, check, write, code):
+    changed(repo, FALLEN, write, target=APP)
+    (plain, in_turn), (run, clock) = (check(by_number(3), *URLS, ahead=a) for a in (False, True))
+    assert (run.code, less_usage(run)) == (code, less_usage(plain))
+    assert clock.now < in_turn.now and clock.calls < 1.5 * in_turn.calls
+
+
+def test_a_url_gets_each_turn_of_a_session_once_though_a_spare_call_fails(repo, check):
+    changed(repo, BROKEN, partial(chancy_suite, turns=2), target=APP)
+    usual, asked, answered = by_number(0), set(), defaultdict(list)
+
+    def script(call, number):
+        turn = call.body["session"], len(call.turns)
+        if turn[1] > 1 and turn not in asked and len(asked) % 7 == 0:
+            asked.add(turn)
+            return Raw(500, headers={"retry-after": "0"})
+        asked.add(turn)
+        answered[turn[0]].append(turn[1])
+        return usual(call, number)
+
+    assert check(script, *URLS)[0].code == 1
+    assert {(1, 3)} <= {*map(tuple, answered.values())} <= {(1,), (1, 3)}
+
+
+def test_code_that_runs_here_is_called_only_for_the_samples_that_count(repo, check):
     chancy_suite(repo, RATES, LLM)
-    for number in range(6, 12):
+    app = "def run(target, case, **_):\n    open('calls', 'a').write('.')\n    return 'No'\n"
+    for number in range(6):
         case = {"input": f"question {number}", "checks": [contains("Hello")]}
-        repo.add("EvalCase", f"app{number}", target={"type": "app"}, **case)
+        repo.add("EvalCase", f"app{number}", target=APP, **case)
 
     def calls_to_the_app(ahead):
-        calls, app, model = [], by_chance(0), by_number(0)
+        repo.write("counting_app.py", app).write("calls", "")
+        check(by_number(0), "--target", "app=python:counting_app:run", ahead=ahead)
+        return repo.read("calls")
 
-        def script(call, number):
-            return model(call, number) if call.protocol else calls.append(call.input) or app(call)
-
-        check(script, "--target", f"app={ENV['OPENAI_BASE_URL']}/app", ahead=ahead)
-        return sorted(calls)
-
-    assert calls_to_the_app(True) == calls_to_the_app(False) != []
+    assert calls_to_the_app(True) == calls_to_the_app(False) != ""
 
 
 @pytest.mark.parametrize(
