@@ -15,6 +15,7 @@ from dna_ci.model.suite import SCORES, Condition, Suite
 from dna_ci.run.runner import Runner
 from dna_ci.sources.project import Scope
 from dna_ci.sources.sides import Sides
+from dna_ci.tables import load
 from dna_ci.wording import count, listed
 
 _LATER = "until it is merged, the default branch's version applies, but for updated items"
@@ -53,6 +54,9 @@ def with_updates(
         _updated(each, updated.get((each.scope, each.suite.name), {})) if each.merged else each
         for each in gated
     ]
+    if runner.apps and runner.options.makes_calls:
+        found, rewired = load(__package__, "rewiring.with_new_wiring")(found, runner)
+        weakened += rewired
     # Where the updates were the only edits, the change's own definition is the merged one now.
     plain = (each for each in found if each.merged and not each.tenant)
     merged = {(each.scope, each.suite.name): each.suite for each in plain}

@@ -137,3 +137,21 @@ def test_a_scope_that_main_renamed_since_is_held_to_its_gate(repo, model):
     gated(repo, ".dna/store").commit()
     repo.git("checkout", "-q", "feature")
     assert check(repo)["exit_code"] == 23
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "prompt: old.md\ncases: [{name: window, CHECKS}]",
+        "cases: [{name: window, target: {type: file, path: old.md}, CHECKS}]",
+        "target: {type: file, path: old.md}\nCHECKS\ndataset: {items: [{input: Hi}]}\n"
+        "gate: {metric: pass_rate, threshold: 1}",
+    ],
+)
+def test_a_prompt_file_that_is_moved_with_its_suite_updated_is_harmless(repo, written):
+    written = written.replace("CHECKS", "checks: [{type: contains, value: 30 days}]")
+    repo.write("old.md", "Refunds take 30 days.").write("dna-ci.yaml", written).commit()
+    repo.branch().git("mv", "old.md", "new.md")
+    report = check(repo.replace("dna-ci.yaml", "old.md", "new.md"))
+    assert (report["exit_code"], report["weakened"]) == (0, [])
+    assert check(repo.replace("new.md", "30", "14"))["exit_code"] in (1, 23)

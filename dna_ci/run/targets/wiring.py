@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from dna_ci.errors import Undecided
-from dna_ci.model.case import Case
+from dna_ci.model.case import Case, TargetSpec
 from dna_ci.model.frozen import Frozen
 from dna_ci.run.targets.parts import PARTS
 
@@ -14,6 +14,11 @@ _NONE = Frozen()
 def wiring_of(case: Case) -> Frozen:
     """The keys of a target that say how to talk to its app."""
     return Frozen((key, value) for key, value in case.target.settings.items() if key in _KEYS)
+
+
+def rewired(target: TargetSpec, wiring: Frozen) -> TargetSpec:
+    rest = {key: value for key, value in target.settings.items() if key not in _KEYS}
+    return target._replace(settings=Frozen({**rest, **wiring}))
 
 
 class MergedWirings:

@@ -81,3 +81,52 @@ def test_a_new_case_meets_the_bases_app_in_the_form_that_it_knows(repo, model, c
 def test_a_misspelt_path_to_the_calls_is_an_error(repo, key):
     run = suite(repo, target={**TARGET, key: "steps"}).run("validate")
     assert run.code == 2 and "did you mean 'tool_calls'?" in run.out
+
+
+GATED = {
+    "cases": [],
+    "dataset": {"items": [{"name": n, "vars": {"thing": n, "size": 7}} for n in ("hat", "cap")]},
+    "checks": [contains("Yes")],
+    "gate": {"metric": "pass_rate", "threshold": 1},
+}
+RESHAPED = {**TARGET, "body": {"ask": "{{input}}"}, "reply": "said"}
+
+
+def reshaped(repo, **changes):
+    suite(repo, **GATED).commit()
+    return suite(repo.branch(), **{**GATED, "target": RESHAPED, **changes})
+
+
+def in_new_shape(text):
+    return lambda call: Raw(200, {"said": text}) if "ask" in call.body else Raw(422, {})
+
+
+@pytest.mark.parametrize("options", [2, 4], ids=["alone", "with the base's app"])
+def test_a_gate_follows_its_app_to_a_new_shape(repo, model, check_live, options):
+    reshaped(repo)
+    apps = two_servers(model, says("Yes"), in_new_shape("Yes"))[:options]
+    run = check_live(*apps)
+    assert run.code == 0, notes(run)
+    assert [(g["defined_by"], g["passed"]) for g in run.json["gates"]] == [("trusted", True)]
+    assert [(each["kind"], each["how"]) for each in run.json["weakened"]] == [
+        ("experiment", "relaxed")
+    ]
+    assert not any("ask" in call.body for call in model.calls if call.path == "/base")
+    assert check_live(*apps, "--fail-on", "weakened").code == 1
+
+
+def test_a_new_shape_brings_no_other_edit_with_it(repo, model, check_live):
+    reshaped(repo, checks=[contains("No")], gate={"metric": "pass_rate", "threshold": 0})
+    assert check_live(*two_servers(model, says("Yes"), in_new_shape("No"))).code == 23
+
+
+def test_a_gate_is_not_pointed_away_from_a_reply_that_is_still_there(repo, model, check_live):
+    reshaped(repo, target={**TARGET, "reply": "said"})
+    options = two_servers(model, says("Yes"), lambda call: Raw(200, {"out": "No", "said": "Yes"}))
+    assert check_live(*options).code == 23
+
+
+def test_with_a_credential_a_gate_keeps_the_merged_shape(repo, model, check_live):
+    reshaped(repo)
+    options = two_servers(model, says("Yes"), in_new_shape("Yes"))
+    assert check_live(*options, "--target-header", "app=X-Key:KEY", KEY="0123456789").code == 3
