@@ -42,6 +42,7 @@ class ReferenceMatch(Check):
         return scenario.facts if self.value is None else (str(self.value),)
 
 
+@lru_cache(maxsize=1024)
 def _has_words(text: str) -> bool:
     if _PLAINLY_WORDS.match(text):  # Reading every item's reference would double a lint's time.
         return True

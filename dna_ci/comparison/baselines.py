@@ -297,7 +297,7 @@ def by_name(cases: Iterable[Case]) -> dict[str, list[Case]]:
 def covers(new: Case, old: Case) -> bool:
     """Whether the new version asks the same thing and holds the answer to at least as much."""
     same_question = (new.target, new.asked) == (old.target, old.asked)
-    as_strict = new.checks is old.checks or {*old.checks} <= {*new.checks}
+    as_strict = new.checks == old.checks or {*old.checks} <= {*new.checks}
     return same_question and as_strict and new.critical >= old.critical
 
 

@@ -1,6 +1,7 @@
 """What a change does to gated experiments, their items and Access."""
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from dna_ci.comparison.baselines import Pair, covers
@@ -90,6 +91,9 @@ def _verdicts(
     replayed = {pair.case.name for pair in each.pairs if isinstance(pair.before, Case)}
     for new in (case for case in suite.cases if case.name in olds):
         before = olds[new.name]
+        same = new.checks == before.checks and len(_evaluators(new)) == len(_evaluators(before))
+        if same and covers(new, before):
+            continue
         old = before.aimed(each.scope, target)
         checks = (*_evaluators(old), *_own_part(new)[1])
         item = new.aimed(each.scope, target)._replace(checks=checks, scores_count=old.scores_count)
@@ -248,7 +252,8 @@ def _differences(old: Suite, new: Suite) -> Iterator[str]:
     if _gates(old.gates) != _gates(new.gates):
         yield f"gate from {_gates(old.gates)} to {_gates(new.gates)}"
     yield from (name for name, value in fields(old).items() if value != fields(new)[name])
-    was, now = ({case.name: case for case in side.cases} for side in (old, new))
+    moved = [both for both in zip_longest(old.cases, new.cases) if not _is_same(*both)]
+    was, now = ({both[side].name: both[side] for both in moved if both[side]} for side in (0, 1))
     groups = {
         "no longer runs": [name for name in was if name not in now],
         "edits": [name for name in was if name in now and not _is_same(was[name], now[name])],
@@ -258,7 +263,9 @@ def _differences(old: Suite, new: Suite) -> Iterator[str]:
         yield f"dataset {new.dataset_name!r} {verb} {listed(names, 5)}"
 
 
-def _is_same(old: Case, new: Case) -> bool:
+def _is_same(old: Case | None, new: Case | None) -> bool:
+    if not (old and new and old.name == new.name):
+        return False
     written = old.written is new.written or _as_written(old) == _as_written(new)
     return written and old.asked == new.asked
 

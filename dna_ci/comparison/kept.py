@@ -167,7 +167,7 @@ def rated(name: str, items: Sequence[Sampled], label: str | None = None) -> Rate
 
 def row_of(item: Sampled) -> ItemRow:
     passed = sum(sample.status == "passed" for sample in item.samples)
-    score = metrics.measure([item], "mean_score").value
+    score = metrics.mean_of(*item, "mean_score")
     case = item.case
     return ItemRow(case.name, metrics.status(item), passed, len(item.samples), score, case.tags)
 

@@ -5,7 +5,10 @@ at its best and at its worst, and a gate is decided only when both agree.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from dna_ci.comparison.report import Gate
@@ -16,6 +19,7 @@ from dna_ci.model.suite import SCORES, Metric
 _Z = 1.959964  # For 95% confidence.
 # Sums of floats are off in their last digits, which must not turn a tie into a miss.
 _DIGITS = 12
+_UNANSWERED = attrgetter("unanswered")
 
 
 class Sampled(NamedTuple):
@@ -54,25 +58,28 @@ def measure(
     items: Sequence[Sampled], metric: Metric, label: str | None = None, repeat: int = 1
 ) -> Measure:
     """Works a metric out. With a label, only that evaluator and the items that it checks count."""
-    ranges = [
-        [_range(item.case, sample, metric, label) for sample in item.samples]
-        for item in items
-        if applies(item.case, label)
-    ]
+    ranges = Counter(
+        tuple([_range(case, sample, metric, label) for sample in samples])
+        for case, samples in items
+        if applies(case, label)
+    )
     if not ranges:
         return Measure(Range(0, 0), None, 0)
-    low, high = (
-        combined([[each[end] for each in own] for own in ranges], metric, repeat) for end in (0, 1)
-    )
+
+    def at(end: int) -> float:
+        alike = ([[each[end] for each in own]] * times for own, times in ranges.items())
+        return combined([*chain.from_iterable(alike)], metric, repeat)
+
+    low, high = at(0), at(1)
     is_exact = (each.low == each.high for own in ranges for each in own)
     known = any(is_exact) if metric in SCORES else high < math.inf
     worst = low if metric in SCORES else high
-    return Measure(Range(low, high), worst if known else None, len(ranges))
+    return Measure(Range(low, high), worst if known else None, ranges.total())
 
 
 def mean_of(case: Case, samples: Sequence[Sample], metric: Metric) -> float | None:
     """The score of one item, with each missing answer at its worst. None if all are missing."""
-    if all(sample.unanswered for sample in samples):
+    if all(map(_UNANSWERED, samples)):
         return None
     return round(_mean([_range(case, each, metric, None).low for each in samples]), _DIGITS)
 
@@ -129,13 +136,12 @@ def why_unanswered(items: Sequence[Sampled]) -> str | None:
 
 def status(item: Sampled) -> str:
     """`failed` when any of its samples did."""
-    if any(sample.status == "failed" for sample in item.samples):
-        return "failed"
-    return "passed" if all(sample.status == "passed" for sample in item.samples) else "error"
+    statuses = {sample.status for sample in item.samples}
+    return "failed" if "failed" in statuses else "passed" if statuses <= {"passed"} else "error"
 
 
 def _lost(item: Sampled) -> bool:
-    return any(sample.unanswered for sample in item.samples)
+    return any(map(_UNANSWERED, item.samples))
 
 
 def _has_answer(item: Sampled) -> bool:
@@ -155,7 +161,7 @@ def _reason(items: Sequence[Sampled], metric: Metric, passed: bool | None) -> st
 
 def _failed(items: Sequence[Sampled], label: str | None) -> Iterable[str]:
     for item in items:
-        if not label and all(each.status == "passed" for each in item.samples):
+        if not label and status(item) == "passed":
             continue
         ranges = (_range(item.case, each, "pass_rate", label) for each in item.samples)
         if applies(item.case, label) and not all(each.high for each in ranges):
@@ -177,11 +183,12 @@ def _range(case: Case, sample: Sample, metric: Metric, label: str | None) -> Ran
         return Range(0, 1)
     if metric == "pass_rate" and not label:
         return _PASS if sample.status == "passed" else _FAIL
-    if not (checks := scores_of(case, sample)):
+    if not sample.scores or len(sample.scores) != len(case.checks):
         return _FAIL
-    if label:
-        return _exactly(checks[label].passed if metric == "pass_rate" else checks[label].score)
-    return _exactly(_mean([check.score for check in checks.values()]))
+    if not label:
+        return _exactly(_mean([each.score for each in sample.scores]))
+    own = scores_of(case, sample)[label]
+    return _exactly(own.passed if metric == "pass_rate" else own.score)
 
 
 def _exactly(value: float) -> Range:

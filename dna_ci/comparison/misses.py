@@ -25,7 +25,7 @@ from dna_ci.run.runner import Runner
 # A few more tokens in the prompt raise every cost, which must not block a gate that was missed.
 _SAME_COST = 1.05
 
-Bases = Sequence[metrics.Sampled]  # One for each item that is replayed, or none at all.
+Bases = Sequence[Sequence[Sample]]  # One for each item that is replayed, or none at all.
 
 
 def base_samples(outcome: Outcome, runner: Runner, fresh: bool) -> Bases:
@@ -41,7 +41,7 @@ def base_samples(outcome: Outcome, runner: Runner, fresh: bool) -> Bases:
         if any(gate.passed is False for gate in outcome.gates):
             least = min(outcome.rounds, thresholds.ROUNDS_TO_COMPARE)
             rounds, _ = gates.rounds_until_clear(there, least, runner, fresh, sparing=True)
-        return gates.sampled(there, rounds, runner, fresh)
+        return [tuple(own) for _, own in gates.sampled(there, rounds, runner, fresh)]
     except DnaCiError:
         return ()
 
@@ -120,7 +120,7 @@ class _Sides:
         name, replayed = measure_name(self._metric, self._label), iter(bases)
         for case, before, _, _ in self._outcome.comparison.pairs:
             if isinstance(before, Case):
-                values = self._values(*next(replayed)) if bases else ()
+                values = self._values(before, next(replayed)) if bases else ()
             else:
                 values = before.values_of(name) if before else ()
             yield values if metrics.applies(case, self._label) else None

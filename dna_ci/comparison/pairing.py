@@ -122,8 +122,9 @@ def pair(
                 each = _against_record(each, last_run)
             elif base and runner.reaches_base(target := _target_at_base(each)):
                 each = each.against(base, target).on_new_model(base, target)
-            alone = Comparison.alone(each.scope, each.suite).pairs
-            gated.append(each._replace(pairs=alone) if settings.baseline == "none" else each)
+            if settings.baseline == "none":
+                each = each._replace(pairs=Comparison.alone(each.scope, each.suite).pairs)
+            gated.append(each)
     return suites, gated
 
 
@@ -203,8 +204,8 @@ def follow(sides: Sides) -> Iterator[Followed]:
 
 def _aimed(suite: Suite, scope: PromptSource, target: TargetSpec, twin: Suite | None) -> Suite:
     """An experiment on a scope's prompts. `twin` may have its cases there already."""
-    if twin and twin.common.scope is scope and twin.target == target and twin.has_cases_of(suite):
-        return suite._replace(common=suite.common.aimed(scope, target), cases=twin.cases)
+    if twin and twin.common.scope is scope and twin.target == target:
+        return suite.aimed_like(twin)
     return suite.aimed(scope, target)
 
 

@@ -45,9 +45,9 @@ def settle(
     ready = [each for each, stop in zip(gated, stops, strict=True) if not stop]
     hearing, part = _hearing(suites, runner, mode)
     # One batch, so that no thread idles and the budget is held to the whole first round.
-    of_suites = hearing.opening()
-    of_gates = [draw for each in ready for draw in gates.draws(each.suite, runner)]
-    opening = [*of_suites, *of_gates]
+    of_suites = len(opening := hearing.opening())
+    opening += (draw for each in ready for draw in gates.draws(each.suite, runner))
+    growth = _growth(of_suites, len(opening) - of_suites, mode)
     ahead: AbstractContextManager[Callable[[Sequence[Comparison]], None]]
     ahead = nullcontext(lambda _: None)
     if _draws_ahead(hearing, ready, runner, mode):
@@ -55,7 +55,8 @@ def settle(
         looking_ahead = load(__package__, "courses.looking_ahead")
         ahead = looking_ahead(hearing, part, ready, for_a_gate, runner, mode)
     with ahead as expect:
-        runner.sample(opening, mode.fresh, _growth(len(of_suites), len(of_gates), mode))
+        runner.sample(opening, mode.fresh, growth)
+        del opening  # It has an entry for each item.
         reports = hearing.reports(part, items.measured if mode.record else None)
         outcomes = [Outcome(each, report) for each, report in zip(suites, reports, strict=True)]
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from dna_ci.datasets.columns import columns_line
@@ -24,6 +25,8 @@ _ESCAPES = dict(zip("nrtbf/\\'\"", "\n\r\t\b\f/\\'\"", strict=True))
 _FACTS = re.compile(r"""\s*\[\s*(["']|[\d.,\s]*\]\s*$)""")
 _TURNS = re.compile(TURNS)
 _PYTHON_TURNS = re.compile(TURNS.replace('"', "'"))
+# Many rows have the same tags or facts, and then share one list.
+_as_list: Callable[[tuple[str, ...]], list[str]] = lru_cache(maxsize=1024)(list)
 
 
 def value_of(column: str, cell: Any, *, is_mapped: bool) -> Any:
@@ -108,14 +111,15 @@ def _facts(column: str, cell: Any) -> list[str]:
         cell = decoded(column, cell) if _FACTS.match(cell) else _unnumbered(cell.split("\n"))
     if not isinstance(cell, list) or not all(isinstance(fact, str) for fact in cell):
         raise Invalid("expected_facts is not a list of texts", 'write it as ["one", "two"]')
-    return [fact for fact in map(str.strip, cell) if fact]
+    return _as_list(tuple(filter(None, map(str.strip, cell))))
 
 
 def _unnumbered(lines: list[str]) -> list[str]:
     """Takes 1., 2. and so on from the lines of a list, since a reply would have to state them."""
-    filled = list(filter(None, map(str.strip, lines)))
+    if len(filled := list(filter(None, map(str.strip, lines)))) < 2:
+        return lines
     found = [re.fullmatch(rf"{n}[.)]\s+(.+)", line) for n, line in enumerate(filled, 1)]
-    return [each[1] for each in found if each] if filled[1:] and all(found) else lines
+    return [each[1] for each in found if each] if all(found) else lines
 
 
 def _context(column: str, cell: Any) -> str:
@@ -147,7 +151,7 @@ def _tags(column: str, cell: Any) -> list[str]:
     if not isinstance(listed, list):
         raise Invalid("tags is not a list of texts", 'write it as ["one", "two"]')
     tags = (_text(column, each).strip() for each in listed if not is_blank(each))
-    return list(dict.fromkeys(tags))
+    return _as_list(tuple(dict.fromkeys(tags)))
 
 
 def _label(column: str, cell: Any) -> str:

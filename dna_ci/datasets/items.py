@@ -47,7 +47,6 @@ def read_dataset(document: Document, tree: Tree, fits: Fits) -> Dataset:
             diagnostics += _file_problems(place, contents, keys)
             whole = ((c, origin) for c, origin in contents.layout.items() if not origin.steps)
             headings = {heading: column for column, origin in whole for heading in origin.headings}
-            del contents  # Its cells take as much memory as the items will.
         except BadFile as error:
             diagnostics.append(_refusal(place, error))
         except Unreadable as error:
@@ -139,7 +138,8 @@ def _items(document: Document, own: list[Row], file: str, rows: list[Row]) -> It
     taken = {row.values["name"]: 1 for row in (*own, *rows) if "name" in row.values}
     label = document.label
     for in_file, path, found in ((False, document.path, own), (True, file, rows)):
-        telling = naming_variables([row.values.get("vars", row.others) for row in found])
+        variables = [row.values.get("vars", row.others) for row in found]
+        telling = naming_variables(variables) if any(variables) else variables
         for position, (line, values, others) in enumerate(found):
             place = Place(path, _Line(line) if in_file else partial(_line, document, line), label)
             name = values.get("name") or name_for({**values, "vars": telling[position]}, taken)
@@ -161,7 +161,7 @@ def _line(document: Document, index: int, *keys: object) -> int:
 
 def _guesses(path: str, contents: Contents, keys: FileKeys) -> Iterator[Note]:
     """Says what was taken without being asked for."""
-    if at := contents.file.found_at:
+    if at := contents.found_at:
         hint = f"to settle that, write `items_at: {as_yaml(at)}` in the Dataset"
         yield Note("info", f"{path}: the items are read from {at!r}", hint)
     usual = {c: each.headings[0] for c, each in contents.layout.items() if each.how == "usual"}

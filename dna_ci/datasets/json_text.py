@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from sys import intern
 from typing import Any, NamedTuple
 
 from dna_ci.datasets.rows import BadFile, Nested, Numeral
@@ -24,7 +25,7 @@ class _KeyTwice(Exception):
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    record = dict(pairs)
+    record = {intern(key): value for key, value in pairs}  # Each row has the same keys.
     if len(record) < len(pairs):
         raise _KeyTwice(next(key for key, _ in pairs if record.pop(key, record) is record))
     return record

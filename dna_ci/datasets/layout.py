@@ -81,8 +81,8 @@ def no_input(line: int, headings: Iterable[str], keys: FileKeys, lack: str) -> B
     return BadFile(line, f"{lack} {sought!r}", hint)
 
 
-def not_found(column: str, path: str, file: DatasetFile) -> BadFile:
-    known = file.headings if file.is_table else _paths(file.rows[0].cells)
+def not_found(column: str, path: str, file: DatasetFile, first: list[FileRow]) -> BadFile:
+    known = file.headings if file.is_table else _paths(first[0].cells)
     message = f"`columns` reads {column} from {path!r}, which no item has"
     return BadFile(min(file.headings.values(), default=1), message, f"correct it{_listed(known)}")
 
@@ -99,7 +99,7 @@ def _written(column: str, path: str, file: DatasetFile) -> Origin:
     if headings:
         return Origin(headings, "written", steps)
     if file.headings:
-        raise not_found(column, path, file)
+        raise not_found(column, path, file, file.rows[:1])
     return Origin(steps[:1], "written", steps[1:])
 
 

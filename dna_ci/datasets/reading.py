@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 from dna_ci import tables
 from dna_ci.datasets.cells import decoded, value_of
 from dna_ci.datasets.columns import OPENINGS, SHARED_NAMES, is_ignored
+from dna_ci.datasets.doubts import doubtful_cells
 from dna_ci.datasets.json_text import plain
 from dna_ci.datasets.layout import Layout, Origin, choose, not_found, twice
 from dna_ci.datasets.paths import follow
 from dna_ci.datasets.rows import BadFile, Bracketed, DatasetFile, FileRow, Unclear, is_blank
 from dna_ci.errors import Invalid
+from dna_ci.model.case import Problem
 from dna_ci.model.dataset import NO_OTHERS, FileKeys
 
 Fits = Callable[[Mapping[str, Any]], bool]  # Whether an item has the shape that its schema asks.
@@ -43,10 +45,12 @@ class Row(NamedTuple):
 
 
 class Contents(NamedTuple):
-    file: DatasetFile
+    headings: Mapping[str, int]  # This and `found_at` are those of its `DatasetFile`.
+    found_at: str | None
     layout: Layout
     rows: list[Row]
     faults: list[BadFile]  # One for each row that is left out.
+    doubts: list[tuple[int, str, Problem]]
 
 
 def open_file(path: str, data: bytes, keys: FileKeys) -> tuple[DatasetFile, Layout]:
@@ -65,19 +69,21 @@ def read_file(path: str, data: bytes, keys: FileKeys, fits: Fits = bool) -> Cont
     """Raises BadFile for a fault of the whole file."""
     file, layout = open_file(path, data, keys)
     reader, rows, faults = _RowReader(layout, keys, fits), [], []
-    for row in file.rows:
+    doubts, first = [*doubtful_cells(file, layout)], file.rows[:1]
+    file.rows.reverse()
+    while file.rows:  # A row's cells take as much memory as its values, so they go as those come.
         try:
-            rows.append(reader.read(row))
+            rows.append(reader.read(row := file.rows.pop()))
         except Invalid as error:
             faults.append(BadFile(row.line, error.message, error.hint or ""))
         except (RecursionError, ValueError):
             message = "this item is nested too deeply, or holds too long a number"
             faults.append(BadFile(row.line, message, "simplify it"))
     # A row with another fault was not read to its end, so it may hold what a path leads to.
-    if file.rows and all(fault.message == NO_INPUT[0] for fault in faults):
+    if first and all(fault.message == NO_INPUT[0] for fault in faults):
         for column in reader.unreached:
-            raise not_found(column, keys.columns[column] or "", file)
-    return Contents(file, layout, rows, faults)
+            raise not_found(column, keys.columns[column] or "", file, first)
+    return Contents(file.headings, file.found_at, layout, rows, faults, doubts)
 
 
 class _RowReader:

@@ -46,7 +46,8 @@ class Table:
         hint = f"put a cell that holds {self._separator!r} in double quotes, or name its column"
         grid.refuse_stray_cells(written, body, hint)
         body = [self._without_na(*record) for record in body] if self._is_from_r else body
-        self.rows = [grid.row_of(self._names, *record) for record in body]
+        # Each record makes room for its row.
+        self.rows = [grid.row_of(self._names, *body.pop()) for _ in range(len(body))][::-1]
 
     def edited(self, edits: Edits) -> str:
         used = {name: 1 for values in (*edits.changed.values(), *edits.added) for name in values}

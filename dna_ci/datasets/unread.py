@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from dna_ci.datasets.columns import column_for, columns_line, usually_for
-from dna_ci.datasets.doubts import doubtful_cells
 from dna_ci.datasets.layout import Layout, label_of
 from dna_ci.datasets.reading import Contents, Row
 from dna_ci.model.case import Problem
@@ -55,14 +54,14 @@ def unread_columns(contents: Contents, keys: FileKeys) -> Iterator[tuple[int, st
                 and _is_lost(like, cell, row, heading)
             ):
                 found.add(heading)
-                line = row.line if like.column == "label" else contents.file.headings[heading]
+                line = row.line if like.column == "label" else contents.headings[heading]
                 yield line, heading, _problem(heading, like, keys)
     # promptfoo keeps its assertions under such headings, which we would skip without a word.
-    for heading, line in contents.file.headings.items():
+    for heading, line in contents.headings.items():
         is_settled = "checks" in keys.columns or heading in keys.columns.values()
         if re.fullmatch(r"__expected\d*", heading) and not is_settled:
             yield line, heading, _problem(heading, Resemblance("checks", False), keys)
-    yield from doubtful_cells(contents)
+    yield from contents.doubts
 
 
 def _likeness(heading: str, layout: Layout, keys: FileKeys) -> Resemblance | None:

@@ -226,7 +226,7 @@ class Case(NamedTuple):
 
     @property
     def tags(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.written.get("tags", ())))
+        return tuple(dict.fromkeys(self.written["tags"])) if "tags" in self.written else ()
 
     @property
     def leaves(self) -> list[Check]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from dna_ci.model.frozen import Frozen
@@ -142,4 +143,11 @@ def _simulated(written: Mapping[str, Any]) -> SimulatedUser:
 
 
 def _texts(value: Any) -> tuple[str, ...]:
-    return tuple(map(str, value)) if isinstance(value, list) else (str(value),) if value else ()
+    return (
+        _tuple_of(*map(str, value)) if isinstance(value, list) else (str(value),) if value else ()
+    )
+
+
+@lru_cache(maxsize=1024)  # Many items have the same facts.
+def _tuple_of(*texts: str) -> tuple[str, ...]:
+    return texts

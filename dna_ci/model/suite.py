@@ -1,6 +1,7 @@
 """A suite of cases. An experiment is one whose cases come from a dataset, and which has gates."""
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import chain, repeat
 from operator import attrgetter, eq
 from typing import Literal, NamedTuple
 
@@ -69,7 +70,7 @@ class Suite(NamedTuple):
         if other is None or self._outline != other._outline:
             return False
         mine, theirs = self.cases, other.cases
-        return mine is theirs or all(map(eq, map(_CRITERIA, mine), map(_CRITERIA, theirs)))
+        return mine == theirs or all(map(eq, map(_CRITERIA, mine), map(_CRITERIA, theirs)))
 
     @property
     def _outline(self) -> object:
@@ -124,11 +125,21 @@ class Suite(NamedTuple):
         """The same suite on the prompts of another commit, or on another target."""
         return self.mapped(lambda case: case.aimed(scope, target))
 
-    def has_cases_of(self, other: "Suite") -> bool:
-        """Whether two experiments have the very same items, and differ only in their prompts."""
-        labels = [[check.label for check in each.common.checks] for each in (self, other)]
-        same = self.dataset and other.dataset and self.dataset.items is other.dataset.items
-        return bool(same) and labels[0] == labels[1] and self.has_criteria_of(other)
+    def aimed_like(self, other: "Suite") -> "Suite":
+        """An experiment aimed as another is. It takes that one's case where both have the same."""
+        scope, target = other.common.scope, other.target
+        shared = [
+            (each.scores_count, each.checks, [check.label for check in each.checks])
+            for each in (self.common, other.common)
+        ]
+        twins = chain(other.cases if shared[0] == shared[1] else (), repeat(other.common))
+
+        def aimed(case: Case, twin: Case) -> Case:
+            is_same = twin.place is case.place and twin.checks == case.checks
+            return twin if is_same and twin.asked == case.asked else case.aimed(scope, target)
+
+        cases = tuple(map(aimed, self.cases, twins))
+        return self._replace(common=self.common.aimed(scope, target), cases=cases)
 
 
 class Pin(NamedTuple):

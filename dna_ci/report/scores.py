@@ -5,7 +5,7 @@ from typing import Any
 
 from dna_ci.comparison.answers import Mask, told
 from dna_ci.comparison.gates import drafts
-from dna_ci.comparison.metrics import Sampled, measure, scores_of, status
+from dna_ci.comparison.metrics import Sampled, mean_of, measure, scores_of, status
 from dna_ci.comparison.outcome import Outcome
 from dna_ci.datasets.items import content_hash
 from dna_ci.model.case import Case
@@ -68,7 +68,7 @@ def _item(item: Sampled, mask: Callable[[Case], Mask] | None) -> dict[str, Any]:
         "passed": sum(sample.status == "passed" for sample in item.samples),
         "total": len(item.samples),
         "leaks": sorted({leak.kind for each in item.samples for leak in each.leaks}),
-        "score": measure([item], "mean_score").value,
+        "score": mean_of(*item, "mean_score"),
         "error": next(errors, None if item.labels else "nothing is checked on this item"),
         "checks": rows,
     }

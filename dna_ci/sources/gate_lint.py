@@ -26,8 +26,9 @@ def _is_own(check: Check) -> bool:
 
 def _lint_evaluators(suite: Suite) -> Iterator[Diagnostic]:
     common, dataset = suite.common, suite.dataset
+    kinds = {id(case.checks): case for case in suite.cases}  # Most items share their checks.
     # One that has variables is linted in each item that fills it.
-    filled = {check.at for case in suite.cases for check in case.checks}
+    filled = {check.at for case in kinds.values() for check in case.checks}
     found = written_checks.check_faults(common.checks, _FULL_ITEM)
     faults = [(problem, at) for problem, at in found if at[:2] not in filled]
     unlabelled = (check.label for check in common.checks if not check.own_label)
@@ -38,7 +39,8 @@ def _lint_evaluators(suite: Suite) -> Iterator[Diagnostic]:
     for at, check in written_checks.located(common.checks):
         if check.parts or at[:2] in filled or written_checks.applying([check], Scenario("text")):
             continue
-        cases = [case for case in suite.cases if any(each is check for each in case.leaves)]
+        having = {key for key, case in kinds.items() if any(e is check for e in case.leaves)}
+        cases = [case for case in suite.cases if id(case.checks) in having]
         if suite.cases and not cases:
             message = f"{check.label} applies to no approved item of {dataset.name!r}"
             hint = (
@@ -47,8 +49,8 @@ def _lint_evaluators(suite: Suite) -> Iterator[Diagnostic]:
             problem = Problem(message, hint, "unused-evaluator")
             yield common.place.diagnostic(problem, *at, subject=check.label)
         for case in cases:
-            problems = check.problems(case.scenario)
-            yield from (case.place.diagnostic(each, subject=case.name) for each in problems)
+            for each in check.problems(case.scenario):
+                yield case.place.diagnostic(each, subject=case.name)
 
 
 def _lint_labels(suite: Suite) -> Iterator[Diagnostic]:

@@ -44,15 +44,17 @@ def dataset_in(scope: Scope, document: Document, key: Hashable) -> Dataset:
     except Unreadable:
         key = key, tree
     if key not in known:
-        known[key] = read_dataset(document, tree, fits)
+        dataset = read_dataset(document, tree, fits)
+        other = next((each for each in known.values() if each.name == dataset.name), None)
+        known[key] = _sharing(dataset, other) if other else dataset
     return known[key]
 
 
 def written_items(scope: Scope, dataset: Dataset) -> Iterator[WrittenItem]:
     known, tree = _known_to(scope).written, scope.project.tree
     if id(dataset.items) not in known:
-        found = [_written(item, kept_of(item, item.spec)) for item in dataset.having("approved")]
-        known[id(dataset.items)] = dataset, found
+        others = (found for each, found in known.values() if each.name == dataset.name)
+        known[id(dataset.items)] = dataset, [*_all_written(dataset, next(others, []))]
     for each in known[id(dataset.items)][1]:
         if each.checks:  # A rubric is in a file of its own, which may differ between commits.
             whole, faults = with_rubrics(each.whole, tree, each.item.place.path)
@@ -77,6 +79,31 @@ def fits(item: Mapping[str, Any]) -> bool:
     """Whether an item from a file would be valid in a Dataset document."""
     whole = enveloped(OWN_API, "Dataset", "file", {"items": [item]})
     return schemas.is_valid(schemas.shared("Dataset"), whole)
+
+
+def _sharing(dataset: Dataset, other: Dataset) -> Dataset:
+    """Takes from another commit's form of a dataset what the two have in common."""
+    olds = {item.name: item for item in other.items if item.in_file}
+
+    def shared(item: Item) -> Item:
+        old = olds.get(item.name) if item.in_file else None
+        # Unlike `==`, this tells 1 from true.
+        if not old or repr((old.values, old.others)) != repr((item.values, item.others)):
+            return item
+        if (old.place, old.position) == (item.place, item.position):
+            return old
+        return item._replace(name=old.name, values=old.values, others=old.others)
+
+    return dataset._replace(items=tuple(map(shared, dataset.items)))
+
+
+def _all_written(dataset: Dataset, others: Sequence[WrittenItem]) -> Iterator[WrittenItem]:
+    olds = {id(each.item.values): each for each in others}
+    for item in dataset.having("approved"):
+        if old := olds.get(id(item.values)):
+            yield old if old.item is item else old._replace(item=item)
+        else:
+            yield _written(item, kept_of(item, item.spec))
 
 
 def _written(

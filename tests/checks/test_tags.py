@@ -39,3 +39,11 @@ def test_the_legs_of_a_matrix_add_up(repo, model, check_live):
         check_live("--shard", f"{leg}/2", "--report", f"../{leg}.json")
     [suite] = repo.run("merge", "../1.json", "../2.json", "--json").json["suites"]
     assert rates(suite) == [("all", 4, 0.75)]
+
+
+def test_every_check_of_one_type_counts_in_the_mean_score(repo):
+    checks = [contains("nowhere"), contains("polite")]
+    repo.shop().add("EvalCase", "both", checks=checks, tags=["pair"])
+    repo.add("EvalSuite", "all", cases=["both"]).commit()
+    [suite] = check(repo)["suites"]
+    assert [each["mean_score"] for each in suite["tags"]] == [0.5]
