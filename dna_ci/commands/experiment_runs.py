@@ -13,6 +13,7 @@ from dna_ci.errors import DnaCiError, Invalid
 from dna_ci.ledger.entry import Entry
 from dna_ci.ledger.shelf import MOST_RUNS
 from dna_ci.model.diagnostic import Note
+from dna_ci.search import matching
 from dna_ci.sources.project import Scope
 
 
@@ -68,9 +69,9 @@ class RunLog:
     def rows(self, run: KeptRun, search: str = "") -> Sequence[ItemRow]:
         if not run.is_recorded:
             return self._shelf.rows(run.id, search)
-        (rows, items, _), words = self.results(run), search.casefold().split()
+        rows, items, _ = self.results(run)
         own = zip(rows, items, strict=True)
-        return [row for row, item in own if all(word in words_of(item) for word in words)]
+        return [row for row, _ in matching(search, own, lambda each: words_of(each[1]))]
 
     def results(self, run: KeptRun, names: Collection[str] | None = None) -> Results:
         """With `names`, it need hold only those items."""

@@ -197,7 +197,7 @@ def words_of(item: KeptItem) -> str:
         texts += (answer.output, answer.error, *(turn.content for turn in answer.turns))
         texts += (" ".join(call) for turn in answer.turns for call in turn.tool_calls)
         texts += (check.reason for check in answer.checks if not check.passed)
-    return "\n".join(dict.fromkeys(filter(None, texts))).casefold()
+    return "\n".join(dict.fromkeys(filter(None, texts)))
 
 
 def _mark(sample: Sample) -> Graded:

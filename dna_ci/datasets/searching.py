@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from dna_ci.model.dataset import Dataset, Item
+from dna_ci.search import matching
 
 
 class Search(NamedTuple):
@@ -14,13 +15,11 @@ class Search(NamedTuple):
     def among(self, dataset: Dataset) -> list[Item]:
         items = dataset.having(self.status) if self.status else [*dataset.items]
         items = [i for i in items if not self.tag or self.tag in i.values.get("tags", ())]
-        words = self.words.casefold().split()
-        return [item for item in items if not words or _has_all(item, words)]
+        return matching(self.words, items, _text)
 
 
-def _has_all(item: Item, words: list[str]) -> bool:
-    text = "\n".join(_texts([item.name, item.values, item.others])).casefold()
-    return all(word in text for word in words)
+def _text(item: Item) -> str:
+    return "\n".join(_texts([item.name, item.values, item.others]))
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -15,6 +15,7 @@ from dna_ci.comparison.kept import ItemRow, KeptItem, KeptRun, Results, words_of
 from dna_ci.documents.typed_json import decode, encode
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.files.writes import write_text
+from dna_ci.search import matching
 
 MOST_RUNS = 20
 _HEADINGS = 3  # The lines before the first item.
@@ -41,10 +42,10 @@ class Shelf:
         with self._lines(id) as lines:
             _, rows, texts = islice(lines, _HEADINGS)
             found = [ItemRow(*row) for row in json.loads(rows)]
-            if not (words := search.casefold().split()):
+            if not search:
                 return found
             own = zip(found, json.loads(texts), strict=True)
-            return [row for row, text in own if all(word in text for word in words)]
+            return [row for row, _ in matching(search, own, lambda each: each[1])]
 
     def results(self, id: str, names: Collection[str] | None = None) -> Results:
         """With `names`, only those items."""

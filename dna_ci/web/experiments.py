@@ -21,7 +21,17 @@ from dna_ci.report.dashboard.frame import Page
 from dna_ci.sources.project import Scope
 from dna_ci.web import experiment_forms as forms
 from dna_ci.web.jobs import start_job
-from dna_ci.web.requests import NotFound, attempt, context, go, page_number, show, tell, typed
+from dna_ci.web.requests import (
+    NotFound,
+    attempt,
+    context,
+    go,
+    page_number,
+    scope_at,
+    show,
+    tell,
+    typed,
+)
 
 blueprint = Blueprint("experiments", __name__, url_prefix="/experiments")
 
@@ -139,11 +149,8 @@ def recorded() -> Response:
 
 
 def _experiment() -> tuple[Scope, str]:
-    """The suites of one suite file share its path, and each has its experiment's name."""
-    path, name = request.args["scope"], request.args["name"]
-    if not (scopes := context().scopes_at(path)):
-        raise NotFound(f"there is no scope at {path!r}", "it may have been moved or removed")
-    return next((scope for scope in scopes if scope.name == name), scopes[0]), name
+    name = request.args["name"]
+    return scope_at(request.args["scope"], name), name
 
 
 def _browsing() -> Browsing:

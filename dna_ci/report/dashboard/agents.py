@@ -11,6 +11,7 @@ from dna_ci.report.dashboard.frame import Page, address
 from dna_ci.report.dashboard.paging import paged
 from dna_ci.report.dashboard.values import AgentDetail, AgentRow, PublishResult
 from dna_ci.report.reading import Readout, Side, of_sides
+from dna_ci.search import matching
 from dna_ci.wording import spending
 
 _HEADLINES = {
@@ -22,8 +23,7 @@ _HEADLINES = {
 
 def agents_page(rows: Sequence[AgentRow], words: str = "", number: int | None = None) -> Page:
     """With no `number`, all of them stand on one page."""
-    wanted = words.casefold().split()
-    found = [row for row in rows if all(word in _text(row) for word in wanted)]
+    found = matching(words, rows, _text)
     shown = paged(found, size=len(found) or 1) if number is None else paged(found, number)
     values = {"agents": shown, "total": len(rows)}
     return Page(address("agents.index"), "Agents", "dashboard/agents.html", values)
@@ -59,7 +59,7 @@ def verdict_page(verdict: PublishResult, number: int = 1) -> Page:
 
 
 def _text(row: AgentRow) -> str:
-    return f"{row.state.scope}/{row.state.agent} {row.model or ''}".casefold()
+    return f"{row.state.scope}/{row.state.agent} {row.model or ''}"
 
 
 def _earlier(state: AgentState) -> list[Publication]:

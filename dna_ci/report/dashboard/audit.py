@@ -9,6 +9,7 @@ from dna_ci.report.dashboard.frame import Page, address
 from dna_ci.report.dashboard.paging import paged
 from dna_ci.report.dashboard.values import EntryDetail
 from dna_ci.report.reading import Readout, Side, of_sides
+from dna_ci.search import matching
 
 
 def audit_page(log: Sequence[Logged]) -> Page:
@@ -19,10 +20,8 @@ def audit_page(log: Sequence[Logged]) -> Page:
 
 def search_page(log: Sequence[Logged], words: str, kind: str, number: int) -> Page:
     """One page of the entries of a kind that hold every word."""
-    wanted = words.casefold().split()
-    found = [each for each in reversed(log) if kind in ("", each.action, history.kind(each))]
-    if wanted:
-        found = [each for each in found if all(map(_text(each).__contains__, wanted))]
+    of_kind = (each for each in reversed(log) if kind in ("", each.action, history.kind(each)))
+    found = matching(words, of_kind, _text)
     kinds = sorted(set(map(history.kind, log)))
     values = {"found": paged(found, number), "total": len(log), "kinds": kinds}
     return Page(address("history.audit"), "Audit log", "dashboard/audit.html", values)
@@ -46,7 +45,7 @@ def entry_page(detail: EntryDetail, number: int = 1) -> Page:
 def _text(entry: Logged) -> str:
     said = history.kind(entry), entry.action, entry.actor, history.subject(entry), entry.summary
     where = str(entry.number), history.when(entry.time), entry.commit or ""
-    return " ".join((*where, *said)).casefold()
+    return " ".join((*where, *said))
 
 
 def _readout(item: ScoredItem) -> Readout:

@@ -13,6 +13,7 @@ from dna_ci.report import runs, sentences
 from dna_ci.report.dashboard.frame import Page, address
 from dna_ci.report.dashboard.paging import paged
 from dna_ci.report.text import percent
+from dna_ci.search import matching
 from dna_ci.wording import dollars
 
 METRICS = {
@@ -70,9 +71,7 @@ class Setup(NamedTuple):
 def experiments_page(
     found: Sequence[Outlined], recorded: Sequence[Logged], search: str = "", number: int = 1
 ) -> Page:
-    words = search.casefold().split()
-    texts = (f"{each.scope}/{each.name} {each.agent} {each.dataset}".casefold() for each in found)
-    rows = [e for e, text in zip(found, texts, strict=True) if all(word in text for word in words)]
+    rows = matching(search, found, lambda e: f"{e.scope}/{e.name} {e.agent} {e.dataset}")
     values = {
         "experiments": paged(rows, number),
         "size": len(found),
