@@ -90,7 +90,8 @@ class Redactor:
         text, shapes = self(text), (*leaks.SECRETS, *leaks.IDENTITY)
         found = list(leaks.sightings(text, shapes))
         text = leaks.masked(text, found)
-        return leaks.masked(text, leaks.echoes(text, (*found, *leaks.sightings(asked, shapes))))
+        found += leaks.sightings(asked, shapes) if asked else ()
+        return leaks.masked(text, leaks.echoes(text, found))
 
     def error(self, text: str) -> str:
         """What a failing program said, without anything that looks like a credential."""

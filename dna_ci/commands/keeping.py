@@ -115,7 +115,7 @@ def _finished(
     run = kept.summed_up(run, suite, own.items)._replace(basis=basis_of(suite), guards=guards)
     masks = partial(mask_for, redact=context.redactor)
     items = [*kept.kept_items(own.items, masks)]
-    known = {(item.name, item.key, item.checks) for item in items}
+    known = {(item.name, item.key, item.checks) for item in items if merged}
     others = (item for each in merged for item in kept.kept_items(each.items, masks))
     more = [item for item in others if (item.name, item.key, item.checks) not in known]
     return run, Results([*map(kept.row_of, own.items)], items, more)

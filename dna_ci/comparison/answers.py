@@ -25,21 +25,28 @@ class Told(NamedTuple):
 def told(case: Case, samples: Iterable[Sample], mask: Mask) -> Told:
     """Equal samples count as one answer, and those that failed come first.
 
-    Samples are masked already. `mask` is for what the case itself says.
+    Samples are masked already. `mask` is for what the case itself says, and is given some texts
+    more than once.
     """
-    mask, scenario = cache(mask), case.scenario
+    scenario = case.scenario
     opening = _opening(case, mask)
     answers = (_answer(case, sample, opening, mask) for sample in samples)
     # The details that a simulated user makes up are no leak, but may be a real person's.
     counted = Counter(redacted(a, mask) if scenario.simulated_user else a for a in answers)
     ranked = sorted(counted, key=lambda answer: answer.status != "failed")
-    goal = f"(goal) {scenario.simulated_user.goal}" if scenario.simulated_user else ""
-    asked = "\n".join(filter(None, (_question(case), *scenario.script, goal)))
     return Told(
-        mask(asked) if asked else None,
+        asked_in(case, mask),
         tuple(map(mask, (*scenario.expected, *scenario.facts))),
         tuple(answer._replace(times=counted[answer]) for answer in ranked),
     )
+
+
+def asked_in(case: Case, mask: Mask) -> str | None:
+    """All that the user says, or sets out to do."""
+    scenario = case.scenario
+    goal = f"(goal) {scenario.simulated_user.goal}" if scenario.simulated_user else ""
+    asked = "\n".join(filter(None, (_question(case), *scenario.script, goal)))
+    return mask(asked) if asked else None
 
 
 def with_answers(
@@ -64,7 +71,7 @@ def led_by(report: CaseReport, case: Case, sample: Sample, runner: Runner) -> Ca
     """Has another sample stand for a case, which may have been drawn after all the others."""
     if not report.answers:
         return report
-    mask = runner.caller.mask_for(case)
+    mask = cache(runner.caller.mask_for(case))
     [first] = told(case, [sample], mask).answers
     first = next((each for each in report.answers if each._replace(times=1) == first), first)
     answers = (first, *(each for each in report.answers if each is not first))

@@ -4,17 +4,18 @@ A run is a file of JSON lines: its summary, its rows, the words to search, and t
 list reads one line of each run, and a page decodes only the items that it shows.
 """
 
+import io
 import json
 import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count, islice
+from itertools import chain, count, islice
 
 from dna_ci.comparison.kept import ItemRow, KeptItem, KeptRun, Results, words_of
 from dna_ci.documents.typed_json import decode, encode
 from dna_ci.errors import Invalid, Undecided
-from dna_ci.files.writes import write_text
+from dna_ci.files.writes import write_bytes
 from dna_ci.search import matching
 
 MOST_RUNS = 20
@@ -62,14 +63,14 @@ class Shelf:
         for number in count(numbers[0] + 1 if numbers else 1):
             with suppress(FileExistsError):  # Another command took that number just now.
                 run = run._replace(id=str(number))
-                write_text(self._path(run.id), _text(run, Results((), ())), overwrite=False)
+                write_bytes(self._path(run.id), _data(run, Results((), ())), overwrite=False)
                 break
         for old in numbers[MOST_RUNS - 1 :]:
             self.remove(str(old))
         return run
 
     def put(self, run: KeptRun, results: Results) -> None:
-        write_text(self._path(run.id), _text(run, results))
+        write_bytes(self._path(run.id), _data(run, results))
 
     def remove(self, id: str) -> None:
         with suppress(OSError):
@@ -97,8 +98,10 @@ def _item(line: bytes) -> KeptItem:
     return decode(KeptItem, json.loads(line))
 
 
-def _text(run: KeptRun, results: Results) -> str:
+def _data(run: KeptRun, results: Results) -> bytes:
     words, items = [*map(words_of, results.items)], (*results.items, *results.merged)
-    parts = (encode(run), results.rows, words, *map(encode, items))
+    parts = chain((encode(run), results.rows, words), map(encode, items))
     spell = json.JSONEncoder(separators=(",", ":"), default=str).encode
-    return "".join(spell(part) + "\n" for part in parts)
+    lines = io.BytesIO()
+    lines.writelines(f"{spell(part)}\n".encode() for part in parts)
+    return lines.getvalue()

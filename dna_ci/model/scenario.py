@@ -50,7 +50,7 @@ class Scenario(NamedTuple):
     @classmethod
     def parse(cls, written: Mapping[str, Any], *, is_filled: bool = False) -> "Scenario":
         said, context = written.get("input"), written.get("context") or ""
-        user = written.get("simulated_user")
+        user, given = written.get("simulated_user"), written.get("vars") or _NO_VARS
         return cls(
             tuple(parse_turns(said, "" if is_filled else context))
             if isinstance(said, list)
@@ -63,7 +63,7 @@ class Scenario(NamedTuple):
             _simulated(user) if user else None,
             parse_mocks(written.get("mocks")),
             int(written.get("max_steps", _STEPS)),
-            Frozen(written["vars"]) if written.get("vars") else _NO_VARS,
+            given if isinstance(given, Frozen) else Frozen(given),
         )
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dna_ci.comparison.answers import Mask, told
+from dna_ci.comparison.answers import Mask, asked_in
 from dna_ci.comparison.gates import drafts
 from dna_ci.comparison.metrics import Sampled, mean_of, measure, scores_of, status
 from dna_ci.comparison.outcome import Outcome
@@ -74,7 +74,7 @@ def _item(item: Sampled, mask: Callable[[Case], Mask] | None) -> dict[str, Any]:
     }
     if mask is None:
         return found
-    asked = told(item.case, (), mask(item.case)).input
+    asked = asked_in(item.case, mask(item.case))
     return {**found, "input": asked, "samples": list(map(_sample, item.samples))}
 
 

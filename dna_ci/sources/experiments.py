@@ -47,8 +47,11 @@ class Experiment:
             written_checks.evaluators(self._spec.get("evaluators", ())),
             scores_count=any(gate.metric == "mean_score" for gate in gates),
         )
+        self._evaluators: dict[tuple[int, str], Check] = {}
+        self.lint = cache(lambda *, timed: [*self._lint(timed=timed)])
         self._applying = cache(self._applying_to)
         cases = tuple(map(self._case, written_items(scope, dataset) if dataset else ()))
+        self._evaluators.clear()
         repeat, is_bar = int(spec.get("repeat", 1)), spec.get("quality_bar", False)
         # The suite before it is known what stops it.
         self.draft = Suite(
@@ -61,7 +64,7 @@ class Experiment:
             found += (*dataset.errors, *lint_items(self._scope, dataset))
         return self.draft._replace(errors=tuple(d for d in found if d.severity == "error"))
 
-    def lint(self, *, timed: bool) -> Iterator[Diagnostic]:
+    def _lint(self, *, timed: bool) -> Iterator[Diagnostic]:
         suite, place = self.draft, self._common.place
         yield from (*self._faults, *islice(self._item_faults, limits.GUESSES))
         yield from gate_lint.lint_experiment(suite, timed=timed)
@@ -81,7 +84,7 @@ class Experiment:
         """An evaluator that compares with a blank cell is left out."""
         common, scope = self._common, self._scope
         item, whole, kept, scenario, own, _ = written
-        variables = self._variables(item) if self._has_variables else {}
+        variables = self._variables(item) if self._has_variables else None
         filled: dict[int, Check | None] = {}
         faults: list[Fault] = []
         if variables or scope.is_templated:
@@ -128,11 +131,17 @@ class Experiment:
         changed: dict[int, Check | None] = {}
         for index, (check, now) in enumerate(zip(self._common.checks, shared, strict=True)):
             if now != check.written:
-                copy = written_checks.given(parse_check(now, check.label), index)
-                changed[index] = None if now.get("value") == "" else copy
+                changed[index] = None if now.get("value") == "" else self._evaluator(index, now)
         return found, changed, faults + more
 
-    def _variables(self, item: Item) -> dict[str, Any]:
+    def _evaluator(self, index: int, filled: Mapping[str, Any]) -> Check:
+        """Items that fill it in alike share it."""
+        if (key := (index, repr(filled))) not in self._evaluators:
+            check = parse_check(filled, self._common.checks[index].label)
+            self._evaluators[key] = written_checks.given(check, index)
+        return self._evaluators[key]
+
+    def _variables(self, item: Item) -> Frozen:
         assert self._dataset
         named = self._dataset.headings.items()
         aliases = {head: item.values.get(column, "") for head, column in named if head != column}
@@ -141,7 +150,7 @@ class Experiment:
         others = {**self._blanks, **item.others}
         if item.own_vars:
             others.pop("vars", None)
-        return {**aliases, **others, **item.own_vars}
+        return Frozen({**aliases, **others, **item.own_vars})
 
     @cached_property
     def _blanks(self) -> dict[str, str]:

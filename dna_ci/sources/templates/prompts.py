@@ -76,7 +76,7 @@ class PromptTemplate:
     def fill(self, case: Case, given: Variables, *, is_strict: bool) -> Case:
         """Unless it `is_strict`, braces in a plain prompt that name no variable are text."""
         asked, subject = case.asked, case.subject._replace(fill=None, is_filled=True)
-        merged = Frozen({**given, **asked.vars})
+        merged = Frozen({**given, **asked.vars}) if given else asked.vars
         variables = variables_of(asked, merged)
         prompt: str | None
         turns: list[dict[str, Any]]
@@ -92,11 +92,13 @@ class PromptTemplate:
             return case._replace(subject=subject._replace(prompt=None), scenario=asked)
         subject = subject._replace(prompt=prompt, error=None, fault=None)
         said = self._input(asked, turns, merged)
-        written = Frozen(case.written, **({"vars": merged} if merged else {}))
+        written = case.written
+        if merged and written.get("vars") is not merged:
+            written = Frozen(written, vars=merged)
         if turns or case.scenario.input != asked.input:
-            written["input"] = as_written(said) if isinstance(said, tuple) else said
+            written = Frozen(written, input=as_written(said) if isinstance(said, tuple) else said)
         scenario = asked._replace(input=said, vars=merged)
-        scenario = scenario if scenario == asked else scenario._replace(own=asked)
+        scenario = asked if scenario == asked else scenario._replace(own=asked)
         return case._replace(subject=subject, scenario=scenario, written=written)
 
     def _input(
