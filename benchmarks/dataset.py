@@ -8,6 +8,7 @@ The target is the prompt itself, so that no model's speed is in the figures.
 import csv
 import json
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import yaml
@@ -56,7 +57,9 @@ def make(folder: Path, form: str, size: int) -> Path:
 
 def measure(folder: Path, form: str, size: int, rounds: int = 3) -> list[Timing]:
     """One timing for each of `COMMANDS`. The last edits the dataset, so it runs after the rest."""
-    make(folder, form, size)
+    # A child's peak memory starts at its parent's, so this process must never hold the items.
+    with ProcessPoolExecutor(1) as apart:
+        apart.submit(make, folder, form, size).result()
     *reading, adding = (cli(folder, words) for words in COMMANDS)
     return [*side_by_side(reading, rounds), *side_by_side([adding], rounds)]
 
