@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Set
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -78,19 +79,39 @@ def _is_year(number: Term) -> bool:
     return len(number.text) == 4 and "1000" <= number.text < "2100"
 
 
+class _Index(NamedTuple):
+    forms: dict[str, dict[str, Amount]]  # By value, and then by unit.
+    leaders: dict[str, dict[str, Amount]]  # By follower, and then by value.
+    kinds: dict[tuple[str, bool], dict[str, tuple[int, Amount]]]  # The first of each value.
+
+
+@lru_cache(maxsize=2)  # An offline target gives every item the same text.
+def _index_of(reply: Prose) -> _Index:
+    index = _Index({}, {}, {})
+    for at, amount in enumerate(amounts_of(reply.terms)):
+        index.forms.setdefault(amount.value, {})[amount.unit] = amount
+        index.leaders.setdefault(amount.follower, {})[amount.value] = amount
+        if amount.unit or not amount.is_vague:
+            index.kinds.setdefault(amount.kind, {}).setdefault(amount.value, (at, amount))
+    return index
+
+
 class Amounts:
     """Those of a reply, in which to look for a reference's."""
 
     def __init__(self, reference: Prose, reply: Prose) -> None:
         self._reference, self._reply = reference, reply
-        self._forms: dict[str, dict[str, Amount]] = {}  # By value, and then by unit.
-        self._leaders: dict[str, dict[str, Amount]] = {}  # By follower, and then by value.
-        self._new: dict[tuple[str, bool], Amount] = {}  # Those that the reference lacks, by kind.
-        for amount in amounts_of(reply.terms):
-            self._forms.setdefault(amount.value, {})[amount.unit] = amount
-            self._leaders.setdefault(amount.follower, {})[amount.value] = amount
-            if amount.value not in reference.keys and (amount.unit or not amount.is_vague):
-                self._new.setdefault(amount.kind, amount)
+        self._forms, self._leaders, self._kinds = _index_of(reply)
+
+    @cached_property
+    def _new(self) -> dict[tuple[str, bool], Amount]:
+        """The first of each kind that the reference lacks, in the order of the reply."""
+        known = self._reference.keys
+        firsts = (
+            next((each for value, each in own.items() if value not in known), None)
+            for own in self._kinds.values()
+        )
+        return {amount.kind: amount for _, amount in sorted(filter(None, firsts))}
 
     def holds(self, amount: Amount) -> bool:
         """A unit may be left out, unless the reply gives it to another number."""
