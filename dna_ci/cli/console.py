@@ -1,5 +1,6 @@
 """Everything that the command line writes passes through here, to lose its secrets first."""
 
+import io
 import json
 import os
 import re
@@ -85,9 +86,10 @@ def commands(lines: Iterable[str], *, on_stderr: bool = False) -> None:
 
 
 def to_json(value: object) -> str:
-    text = json.dumps(value, indent=2, ensure_ascii=False, default=str)
+    text = io.StringIO()  # `dumps` would hold every piece of a large report, beside the whole.
+    text.writelines(json.JSONEncoder(indent=2, ensure_ascii=False, default=str).iterencode(value))
     # The same value to a JSON reader, but no longer a workflow command.
-    return _redact(text).replace("##[", "##\\u005b") + "\n"
+    return _redact(text.getvalue()).replace("##[", "##\\u005b") + "\n"
 
 
 def out_json(value: object) -> None:

@@ -1,7 +1,6 @@
 """Items in CSV or TSV, as spreadsheets save them."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
@@ -25,7 +24,8 @@ class Table:
     def __init__(self, data: bytes, keys: FileKeys) -> None:
         text = decode(data)
         self._mark = "\ufeff" if text.startswith("\ufeff") else ""
-        self._lines = list(io.StringIO(text.lstrip("\ufeff"), newline=""))
+        # `str.splitlines` knows too many line breaks, and StringIO takes four bytes a character.
+        self._lines = [*map(bytes.decode, text.lstrip("\ufeff").encode().splitlines(keepends=True))]
         self._ending, self._separator = line_ending(text), self.usual_separator
         if not text.strip("\ufeff \t\r\n"):
             names = {column: column for column in COLUMNS[:4]} | dict(keys.columns)
