@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -49,16 +49,14 @@ def stating(rule: str, text: str) -> Iterator[Statement]:
         passage = statements_at(text, at, at + len(wanted))
         if passage and _change(wanted, passage, text) is None:
             yield passage
-    ranked = sorted(_passages(wanted, text), key=lambda each: (-each.held, -each.likeness))
-    for each in ranked[:_MOST_PASSAGES]:
-        if _change(wanted, each.passage, text) is None:
-            yield each.passage
+    for passage in _shortlist(wanted, text).fullest:
+        if _change(wanted, passage, text) is None:
+            yield passage
 
 
-def resembling(rule: str, text: str) -> list[Statement]:
+def resembling(rule: str, text: str) -> Sequence[Statement]:
     """The passages that have at least half of a rule's words, the likest first."""
-    ranked = sorted(_passages(_as_read(rule), text), key=lambda each: -each.likeness)
-    return [each.passage for each in ranked if each.held >= _LIKE_ENOUGH][:_MOST_PASSAGES]
+    return _shortlist(_as_read(rule), text).likest
 
 
 def _change(rule: str, passage: Statement, text: str) -> str | None:
@@ -80,6 +78,22 @@ class _Candidate(NamedTuple):
     likeness: float  # The same, but that words of its own count against it.
 
 
+class _Shortlist(NamedTuple):
+    fullest: Sequence[Statement]  # Those that have the most of the rule's words.
+    likest: Sequence[Statement]
+
+
+# A failed check, its explanation and `accept` all ask about the same rule.
+@lru_cache(maxsize=4096)
+def _shortlist(rule: str, text: str) -> _Shortlist:
+    likest = sorted(_passages(rule, text), key=lambda each: -each.likeness)
+    fullest = sorted(likest, key=lambda each: -each.held)
+    return _Shortlist(
+        [each.passage for each in fullest[:_MOST_PASSAGES]],
+        [each.passage for each in likest if each.held >= _LIKE_ENOUGH][:_MOST_PASSAGES],
+    )
+
+
 @lru_cache(maxsize=1024)
 def _as_read(rule: str) -> str:
     return " ".join(each.text for each in statements(rule)) or rule
@@ -97,30 +111,30 @@ def _places(part: str, text: str) -> Iterator[int]:
         at = text.find(part, at + max(len(part), 1))
 
 
-def _stems(text: str) -> Counter[str]:
-    """A rough count of the words that matter, which is much quicker than reading them."""
+@lru_cache(maxsize=4096)
+def _stems(text: str) -> tuple[str, ...]:
+    """The words that matter, cut roughly, which is much quicker than reading them."""
     found = _WORD.findall(text.lower())
-    return Counter(word[:5].removesuffix("s") for word in found if word not in SMALL)
+    return tuple(word[:5].removesuffix("s") for word in found if word not in SMALL)
 
 
-@lru_cache(maxsize=2)
 def _passages(rule: str, text: str) -> list[_Candidate]:
     """Each run of statements that is near a clue, and in which every one adds to the likeness."""
-    wanted, found = _stems(rule), {}
+    wanted, total, found = Counter(_stems(rule)), len(_stems(rule)), {}
     longest = len(statements(rule)) + _SPARE_STATEMENTS
     for at in _windows(rule, text):
         near = around(text, at - len(rule), at + 2 * len(rule))
         stems = [_stems(each.text) for each in near]
-        for first in (index for index, own in enumerate(stems) if own.keys() & wanted.keys()):
-            run: Counter[str] = Counter()
-            most = 0
+        for first in (index for index, own in enumerate(stems) if wanted.keys() & own):
+            lacking, shared, size = dict(wanted), 0, 0
             for last in range(first, min(first + longest, len(near))):
-                run.update(stems[last])
-                shared = (run & wanted).total()
-                if shared > most or stems[last].total() <= 1:  # A lone word may be mistyped.
-                    passage, most = joined(near[first : last + 1]), shared
-                    likeness = 2 * shared / (wanted.total() + run.total())
-                    found[passage] = _Candidate(passage, shared / wanted.total(), likeness)
+                before, size = shared, size + len(stems[last])
+                for stem in filter(lacking.get, stems[last]):
+                    lacking[stem] -= 1
+                    shared += 1
+                if shared > before or len(stems[last]) <= 1:  # A lone word may be mistyped.
+                    passage, likeness = joined(near[first : last + 1]), 2 * shared / (total + size)
+                    found[passage] = _Candidate(passage, shared / total, likeness)
     return list(found.values())
 
 
@@ -134,7 +148,7 @@ def _windows(rule: str, text: str) -> list[int]:
 
     def clues_near(at: int) -> int:
         stretch = " ".join(lowered[max(at - reach, 0) : at + reach].split())
-        return sum(clue in stretch for clue in clues)
+        return len([clue for clue in clues if clue in stretch])
 
     rarest = islice((at for each in places for at in each), _MOST_PLACES)
     chosen: list[int] = []

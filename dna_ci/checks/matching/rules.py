@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence, Set
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from dna_ci.checks.matching import rule_words as rules
@@ -24,12 +25,13 @@ _ADDS = ("and", "because", "since", "so", "even", "like", "as", "including", ";"
 _WORDS_FOR_ONE_MORE = 4  # A rule may gain one ordinary word for so many of its own.
 
 
+@lru_cache(maxsize=8192)  # Agents that share a skill share its rules.
 def difference(rule: str, passage: str) -> str | None:
     """How a passage departs from a rule, or None if it states it. Each is on one line."""
     if rule == passage:
         return None
     passage = _LINK.sub(lambda link: link[0] if link[1] in rule else "]", passage)
-    ours, theirs = gist_of(rule), Gist(respelled(passage, rule))
+    ours, theirs = gist_of(rule), gist_of(respelled(passage, rule))
     if not ours.senses:
         return None if rule.casefold() in passage.casefold() else "its words have changed"
     if len(added := provisos(passage)) > len(provisos(rule)):
