@@ -1,6 +1,6 @@
 """`accept`: brings the expected text of offline checks up to date with an intended edit."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
@@ -12,10 +12,14 @@ from dna_ci.files.edits import save
 from dna_ci.model.case import Case, Check, Keys
 from dna_ci.model.diagnostic import Broken, did_you_mean
 from dna_ci.review.heirs import REWRITABLE, heir
+from dna_ci.run.runner import Runner
 from dna_ci.sources.project import Scope
 from dna_ci.sources.validity import diagnose, require_read
 
 _Files = Callable[[str], YamlFile]
+_Uses = dict[
+    tuple[str, Check], list[tuple[Case, int]]
+]  # By file: each case, and its check's index.
 
 
 class Acceptance(NamedTuple):
@@ -46,12 +50,15 @@ def accept(context: HistoryContext, names: Sequence[str], *, remove: bool) -> li
     _require_known(names, {case.name for _, case in cases})
     offline = [(scope, case) for scope, case in cases if not context.runner.is_live(case)]
     found: dict[object, tuple[Acceptance, _Written]] = {}
+    uses, old_failures = _uses(case for _, case in offline), cache(partial(_old_failures, context))
     for scope, case in (pair for pair in offline if not names or pair[1].name in names):
-        for index, check in _broken(context, scope, case, named=bool(names)):
+        for index, check in _failing(context.runner, case):
+            if not names and (case.name, check) in old_failures(scope):
+                continue
             line = case.place.line(*case.keys_to(index))
             written = _Written(case.place.path, _keys(file(case.place.path), line, check))
             outcome = _outcome(context, scope, case, check, line)
-            if outcome.action != "left" and (why := _obstacle(outcome, written, check, offline)):
+            if outcome.action != "left" and (why := _obstacle(outcome, written, check, uses)):
                 outcome = outcome._replace(action="left", new=None, why=why)
             if outcome.action == "gone" and remove:
                 outcome = outcome._replace(action="removed")
@@ -82,20 +89,25 @@ def _open(context: HistoryContext, path: str) -> YamlFile:
     return YamlFile(path, context.head.tree.read(path).decode())
 
 
-def _broken(
-    context: HistoryContext, scope: Scope, case: Case, *, named: bool
-) -> Iterator[tuple[int, Check]]:
-    """The checks that fail, less those that the base has and fails, unless the case is named."""
+def _uses(cases: Iterable[Case]) -> _Uses:
+    found: _Uses = {}
+    for case in cases:
+        for index, check in enumerate(case.checks):
+            found.setdefault((case.place.path, check), []).append((case, index))
+    return found
 
-    def fails(each: Case, check: Check) -> bool:
-        return context.runner.once(each._replace(checks=(check,))).status == "failed"
 
+def _old_failures(context: HistoryContext, scope: Scope) -> set[tuple[str, Check]]:
+    """Each check that fails at the base, after the name of its case."""
+    before, runner = context.sides.before(scope), context.runner
+    cases = (case for case in (before.cases() if before else ()) if not runner.is_live(case))
+    return {(case.name, check) for case in cases for _, check in _failing(runner, case)}
+
+
+def _failing(runner: Runner, case: Case) -> Iterator[tuple[int, Check]]:
     for index, check in enumerate(case.checks):
-        if fails(case, check):
-            before = None if named else context.sides.before(scope)
-            twins = (c for c in (before.cases() if before else ()) if c.name == case.name)
-            if not any(check in twin.checks and fails(twin, check) for twin in twins):
-                yield index, check
+        if runner.once(case._replace(checks=(check,))).status == "failed":
+            yield index, check
 
 
 def _outcome(
@@ -122,16 +134,13 @@ def _keys(file: YamlFile, line: int, check: Check) -> Keys:
     return ()
 
 
-def _obstacle(
-    outcome: Acceptance, written: _Written, check: Check, cases: Sequence[tuple[Scope, Case]]
-) -> str | None:
+def _obstacle(outcome: Acceptance, written: _Written, check: Check, uses: _Uses) -> str | None:
     if not written.keys:
         return "its value is filled in from elsewhere"
-    for case in (case for _, case in cases if case.place.path == written.path):
-        for index in (at for at, each in enumerate(case.checks) if each == check):
-            shares = case.place.line(*case.keys_to(index)) == outcome.line
-            if shares and not _suits(outcome.new, check, case.subject.prompt or ""):
-                return f"it also runs on another prompt, in {case.name}, which would then fail"
+    for case, index in uses[written.path, check]:
+        shares = case.place.line(*case.keys_to(index)) == outcome.line
+        if shares and not _suits(outcome.new, check, case.subject.prompt or ""):
+            return f"it also runs on another prompt, in {case.name}, which would then fail"
     return None
 
 

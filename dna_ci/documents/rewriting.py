@@ -1,7 +1,10 @@
 """Changes, removes and adds values in a YAML file, and leaves its comments and layout alone."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
@@ -45,20 +48,26 @@ class YamlFile:
                 return at
         raise self._unsafe()
 
-    def ending_in(self, last: str | int, line: int) -> Iterator[Keys]:
+    def ending_in(self, last: str | int, line: int) -> list[Keys]:
         """The keys of each value that has this last key, and whose entry is on a line."""
+        return [keys for keys in self._by_line.get(line, ()) if keys[-1] == last]
+
+    @cached_property
+    def _by_line(self) -> dict[int, list[Keys]]:
+        breaks = [found.start() for found in re.finditer("\n", self._splicer.text)]
         pending: list[tuple[Keys, Node]] = [((at,), root) for at, root in enumerate(self._roots)]
-        seen, splicer = set(), self._splicer
+        seen, found = set(), dict[int, list[Keys]]()
         while pending:
             keys, node = pending.pop()
             if isinstance(node, CollectionNode) and id(node) not in seen:
                 seen.add(id(node))
                 for at in range(len(node.value)):
                     key, value = entry(node, at)
-                    name = key.value if isinstance(node, MappingNode) else at
-                    if name == last and splicer.text.count("\n", 0, splicer.start(key)) + 1 == line:
-                        yield (*keys, name)
-                    pending.append(((*keys, name), value))
+                    inner = (*keys, key.value if isinstance(node, MappingNode) else at)
+                    line = bisect_left(breaks, self._splicer.start(key)) + 1
+                    found.setdefault(line, []).append(inner)
+                    pending.append((inner, value))
+        return found
 
     def edited(
         self,
