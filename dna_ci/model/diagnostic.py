@@ -82,7 +82,7 @@ def _is_slip(written: str, meant: str) -> bool:
 
 
 # Every case of a renamed agent asks the same question.
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=512)
 def _closest(word: str, known: tuple[str, ...]) -> str | None:
     from difflib import get_close_matches
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple, Protocol
 
 from dna_ci.errors import DnaCiError, Invalid, Undecided
@@ -347,6 +347,7 @@ class Project:
         self.sources = sources
         self._loaded: dict[ScopeId, Scope] = {}
         self._files: dict[tuple[str, Frozen | None], Prompt] = {}
+        self._likest, self._labels = cache(self._find_likest), cache(lambda scope: scope.labels())
 
     @cached_property
     def scopes(self) -> dict[ScopeId, Scope]:
@@ -416,11 +417,12 @@ class Project:
             self._files[path, variables] = prompt
         return self._files[path, variables]
 
-    def _likest(self, scope: Scope) -> Scope | None:
-        def likeness(other: Scope) -> tuple[bool, int, int]:
+    def _find_likest(self, scope: Scope) -> Scope | None:
+        def likeness(other: Scope) -> tuple[int, int]:
             folders = {*other.folder.split("/")} & {*scope.folder.split("/")}
-            return other.name == scope.name, len(other.labels() & scope.labels()), len(folders)
+            return len(self._labels(other) & self._labels(scope)), len(folders)
 
         unmatched = [own for id, own in self.scopes.items() if id not in scope.project.scopes]
-        best = max(unmatched, key=likeness, default=None)
-        return best if best and any(likeness(best)[:2]) else None
+        namesakes = [own for own in unmatched if own.name == scope.name]
+        best = max(namesakes or unmatched, key=likeness, default=None)
+        return best if best and (namesakes or likeness(best)[0]) else None
