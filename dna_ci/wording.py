@@ -13,6 +13,11 @@ def listed(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + more
 
 
+def qualified(scope: str, name: str) -> str:
+    """A name with its scope's. All that a suite file's suite holds has the suite's own name."""
+    return name if name == scope else f"{scope}/{name}"
+
+
 def dollars(amount: float) -> str:
     """To the cent, or to two figures where that takes more places. Never with an exponent."""
     leading_zeros = -int(f"{amount:.1e}".partition("e")[2] or 0) - 1

@@ -10,6 +10,7 @@ from dna_ci.commands.history import HistoryContext
 from dna_ci.errors import Exit, Invalid
 from dna_ci.report import history
 from dna_ci.sources.named_scopes import one_scope
+from dna_ci.wording import qualified
 
 
 @command(HistoryContext, *WHERE, "json", "ca_bundle")
@@ -53,5 +54,7 @@ def agent_bar(args: Namespace, context: HistoryContext) -> int:
         else "No file changed."
     )
     data = {"scope": scope.name, "agent": args.agent, "bar": args.experiment, "files": changed}
-    console.show(args, lambda: data, lambda: f"{scope.name}/{args.agent} has {has}. {then}")
+    console.show(
+        args, lambda: data, lambda: f"{qualified(scope.name, args.agent)} has {has}. {then}"
+    )
     return Exit.PASS

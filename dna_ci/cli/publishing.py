@@ -20,6 +20,7 @@ from dna_ci.report.plain import inert
 from dna_ci.report.tables import gate_sections
 from dna_ci.report.terminal import render_gates, render_sections
 from dna_ci.sources.named_scopes import one_scope
+from dna_ci.wording import qualified
 
 # A dry run would publish an agent that has no bar, so it is not offered.
 _PUBLISHING = (*(name for name in LIVE if name != "dry_run"), "json")
@@ -63,13 +64,13 @@ def _show(release: Release, args: Namespace, context: HistoryContext) -> int:
     failed = redacted(failed_items((*release.gates, *own), release.reports), context.redactor)
     agents = []
     for scope, agent, attempt in release.decisions:
-        lines.append(f"{scope}/{agent}: {attempt.summary}")
+        lines.append(f"{qualified(scope, agent)}: {attempt.summary}")
         agents.append(
             {"scope": scope, "agent": agent, "published": not attempt.exit_code, **encode(attempt)}
         )
     for scope, agent, commit in release.skipped:
         why = f"the live version is from the later commit {commit[:7]}"
-        lines.append(f"{scope}/{agent}: skipped: {why}")
+        lines.append(f"{qualified(scope, agent)}: skipped: {why}")
     said = release.stopped or "\n".join(lines) or "Every agent's version is live already."
     deployed = {"agents": agents, "skipped": encode(release.skipped), "summary": said}
     data = {

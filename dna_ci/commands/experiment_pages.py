@@ -25,7 +25,7 @@ from dna_ci.report.dashboard.experiments import Choices, Setup
 from dna_ci.report.dashboard.frame import Page
 from dna_ci.sources.project import Scope
 from dna_ci.sources.suite_file.scope import SuiteScope
-from dna_ci.wording import count
+from dna_ci.wording import count, qualified
 
 _RECORDED_LISTED = 10
 _RUNS_WRITTEN = 3  # Of each experiment, in the static site.
@@ -39,7 +39,9 @@ def index_page(context: HistoryContext, search: str = "", number: int = 1) -> Pa
 def new_page(context: HistoryContext, scope_path: str, agent: str, dataset: str) -> Page:
     """An agent's option names its scope too. The three arguments say what is chosen at first."""
     scopes = context.running_scopes
-    agents = {(s.path, a): f"{s.name}/{a}" if scopes[1:] else a for s in scopes for a in s.agents()}
+    agents = {
+        (s.path, a): qualified(s.name, a) if scopes[1:] else a for s in scopes for a in s.agents()
+    }
     sets = {(s.path, name): each for s in scopes for name, each in s.datasets.items()}
     owner = next((d.agent for (_, name), d in sets.items() if name == dataset), None)
     near = [key for key in agents if scope_path in ("", key[0])]

@@ -26,6 +26,7 @@ from dna_ci.sources.project import Scope
 
 # Keeping an item takes longer than checking it against a prompt does.
 MOST_FREE_ITEMS = 2000
+_CANCELLED = "it was cancelled"
 
 
 def is_free(context: HistoryContext, gated: Comparison) -> bool:
@@ -63,12 +64,11 @@ def keeping(
         for shelf, each in begun.values():
             shelf.remove(each.id)
         raise
-    except DnaCiError as error:
+    except (DnaCiError, KeyboardInterrupt) as error:
+        why = context.redactor(error.message) if isinstance(error, DnaCiError) else _CANCELLED
         for shelf, each in begun.values():
             with suppress(Invalid):
-                shelf.put(
-                    each._replace(unfinished=context.redactor(error.message)), Results((), ())
-                )
+                shelf.put(each._replace(unfinished=why), Results((), ()))
         raise
     done = []
     for scope, (shelf, each) in begun.items():

@@ -51,7 +51,8 @@ def why_outdated(
 ) -> str | None:
     """Why a run says nothing of today's files, which have one of these `bases`."""
     if run.unfinished:
-        return f"run {run.id} did not finish: {run.unfinished}"
+        said = "has not finished" if run.may_be_running else "did not finish"
+        return f"run {run.id} {said}: {run.unfinished}"
     if run.left_out:
         return f"run {run.id} left out {count(run.left_out, 'item')}"
     if not run.has_items:

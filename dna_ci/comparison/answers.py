@@ -120,7 +120,7 @@ def _checks(case: Case, sample: Sample, mask: Mask) -> Iterator[CheckResult]:
         label = (check.type == score.type and check.own_label) or score.type
         value = None if score.value is None else mask(str(score.value))
         reason = score.detail and mask(score.detail)
-        yield CheckResult(label, score.passed, score.score, value, reason)
+        yield CheckResult(label, score.passed, score.score, value, reason, score.turn)
 
 
 def _messages(turns: Iterable[Turn], mask: Mask) -> Iterator[Utterance]:

@@ -16,6 +16,7 @@ from dna_ci.model.sample import Ending, Leak, Sample, Score, Status, Transcript,
 from dna_ci.model.suite import Suite
 
 RECORDED = "ledger-"  # What the id of a run in the ledger starts with.
+UNDER_WAY = "it is still running, or its process was killed"
 Origin = Literal["experiment run", "eval gate", "check --record"]
 
 
@@ -36,7 +37,7 @@ class KeptRun(NamedTuple):
     model: str
     commit: str | None = None
     # A run says this from its start, so that one which is killed is not taken for whole.
-    unfinished: str | None = "it was cancelled, or is still running"
+    unfinished: str | None = UNDER_WAY
     basis: Basis | None = None
     dataset: str | None = None  # None where the items are a suite's own cases.
     left_out: int = 0  # The approved items that `--case` left out.
@@ -64,6 +65,10 @@ class KeptRun(NamedTuple):
     @property
     def is_recorded(self) -> bool:
         return self.origin == "check --record"
+
+    @property
+    def may_be_running(self) -> bool:
+        return self.unfinished == UNDER_WAY
 
     @property
     def is_comparable(self) -> bool:

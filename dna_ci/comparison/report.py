@@ -86,7 +86,7 @@ class Failure(NamedTuple):
     new: bool = True  # False when the same check failed in the baseline too.
     cause: Cause | None = None
     label: str | None = None
-    turn: int | None = None  # From 1, for a check of one turn of a conversation.
+    turn: int | None = None  # The one turn of a conversation that failed it, from 1.
 
 
 class Evidence(NamedTuple):
@@ -136,6 +136,7 @@ class CheckResult(NamedTuple):
     score: float
     value: str | None = None
     reason: str | None = None
+    turn: int | None = None  # As in a `Failure`.
 
 
 class Answer(NamedTuple):

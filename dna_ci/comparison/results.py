@@ -103,5 +103,5 @@ def _failures(case: Case, sample: Sample, before: Recorded | None) -> Iterator[F
         if not score.passed:
             new = compared and (score.type, str(score.value)) not in old
             line = case.place.line(*case.keys_to(index))
-            label, turn = case.checks[index].own_label, case.checks[index].turn
+            label, turn = case.checks[index].own_label, score.turn or case.checks[index].turn
             yield Failure(score.type, score.value, score.detail or "", line, new, None, label, turn)

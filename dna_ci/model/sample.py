@@ -145,6 +145,7 @@ class Score(NamedTuple):
     leaks: tuple[Leak, ...] = ()
     by_absence: bool = False  # It is a group's, which passed only by what the text lacks.
     is_harm: bool = False  # `safety` found harm, which fails any group that holds it.
+    turn: int | None = None  # The one turn of a conversation that decided it, from 1.
 
 
 class Sample(NamedTuple):

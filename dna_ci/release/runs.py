@@ -30,7 +30,9 @@ def experiment_key(scope: ScopeId, experiment: str) -> str:
 
 def suite_of(key: str) -> str:
     """The suite or experiment that a key of an entry names, for people to read."""
-    return key.removeprefix("run ").removeprefix("./").replace(f" {record_name('')}", " ")
+    said = key.removeprefix("run ").removeprefix("./").replace(f" {record_name('')}", " ")
+    scope, _, name = said.rpartition(" ")
+    return scope if scope.rpartition("/")[2] == name else said
 
 
 def last_run(
@@ -102,7 +104,9 @@ def run_draft(
         brief_gates(report.gates),
     )
     verdict = exit_before_override(report).name.lower()
-    summary = f"{verdict.replace('_', ' ')}: {_tally(scores, gates)}"
+    is_excused = verdict == "pass" and any(gate.passed is False for gate in gates)
+    opening = "nothing blocks" if is_excused else verdict.replace("_", " ")
+    summary = f"{opening}: {_tally(scores, gates)}"
     run = RunRecord(summary, verdict, scheduled, scores, gates, report.usage, options)
     # Of two definitions of one experiment, the last is the commit's own.
     live = [e for e in report.experiments if not e.tenant and any(i.for_record for i in e.cases)]

@@ -17,7 +17,7 @@ from dna_ci.report.text import (
     name,
     names,
 )
-from dna_ci.wording import count
+from dna_ci.wording import count, qualified
 
 _AGENTS_NAMED = 200
 _TENANTS_NAMED = 50
@@ -90,7 +90,7 @@ class Changes:
         return [Line(join(" · ", said), 0), *([Diff(lines)] if lines else [])]
 
     def _label(self, prompt: _Change) -> str:
-        return f"{prompt.scope}/{prompt.agent}" if self._many_scopes else prompt.agent
+        return qualified(prompt.scope, prompt.agent) if self._many_scopes else prompt.agent
 
     def _who(self, prompts: Sequence[_Change]) -> Text:
         """Agents that are reached for the same tenants are listed together."""

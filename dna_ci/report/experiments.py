@@ -115,10 +115,15 @@ def _explained(item: Json) -> Paragraphs:
     for row in item["checks"]:
         if not row["passed"]:
             lines.append(Line((name(row["evaluator"]), ": ", prose(row["reason"] or "failed")), 2))
-    if item["input"] and not item["error"]:
-        lines.append(Line(("question: ", Styled("quote", item["input"])), 2))
-    replies = [each["output"] for each in item["samples"] if each["status"] == "failed"]
-    return [*lines, *(Line(("reply: ", Styled("quote", text or "")), 2) for text in replies[:1])]
+    failed = [
+        each.get("failed_turn", each) for each in item["samples"] if each["status"] == "failed"
+    ]
+    shown = failed[0] if failed else {}
+    where = f" in turn {shown['number']}" if "number" in shown else ""
+    if (asked := shown.get("input") or item["input"]) and not item["error"]:
+        lines.append(Line((f"question{where}: ", Styled("quote", asked)), 2))
+    reply = [Line(("reply: ", Styled("quote", shown["output"] or "")), 2)] if shown else []
+    return [*lines, *reply]
 
 
 def _rates(title: str, noun: str, rates: Sequence[tuple[str, Json]]) -> Section:

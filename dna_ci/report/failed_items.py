@@ -10,7 +10,7 @@ from dna_ci.documents.typed_json import encode
 from dna_ci.model.sample import BROKEN
 from dna_ci.report import sentences
 from dna_ci.report.text import Line, Paragraphs, Section, Styled, name
-from dna_ci.wording import count
+from dna_ci.wording import count, qualified
 
 _SHOWN = 10
 _REASONS = 5
@@ -39,7 +39,8 @@ def as_reported(item: KeptItem) -> CaseReport:
     return blank._replace(
         status=first.status,
         failures=tuple(
-            Failure("", c.value, c.reason or "failed", 0, label=c.label) for c in failed
+            Failure("", c.value, c.reason or "failed", 0, label=c.label, turn=c.turn)
+            for c in failed
         ),
         error=first.error,
         output=first.output,
@@ -60,7 +61,7 @@ def failed_sections(found: Sequence[Finding], base: str | None) -> Iterator[Sect
     is_mixed = len({(run.base_dir, run.scope, run.suite) for run, _ in found}) > 1
 
     def entry(run: SuiteReport, item: CaseReport) -> Paragraphs:
-        where = (" in ", name(f"{run.scope}/{run.suite}")) if is_mixed else ()
+        where = (" in ", name(qualified(run.scope, run.suite))) if is_mixed else ()
         tenant = (" for tenant ", name(run.tenant)) if run.tenant else ()
         opening = (Styled("subject", item.case), *where, *tenant)
         why = [Line(text, 2) for text, _ in sentences.reasons(item)[:_REASONS]]

@@ -6,7 +6,7 @@ from dna_ci.comparison.history import AgentState, Attempt, BarRun, Logged, Publi
 from dna_ci.report.plain import inert, table
 from dna_ci.report.sentences import gate_summary, labelled
 from dna_ci.report.text import clip, plain
-from dna_ci.wording import count, listed
+from dna_ci.wording import count, listed, qualified
 
 LOG_COLUMNS = ("#", "When", "Action", "Who", "Agent", "Commit", "What")
 _WIDEST = 40
@@ -19,7 +19,8 @@ def when(time: str) -> str:
 
 
 def subject(logged: Logged) -> str:
-    return "/".join(filter(None, (logged.scope, logged.agent)))
+    scope, agent = logged.scope or "", logged.agent or ""
+    return qualified(scope, agent) if scope and agent else scope or agent
 
 
 def kind(logged: Logged) -> str:
@@ -41,7 +42,7 @@ def agent_list(states: Sequence[AgentState]) -> str:
         waiting = f"{state.unpublished} {'refused' if state.refused else 'unpublished'}"
         working = waiting if state.unpublished else "the same" if state.working else "none"
         rows.append(
-            (f"{state.scope}/{state.agent}", live.version + how if live else "none", working)
+            (qualified(state.scope, state.agent), live.version + how if live else "none", working)
         )
     return "".join(f"{line.rstrip()}\n" for line in table([[*map(_one_line, r)] for r in rows]))
 
@@ -93,7 +94,7 @@ def run_name(run: BarRun) -> str:
 
 def evidence(state: AgentState, gates: str) -> str:
     """An agent's live version and its past. `gates` is that version's table of gates."""
-    name = _one_line(f"{state.scope}/{state.agent}")
+    name = _one_line(qualified(state.scope, state.agent))
     lines = [f"{name}: no version has been published"]
     if state.live:
         lines = [f"{name}: version {_one_line(state.live.attempt.version)} is live"]

@@ -14,7 +14,7 @@ from dna_ci.comparison.report import DiffLine
 from dna_ci.report import history
 from dna_ci.report.plain import inert
 from dna_ci.report.text import Block, Line, Styled, clip, plain, shared_start, shown
-from dna_ci.wording import count
+from dna_ci.wording import count, qualified
 
 _WORDS = re.compile(r"\w+|\W")
 
@@ -69,5 +69,9 @@ TEMPLATES = Environment(
 TEMPLATES.filters.update(clip=clip, score="{:.2f}".format, number="{:,}".format)
 TEMPLATES.globals.update(asset=asset, count=count, history=history, shown=shown, Styled=Styled)
 TEMPLATES.globals.update(
-    by_listing=by_listing, changed_words=changed_words, plain=plain, side_by_side=side_by_side
+    qualified=qualified,
+    by_listing=by_listing,
+    changed_words=changed_words,
+    plain=plain,
+    side_by_side=side_by_side,
 )

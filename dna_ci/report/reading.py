@@ -8,6 +8,7 @@ from dna_ci.comparison.report import Answer, CaseReport, Report, SuiteReport
 from dna_ci.model.sample import BROKEN
 from dna_ci.report import sentences
 from dna_ci.report.text import Styled, Text, plain
+from dna_ci.wording import qualified
 
 # Each result's tone, in the order in which cases are listed.
 TONES = {
@@ -85,7 +86,7 @@ def _of_case(report: Report, suite: SuiteReport, case: CaseReport) -> Readout:
         sides,
         case.expected,
         case.tags,
-        sentences.labelled(f"{suite.scope}/{suite.suite}", suite.tenant),
+        sentences.labelled(qualified(suite.scope, suite.suite), suite.tenant),
         _remarks(report, case),
         sentences.command_for(report, case) if standing(case) != "fine" else "",
         standing(case) != "fine",

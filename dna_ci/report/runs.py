@@ -9,7 +9,7 @@ from dna_ci.comparison.run_pairs import MOVES, RunPair
 from dna_ci.report import history, sentences
 from dna_ci.report.plain import inert, table
 from dna_ci.report.text import clip, percent
-from dna_ci.wording import count, dollars
+from dna_ci.wording import count, dollars, qualified
 
 _MOST_ROWS = 100
 
@@ -18,7 +18,7 @@ def result(run: KeptRun) -> str:
     """How a run did, or why it has no result."""
     rate = run.overall.pass_rate
     if run.unfinished:
-        return "did not finish"
+        return "running, or killed" if run.may_be_running else "did not finish"
     if run.is_recorded:
         values = (f"{g.metric} {sentences.measure(g, g.value)}" for g in run.gates)
         is_open = any(gate.passed is None for gate in run.gates)
@@ -74,7 +74,7 @@ def render_experiments(found: Sequence[Outlined]) -> str:
         return "There is no experiment yet. `dna-ci experiment create --help` shows how to add one."
     rows = (
         (
-            f"{each.scope}/{each.name}",
+            qualified(each.scope, each.name),
             each.agent or "–",
             f"{each.dataset} ({count(each.items, 'item')})" if each.dataset else "–",
             "invalid"

@@ -81,4 +81,12 @@ def _item(item: Sampled, mask: Callable[[Case], Mask] | None) -> dict[str, Any]:
 def _sample(sample: Sample) -> dict[str, Any]:
     reply = sample.transcript
     said = {"output": reply and reply.text, "latency": reply and reply.latency}
-    return {"status": sample.status, **said, "cost": sample.cost}
+    return {"status": sample.status, **said, "cost": sample.cost, **_failed_turn(sample)}
+
+
+def _failed_turn(sample: Sample) -> dict[str, Any]:
+    number = next((each.turn for each in sample.scores if each.turn and not each.passed), 0)
+    if not (number and sample.transcript and (own := sample.transcript.exchanges[number - 1 :])):
+        return {}
+    asked = next(iter(own[0].texts_of("user")), None)
+    return {"failed_turn": {"number": number, "input": asked, "output": own[0].text}}

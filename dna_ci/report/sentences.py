@@ -17,10 +17,11 @@ from dna_ci.comparison.report import (
     Weakened,
 )
 from dna_ci.model.diagnostic import Diagnostic, Note
+from dna_ci.model.suite import SCORES
 from dna_ci.model.turns import Parting
 from dna_ci.report.tally import is_live, new_checks
 from dna_ci.report.text import Line, Styled, Text, join, name, names, plain, prose, shared_start
-from dna_ci.wording import count
+from dna_ci.wording import count, qualified
 
 GATE_RESULTS = {
     True: Styled("good", "met"),
@@ -295,7 +296,7 @@ def gate_name(gate: Gate) -> str:
     """The experiment and its scope, after their `.dna` folder unless that is the root's."""
     above, folder, _ = gate.path.partition("/.dna/")
     return labelled(
-        f"{above + folder if folder else ''}{gate.scope}/{gate.experiment}", gate.tenant
+        (above + folder if folder else "") + qualified(gate.scope, gate.experiment), gate.tenant
     )
 
 
@@ -309,7 +310,13 @@ def gate_metric(gate: Gate) -> Text:
     return (name(gate.metric), *((" of ", name(gate.evaluator)) if gate.evaluator else ()))
 
 
+def is_out_of_range(gate: Gate) -> bool:
+    return gate.metric in SCORES and not 0 <= gate.threshold <= 1
+
+
 def gate_need(gate: Gate) -> str:
+    if is_out_of_range(gate):
+        return f"{gate.bound} {gate.threshold:g} (invalid: it must be from 0 to 1)"
     return f"{gate.bound} {measure(gate, gate.threshold)}"
 
 

@@ -8,7 +8,7 @@ from dna_ci.model.sample import BROKEN, Status
 from dna_ci.report import sentences
 from dna_ci.report.tally import shares_scope_names
 from dna_ci.report.text import Cells, Line, Paragraphs, Section, Styled, Text, name, names
-from dna_ci.wording import count
+from dna_ci.wording import count, qualified
 
 _FEW_SUITES = 5
 _ITEMS_NAMED = 10
@@ -57,7 +57,7 @@ def _suite_table(
     repeated = shares_scope_names(report)
 
     def row(suite: SuiteReport, counts: tuple[int, ...]) -> Paragraphs:
-        label = f"{suite.base_dir}/" * repeated + f"{suite.scope}/{suite.suite}"
+        label = f"{suite.base_dir}/" * repeated + qualified(suite.scope, suite.suite)
         was = _rate([case.baseline_status for case in suite.cases if case.status != "unaffected"])
         now = _rate([case.status for case in suite.cases if not case.unanswered])
         here = Styled("bad", now) if counts[0] or suite.drop else now

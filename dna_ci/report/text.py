@@ -122,5 +122,5 @@ def marked(line: DiffLine) -> str:
 
 
 def percent(rate: float) -> str:
-    """Rounded down, so that 100% always means all."""
-    return f"{int(round(rate * 1000, 6)) / 10:g}%"
+    """To three figures, as a gate's rate is. 100% always means all."""
+    return f"{min(rate * 100, 100 if round(rate, 9) == 1 else 99.9):.3g}%"

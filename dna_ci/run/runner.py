@@ -279,5 +279,4 @@ def not_run(case: Case) -> Sample | None:
         return Sample.lost(str(case.subject.error))
     if case.scenario.is_conversation and (kind := case.target.type) in OFFLINE_TARGETS:
         return Sample("error", error=f"a target of type {kind} cannot hold a conversation")
-    error = case.subject.error
-    return Sample("error", error=f"target raised: {error}") if error else None
+    return Sample("error", error=case.scope.not_loaded(case)) if case.subject.error else None

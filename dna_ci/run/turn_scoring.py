@@ -26,6 +26,10 @@ def score(scorer: Scorer, transcript: Transcript, judge: Ask, case: Case) -> Sam
         _naming(check.turn, _unless_empty(check, found, views.get(check.turn), case, sample.scores))
         for check, found in zip(case.checks, sample.scores, strict=True)
     ]
+    scores = [
+        found._replace(turn=check.turn or _earlier_turn(scorer, check, found, transcript, case))
+        for check, found in zip(case.checks, scores, strict=True)
+    ]
     error = _endless(case, transcript.exchanges) if transcript.ending == "endless" else None
     if error and scores and all(each.passed for each in scores):
         scores[-1] = case.checks[-1].verdict(False, error)  # No check reads that turn.
@@ -101,6 +105,19 @@ def _unless_empty(
         return found
     called = ", ".join(call.name for call in view.tool_calls)
     return check.verdict(False, f"the reply has no text to check; it only called {called}")
+
+
+def _earlier_turn(
+    scorer: Scorer, check: Check, found: Score, transcript: Transcript, case: Case
+) -> int | None:
+    """Where a check of every answer met what it forbids, if that was before the last turn."""
+    if found.passed or check.code or not (forbids := check.keeping(lambda leaf: leaf.negative)):
+        return None
+    for number, part in enumerate(transcript.exchanges[:-1], 1):
+        seen = scorer.attempt(forbids, case, _view(part, case), no_model)
+        if isinstance(seen, Score) and not seen.passed:
+            return number
+    return None
 
 
 def _naming(turn: int | None, found: Score) -> Score:

@@ -95,7 +95,9 @@ class Scope(ABC):
         return True
 
     def not_loaded(self, case: Case) -> str:
-        """The error of a case that is invalid or missing. These are DNA's words."""
+        """The error of a case that is invalid or missing, or has no prompt, in DNA's words."""
+        if case.runs:
+            return f"{'' if case.target.ref.path else 'target raised: '}{case.subject.error}"
         fault = "is invalid" if case.state == "invalid" else "not found"
         return f"EvalCase {case.name!r} {fault} in scope {self.name!r}"
 

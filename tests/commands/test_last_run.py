@@ -151,7 +151,7 @@ def test_a_cancelled_run_hides_the_pass_before_it(shop, last, monkeypatch):
         patched.setattr("dna_ci.cli.progress.Progress.show", interrupt)
         assert shop.run("experiment", "run", "quality", "--no-cache").code == 3
     done = last(shop)
-    assert done.code == 3 and "run 2 did not finish" in reasons(done)
+    assert done.code == 3 and reasons(done) == "run 2 did not finish: it was cancelled"
 
 
 def test_a_run_of_one_item_decides_nothing(shop, last):
@@ -447,3 +447,16 @@ def test_a_model_at_another_address_is_told(shop, last, model, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/other")
     done = last(shop)
     assert done.code == 0 and "not known to have had today's OPENAI_BASE_URL" in notes(done)
+
+
+def test_a_run_in_progress_is_not_listed_as_one_that_did_not_finish(shop, model):
+    listed = []
+
+    def list_once(call):
+        if not listed:
+            listed.append(shop.start("experiment", "list").communicate()[0])
+        return "Hello"
+
+    model.script = list_once
+    ran(shop)
+    assert "running, or killed" in listed[0]

@@ -9,7 +9,18 @@ import pytest
 from tests.support.project import ROOT
 
 LAYERS = (
-    *("version", "errors", "limits", "tables", "wording", "leaks", "redaction", "net", "children"),
+    *(
+        "version",
+        "errors",
+        "limits",
+        "tables",
+        "wording",
+        "search",
+        "leaks",
+        "redaction",
+        "net",
+        "children",
+    ),
     *("model", "files", "documents", "datasets", "checks", "sources", "run", "comparison"),
     *("review", "report", "forge", "ledger", "release", "commands", "compat", "web", "cli"),
     *("__init__", "__main__"),

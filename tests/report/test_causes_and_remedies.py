@@ -1,5 +1,7 @@
 """A red check gives its own cause, and a remedy that fits the project."""
 
+import pytest
+
 from tests.support.live import app
 from tests.support.model import Raw
 
@@ -19,7 +21,7 @@ def test_the_first_line_says_why_a_gate_is_undecided(repo, model):
     model.script = lambda call: Raw(401, {"error": {"message": "Incorrect API key"}})
     run = gated(repo).run("check")
     first = run.out.splitlines()[0]
-    assert run.code == 3 and "(ferry/ferry), as 2 of 2 could not be run" in first
+    assert run.code == 3 and "(ferry), as 2 of 2 could not be run" in first
     assert first.endswith("Incorrect API key")
 
 
@@ -42,3 +44,42 @@ def test_a_missing_prompt_is_not_taken_for_a_new_judge(repo, model):
     (repo.branch().path / "ferry.md").unlink()
     run = repo.run("check")
     assert run.code == 2 and "missing-file" in run.out and "a judge moved" not in run.out
+    assert "ferry.md is not a file" in run.out and "target raised" not in run.out
+
+
+@pytest.mark.parametrize(
+    "held",
+    [
+        "conversation: [{user: one, checks: [{type: contains, value: Yes.}]}, {user: two}]",
+        "conversation: [{user: one}, {user: two}], checks: [{type: not_regex, value: to o.e}]",
+    ],
+)
+def test_every_command_quotes_the_turn_that_failed(repo, model, held):
+    model.script = lambda call: f"No to {call.input}"
+    gate = "gate: {metric: pass_rate, threshold: 1}"
+    repo.write(SUITE, f"model: openai:mini\ndataset:\n  items:\n  - {{{held}}}\n{gate}").commit()
+    for command in ("check --record", "experiment run ferry", "eval gate ferry --last"):
+        out = repo.run(*command.split()).out
+        assert 'question in turn 1: "one"' in out and '"No to one"' in out, out
+        assert "No to two" not in out
+
+
+def test_a_new_suite_on_an_app_changes_no_prompt_and_is_named_once(repo, model):
+    model.script = lambda call: "Hello"
+    repo.commit()
+    case = "- {name: dogs, input: Hi, checks: [{type: contains, value: Hello}]}\n"
+    run = (
+        repo.branch()
+        .write(SUITE, f"target: {{type: app}}\ncases:\n{case}")
+        .run("check", *app(model))
+    )
+    assert run.out.splitlines()[0].endswith("passed (1 case); no baseline")
+    assert "ferry" in run.out and "ferry/ferry" not in run.out
+
+
+def test_a_recorded_miss_that_does_not_block_is_not_called_a_pass(repo, model):
+    model.script = lambda call: "Go away"
+    gated(repo).git("checkout", "-q", "main")
+    repo.commit()
+    assert repo.run("check", "--record").code == 0
+    assert "nothing blocks: 0 of 1 gate met" in repo.run("audit").out

@@ -245,7 +245,7 @@ def test_the_bar_moves_to_another_gated_experiment(shop, serve, visit):
 def test_a_suite_file_gets_a_bar_and_is_published(repo, model, serve, visit):
     repo.write("dna-ci.yaml", SUITE_FILE).write("support.md", "Refunds take 30 days.\n").commit()
     page = visit(serve(repo), "agents/", scheme="dark")
-    follow(page, "support/support")
+    follow(page, "support")
     page.once("dialog", lambda asked: asked.dismiss())
     press(page, "Publish")
     press(page, "Set as the quality bar")

@@ -314,7 +314,7 @@ def test_a_long_run_is_paged_and_its_replies_stay_text(shop, model, serve, visit
     ("path", "status", "said"),
     [
         (f"show?scope={SCOPE}&name=gone", 404, "has no experiment named"),
-        ("show?scope=elsewhere&name=quality", 404, "no scope at"),
+        ("show?scope=elsewhere&name=quality", 404, "is at &#39;elsewhere&#39;"),
         (f"run?{AT}&run=../1", 404, "has no run"),
         (f"compare?{AT}", 422, "needs two finished runs"),
         ("recorded?entry=3", 404, "no recorded check"),
@@ -365,3 +365,16 @@ def test_a_run_that_kept_only_its_totals_says_so(shop, serve, monkeypatch):
     experiment(shop, target={"type": "prompt"}).commit()
     assert shop.run("eval", "gate", "quality").code == 0
     assert "Only the totals of this run" in serve(shop).get(f"experiments/run?{AT}&run=1").text
+
+
+def test_a_threshold_out_of_range_is_not_shown_as_a_percentage(shop, serve):
+    site = serve(experiment(shop, gate={"metric": "pass_rate", "threshold": 80}))
+    pages = [site.get(path).text for path in ("", "experiments/", SHOW)]
+    assert not any("8000" in page for page in pages)
+    assert "at least 80 (invalid: it must be from 0 to 1)" in pages[0]
+
+
+def test_a_rate_is_rounded_alike_on_a_run_s_page_and_in_a_gate(shop, serve):
+    shop.add("Dataset", "goldens", agent="clerk", items=ITEMS[-3:])
+    assert "66.6%" not in (out := shop.run("experiment", "run", "quality").out)
+    assert "66.7%" in out and "66.7%" in serve(shop).get(f"experiments/run?{AT}&run=1").text

@@ -142,5 +142,6 @@ def _metric_key(metric: str, evaluator: str | None) -> str:
 
 def _typed(gate: Gate) -> str:
     """A threshold as a person would type it, with every digit that it has."""
-    scale, sign = (100, "%") if gate.metric == "pass_rate" else (1, "")
+    is_rate = gate.metric == "pass_rate" and not sentences.is_out_of_range(gate)
+    scale, sign = (100, "%") if is_rate else (1, "")
     return f"{gate.threshold * scale:.10f}".rstrip("0").rstrip(".") + sign

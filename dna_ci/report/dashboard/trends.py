@@ -10,7 +10,7 @@ from dna_ci.report.dashboard.chart import Chart, Point, chart
 from dna_ci.report.dashboard.frame import Page, address
 from dna_ci.report.dashboard.values import GateState, RecordedRun, Trends
 from dna_ci.report.text import percent, plain
-from dna_ci.wording import dollars
+from dna_ci.wording import dollars, qualified
 
 
 def trends_page(trends: Trends) -> Page:
@@ -34,7 +34,7 @@ def _pass_rates(runs: Sequence[RecordedRun]) -> Iterator[Chart]:
             rate = suite.passed / suite.total if each.run.is_whole(suite) else None
             rates[suite.scope, suite.suite, suite.base_dir].append(Point(each.logged, rate))
     for (scope, title, _), points in sorted(rates.items()):
-        yield chart(f"Pass rate of {scope}/{title}", points, percent, top=1)
+        yield chart(f"Pass rate of {qualified(scope, title)}", points, percent, top=1)
 
 
 def _spending(runs: Sequence[RecordedRun]) -> Iterator[Chart]:

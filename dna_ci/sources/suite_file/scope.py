@@ -102,6 +102,8 @@ class SuiteScope(Scope):
         return self.own.template.prompt
 
     def not_loaded(self, case: Case) -> str:
+        if case.runs:
+            return str(case.subject.error)
         return "the case has a mistake, which `dna-ci validate` shows"
 
     def is_missing(self, error: Invalid) -> bool:
