@@ -35,7 +35,9 @@ def heard(outcome: Outcome, runner: Runner, mode: Mode, part: float) -> Outcome:
         for case, samples in outcome.items
         if all(each.unanswered and not each.transcript for each in samples)
     }
-    hearing = hearing_of(outcome.comparison, outcome.rounds, silent, runner, mode)
+    hearing = hearing_of(
+        _worth_telling(outcome, runner, mode), outcome.rounds, silent, runner, mode
+    )
     [report] = hearing.reports(part, partial(measured, suite=suite) if mode.record else None)
     found = [
         _counted(gate, report.cases) if gate.metric == "regressions" else gate
@@ -45,6 +47,16 @@ def heard(outcome: Outcome, runner: Runner, mode: Mode, part: float) -> Outcome:
     if lost and mode.purpose == "check" and runner.options.makes_calls:
         runner.note(Note("undecided", f"a critical item got no answer: {listed(lost, 5)}"))
     return outcome._replace(report=report, gates=tuple(found))
+
+
+def _worth_telling(outcome: Outcome, runner: Runner, mode: Mode) -> Comparison:
+    """Where only gates decide, nothing reads the report of an offline item that passed."""
+    whole = outcome.comparison
+    if mode.purpose != "gate" or whole.tenant or _counts_regressions(whole.suite):
+        return whole
+    both = zip(whole.pairs, map(metrics.status, outcome.items), strict=True)
+    pairs = [pair for pair, status in both if status != "passed" or runner.is_live(pair.case)]
+    return whole._replace(pairs=pairs)
 
 
 def hearing_of(
@@ -125,7 +137,7 @@ def with_own_gates(outcome: Outcome) -> Outcome:
 
 def _unwritten(outcome: Outcome, items: Sequence[CaseReport]) -> Iterator[Gate]:
     unwritten = gates.open_gate(outcome.comparison, Condition("regressions", 0, None, ()))
-    unwritten = unwritten._replace(items=len(items), samples=outcome.rounds)
+    unwritten = unwritten._replace(items=len(outcome.items), samples=outcome.rounds)
     if leaking := [item for item in items if item.leaks]:
         kinds = ", ".join(dict.fromkeys(kind for item in leaking for kind in item.leaks))
         names = tuple(item.case for item in leaking)
