@@ -67,6 +67,23 @@ def broken(folder: Path, size: int) -> Path:
     return shapes.edit(guarded(folder, size), "prompt.md", "of class 1 after", "of class 1A after")
 
 
+def all_broken(folder: Path, size: int) -> Path:
+    prompt = guarded(folder, size) / "prompt.md"
+    prompt.write_text(prompt.read_text().replace(" days", " weeks"))
+    return folder
+
+
+def moved(folder: Path, size: int) -> Path:
+    for number in range(size // 4):
+        (home := folder / "old" / f"agent-{number}").mkdir(parents=True)
+        (home / "prompt.md").write_text("\n\n".join(rules(4)))
+        cases = [{"checks": [{"type": "contains", "value": rule}]} for rule in rules(4)]
+        suite = {"prompt": "prompt.md", "cases": cases}
+        (home / f"{home.name}.dna-ci.yaml").write_text(yaml.safe_dump(suite))
+    (shapes.commit(folder) / "old").rename(folder / "new")
+    return folder
+
+
 def unguarded(folder: Path, size: int) -> Path:
     (folder / "prompt.md").write_text("\n\n".join(rules(size)))
     return shapes.commit(folder)
@@ -85,8 +102,10 @@ JOBS = {
     "`eval run`, a plain template": (templated("prompt.md"), "eval run all"),
     "`eval run`, a Jinja template": (templated("prompt.j2"), "eval run all"),
     "`check`, a gate on a CSV file of variables": (gated, "check"),
+    "`check`, suite files of 4 cases, all moved": (moved, "check"),
     "`init`": (unguarded, "init prompt.md"),
-    "`accept`": (broken, "accept"),
+    "`accept`, one rule edited": (broken, "accept"),
+    "`accept`, every rule edited": (all_broken, "accept"),
     "`import promptfoo`": (promptfoo, "import promptfoo promptfooconfig.yaml"),
 }
 
