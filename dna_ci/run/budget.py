@@ -1,8 +1,4 @@
-"""Counts calls, tokens and dollars, and refuses the call that would pass a limit.
-
-A needed call is held to what the needed calls have spent, so that spare ones cannot end a run
-that fits. A call that is made ahead is held to all that has been spent.
-"""
+"""Counts calls, tokens and dollars, and refuses the call that would pass a limit."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -73,22 +69,22 @@ class Budget:
         bill, self._thread.bill = self._thread.bill, Bill()
         return bill or Bill()
 
-    def claim(self, bill: Bill) -> None:
-        """Counts a reply that was drawn ahead as needed, if its calls would be allowed now."""
-        with self._changed:
-            if bill.cost:
-                self._require_money()
-            self._require_calls(bill.calls)
-            self._book(bill)
+    def book(self, bill: Bill) -> None:
+        """Counts a bill as needed, unless this thread draws ahead."""
+        if self._thread.bill:
+            self._thread.bill = self._thread.bill.plus(bill)
+        else:
+            with self._changed:
+                self._needed = self._needed.plus(bill)
 
     @property
     def room(self) -> float:
         """How many more calls both limits allow, if none is dearer than the dearest so far."""
-        limit, calls = self._options.max_cost, self._options.max_calls - self._usage.calls
+        limit = self._options.max_cost
         if limit is None or self._dearest == 0:
-            return calls
+            return self.calls_left
         affordable = (limit - self._spent) / self._dearest if self._dearest else 0
-        return min(calls, affordable - self._in_flight)
+        return min(self.calls_left, affordable - self._in_flight)
 
     def load_prices(self) -> None:
         """The list is slow to load, and the first reply would hold up every worker for it."""
@@ -104,21 +100,23 @@ class Budget:
 
     def count_call(self) -> None:
         """Counts a request that is about to be sent, a retry too."""
+        limit = self._options.max_calls
         with self._changed:
             if self.stop.is_set() or (self.is_ahead and not self.may_draw_ahead):
                 raise Undecided("the run was stopped")
-            self._require_calls(1)
+            if self._usage.calls >= limit:
+                self._refuse(f"the budget of --max-calls {limit} ran out", "raise --max-calls")
             self._usage = self._usage._replace(calls=self._usage.calls + 1)
-            self._book(Bill(calls=1))
+            self.book(Bill(calls=1))
 
     @property
     def calls_left(self) -> int:
-        return self._options.max_calls - self._counted.calls
+        return self._options.max_calls - self._usage.calls
 
     def require(self, calls: int) -> None:
         """Refuses work that could not be finished, before any of it is paid for."""
         if calls > self.calls_left:
-            limit, least = self._options.max_calls, self._counted.calls + calls
+            limit, least = self._options.max_calls, self._usage.calls + calls
             message = f"the run needs at least {least:,} calls, and --max-calls is {limit}"
             self._refuse(message, "raise --max-calls, with room for failures to be sampled again")
 
@@ -153,30 +151,11 @@ class Budget:
             elif reply.input_tokens + reply.output_tokens:
                 self._dearest = max(self._dearest or 0.0, cost)
                 self._spent += cost
-                self._book(Bill(cost=cost))
+                self.book(Bill(cost=cost))
             self._usage = used._replace(
                 input_tokens=used.input_tokens + reply.input_tokens,
                 output_tokens=used.output_tokens + reply.output_tokens,
             )
-
-    @property
-    def _counted(self) -> Bill:
-        return Bill(self._usage.calls, self._spent) if self.is_ahead else self._needed
-
-    def _book(self, bill: Bill) -> None:
-        if self._thread.bill:
-            self._thread.bill = self._thread.bill.plus(bill)
-        else:
-            self._needed = self._needed.plus(bill)
-
-    def _require_calls(self, calls: int) -> None:
-        if calls > self.calls_left:
-            limit = self._options.max_calls
-            self._refuse(f"the budget of --max-calls {limit} ran out", "raise --max-calls")
-
-    def _require_money(self) -> None:
-        if (limit := self._options.max_cost) is not None and self._counted.cost >= limit:
-            self._refuse(f"the budget of --max-cost {limit:g} ran out", "raise --max-cost")
 
     def _admit(self, model: str, limit: float) -> None:
         if model not in self._prices:
@@ -187,7 +166,8 @@ class Budget:
         if self._unmetered:
             message = f"--max-cost cannot be kept: {self._why_unknown(min(self._unmetered))}"
             self._refuse(message, "use --max-calls instead")
-        self._require_money()
+        if self._spent >= limit:
+            self._refuse(f"the budget of --max-cost {limit:g} ran out", "raise --max-cost")
 
     def _fits(self, limit: float) -> bool:
         if self._dearest is None or self._unmetered:

@@ -21,6 +21,6 @@ class EarlyReplies:
             return reply
         reply, bill = self._held[key]
         if not budget.is_ahead:
-            budget.claim(bill)
+            budget.book(bill)
             del self._held[key]
         return reply

@@ -156,19 +156,14 @@ def test_a_budget_that_is_just_enough_is_not_spent_ahead(repo, check):
     assert check(by_number(0), "--max-cost", 1000, *PRICE)[1].calls > clock.calls
 
 
-@pytest.mark.parametrize("option", ["--max-calls", "--max-cost"])
-@pytest.mark.parametrize("short", [0, 1])
-def test_spare_calls_never_decide_whether_a_run_fits(repo, check, monkeypatch, option, short):
+def test_spare_calls_never_take_a_run_past_its_budget(repo, check, monkeypatch):
     changed(repo, BROKEN)
-    calls = check(by_number(0), ahead=False)[1].calls - short
-    limit = (option, calls if option == "--max-calls" else (calls - 0.5) / 5, *PRICE)
-    plain, in_turn = check(by_number(0), *limit, ahead=False)
+    needed = check(by_number(0), ahead=False)[1].calls
     # As when the forecast misses a large part of the run.
     monkeypatch.setattr(Dispatch, "_is_affordable", lambda *_: True)
-    run, clock = check(by_number(0), *limit)
-    assert (run.code, notes(run), "ran out" in notes(run)) == (plain.code, notes(plain), short)
-    assert short or less_usage(run) == less_usage(plain)
-    assert clock.calls > in_turn.calls
+    assert check(by_number(0))[1].calls > needed
+    run, clock = check(by_number(0), "--max-calls", needed)
+    assert (clock.calls, run.code != 0) == (needed, True)
 
 
 @pytest.mark.parametrize(
