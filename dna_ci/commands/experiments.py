@@ -21,7 +21,7 @@ from dna_ci.model.suite import Suite
 from dna_ci.sources.named_scopes import several
 from dna_ci.sources.project import Scope
 
-GATE = Mode("gate", leaks_can_be_old=False)
+GATE = Mode("gate", leaks_can_be_old=False, shows_passes=False)
 
 
 def run_experiment(

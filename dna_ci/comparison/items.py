@@ -50,9 +50,9 @@ def heard(outcome: Outcome, runner: Runner, mode: Mode, part: float) -> Outcome:
 
 
 def _worth_telling(outcome: Outcome, runner: Runner, mode: Mode) -> Comparison:
-    """Where only gates decide, nothing reads the report of an offline item that passed."""
+    """Leaves out the offline items that passed, unless they are shown or counted."""
     whole = outcome.comparison
-    if mode.purpose != "gate" or whole.tenant or _counts_regressions(whole.suite):
+    if mode.shows_passes or whole.tenant or _counts_regressions(whole.suite):
         return whole
     both = zip(whole.pairs, map(metrics.status, outcome.items), strict=True)
     pairs = [pair for pair, status in both if status != "passed" or runner.is_live(pair.case)]

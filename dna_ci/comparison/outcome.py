@@ -18,6 +18,7 @@ class Mode(NamedTuple):
     fresh: bool = False  # It bypasses the cache.
     thorough: bool = False  # It samples every gate to the cap.
     leaks_can_be_old: bool = True  # One that the base has too does not block.
+    shows_passes: bool = True  # Otherwise no reader needs the report of an item that passed.
     weakening_blocks: bool = False
     is_mine: Callable[[str], bool] | None = None  # For one leg of a matrix.
     admit: Callable[[Comparison], None] | None = None  # Raises if a test user may not be used.
