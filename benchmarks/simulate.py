@@ -139,6 +139,8 @@ def against_the_base():
     for rate, least in ((0.5, 0.55), (0.2, 0.9)):
         change = f"One case to {rate:.0%}"
         yield base("Typical, 10", change, typical(10), one_to(rate, typical(10)), least=least)
+    flaky = one_to(0.6, typical(10))
+    yield base("Typical, 10", "One case from 60% to 0", flaky, one_to(0, flaky), least=0.9)
     for size, rate, least in ((3, 0.5, 0.95), (5, 0.67, 0.9), (10, 0.8, 0.85)):
         change = f"All to {rate:.0%}"
         yield base(f"Reliable, {size}", change, reliable(size), [rate] * size, least=least)

@@ -145,8 +145,15 @@ def _against_base(trial: Trial, odds: float, most: int) -> Conclusion | Sequence
     base, head = trial.answers("fresh_base"), trial.answers("fresh_head")
     if head and odds_of_break(base, head) >= odds:
         return "broken"
-    is_hopeless = head and odds_of_break(trial.base, trial.head) < _ODDS_WORTH_FOLLOWING
-    return "same" if is_hopeless or len(head) >= most else pairs(trial, _step(len(head)))
+    if head and (_is_hopeless(trial) or len(head) >= most):
+        return "same"
+    return pairs(trial, _step(len(head)))
+
+
+def _is_hopeless(trial: Trial) -> bool:
+    """A case that was flaky and now never passes takes many pairs to show any odds."""
+    has_stopped = any(trial.base) and not any(trial.head)
+    return not has_stopped and odds_of_break(trial.base, trial.head) < _ODDS_WORTH_FOLLOWING
 
 
 def _improved(trial: Trial) -> Conclusion | Sequence[Need]:
