@@ -9,7 +9,7 @@ from functools import partial
 from dna_ci.commands.context import Context
 from dna_ci.commands.history import HistoryContext
 from dna_ci.commands.run_code import code_now, runs_code
-from dna_ci.commands.run_options import options_now
+from dna_ci.commands.run_options import option_hashes
 from dna_ci.comparison import kept
 from dna_ci.comparison.basis import basis_of, guards_of, model_name
 from dna_ci.comparison.kept import KeptRun, Origin, Results
@@ -91,7 +91,7 @@ def _or_note(context: Context) -> Iterator[None]:
 def _begun(context: HistoryContext, origin: Origin, own: Comparison) -> KeptRun:
     now, suite = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"), own.suite
     run = KeptRun("", now, origin, context.redactor(model_name(suite.common)), context.commit)
-    return run._replace(code=code_now(context, own), options=options_now(context))
+    return run._replace(code=code_now(context, own), option_hashes=option_hashes(context))
 
 
 def _finished(

@@ -49,7 +49,7 @@ def summary(entry: Entry, scope: Scope, experiment: str) -> KeptRun:
         p95_latency=value.get("p95_latency"),
         cost=value.get("cost"),
         gates=gates,
-        options=record.options,
+        option_hashes=record.option_hashes,
     )
 
 

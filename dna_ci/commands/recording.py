@@ -80,7 +80,7 @@ def _recorded(report: Report, context: HistoryContext) -> Report:
         return report.noted(_not_recorded(obstacle))
     try:
         is_live = report.usage.calls or report.usage.cached or context.settings.live.checks
-        options = load(__package__, "run_options.options_now")(context) if is_live else ()
+        options = load(__package__, "run_options.option_hashes")(context) if is_live else ()
         scheduled = context.commits.scheduled
         draft = runs.run_draft(report, context.ledger, context.actor, scheduled, options)
         if unlike := [*_unlike_commit(report, context)]:

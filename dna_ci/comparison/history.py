@@ -110,7 +110,7 @@ class RunRecord(NamedTuple):
     suites: tuple[SuiteScore, ...]
     gates: tuple[Gate, ...]
     usage: Usage = Usage()
-    options: tuple[tuple[str, str], ...] = ()  # As in a `KeptRun`.
+    option_hashes: tuple[str, ...] = ()  # As in a `KeptRun`.
 
     def is_whole(self, suite: SuiteScore) -> bool:
         """Whether every case of a suite answered, so that its pass rate is the agent's own."""

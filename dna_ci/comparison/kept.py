@@ -57,7 +57,7 @@ class KeptRun(NamedTuple):
     base: str | None = None  # The commit that `regressions` was counted against.
     # For a run of the team's own code, the hash of each file that `commit` does not vouch for.
     code: tuple[tuple[str, str], ...] | None = None
-    options: tuple[tuple[str, str], ...] = ()  # The hash of each, such as `--target app`.
+    option_hashes: tuple[str, ...] = ()  # One for each option such as `--target app=URL`.
     usage: Usage = Usage()
     notes: tuple[Note, ...] = ()
     has_items: bool = True  # False where only its totals are kept.

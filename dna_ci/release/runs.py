@@ -93,11 +93,7 @@ def is_later(entry: Entry | None, head: str | None, objects: Objects) -> bool:
 
 
 def run_draft(
-    report: Report,
-    ledger: Ledger,
-    actor: str,
-    scheduled: bool,
-    options: tuple[tuple[str, str], ...],
+    report: Report, ledger: Ledger, actor: str, scheduled: bool, option_hashes: tuple[str, ...]
 ) -> Draft:
     scores, gates = (
         tuple(_suite_score(s) for s in report.suites if not s.tenant),
@@ -107,7 +103,7 @@ def run_draft(
     is_excused = verdict == "pass" and any(gate.passed is False for gate in gates)
     opening = "nothing blocks" if is_excused else verdict.replace("_", " ")
     summary = f"{opening}: {_tally(scores, gates)}"
-    run = RunRecord(summary, verdict, scheduled, scores, gates, report.usage, options)
+    run = RunRecord(summary, verdict, scheduled, scores, gates, report.usage, option_hashes)
     # Of two definitions of one experiment, the last is the commit's own.
     live = [e for e in report.experiments if not e.tenant and any(i.for_record for i in e.cases)]
     suites = [

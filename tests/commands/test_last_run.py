@@ -460,3 +460,14 @@ def test_a_run_in_progress_is_not_listed_as_one_that_did_not_finish(shop, model)
     model.script = list_once
     ran(shop)
     assert "running, or killed" in listed[0]
+
+
+@pytest.mark.parametrize("command", [("eval", "gate", "quality"), ("check", "--record")])
+def test_a_credential_in_a_mistyped_option_is_not_stored(repo, command):
+    evaluators = [{"type": "custom", "name": "mine"}]
+    experiment(quality(repo), target={"type": "prompt"}, evaluators=evaluators).commit()
+    header = ("--target-header", "Authorization: Basic aHVudGVyMg==")
+    assert repo.run(*command, *header, "--check", "mine=python:operator:truth").code == 0
+    kept = [path.read_text() for path in (repo.path / ".git/dna-ci").rglob("*.jsonl")]
+    stored = "".join([*kept, repo.git("log", "--all", "--patch")])
+    assert "option_hashes" in stored and "aHVudGVyMg" not in stored
