@@ -7,7 +7,8 @@ import pytest
 
 from tests.support.live import cases, live_scope
 from tests.support.model import Raw, in_turn
-from tests.support.project import notes
+from tests.support.project import contains, notes
+from tests.support.quality import experiment, quality, with_file
 
 APP = {"type": "app", "region": "eu"}
 COMMAND = ("--target", f'app=command:"{sys.executable}" -S app.py')
@@ -199,3 +200,10 @@ def test_a_command_is_asked_to_write_utf8(repo, alone):
     assert alone(*COMMAND, **legacy).code == 0
     run = alone(*COMMAND, PYTHONIOENCODING="cp1252")
     assert (run.code, cases(run)["q0"]["error"]) == (3, "the target's answer is not text in UTF-8")
+
+
+def test_a_python_target_gets_the_variables_of_an_item_as_a_plain_dict(repo):
+    with_file(quality(repo), "rows.csv", "input,plan\nHi,team\n")
+    experiment(repo, target=APP, evaluators=[contains("True")])
+    target = python_target(repo, "return str(case['vars'] == {'plan': 'team'})")
+    assert repo.run("eval", "gate", "quality", *target).code == 0

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 from dna_ci.errors import Invalid, Undecided
 from dna_ci.model.case import OFFLINE_TARGETS, Case, PromptSource
+from dna_ci.model.frozen import Frozen
 from dna_ci.model.sample import Ask, Transcript
 from dna_ci.run.calls import Calls
 from dna_ci.run.providers.provider import is_http, not_set
@@ -210,7 +211,10 @@ def _target(case: Case) -> dict[str, Any]:
 
 
 def _spec(case: Case) -> dict[str, Any]:
-    return {**case.written, "checks": [check.written for check in case.checks if not check.turn]}
+    checks = [check.written for check in case.checks if not check.turn]
+    # A `Frozen` equals no dict, and some libraries refuse to write one.
+    plain = {key: dict(v) if isinstance(v, Frozen) else v for key, v in case.written.items()}
+    return {**plain, "checks": checks}
 
 
 def _payload(case: Case) -> dict[str, Any]:
