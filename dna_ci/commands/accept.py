@@ -17,9 +17,8 @@ from dna_ci.sources.project import Scope
 from dna_ci.sources.validity import diagnose, require_read
 
 _Files = Callable[[str], YamlFile]
-_Uses = dict[
-    tuple[str, Check], list[tuple[Case, int]]
-]  # By file: each case, and its check's index.
+# For a file and a check, each case that has the check, with its index there.
+_Uses = dict[tuple[str, Check], list[tuple[Case, int]]]
 
 
 class Acceptance(NamedTuple):

@@ -10,6 +10,7 @@ from dna_ci.comparison.pairing import Comparison
 from dna_ci.files.changes import differing
 from dna_ci.files.tree import Unreadable
 from dna_ci.model.digests import sha256
+from dna_ci.model.settings import is_code
 from dna_ci.sources.code_files import compared
 
 
@@ -24,7 +25,7 @@ def code_now(context: HistoryContext, gated: Comparison) -> tuple[tuple[str, str
         return None
     live, trees, folders = context.settings.live, [context.head.tree], import_folders(context)
     addresses = (text.partition("=")[2] for text in (*live.targets, *live.checks))
-    local = (each for each in addresses if each.startswith(("python:", "command:")))
+    local = filter(is_code, addresses)
     paths = {path for address in local for path in compared(address, trees, folders)[0]}
     paths.update(_differing(context, context.commit))
     return tuple((path, _hash(context, path)) for path in sorted(paths))

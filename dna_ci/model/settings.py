@@ -15,6 +15,11 @@ _OTHER_NAMES = dict.fromkeys(("azureopenai", "azure_openai", "foundry"), "azure"
 DEPLOYED = "deployed_model"
 
 
+def is_code(address: str) -> bool:
+    """Whether an app or a check runs on this machine, and not behind a URL."""
+    return address.startswith(("python:", "command:"))
+
+
 class LiveOptions(NamedTuple):
     targets: tuple[str, ...] = ()  # TYPE=python:MODULE:NAME, TYPE=command:CMD or TYPE=URL
     target_headers: tuple[str, ...] = ()  # TYPE=HEADER:VARIABLE
@@ -44,7 +49,7 @@ class LiveOptions(NamedTuple):
             (kind, is_base)
             for is_base, texts in ((False, self.targets), (True, self.base_targets))
             for kind, _, address in (text.partition("=") for text in texts)
-            if not address.startswith(("python:", "command:"))
+            if not is_code(address)
         )
 
     @property

@@ -14,6 +14,7 @@ Metric = Literal["pass_rate", "mean_score", "p95_latency", "cost", "regressions"
 SCORES = ("pass_rate", "mean_score")
 UNWRITTEN = ("leaks", "critical_failures")  # The metrics of gates that need no writing down.
 _CRITERIA = attrgetter("name", "target", "asked", "checks", "critical")  # Those of a case.
+_ASKED = attrgetter("asked", "checks")  # What a suite's variables and rubrics may change in one.
 
 
 class Condition(NamedTuple):
@@ -128,18 +129,24 @@ class Suite(NamedTuple):
     def aimed_like(self, other: "Suite") -> "Suite":
         """An experiment aimed as another is. It takes that one's case where both have the same."""
         scope, target = other.common.scope, other.target
-        shared = [
-            (each.scores_count, each.checks, [check.label for check in each.checks])
-            for each in (self.common, other.common)
-        ]
-        twins = chain(other.cases if shared[0] == shared[1] else (), repeat(other.common))
+        if self._scoring != other._scoring:
+            return self.aimed(scope, target)
 
-        def aimed(case: Case, twin: Case) -> Case:
-            is_same = twin.place is case.place and twin.checks == case.checks
-            return twin if is_same and twin.asked == case.asked else case.aimed(scope, target)
+        def aimed(case: Case, twin: Case | None) -> Case:
+            # Only an item that both commits share has the very same place in both.
+            if twin and twin.place is case.place and _ASKED(twin) == _ASKED(case):
+                return twin
+            return case.aimed(scope, target)
 
-        cases = tuple(map(aimed, self.cases, twins))
+        cases = tuple(map(aimed, self.cases, chain(other.cases, repeat(None))))
         return self._replace(common=self.common.aimed(scope, target), cases=cases)
+
+    @property
+    def _scoring(self) -> object:
+        """Equal checks may differ in their labels, by which gates and reports name them."""
+        checks = self.common.checks
+        labels = [part.label for check in checks for _, part in check.walk()]
+        return self.common.scores_count, checks, labels
 
 
 class Pin(NamedTuple):

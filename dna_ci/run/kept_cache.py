@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple, Self
 
 from dna_ci.files.writes import write_text
-from dna_ci.model.settings import LiveOptions
+from dna_ci.model.settings import LiveOptions, is_code
 
 # These run a stranger's change with the default branch's secrets, and with its cache.
 PRIVILEGED_EVENTS = ("pull_request_target", "workflow_run")
@@ -33,7 +33,7 @@ class KeptCache(NamedTuple):
     def admit(self, options: LiveOptions) -> None:
         """Notes any code that a step registers, which could sign replies, for the whole job."""
         places = (text.partition("=")[2] for text in (*options.targets, *options.base_targets))
-        if options.checks or any(place.startswith(("python:", "command:")) for place in places):
+        if options.checks or any(map(is_code, places)):
             write_text(self._mark, "")
 
     def files(self) -> dict[str, os.stat_result]:

@@ -73,7 +73,7 @@ class Runner:
         self._caller: Caller | None = None
         self._notes: set[Note] = set()
         self._samples: dict[Hashable, Sample] = {}
-        # Those of the cases that need nothing but their prompt, by `Case.setup` and scenario.
+        # By `Case.setup` and scenario. A setup that is not plain has None.
         self._plain: dict[Hashable, dict[Scenario, Sample] | None] = {}
         self._leaky: dict[Hashable, list[Sample]] = {}
         self._base_apps = options.base_apps
@@ -204,11 +204,15 @@ class Runner:
         self._notes.add(note)
 
     def _if_plain(self, case: Case) -> Sample | None:
-        """A key for each item would take more memory than the item does."""
+        """The sample of a case that needs nothing but its prompt, or None for any other.
+
+        Such cases share their `setup`, since a key for each would take more memory than the case.
+        """
         try:
             known = self._plain[setup := case.setup]
         except KeyError:
-            is_plain = case.runs and not (self.is_live(case) or _reads_names(case))
+            is_offline = case.runs and self.can_replay(case.target) and not self.is_live(case)
+            is_plain = is_offline and not _reads_names(case)
             known = self._plain[setup] = {} if is_plain else None
         if known is None:
             return None
