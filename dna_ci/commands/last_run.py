@@ -88,7 +88,7 @@ def _rechecked(context: HistoryContext, gated: Sequence[Comparison], id: str | N
         gates = [gate for each in gated for gate in left_open(each, why)]
     else:
         assert run
-        if not is_free(context, own) and (addresses := changed_addresses(context, run)):
+        if addresses := changed_addresses(context, own.suite, run):
             runner.note(Note("notice", _not_had(run, addresses)))
         for note in (each for each in run.notes if each.level in ("undecided", "invalid")):
             runner.note(Note("undecided", f"in run {run.id}, {note.message}", note.hint))

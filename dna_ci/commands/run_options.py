@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from dna_ci.commands.context import Context
 from dna_ci.comparison.kept import KeptRun
+from dna_ci.model.case import Case
 from dna_ci.model.digests import digest
 from dna_ci.model.suite import Suite
 from dna_ci.redaction import Redactor
@@ -52,9 +53,15 @@ def changed_options(context: Context, suites: Sequence[Suite], run: KeptRun) -> 
     ]
 
 
-def changed_addresses(context: Context, run: KeptRun) -> list[str]:
+def changed_addresses(context: Context, suite: Suite, run: KeptRun) -> list[str]:
     """A laptop and a job often reach one model at two addresses, so these only call for a note."""
-    return [str(each) for each in _changed(context, run) if each.flag in ADDRESS_VARIABLES]
+    changed = _changed(context, run) if any(map(_asks_model, suite.cases)) else []
+    return [str(each) for each in changed if each.flag in ADDRESS_VARIABLES]
+
+
+def _asks_model(case: Case) -> bool:
+    is_judged = any(check.asks_model(case) for check in case.checks)
+    return case.target.type == "llm" or is_judged or bool(case.scenario.simulated_user)
 
 
 def _changed(context: Context, run: KeptRun) -> list[_Option]:

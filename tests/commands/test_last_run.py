@@ -449,6 +449,15 @@ def test_a_model_at_another_address_is_told(shop, last, model, monkeypatch):
     assert done.code == 0 and "not known to have had today's OPENAI_BASE_URL" in notes(done)
 
 
+def test_the_address_of_a_model_is_nothing_to_a_run_that_asked_none(shop, last, model, monkeypatch):
+    model.script = lambda call: "Hello"
+    experiment(shop, target={"type": "app"}, evaluators=[contains("Hello")])
+    ran(shop, "--target", f"app={model.url}/answer")
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/other")
+    done = last(shop)
+    assert done.code == 0 and "OPENAI_BASE_URL" not in notes(done)
+
+
 def test_a_run_in_progress_is_not_listed_as_one_that_did_not_finish(shop, model):
     listed = []
 
