@@ -27,7 +27,7 @@ permissions:
   contents: read
   pull-requests: write # For the comment.
 jobs:
-  check:
+  dna:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v7

@@ -272,7 +272,7 @@ def test_a_suite_file_that_does_not_load_is_left_alone(repo):
 
 def test_a_base_that_is_not_named_dna_goes_into_the_workflow(repo):
     repo.shop("agents/shop").run("init", "--path", "agents")
-    assert yaml.safe_load(repo.read(WORKFLOW))["jobs"]["check"]["steps"][1]["with"] == {
+    assert yaml.safe_load(repo.read(WORKFLOW))["jobs"]["dna"]["steps"][1]["with"] == {
         "path": "agents"
     }
 
