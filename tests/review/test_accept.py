@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.project import check, contains
+from tests.support.suite_files import suite
 
 PROMPT = """\
 Refunds in Europe are accepted for 30 days.
@@ -177,3 +178,29 @@ def test_nothing_is_accepted_from_what_cannot_be_read(shop, path, text):
     before = shop.write(path, text).read("dna-ci.yaml")
     run = shop.run("accept", "--remove")
     assert (run.code, "error[" in run.err, shop.read("dna-ci.yaml")) == (2, True, before)
+
+
+@pytest.mark.parametrize(
+    ("row", "fares"),
+    [
+        ("| Oban to {} | £{} |", (27, 35, 40)),
+        ("| Oban to {} | £{} |", (27, 18, 40)),
+        ("| Oban | {0} | £{1} | {1} miles | {1} seats |", (27, 35, 40)),
+        ("| {0} | £{1} | {1} miles |", (35, 18, 27)),
+        ("- Oban to {} costs £{}", (27, 35, 40)),
+        ("- {}: £{}", (27, 35, 40)),
+    ],
+)
+def test_each_check_follows_its_own_row_when_values_move(repo, row, fares):
+    def write(numbers):
+        rows = [*map(row.format, ("Mull", "Coll", "Tiree"), numbers)]
+        repo.write("prompt.md", "\n".join(rows) + "\n")
+        return [each.removeprefix("- ") for each in rows]
+
+    cases = [{"checks": [{"type": "keeps", "value": each}]} for each in write((18, 27, 35))]
+    suite(repo, prompt="prompt.md", cases=cases).commit()
+    repo.branch()
+    rows = write(fares)
+    for case, now in zip(check(repo)["suites"][0]["cases"], rows, strict=True):
+        assert case["failures"][0]["detail"].endswith(f"the text now says {now!r}")
+    assert [new for *_, new in actions(repo.run("accept", "--json"))] == rows

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 from dna_ci.checks.matching.rules import difference
@@ -55,7 +55,7 @@ def stating(rule: str, text: str) -> Iterator[Statement]:
 
 
 def resembling(rule: str, text: str) -> Sequence[Statement]:
-    """The passages that have at least half of a rule's words, the likest first."""
+    """The passages that have half of a rule's words or its row's first cell, the likest first."""
     return _shortlist(_as_read(rule), text).likest
 
 
@@ -88,10 +88,31 @@ class _Shortlist(NamedTuple):
 def _shortlist(rule: str, text: str) -> _Shortlist:
     likest = sorted(_passages(rule, text), key=lambda each: -each.likeness)
     fullest = sorted(likest, key=lambda each: -each.held)
-    return _Shortlist(
-        [each.passage for each in fullest[:_MOST_PASSAGES]],
-        [each.passage for each in likest if each.held >= _LIKE_ENOUGH][:_MOST_PASSAGES],
-    )
+    near = [c for c in likest if c.held >= _LIKE_ENOUGH or _is_same_row(rule, c.passage.text)]
+    near.sort(key=lambda each: _remoteness(rule, each))
+    return _Shortlist(*([c.passage for c in own[:_MOST_PASSAGES]] for own in (fullest, near)))
+
+
+def _remoteness(rule: str, candidate: _Candidate) -> tuple[float, ...]:
+    """A row is known by its first cells or its label, since its values may move to another."""
+    text = candidate.passage.text
+    ours, theirs = _cells(rule), _cells(text)
+    same = _same_start(ours, theirs)
+    spare = abs(len(ours) - len(theirs)) if same else 0
+    return -same, spare, -candidate.likeness, -_same_start(rule.split(), text.split())
+
+
+def _is_same_row(rule: str, text: str) -> bool:
+    return rule.startswith("|") and _same_start(_cells(rule), _cells(text)) > 0
+
+
+def _cells(text: str) -> list[str]:
+    return [cell.strip() for cell in re.split(r"\||: ", text)]
+
+
+def _same_start(ours: Sequence[str], theirs: Sequence[str]) -> int:
+    same = takewhile(lambda pair: pair[0] == pair[1], zip(ours, theirs, strict=False))
+    return sum(bool(part) for part, _ in same)
 
 
 @lru_cache(maxsize=1024)
