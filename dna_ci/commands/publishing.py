@@ -15,7 +15,7 @@ from dna_ci.comparison.report import Gate, SuiteReport
 from dna_ci.documents.typed_json import encode, redacted
 from dna_ci.errors import Exit, Invalid, Refused, Undecided
 from dna_ci.files.remote import server_url, slug_on
-from dna_ci.ledger.entry import Draft
+from dna_ci.ledger.entry import Draft, Entry
 from dna_ci.ledger.store import Ledger, Unconfirmed, open_ledger
 from dna_ci.model.case import PromptRef
 from dna_ci.model.diagnostic import Note
@@ -177,8 +177,25 @@ def live_version(context: HistoryContext, scope: Scope, agent: str) -> str | Non
 
 
 def published_prompt(context: Context, named: str | None, ref: PromptRef) -> str:
-    """Looks in the scope that `prompt` uses if that knows the agent, else where publishing does."""
+    """An agent stays live when its files are renamed or deleted, so the ledger may yet know it."""
     ledger = open_ledger(context.workspace.repository, context.redactor)
+    try:
+        entry = _last_publish(context, ledger, named, ref)
+    except Invalid:
+        known = any(
+            ref.agent in s.all_agents()
+            for s in context.head.scopes.values()
+            if named in (None, s.name)
+        )
+        found = [] if known or not ref.agent else evidence.last_publishes(ledger, named, ref.agent)
+        if len(found) != 1:
+            raise
+        [entry] = found
+    return evidence.stored_version(ledger, entry).behaviour(ref.tenant).prompt
+
+
+def _last_publish(context: Context, ledger: Ledger, named: str | None, ref: PromptRef) -> Entry:
+    """Looks in the scope that `prompt` uses if that knows the agent, else where publishing does."""
     try:
         scope = one_scope(context.head, named)
     except Invalid:
@@ -191,7 +208,7 @@ def published_prompt(context: Context, named: str | None, ref: PromptRef) -> str
     if entry is None:
         hint = f"run `dna-ci agent publish {name} --scope {scope.name}`"
         raise Invalid(f"no version of {name!r} has been published in scope {scope.name!r}", hint)
-    return evidence.stored_version(ledger, entry).behaviour(ref.tenant).prompt
+    return entry
 
 
 def _prepare(context: HistoryContext, scopes: Sequence[Scope]) -> None:

@@ -69,6 +69,13 @@ def publishes(entries: Iterable[Entry]) -> defaultdict[str, list[Entry]]:
     return found
 
 
+def last_publishes(ledger: Ledger, scope: str | None, agent: str) -> list[Entry]:
+    """An agent's last publish in each scope of this name or, with None, of any name."""
+    end = f"/{scope} {agent}" if scope else f" {agent}"
+    found = publishes(ledger.entries()).items()
+    return [own[-1] for key, own in found if key.startswith("live ") and key.endswith(end)]
+
+
 def publication(entry: Entry) -> Publication:
     return Publication(logged(entry), typed(Attempt, entry))
 

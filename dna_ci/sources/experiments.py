@@ -131,7 +131,8 @@ class Experiment:
         changed: dict[int, Check | None] = {}
         for index, (check, now) in enumerate(zip(self._common.checks, shared, strict=True)):
             if now != check.written:
-                changed[index] = None if now.get("value") == "" else self._evaluator(index, now)
+                is_blank = now.get("value") == "" or written_checks.IDLE in now
+                changed[index] = None if is_blank else self._evaluator(index, now)
         return found, changed, faults + more
 
     def _evaluator(self, index: int, filled: Mapping[str, Any]) -> Check:

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from dna_ci.errors import Invalid
+from dna_ci.model.diagnostic import did_you_mean
 from dna_ci.sources.project import Project, Scope
+from dna_ci.wording import listed
 
 
 def one_scope(project: Project, name: str | None, agent: str | None = None) -> Scope:
@@ -13,6 +15,8 @@ def one_scope(project: Project, name: str | None, agent: str | None = None) -> S
         first = project.at(source.choose(project, name, agent))
     except Invalid:
         other, firsts = other_scope(project, name, agent), map(project.at, source.find(project))
+        if other is None and not source.find(project) and (rest := other_scopes(project)):
+            raise _unknown(rest, name, agent) from None
         if other is None or any(_is_meant(scope, name, agent) for scope in firsts):
             raise
         return other
@@ -39,6 +43,14 @@ def other_scope(project: Project, name: str | None, agent: str | None = None) ->
 def several(noun: str, name: str, scopes: Sequence[Scope]) -> Invalid:
     message = f"several scopes have the {noun} {name!r}: {', '.join(each.path for each in scopes)}"
     return Invalid(message, "choose with --scope or --path")
+
+
+def _unknown(scopes: Sequence[Scope], name: str | None, agent: str | None) -> Invalid:
+    if name and (named := [scope for scope in scopes if scope.name == name]):
+        scopes, name = named, None
+    known = [each for scope in scopes for each in ([scope.name] if name else scope.all_agents())]
+    hint = did_you_mean(wanted := name or agent or "", known, f"use one of: {listed(known, 10)}")
+    return Invalid(f"no {'scope' if name else 'agent'} named {wanted!r}", hint)
 
 
 def _is_meant(scope: Scope, name: str | None, agent: str | None) -> bool:

@@ -7,6 +7,8 @@ from typing import Any
 from dna_ci.checks import parse_check, problems_of
 from dna_ci.model.case import Case, Check, Fault, Keys, Problem, Scenario
 
+IDLE = "(idle)"  # The key that marks a check whose value needs an `expected` that its case lacks.
+
 
 def own_checks(written: Mapping[str, Any], *, numbered: bool = False) -> tuple[Check, ...]:
     """Those of a case or an item, and then those of its turns."""
@@ -34,7 +36,8 @@ def given(check: Check, index: int) -> Check:
 def applied(checks: Iterable[Check], scenario: Scenario) -> tuple[Check, ...]:
     """As `applying`, but a check that no case could use stays, so that its fault is told."""
     full = scenario._replace(expected=("text",), context="text")
-    sound = ((check, applying([check], full) == (check,)) for check in checks)
+    filled = filter(None, (c.keeping(lambda leaf: IDLE not in leaf.written) for c in checks))
+    sound = ((check, applying([check], full) == (check,)) for check in filled)
     return tuple(c for each, ok in sound for c in (applying([each], scenario) if ok else [each]))
 
 

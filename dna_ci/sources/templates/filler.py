@@ -4,16 +4,18 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from dna_ci.checks import parse_check
 from dna_ci.files.tree import Unreadable
 from dna_ci.model.case import Fault, Keys, Problem
 from dna_ci.sources.as_typed import LENGTH_CHECKS
 from dna_ci.sources.templates import syntax
 from dna_ci.sources.templates.syntax import Variables
 from dna_ci.sources.templates.text import Text, placed
+from dna_ci.sources.written_checks import IDLE
 
 # The keys that hold a template, in a case and at any depth inside these.
 _SAID = ("input", "content", "conversation", "user", "simulated_user", "goal")
-_EXPECTED = ("expected", "expected_facts", "checks", "evaluators", "value", "rubric")
+_EXPECTED = ("expected", "expected_facts", "checks", "value", "rubric")
 _OF_ANY_SHAPE = ("arguments", "with")
 _OPENING = r"""\{\{[-\s(]*[\w"']|\{%[-\s]*\w"""
 
@@ -35,16 +37,19 @@ class Filler:
         if "input" in written:  # First, so that a check which quotes it gets it filled in.
             found["input"] = walk.filled(written["input"], ("input",))
         walk.variables = self._variables(found, with_input=True)
-        rest = {key: value for key, value in written.items() if key != "input"}
-        return {**found, **walk.filled(rest, ())}, walk.faults
+        rest = {key: value for key, value in written.items() if key not in ("input", "evaluators")}
+        found |= walk.filled(rest, ())
+        if "evaluators" in written:
+            found["evaluators"] = walk.shared(written["evaluators"], found.get("expected"))
+        return found, walk.faults
 
     def evaluators(
         self, item: Mapping[str, Any], written: Sequence[Mapping[str, Any]]
     ) -> tuple[Sequence[Mapping[str, Any]], list[Fault]]:
         """A column that an item leaves blank is empty text."""
-        variables = self._variables({"expected": "", "context": "", **item}, with_input=True)
+        variables = self._variables({"context": "", **item}, with_input=True)
         walk = _Walk(self._engine, self._parse, variables, not (self._given or item.get("vars")))
-        return walk.filled(written, ("evaluators",)), walk.faults
+        return walk.shared(written, item.get("expected")), walk.faults
 
     def _variables(self, written: Mapping[str, Any], *, with_input: bool = False) -> Variables:
         names = ("context", "input", "expected") if with_input else ("context",)
@@ -60,6 +65,35 @@ class _Walk:
         self._engine, self._parse, self._is_data = engine, parse, is_data
         self.variables = variables
         self.faults: list[Fault] = []
+
+    def shared(self, checks: Sequence[Mapping[str, Any]], expected: object) -> list[Any]:
+        """The checks that a suite gives a case, which may expect nothing or any one of a list."""
+        own, listed = self.variables, expected if isinstance(expected, list) else []
+
+        def filled(check: Mapping[str, Any], at: Keys, answer: object) -> Any:
+            self.variables = {"expected": answer, **own}
+            return self.filled(check, at)
+
+        def given(check: Mapping[str, Any], at: Keys) -> Any:
+            if "checks" in check:
+                parts = enumerate(check["checks"])
+                return {**check, "checks": [given(part, (*at, "checks", n)) for n, part in parts]}
+            if own.get("expected", "") != "" or not self._compares(check):
+                return filled(check, at, " or ".join(map(str, listed)))
+            if not listed:
+                return {**check, IDLE: True}
+            bare = {key: value for key, value in check.items() if key != "label"}
+            kind = "all_of" if parse_check(bare).negative else "any_of"
+            label = {key: check[key] for key in check.keys() - bare.keys()}
+            return {"type": kind, **label, "checks": [filled(bare, at, each) for each in listed]}
+
+        return [given(check, ("evaluators", index)) for index, check in enumerate(checks)]
+
+    def _compares(self, check: Mapping[str, Any]) -> bool:
+        """Whether its value needs `expected`. Jinja's `if` and `default` can do without."""
+        value = str(check.get("value"))
+        names = syntax.names_in(value, self._engine) if "{%" not in value else ()
+        return any(re.match(r"expected\b(?!.*default)", name) for name in names)
 
     def filled(self, value: Any, at: Keys) -> Any:
         if isinstance(value, str):

@@ -1,6 +1,7 @@
 """A suite file's dataset, gate and published versions."""
 
 import json
+import re
 
 import pytest
 
@@ -163,3 +164,56 @@ def test_a_dataset_with_no_check_is_no_pass(repo):
     suite(repo, prompt="p.md", model=MODEL, dataset="d.csv").commit()
     assert ("missing-key", FILE, 3) in faults(repo)
     assert check(repo.branch().replace("p.md", "kind", "rude"))["exit_code"] == 2
+
+
+EXPECTS = contains("{{expected}}")
+
+
+@pytest.mark.parametrize(
+    "keys", [{}, {"vars": {"shop": "Acme"}}, {"template": "jinja", "vars": {"a": "b"}}]
+)
+@pytest.mark.parametrize("as_items", [False, True])
+@pytest.mark.parametrize(
+    "shared",
+    [
+        EXPECTS,
+        {"type": "regex", "value": "say {{ expected }}", "label": "said"},
+        {"type": "all_of", "checks": [EXPECTS, contains("say")]},
+    ],
+)
+def test_a_shared_check_applies_where_something_is_expected(folder, echo, shared, as_items, keys):
+    wanted = {
+        "none": None,
+        "one": "yes",
+        "wrong": "no",
+        "any": ["no", "yes"],
+        "neither": ["no", "nay"],
+    }
+    cases = [
+        {"name": name, "input": "I say yes", "checks": [contains("I")]}
+        | ({"expected": each} if each else {})
+        for name, each in wanted.items()
+    ]
+    own = {"dataset": {"items": cases}} if as_items else {"cases": cases}
+    run = suite(folder, model=MODEL, checks=[shared], **own, **keys).run("eval", "run", "support")
+    assert re.findall(r"(\w+)  \[failed", run.out) == ["wrong", "neither"]
+    assert "3 passed" in run.out and "{{" not in run.out
+
+
+def test_a_renamed_agent_stays_live_and_is_otherwise_unknown(repo, echo):
+    gate, cases = {"metric": "pass_rate", "threshold": 1}, [case("a", "Hi", input="Hi")]
+    repo.write("p.md", "Be kind.")
+    suite(repo, prompt="p.md", model=MODEL, cases=cases, gate=gate, quality_bar=True).commit()
+    assert repo.run("agent", "publish", "support").code == 0
+    repo.git("mv", "support.dna-ci.yaml", "help.dna-ci.yaml")
+    for scope in ((), ("--scope", "support")):
+        assert repo.run("prompt", "support", "--live", *scope).out.strip() == "Be kind."
+    for command, said in (
+        (("prompt", "typo", "--live"), "no agent named 'typo'"),
+        (("prompt", "help", "--live"), "no version of 'help'"),
+        (("prompt", "--scope", "support"), "no scope named 'support'"),
+        (("agent", "publish", "support"), "no agent named 'support'"),
+        (("agent", "evidence", "support"), "no agent named 'support'"),
+    ):
+        run = repo.run(*command)
+        assert (run.code, said in run.err) == (2, True)
