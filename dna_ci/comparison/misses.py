@@ -12,6 +12,7 @@ from dna_ci.comparison.drops import falls
 from dna_ci.comparison.hearing import models_of
 from dna_ci.comparison.items import measure_name
 from dna_ci.comparison.outcome import Outcome
+from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import Blame, Gate
 from dna_ci.comparison.sampling import Sampling
 from dna_ci.comparison.trials import Trial, mean
@@ -63,8 +64,18 @@ def with_blame(
         if gate.passed is False and gate.value is not None:
             blame = sides.blame(gate, share)
             gate = gate._replace(blame=blame, old=blame == "old")
+            gate = gate._replace(blame="new-items") if gate.old and sides.was_met_before() else gate
+            if gate.blame == "new-items":
+                _note_if_bar(outcome.comparison, runner)
         found.append(gate)
     return outcome._replace(gates=tuple(found))
+
+
+def _note_if_bar(comparison: Comparison, runner: Runner) -> None:
+    if (suite := comparison.suite).quality_bar and not comparison.tenant:
+        message = f"{suite.name!r} is a quality bar, so once the new items are merged its miss"
+        hint = "improve the agent, or keep the items as drafts until it passes them"
+        runner.note(Note("notice", f"{message} will stop {suite.agent} from being published", hint))
 
 
 class _Item(NamedTuple):
@@ -114,6 +125,16 @@ class _Sides:
         if was_met and any(item.pair.before is None for item in self._items):
             return "new-items"
         return "unclear" if was_met else "old"
+
+    def was_met_before(self) -> bool:
+        """Whether the base meets the gate without the items that the change adds or edits."""
+        comparison = self._outcome.comparison
+        if not (comparison.former and comparison.is_own) or comparison.former.errors:
+            return False
+        olds = {case.asked for case in comparison.former.cases}
+        known = [item for item in self._items if item.base]
+        kept = [item.base for item in known if item.pair.case.asked in olds]
+        return 0 < len(kept) < len(known) and self._merit(kept) >= self._limit
 
     def _at_base(self, bases: Bases) -> Iterator[tuple[float, ...] | None]:
         """For each item, the values of its baseline. None where the gate does not read it."""

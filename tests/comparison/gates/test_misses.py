@@ -44,7 +44,24 @@ def test_raising_a_threshold_that_was_missed_already_blocks(missing):
 
 def test_new_items_that_fail_on_the_base_too_do_not_block(change, model):
     hard = [{"input": f"hard {n}", "expected_facts": ["a miracle"]} for n in range(3)]
-    assert gate(check(change.add("Dataset", "goldens", items=[*ITEMS, *hard]))) == (0, "old", True)
+    change.add("Dataset", "goldens", items=[*ITEMS, *hard])
+    assert gate(check(change)) == (0, "new-items", True)
+    assert gate(check(change, "--fail-on", "failure")) == (23, "new-items", True)
+    out = change.run("check").out
+    assert "items cause the miss" in out and "old miss" not in out
+
+
+@pytest.mark.parametrize("is_bar", [True, False])
+def test_new_items_that_sink_a_bar_are_said_to_stop_publishing(change, model, is_bar):
+    merge(experiment(change, quality_bar=is_bar, repeat=2))
+    hard = [{"input": f"hard {n}", "expected_facts": ["a miracle"]} for n in range(3)]
+    run = change.add("Dataset", "goldens", items=[*ITEMS, *hard]).run("check")
+    assert (run.code, "will stop clerk from being published" in run.out) == (0, is_bar)
+
+
+def test_a_new_item_leaves_an_old_miss_old(missing):
+    missing.add("Dataset", "goldens", items=[*ITEMS, {"input": "Hard", "expected_facts": ["luck"]}])
+    assert [each["blame"] for each in check(missing)["gates"]] == ["old"]
 
 
 def test_an_item_that_broke_is_named_under_a_gate_that_is_met(change, model):
