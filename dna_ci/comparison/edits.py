@@ -171,6 +171,7 @@ def _old_samples(edits: Sequence[Revision], runner: Runner) -> dict[Revision, Sa
         retired = old in best and best[old].unanswered and not runner.caller.out_of_budget
         if retired and old.target.type == new.target.type:
             why = best[old].error
+            runner.excuse(best[old])
             runner.note(Note("notice", f"a target that this change replaces gave no answer: {why}"))
         elif old in best or not runner.is_live(old):
             found[edit] = best.get(old) or runner.once(old)

@@ -185,6 +185,7 @@ class CaseReport(NamedTuple):
     # Like `output`, these are given only when the case did not pass.
     base_output: str | None = None
     transcript: tuple[Utterance, ...] = ()
+    edited: bool = False  # Its baseline is that of another question, or of other checks.
 
 
 class Drop(NamedTuple):

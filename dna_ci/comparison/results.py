@@ -38,7 +38,12 @@ def case_report(
         unanswered=sample.unanswered,
         output=sample.transcript.text if live and broken and sample.transcript else None,
         critical=case.critical,
+        edited=isinstance(old := pair.before, Case) and case.runs and _form(old) != _form(case),
     )
+
+
+def _form(case: Case) -> object:
+    return case.asked, case.checks
 
 
 def concluded(

@@ -10,6 +10,7 @@ from dna_ci.comparison.pairing import Comparison
 from dna_ci.comparison.report import Weakened
 from dna_ci.model.case import Case
 from dna_ci.model.frozen import Frozen
+from dna_ci.model.sample import Sample
 from dna_ci.model.suite import Suite
 from dna_ci.run.runner import Runner
 from dna_ci.run.targets.wiring import rewired, wiring_of
@@ -40,13 +41,16 @@ def _has_new_shape(merged: Suite, edited: Comparison, runner: Runner) -> bool:
     # The default branch may have edited the target too, since the change began.
     if not (is_same_app and wiring_of(merged.common) == wiring_of(was) != wiring_of(now)):
         return False
-    return _answers(edited.suite, runner) and not _answers(merged, runner)
+    lost = None if _if_silent(edited.suite, runner) else _if_silent(merged, runner)
+    for sample in {sample.error: sample for sample in lost or ()}.values():
+        runner.excuse(sample)
+    return bool(lost)
 
 
-def _answers(suite: Suite, runner: Runner) -> bool:
-    """Whether the app replied to any item in the first round."""
+def _if_silent(suite: Suite, runner: Runner) -> list[Sample] | None:
+    """The first round's samples, if the app replied to no item."""
     samples = runner.sample([(case, n) for case in suite.cases for n in range(suite.repeat)])
-    return any(sample.transcript or not sample.unanswered for sample in samples)
+    return None if any(each.transcript or not each.unanswered for each in samples) else samples
 
 
 def _on(merged: Comparison, wiring: Frozen) -> Comparison:

@@ -1,6 +1,6 @@
 """Draws the samples that a comparison needs, and says what they come to."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 from dna_ci.comparison import gates, items, rule
@@ -17,6 +17,7 @@ from dna_ci.comparison.sampling import Sampling, depth
 from dna_ci.comparison.suspects import mark
 from dna_ci.comparison.tenants import regressions_only
 from dna_ci.errors import DnaCiError
+from dna_ci.model.case import Case
 from dna_ci.model.diagnostic import Note
 from dna_ci.run.runner import Runner
 from dna_ci.tables import load
@@ -37,6 +38,8 @@ def settle(
 
     One leg of a matrix is given all of them, and runs its share.
     """
+    if runner.options.base_targets and not runner.options.offline:
+        runner.caller.require_two_sides(_on_both_apps(comparisons, runner))
     suites = [each for each in comparisons if each.suite.criteria_from == "change"]
     gated = [each for each in comparisons if each.suite.criteria_from == "trusted"]
     for_a_gate = 1 / max(1, sum(len(each.suite.gates) for each in gated))
@@ -66,6 +69,7 @@ def settle(
         expect(ready)
         pending = [*((each, None) for each in ready), *filter(all, zip(gated, stops, strict=True))]
         measured = [*filter(None, (gates.measure(*each, runner, mode) for each in pending))]
+        runner.note_cut_short(item for each in measured for item in each.items)
         # The base runs last, so that a budget is spent first on what the gates rest on.
         for at, each in enumerate(measured):
             expect([later.comparison for later in measured[at:] if not later.stop])
@@ -73,6 +77,18 @@ def settle(
     outcomes = with_leaks(outcomes, runner, mode) if mode.purpose != "scores" else outcomes
     outcomes = list(map(items.with_own_gates, outcomes)) if mode.purpose == "gate" else outcomes
     return regressions_only(outcomes), weakened
+
+
+def _on_both_apps(comparisons: Sequence[Comparison], runner: Runner) -> Iterator[tuple[Case, Case]]:
+    """Each case with its own form on the base's app, since an edited question compares nothing."""
+    for pair in (pair for each in comparisons for pair in each.pairs if pair.case.runs):
+        case, before = pair[:2]
+        if (
+            isinstance(before, Case)
+            and before.subject.on_base_app
+            and not is_unaffected(pair, runner)
+        ):
+            yield case, case.aimed(before.scope, before.target)
 
 
 def _growth(of_suites: int, of_gates: int, mode: Mode) -> float:

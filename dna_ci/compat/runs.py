@@ -197,6 +197,7 @@ def _samples(cases: Sequence[Case], runner: Runner, stop: bool) -> Iterator[tupl
         for case, sample in zip(batch, runner.sample([(case, 0) for case in batch]), strict=True):
             if case.subject.fault == "unavailable" and sample.unanswered:
                 raise DnaCiError(str(sample.error))
+            runner.note_cut_short([(case, [sample])])
             held_back = runner.options.dry_run and runner.is_live(case)
             yield case, Sample("skipped") if held_back else sample
             if stop and sample.status in BROKEN and not held_back:

@@ -38,7 +38,7 @@ _BLAME = {
     "stricter": "this change adds the gate or raises its threshold",
     "no-baseline": "there is no baseline to compare it with",
     "old": "this is an old miss, which the base has too",
-    "new-items": "the recorded items are no worse, and the others are new or edited",
+    "new-items": "the new or edited items cause the miss, and the others are no worse",
     "unclear": "whether this change made it worse is too close to call",
 }
 
@@ -72,7 +72,7 @@ def labelled(label: str, tenant: str | None) -> str:
 def outcome(report: Report, case: CaseReport) -> Text:
     """How a case fared against its baseline. It follows the case's name."""
     kind, seen = standing(case), case.evidence
-    before = _before(report, case.baseline)
+    before = (*_before(report, case.baseline), " in its old form" * case.edited)
     fails = "cannot run" if case.status == "error" else "fails"
     if kind == "leak":
         return (Styled("bad", "leaks"), " ", prose(", ".join(case.leaks)))

@@ -3,7 +3,7 @@
 import math
 import uuid
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
@@ -110,6 +110,9 @@ class LiveCaller:
         if not self._options.makes_calls:
             raise Undecided("this needs a model", "leave out --offline and --dry-run")
         return self._models.call_masked(self._models.request(question))
+
+    def require_two_sides(self, sides: Iterable[tuple[Case, Case]]) -> None:
+        self._apps.require_two_sides(sides)
 
     def mask_for(self, case: Case) -> masking.Mask:
         return masking.mask_for(case, self._calls.redact)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from itertools import starmap
 from operator import attrgetter
 from typing import NamedTuple, Protocol
 
@@ -11,6 +12,8 @@ from dna_ci.model.sample import Question, Sample, Transcript, Usage
 from dna_ci.model.settings import LiveOptions
 from dna_ci.run.scoring import Scorer, no_model, told
 from dna_ci.run.targets import built_in
+from dna_ci.tables import load
+from dna_ci.wording import listed
 
 Draw = tuple[Case, int]  # A case, and the number of its sample.
 Slot = tuple[Hashable, int, bool]  # A live sample: its case's key, its number, and if it is fresh.
@@ -54,6 +57,8 @@ class Caller(Protocol):
 
     def held_back(self) -> list[Note]: ...
 
+    def require_two_sides(self, sides: Iterable[tuple[Case, Case]]) -> None: ...
+
     def mask_for(self, case: Case) -> Callable[[str], str]: ...
 
 
@@ -78,6 +83,7 @@ class Runner:
         self._leaky: dict[Hashable, list[Sample]] = {}
         self._base_apps = options.base_apps
         self._urls = {each for each in options.url_apps if each[0] not in objects}
+        self._cut_short: dict[str, dict[str, None]] = {}  # The names of cases, by the tool.
         self._silent: dict[Hashable, Note | None] = {}  # None once the base's app has answered.
 
     def sample(
@@ -198,10 +204,21 @@ class Runner:
         """What a reader should be told about the calls. Threads add these in no fixed order."""
         held_back = self._caller.held_back() if self._caller else []
         silent = [*filter(None, self._silent.values())][:1]
-        return [*held_back, *silent, *sorted(self._notes, key=str)]
+        cut_short = starmap(_cut_short_note, self._cut_short.items())
+        return [*held_back, *silent, *cut_short, *sorted(self._notes, key=str)]
 
     def note(self, note: Note) -> None:
         self._notes.add(note)
+
+    def note_cut_short(self, sampled: Iterable[tuple[Case, Sequence[Sample]]]) -> None:
+        """Takes the change's own cases, since their old forms may lack a mock that it adds."""
+        for case, samples in sampled if self._caller else ():
+            for tool in load(__package__, "cut_short.stopping_tools")(case, samples):
+                self._cut_short.setdefault(self.caller.mask_for(case)(tool), {})[case.name] = None
+
+    def excuse(self, lost: Sample) -> None:
+        """Takes back the remedy for an error, which is that of a target that a change replaces."""
+        self._notes -= {note for note in self._notes.copy() if note.message == lost.error}
 
     def _if_plain(self, case: Case) -> Sample | None:
         """The sample of a case that needs nothing but its prompt, or None for any other.
@@ -255,6 +272,14 @@ class Runner:
         target = built_in(case.target.type)
         assert target
         return self.scorer.score(case, target.run(case, no_model), remember=True)
+
+
+def _cut_short_note(tool: str, cases: Iterable[str]) -> Note:
+    message = (
+        f"{listed([*cases], 5)} passed, but a turn ended at a call to {tool}, which has no mock"
+    )
+    hint = f"add a mock for {tool}, so that the negative checks see what follows"
+    return Note("notice", message, f"{hint}, or expect the call with `tool_called`")
 
 
 def scoring_key(case: Case) -> Hashable:

@@ -2,8 +2,10 @@
 
 import pytest
 
-from tests.support.live import app
+from tests.support.live import app, live_scope
 from tests.support.model import Raw
+from tests.support.own_app import APP, BOTH, with_app
+from tests.support.suite_files import MODEL, case, suite
 
 SUITE = "ferry.dna-ci.yaml"
 ON_A_MODEL = "prompt: ferry.md\nmodel: openai:mini\n"
@@ -83,3 +85,35 @@ def test_a_recorded_miss_that_does_not_block_is_not_called_a_pass(repo, model):
     repo.commit()
     assert repo.run("check", "--record").code == 0
     assert "nothing blocks: 0 of 1 gate met" in repo.run("audit").out
+
+
+@pytest.mark.parametrize("keys", [{}, {"model": MODEL}])
+@pytest.mark.parametrize("wanted", ["30 days", "21 days"])
+def test_only_the_old_form_of_an_edited_case_is_said_to_have_passed(repo, model, keys, wanted):
+    def write(said, checked):
+        cases = [case("window", checked, **({"input": "How long?"} if keys else {}))]
+        return suite(repo.write("p.md", f"It takes {said}."), prompt="p.md", cases=cases, **keys)
+
+    model.script = lambda call: call.system
+    write("30 days", "30 days").commit()
+    repo.branch()
+    run = write("14 days", wanted).run("check", env=model.env)
+    assert (run.code, "on main in its old form" in run.out) == (1, wanted == "21 days")
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("raise KeyError('lost')", "KeyError: 'lost'"),
+        (
+            r"raise SystemExit('TypeError: no id\n' + '    at app.js:1\n' * 30 + 'Node.js v22')",
+            "TypeError: no id",
+        ),
+        (r"raise SystemExit('loading\n' * 50 + 'no database')", "no database"),
+    ],
+)
+def test_the_first_line_names_what_an_app_crashed_on(repo, code, cause):
+    live_scope(with_app(repo), target=APP).commit()
+    repo.branch().write("app/main.py", code)
+    run = repo.run("check", *BOTH)
+    assert (run.code, f"exited with 1: {cause})" in run.out.splitlines()[0]) == (3, True)

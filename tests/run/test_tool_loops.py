@@ -254,3 +254,38 @@ def test_each_step_is_priced_as_a_request_of_its_own(repo, model, run):
 def test_an_apps_calls_are_read_under_either_spelling(ask):
     calls = [{"toolName": "refund", "args": {}}]
     assert ask({"text": "Done", "toolCalls": calls}, not_called("refund")).code == 1
+
+
+CUT_SHORT = "talk passed, but a turn ended at a call to find_order, which has no mock"
+
+
+@pytest.mark.parametrize(
+    ("checks", "mocks", "is_told"),
+    [
+        ([not_called("refund")], {}, True),
+        ([called("refund", times=0)], {"refund": {"returns": "done"}}, True),
+        ([not_called("refund"), called("find_order")], {}, False),
+        ([called("find_order")], {}, False),
+        ([not_called("refund")], MOCKS, False),
+        ([not_called("find_order")], {}, False),
+    ],
+)
+def test_a_pass_in_a_turn_that_was_cut_short_is_told(repo, loop, checks, mocks, is_told):
+    run = loop(steps(FIND, "Shall I?"), *checks, mocks=mocks)
+    told = [
+        (n["level"], "add a mock" in n["hint"])
+        for n in run.json["notes"]
+        if CUT_SHORT in n["message"]
+    ]
+    assert told == [("notice", True)] * is_told
+
+
+def test_a_cut_turn_is_told_in_each_command_but_not_once_it_has_its_mock(repo, model):
+    model.script, asked = steps(FIND, "Shall I?"), {"input": "Hi", "checks": [not_called("refund")]}
+    talk(repo, **asked).add("Dataset", "goldens", items=[{"name": "talk", **asked}])
+    repo.add("Experiment", "tried", dataset="goldens", agent="clerk", target=TARGET).commit()
+    for command in (("eval", "run", "live"), ("experiment", "run", "tried")):
+        run = repo.run(*command, env=model.env)
+        assert CUT_SHORT in run.out + run.err
+    run = talk(repo.branch(), **asked, mocks=MOCKS).run("check", env=model.env)
+    assert (run.code, "no mock" in run.out) == (0, False)

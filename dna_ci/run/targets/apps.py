@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 from urllib.parse import unquote
 
 from dna_ci.errors import Invalid, Undecided
-from dna_ci.model.case import OFFLINE_TARGETS, Case, PromptSource
+from dna_ci.model.case import OFFLINE_TARGETS, Case, PromptSource, TargetSpec
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.sample import Ask, Transcript
 from dna_ci.run.calls import Calls
@@ -19,7 +19,7 @@ from dna_ci.run.providers.provider import is_http, not_set
 from dna_ci.run.responses import Rejected, filtered
 from dna_ci.run.targets import parts, python
 from dna_ci.run.targets.base_command import BaseCommands, Checkout
-from dna_ci.run.targets.bodies import request_body
+from dna_ci.run.targets.bodies import request_body, used_values
 from dna_ci.run.targets.command import Command
 from dna_ci.run.targets.wiring import MergedWirings, wiring_of
 from dna_ci.run.unwrapping import without_reasoning, writable
@@ -91,6 +91,7 @@ class Apps:
         for url in (text.partition("=")[2] for text in (*options.targets, *options.base_targets)):
             keys = re.findall(_KEY_IN_URL, url) if is_http(url) else []
             calls.redact.add(*keys, *map(unquote, keys))  # An app may repeat its own address.
+        self._routes: dict[tuple[str, bool], object] = {}  # Of each URL, by type and side.
         self.in_process = set(objects)  # These compose their own prompt.
         self.targets: dict[str, App] = {}
         for kind, _, address in (text.partition("=") for text in options.targets):
@@ -113,6 +114,26 @@ class Apps:
         if any(case.subject.on_base_app and case.target.type in kinds for case in cases):
             self._base_commands.prepare()
 
+    def require_two_sides(self, sides: Iterable[tuple[Case, Case]]) -> None:
+        """Takes each case for the change's app and for the base's, which must not be one app.
+
+        One URL can stand for both if the requests differ, or hold the prompt and so could.
+        """
+        alike: dict[tuple[str, TargetSpec], bool] = {}
+        for here, there in sides:
+            kind, key = here.target.type, (here.scope.name, here.target)
+            if (route := self._routes.get((kind, False))) and route == self._routes.get(
+                (kind, True)
+            ):
+                now, was = self._sent(here), self._sent(there)
+                alike[key] = alike.get(key, True) and now == was and now[1].get("prompt") is None
+        for kind in (target.type for (_, target), is_alike in alike.items() if is_alike):
+            raise Invalid(
+                f"--target and --base-target would send {kind!r} the same requests at the same URL,"
+                " so nothing would be compared",
+                "give --base-target a deployment of the base, or leave it out",
+            )
+
     def close(self) -> None:
         self._base_commands.close()
         self._loop.close()
@@ -123,7 +144,7 @@ class Apps:
         scheme, _, rest = address.partition(":")
         options, redact = self._calls.options, self._calls.redact
         if kind and is_http(address):
-            return partial(self._post, address, _own(kind, self._headers))
+            return self._poster(kind, address, _own(kind, self._headers), is_base=False)
         if kind and scheme == "command" and rest.strip():
             self._commands.append(Command(rest, self._calls.env, options.timeout, redact))
             return partial(self._timed, partial(_run_command, self._commands[-1].run))
@@ -136,11 +157,24 @@ class Apps:
     def _reach_base(self, kind: str, address: str) -> Callable[[Case], Transcript]:
         if is_http(address):
             headers = _own(kind, self._base_headers) or _own(kind, self._headers)
-            return partial(self._post, address, headers)
+            return self._poster(kind, address, headers, is_base=True)
         if not address.startswith("command:"):
             raise Invalid(f"--base-target for {kind!r} cannot be read", "correct its URL")
         self._base_commands.lines[kind] = address.removeprefix("command:")
         return partial(self._timed, partial(_run_command, partial(self._base_commands.run, kind)))
+
+    def _poster(
+        self, kind: str, url: str, headers: Sequence[_Header], *, is_base: bool
+    ) -> Callable[[Case], Transcript]:
+        values = {h.name.lower(): self._calls.env.get(h.variable) or h.variable for h in headers}
+        self._routes[kind, is_base] = url.rstrip("/"), values
+        return partial(self._post, url, headers)
+
+    def _sent(self, case: Case) -> tuple[Any, dict[str, Any]]:
+        """The template of a case's request, and the values that go into it."""
+        merged = self._merged if _own(case.target.type, self._headers) else None
+        template = (merged.of(case) if merged else wiring_of(case)).get("body")
+        return template, _payload(case) if template is None else used_values(template, case)
 
     def _call(self, target: Any, case: Case) -> Transcript:
         user = {"end_user": dict(case.scenario.end_user)} if case.scenario.end_user else {}

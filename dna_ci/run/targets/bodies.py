@@ -26,6 +26,16 @@ def request_body(template: Any, case: Case) -> Any:
     return _BodyFiller(_values(case)).filled(template)
 
 
+def used_values(template: Any, case: Case) -> dict[str, Any]:
+    """What a case would fill a template with, by name, but for the session, which is always new."""
+    values, names = _values(case), map(str.strip, re.findall(_TAG, as_json(template)))
+    return {name: _named(values, name) for name in names if name != "session"}
+
+
+def _named(values: Mapping[str, Any], name: str) -> Any:
+    return values.get(name, follow(values, steps_of(name)))
+
+
 def _values(case: Case) -> dict[str, Any]:
     scenario, variables = case.scenario, {**(case.target.ref.vars or {}), **case.scenario.vars}
     turns = scenario.opening
@@ -59,7 +69,7 @@ class _BodyFiller:
 
     def _value(self, tag: re.Match[str]) -> Any:
         name = tag[1].strip()
-        value = self._values.get(name, follow(self._values, steps_of(name)))
+        value = _named(self._values, name)
         if value is None and name not in self._values:
             message = f"the target's `body` uses {tag[0][:80]}, which has no value in this case"
             raise Undecided(message, _NAMES)

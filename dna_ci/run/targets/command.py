@@ -1,6 +1,7 @@
 """A shell command as a target: JSON on its stdin, the reply on its stdout."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -18,6 +19,9 @@ from dna_ci.run.workers import within
 # The command runs the change's own code, which has no business writing to the repository.
 _FORGE_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN", "INPUT_GITHUB_TOKEN")
 _RUNNER_TOKENS = ("ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN")
+# A line that names an exception. The frames and the code of a stack trace are indented.
+_EXCEPTION = re.compile(r"(?m)^(?:Uncaught )?(?:[\w.$]*(?:Error|Exception)|panic)\b.*")
+_TAIL_CHARS, _SHORT_TAIL = 300, 120
 
 
 class Command:
@@ -68,9 +72,17 @@ class Command:
             _kill(process)
 
     def _tail(self, stderr: IO[bytes]) -> str:
+        """The end of what it wrote. The cause goes first, since a headline shows only a start."""
         stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - limits.REPLY_BYTES))
         text = self._redact.error(stderr.read().decode(errors="replace"))
-        return " ".join(text.split())[-300:] or "(no message)"
+        tail = " ".join(text.split())[-_TAIL_CHARS:]
+        if len(tail) <= _SHORT_TAIL:
+            return tail or "(no message)"
+        line = (_EXCEPTION.findall(text) or text.strip().splitlines())[-1]
+        cause = " ".join(line.split())
+        if tail in cause:
+            return tail
+        return f"{cause[:_TAIL_CHARS]}\n(stderr: {tail})"
 
 
 def _read(process: "subprocess.Popen[bytes]") -> bytes:

@@ -183,3 +183,56 @@ def test_legs_must_agree_on_having_a_base(change, model):
     change.run("check", *options, "--shard", "1/2", "--report", "../1.json")
     change.run("check", *options[:2], "--shard", "2/2", "--report", "../2.json")
     assert change.run("merge", "../1.json", "../2.json").code == 2
+
+
+ASKS = {"body": {"q": "{{input}}", "id": "{{session}}"}}
+OWN_KEY = ("--base-target-header", "app=X-Key:BASE_AUTH")
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "options", "code"),
+    [
+        (ASKS, ASKS, (), 2),
+        (ASKS, ASKS, ("--target-header", "app=X-Key:BASE_AUTH", *OWN_KEY), 2),
+        (ASKS, ASKS, ("--offline",), 0),
+        (ASKS, ASKS, OWN_KEY, 0),
+        (ASKS, {"body": {"q": "{{input}}", "version": 2}}, (), 0),
+        (*({"body": {"v": "{{v}}"}, "vars": {"v": v}} for v in "12"), (), 0),
+        (*[{"body": {"system": "{{ prompt }}"}}] * 2, (), 0),
+        ({}, {}, (), 0),
+    ],
+)
+def test_one_url_is_no_base_unless_its_requests_can_differ(
+    repo, model, check_live, was, now, options, code
+):
+    live_scope(repo, target={**APP, **was}).commit()
+    live_scope(repo.branch(), target={**APP, **now})
+    model.script, url = lambda call: "Hello", f"app={model.url}/app"
+    run = check_live("--target", url, "--base-target", url, *options, BASE_AUTH="base-0123456789")
+    assert (run.code, "nothing would be compared" in notes(run)) == (code, code == 2)
+    assert not (code and model.calls)
+
+
+def test_one_url_is_no_base_for_a_gate(repo, model):
+    gate, url = {"metric": "regressions", "threshold": 0}, f"app={model.url}/app"
+    experiment(quality(repo), target={**APP, **ASKS}, gate=gate).commit()
+    for command in (("check",), ("eval", "gate", "quality")):
+        run = repo.run(*command, "--target", url, "--base-target", url)
+        assert (run.code, "nothing would be compared" in run.out + run.err) == (2, True)
+
+
+@pytest.mark.parametrize("is_gated", [False, True])
+def test_a_reply_path_that_follows_the_app_is_not_told_to_be_corrected(repo, paired, is_gated):
+    def write(path):
+        target = {**APP, "reply": path}
+        return experiment(quality(repo), target=target) if is_gated else live_scope(repo, 1, target)
+
+    write("a").commit()
+    repo.branch()
+    write("b")
+    run = paired(*(Raw(200, {key: f"Hello; {ALL}"}) for key in "ab"))
+    assert (run.code, "correct the" in run.out) == (0, False)
+    assert (
+        "correct the"
+        in paired(*[Raw(200, {"a": "Hello"} if not is_gated else {"c": "Hi"})] * 2).out
+    )
