@@ -95,6 +95,8 @@ class PromptTemplate:
         written = case.written
         if merged and written.get("vars") is not merged:
             written = Frozen(written, vars=merged)
+        elif not merged and written.get("vars"):  # They came from another commit's agent.
+            written = Frozen((key, value) for key, value in written.items() if key != "vars")
         if turns or case.scenario.input != asked.input:
             written = Frozen(written, input=as_written(said) if isinstance(said, tuple) else said)
         scenario = asked._replace(input=said, vars=merged)

@@ -130,3 +130,22 @@ def test_with_a_credential_a_gate_keeps_the_merged_shape(repo, model, check_live
     reshaped(repo)
     options = two_servers(model, says("Yes"), in_new_shape("Yes"))
     assert check_live(*options, "--target-header", "app=X-Key:KEY", KEY="0123456789").code == 3
+
+
+@pytest.mark.parametrize(("before", "after"), [({}, {"plan": "team"}), ({"plan": "team"}, {})])
+def test_each_side_gets_its_own_variables_for_an_edited_item_too(
+    repo, model, check_live, before, after
+):
+    def write(variables, tag):
+        gated = {**GATED, "dataset": "rows.csv", "target": {"type": "app"}, "vars": variables}
+        repo.write("dna-ci.yaml", yaml.safe_dump({"prompt": "system.md", **gated}))
+        repo.write("system.md", f"You sell {tag}.")
+        return repo.write("rows.csv", f"name,input,tags\nsame,Hi,\nedited,Ho,{tag}\n")
+
+    write(before, "hats").commit()
+    repo.branch()
+    write(after, "caps")
+    assert check_live(*two_servers(model, "Yes", "Yes")).code == 0
+    for call in model.calls:
+        assert call.body["case"].get("vars", {}) == (before if call.path == "/base" else after)
+    assert len({(call.path, call.body["case"]["name"]) for call in model.calls}) == 4
