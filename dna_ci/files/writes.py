@@ -3,9 +3,11 @@
 import errno
 import os
 from contextlib import suppress
+from threading import RLock
 
 from dna_ci.errors import Invalid
 
+_MAKING = RLock()  # A file that another thread put into a new folder too soon would stay root's.
 _REMEDIES = {
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), "free some space on that disk"),
     **dict.fromkeys(
@@ -44,10 +46,11 @@ def cannot_write(path: str, error: OSError) -> Invalid:
 
 def make_folder(path: str) -> None:
     path = os.path.abspath(path)
-    if not os.path.isdir(path):
-        make_folder(os.path.dirname(path))
-        os.makedirs(path, exist_ok=True)
-        hand_over(path)
+    with _MAKING:
+        if not os.path.isdir(path):
+            make_folder(os.path.dirname(path))
+            os.makedirs(path, exist_ok=True)
+            hand_over(path)
 
 
 def hand_over(path: str) -> None:
