@@ -97,8 +97,8 @@ def install_with_pip(folder: str, python: str) -> int:
 
 def main(folder: str, python: str) -> int:
     try:
-        with tempfile.TemporaryDirectory(dir=Path(folder).parent) as scratch:
-            install_with_uv(folder, python, scratch)
+        # The runner empties this folder when the job ends, so nobody need wait for that now.
+        install_with_uv(folder, python, tempfile.mkdtemp(dir=Path(folder).parent))
     except (subprocess.CalledProcessError, OSError, ValueError, StopIteration):
         print("uv cannot be used here, so pip installs the dependencies.", file=sys.stderr)
         return install_with_pip(folder, python)
