@@ -65,6 +65,7 @@ def rows(size):
         Row("Gate, met", chancy_bar, met, met),
         Row("Gate, missed", chancy_bar, met, missed),
         Row("`eval gate`, missed", chancy_bar, missed, missed, gate),
+        Row("`eval gate`, met in one round", chancy_bar, [1] * size, [1] * size, gate),
         Row("URL app, suite, unchanged", chancy_suite, rates, rates, target=APP),
         Row("URL app, suite, one broken", chancy_suite, rates, broken, target=APP),
         Row("URL app, conversations", talks, rates, rates, target=APP),
