@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from dna_ci.checks.text import TextCheck
 from dna_ci.commands.history import HistoryContext
+from dna_ci.comparison.baselines import by_name
 from dna_ci.documents.rewriting import YamlFile
 from dna_ci.errors import Invalid
 from dna_ci.files.edits import save
@@ -49,10 +50,12 @@ def accept(context: HistoryContext, names: Sequence[str], *, remove: bool) -> li
     _require_known(names, {case.name for _, case in cases})
     offline = [(scope, case) for scope, case in cases if not context.runner.is_live(case)]
     found: dict[object, tuple[Acceptance, _Written]] = {}
-    uses, old_failures = _uses(case for _, case in offline), cache(partial(_old_failures, context))
+    uses, base_cases = _uses(case for _, case in offline), cache(partial(_base_cases, context))
+    fails = partial(_fails, context.runner)
     for scope, case in (pair for pair in offline if not names or pair[1].name in names):
-        for index, check in _failing(context.runner, case):
-            if not names and (case.name, check) in old_failures(scope):
+        for index, check in (each for each in enumerate(case.checks) if fails(case, each[1])):
+            twins = () if names else base_cases(scope).get(case.name, ())
+            if any(fails(twin, check) for twin in twins):
                 continue
             line = case.place.line(*case.keys_to(index))
             written = _Written(case.place.path, _keys(file(case.place.path), line, check))
@@ -96,17 +99,16 @@ def _uses(cases: Iterable[Case]) -> _Uses:
     return found
 
 
-def _old_failures(context: HistoryContext, scope: Scope) -> set[tuple[str, Check]]:
-    """Each check that fails at the base, after the name of its case."""
-    before, runner = context.sides.before(scope), context.runner
-    cases = (case for case in (before.cases() if before else ()) if not runner.is_live(case))
-    return {(case.name, check) for case in cases for _, check in _failing(runner, case)}
+def _base_cases(context: HistoryContext, scope: Scope) -> dict[str, list[Case]]:
+    before = context.sides.before(scope)
+    return by_name(before.cases() if before else ())
 
 
-def _failing(runner: Runner, case: Case) -> Iterator[tuple[int, Check]]:
-    for index, check in enumerate(case.checks):
-        if runner.once(case._replace(checks=(check,))).status == "failed":
-            yield index, check
+def _fails(runner: Runner, case: Case, check: Check) -> bool:
+    """Whether a case has a check, and fails it with no call."""
+    alone = case._replace(checks=(check,))
+    is_offline = check in case.checks and not runner.is_live(alone)
+    return is_offline and runner.once(alone).status == "failed"
 
 
 def _outcome(
