@@ -127,7 +127,8 @@ class Hearing:
                 bases = [self._runner.once(before)]
             report = case_unless_faulty(report, heads, bases)
         if live and heads and self._runner.options.makes_calls:
-            self._runner.note_cut_short([] if self._are_items else [(case, heads)])
+            if not self._are_items:  # `settle` does this for items, from their gate's samples.
+                self._runner.note_cut_short([(case, heads)])
             report = answers.with_answers(report, heard.pair, heads, bases, self._runner)
         plan = self._plans.get(key_of(heard.pair)) if live and case.tags else None
         return tags.tagged(report, case, heads[: plan.depth if plan else 1])

@@ -59,8 +59,8 @@ def _compare(scope: Scope, base: Project) -> Iterator[Versions]:
         before = _prompt(base.stand_in(scope) if key.is_file else old, key)
         after = _prompt(scope, key)
         is_broken = after is None and not key.is_file and _still_exists(scope, key)
-        was, is_now = (each.text if each else "" for each in (before, after))
-        if was != is_now and not is_broken:
+        old_text, new_text = (each.text if each else "" for each in (before, after))
+        if old_text != new_text and not is_broken:
             yield Versions(key, scope, old, before, after)
 
 
