@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dna_ci.model.prompt import Span
 from dna_ci.review.lines import Replacement, changes
 from dna_ci.review.rows import Rows
-from dna_ci.sources.project import Part
+from dna_ci.sources.holdings import Part
 
 OLD, NEW = 0, 1  # The two sides, as positions in a pair.
 

@@ -8,7 +8,7 @@ from dna_ci.model.prompt import Prompt
 from dna_ci.review.blame import NEW, OLD, Blame, FileDiff, FileLine
 from dna_ci.review.lines import Replacement, changes
 from dna_ci.review.rows import Rows
-from dna_ci.sources.project import Part
+from dna_ci.sources.holdings import Part
 
 _CONTEXT = 2  # Rows on each side of a change.
 _OPS: tuple[Literal["-"], Literal["+"]] = ("-", "+")

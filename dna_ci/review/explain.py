@@ -30,7 +30,8 @@ from dna_ci.review.moves import Sources
 from dna_ci.review.subjects import Versions, cases_by_prompt, changed, prompt_at
 from dna_ci.review.unguarded import mark_unguarded
 from dna_ci.run.runner import Runner
-from dna_ci.sources.project import Part, Project, Scope
+from dna_ci.sources.holdings import Part
+from dna_ci.sources.project import Project, Scope
 from dna_ci.sources.sides import Sides
 
 

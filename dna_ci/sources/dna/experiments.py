@@ -16,8 +16,9 @@ from dna_ci.sources.dna.cases import place_of
 from dna_ci.sources.dna.folder import LIBRARY, DnaFolder
 from dna_ci.sources.experiments import Experiment
 from dna_ci.sources.gate_lint import unchecked
+from dna_ci.sources.holdings import LostGate
 from dna_ci.sources.items import dataset_in, lint_items
-from dna_ci.sources.project import LostGate, Scope
+from dna_ci.sources.project import Scope
 
 _THE_AGENT = {"type": "llm"}
 

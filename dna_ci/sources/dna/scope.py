@@ -23,7 +23,8 @@ from dna_ci.sources.dna.compose.template_data import is_missing_agent, is_ref
 from dna_ci.sources.dna.equipment import TOOL_FIELDS
 from dna_ci.sources.dna.folder import LIBRARY
 from dna_ci.sources.dna.reading import in_eval_folder
-from dna_ci.sources.project import LostGate, Part, Project, Scope, ScopeId, Source
+from dna_ci.sources.holdings import LostGate, Part
+from dna_ci.sources.project import Project, Scope, ScopeId, Source
 
 _ROLES: dict[str, Literal["steers", "sole", "optional"]] = {
     **dict.fromkeys(("Genome", "LayerPolicy", "KindDefinition"), "steers"),

@@ -16,7 +16,8 @@ from dna_ci.model.diagnostic import Diagnostic
 from dna_ci.model.frozen import Frozen
 from dna_ci.model.prompt import Prompt
 from dna_ci.model.suite import Suite
-from dna_ci.sources.project import READS_A_FILE, LostGate, Part, Project, Scope, ScopeId, Source
+from dna_ci.sources.holdings import LostGate, Part
+from dna_ci.sources.project import READS_A_FILE, Project, Scope, ScopeId, Source
 from dna_ci.sources.prompt_files import read_prompt
 from dna_ci.sources.suite_file.agent import SuiteAgent
 from dna_ci.sources.suite_file.contents import SuiteContents
